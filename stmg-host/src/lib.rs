@@ -1,0 +1,6 @@
+//! The desktop trainer of STMG.
+
+pub mod data;
+mod error;
+
+pub use error::{Error, Result};
