@@ -1,6 +1,49 @@
-//! The `no_std` core of STMG.
+//! The core of STMG: it runs and learns sparse image features with no heap and no `std`.
+//!
+//! A [`Model`] is a view of a model file's bytes. The caller lends it scratch memory, whose exact
+//! size is known beforehand, and an [`Image`] whose layout is stated.
 #![no_std]
 
-mod shape;
+#[cfg(target_endian = "big")]
+compile_error!("model files are read in place, which needs a little-endian target");
 
+mod error;
+mod image;
+mod infer;
+mod kernels;
+mod learn;
+mod model;
+mod parallel;
+mod shape;
+mod simd;
+mod storage;
+
+pub use error::Error;
+pub use image::{Image, Layout, Pixels};
+pub use infer::classifier::Prediction;
+pub use infer::model::Model;
+pub use kernels::activation::Activation;
+pub use model::architecture::Architecture;
+pub use model::stage::{Pool, Stage};
 pub use shape::{Resize, Shape};
+pub use simd::Backend;
+pub use storage::Storage;
+
+/// What `stmg-host`, the tests and the benchmarks need. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::infer::narrow::narrow_error_bound;
+    pub use crate::kernels::PANEL;
+    pub use crate::kernels::contrast::normalise_contrast;
+    pub use crate::kernels::elementwise::decode_masked;
+    pub use crate::kernels::product::{Lhs, Output, product};
+    pub use crate::learn::inhibitor::Inhibitor;
+    pub use crate::learn::rule::{Competition, Rule};
+    pub use crate::learn::sparsity::Sparsity;
+    pub use crate::learn::stmg::{Dimensions, Stmg};
+    pub use crate::model::file::{Draft, File, Header, Precision};
+    pub use crate::model::geometry::Geometry;
+    pub use crate::model::tensor::{Part, Slot, Tensor, slots, weight_bytes, write_weights};
+    pub use crate::parallel::Join;
+    pub use crate::simd::{MAX_LANES, padded};
+}

@@ -1,0 +1,98 @@
+//! What can go wrong in the core.
+
+use core::fmt;
+
+use crate::Shape;
+
+/// Why a call was refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// The caller's storage is too small.
+    Storage {
+        /// Bytes needed.
+        needed: usize,
+        /// Bytes given.
+        given: usize,
+    },
+    /// A buffer does not have the length that its shape calls for.
+    Length {
+        /// Which buffer.
+        buffer: &'static str,
+        /// Values expected.
+        expected: usize,
+        /// Values given.
+        given: usize,
+    },
+    /// The image is not of the model's size.
+    Shape {
+        /// The model's input.
+        expected: Shape,
+        /// The image.
+        given: Shape,
+    },
+    /// A setting has an impossible value.
+    Setting {
+        /// The setting.
+        name: &'static str,
+        /// What it must be.
+        rule: &'static str,
+    },
+    /// The bytes are not a whole, intact model file.
+    Damaged(&'static str),
+    /// The file has a format version that this release does not know.
+    NewerFormat(u16),
+    /// The file holds an int8 model where an f32 one is needed, or the reverse.
+    WrongPrecision,
+    /// The model was trained without labels, so it gives features but no class.
+    NoClassifier,
+    /// An input or the loss is NaN or infinite.
+    NotFinite,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Storage { needed, given } => {
+                write!(f, "the storage has {given} bytes, but {needed} are needed")
+            }
+            Self::Length { buffer, expected, given } => {
+                write!(f, "the {buffer} buffer has {given} values, but must have {expected}")
+            }
+            Self::Shape { expected, given } => {
+                write!(f, "the model takes images of {expected}, not {given}")
+            }
+            Self::Setting { name, rule } => write!(f, "{name} {rule}"),
+            Self::Damaged(cause) => write!(f, "not a usable model file: {cause}"),
+            Self::NewerFormat(version) => {
+                write!(f, "the model has format version {version}, which needs a newer STMG")
+            }
+            Self::WrongPrecision => f.write_str("the model is not of the precision needed here"),
+            Self::NoClassifier => {
+                f.write_str("the model was trained without labels, so it has no classifier")
+            }
+            Self::NotFinite => f.write_str("a value is NaN or infinite"),
+        }
+    }
+}
+
+impl core::error::Error for Error {}
+
+pub(crate) const fn check_length(
+    buffer: &'static str,
+    expected: usize,
+    given: usize,
+) -> Result<(), Error> {
+    if expected == given { Ok(()) } else { Err(Error::Length { buffer, expected, given }) }
+}
+
+/// Returns [`Error::Setting`] unless the condition holds. A macro, so that it works in `const fn`.
+macro_rules! require {
+    ($condition:expr, $name:expr, $rule:expr) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Error::Setting { name: $name, rule: $rule });
+        }
+    };
+}
+pub(crate) use require;

@@ -1,0 +1,46 @@
+//! A stage's input: interleaved floats with room for padding.
+
+use crate::Shape;
+use crate::model::geometry::Geometry;
+
+pub(super) struct Map<'a> {
+    values: &'a mut [f32],
+    /// The size with padding.
+    shape: Shape,
+    padding: usize,
+}
+
+impl<'a> Map<'a> {
+    /// The input of the given stage.
+    pub fn new(values: &'a mut [f32], reader: &Geometry) -> Self {
+        Self { values, shape: reader.padded_input(), padding: reader.stage.padding }
+    }
+
+    /// Row `y` of the map proper.
+    #[inline(always)]
+    pub fn row(&mut self, y: usize) -> &mut [f32] {
+        let Shape { width, channels, .. } = self.shape;
+        let start = ((y + self.padding) * width + self.padding) * channels;
+        &mut self.values[start..][..(width - 2 * self.padding) * channels]
+    }
+
+    /// Fills the padding with copies of the nearest edge.
+    pub fn pad(&mut self) {
+        let (Shape { height, width, channels }, padding) = (self.shape, self.padding);
+        let row_length = width * channels;
+        let rows = self.values.chunks_exact_mut(row_length);
+        for row in rows.take(height - padding).skip(padding) {
+            repeat_edges(row, channels, padding);
+        }
+        repeat_edges(&mut self.values[..height * row_length], row_length, padding);
+    }
+}
+
+/// Copies the outermost real item of `item` values over the `padding` items beyond it, at each end.
+fn repeat_edges(line: &mut [f32], item: usize, padding: usize) {
+    let (first, last) = (padding * item, line.len() - (padding + 1) * item);
+    for copy in 1..=padding {
+        line.copy_within(first..first + item, first - copy * item);
+        line.copy_within(last..last + item, last + copy * item);
+    }
+}

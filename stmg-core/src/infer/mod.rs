@@ -1,0 +1,11 @@
+//! Running an f32 model: from pixels to features to a class.
+
+pub(crate) mod classifier;
+mod conv_pool;
+mod encoder;
+mod link;
+mod map;
+pub(crate) mod model;
+pub(crate) mod narrow;
+pub(crate) mod scratch;
+mod stage;

@@ -1,0 +1,108 @@
+//! Running one stage, a row of cells at a time.
+
+use super::conv_pool::ConvPool;
+use super::link::Link;
+use super::map::Map;
+use super::narrow::Narrow;
+use super::scratch;
+use crate::kernels::elementwise::{add_scaled, square_root};
+use crate::model::geometry::Geometry;
+use crate::model::tensor::{Part, Tensor};
+use crate::simd::{Simd, Word, padded};
+use crate::storage::carve;
+
+/// One stage's matrices.
+pub(super) struct Weights<'a> {
+    pub filters: Tensor<'a>,
+    pub bias: Tensor<'a>,
+    pub gain: Tensor<'a>,
+    pub row_mix: Tensor<'a>,
+    pub column_mix: Tensor<'a>,
+    pub projection: Tensor<'a>,
+    pub projection_bias: Tensor<'a>,
+    pub narrow: Option<Narrow<'a>>,
+}
+
+impl<'a> Weights<'a> {
+    /// Takes a stage's matrices from the front of `words`.
+    pub fn take(words: &mut &'a [Word], geometry: &Geometry, narrow: Option<Narrow<'a>>) -> Self {
+        let [filters, bias, gain, row_mix, column_mix, projection, projection_bias] =
+            Part::ALL.map(|part| Tensor::take(words, part.size(geometry)));
+        Self { filters, bias, gain, row_mix, column_mix, projection, projection_bias, narrow }
+    }
+}
+
+/// Reads the padded `map`. Writes this stage's `features` and, if there is one, the `next` map.
+#[inline(always)]
+pub(super) fn run<S: Simd>(
+    s: S,
+    (geometry, weights): (&Geometry, &Weights),
+    map: &[f32],
+    next: Option<Map>,
+    scratch: &mut [f32],
+    features: &mut [f32],
+) {
+    let [patches, responses, cells, previous_rows, work] =
+        carve(scratch, scratch::stage_buffers(geometry));
+    // The first row is added to these and the sum dropped, but stale bits could be slow denormals.
+    previous_rows.fill(0.0);
+    features.fill(0.0);
+    let mut conv_pool = ConvPool { geometry, weights, map, patches, responses };
+    let mut link = next.map(|next| Link { geometry, weights, previous_rows, next });
+    for row in 0..geometry.cells[0] {
+        conv_pool.cell_row(s, row, cells);
+        if !features.is_empty() {
+            add_to_grid(s, (geometry, weights), row, cells, work, features);
+        }
+        if let Some(link) = &mut link {
+            link.push_row(s, row, cells, work);
+        }
+    }
+    if let Some(link) = &mut link {
+        link.next.pad();
+    }
+    if geometry.stage.square_root {
+        square_root(s, features);
+    }
+}
+
+/// Adds one row of cells to the features. `mixed` is scratch.
+#[inline(always)]
+fn add_to_grid<S: Simd>(
+    s: S,
+    (geometry, weights): (&Geometry, &Weights),
+    row: usize,
+    cells: &[f32],
+    mixed: &mut [f32],
+    features: &mut [f32],
+) {
+    let (stage, cell) = (&geometry.stage, scratch::cell(geometry));
+    let [grid_rows, grid_columns] = stage.grid;
+    for column in 0..grid_columns {
+        let values = if stage.window == 0 {
+            &cells[column * cell..][..cell]
+        } else {
+            mixed[..cell].fill(0.0);
+            for (from, values) in cells.chunks_exact(cell).enumerate() {
+                let weight = weights.column_mix.get(from, column);
+                if weight != 0.0 {
+                    add_scaled(s, &mut mixed[..cell], weight, values);
+                }
+            }
+            &mixed[..cell]
+        };
+        for grid_row in 0..grid_rows {
+            let weight = match stage.window {
+                0 => f32::from(grid_row == row),
+                _ => weights.row_mix.get(row, grid_row),
+            };
+            if weight != 0.0 {
+                let out = &mut features[(grid_row * grid_columns + column) * stage.outputs()..];
+                let signs = values.chunks_exact(padded(stage.filters));
+                for (values, out) in signs.zip(out.chunks_exact_mut(stage.filters)) {
+                    add_scaled(s, out, weight, values);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! The vector kernels, each written once over the `Simd` trait.
+
+pub(crate) mod activation;
+pub(crate) mod contrast;
+pub(crate) mod elementwise;
+pub(crate) mod product;
+pub(crate) mod top_k;
+
+use crate::simd::padded;
+use crate::storage::smaller;
+
+/// Matrices are stored as panels of this many columns, each row-major, so that a product reads
+/// one panel straight through. The last panel is padded with zeros to whole vectors.
+pub const PANEL: usize = 64;
+
+/// The padded width of panel `index` of a matrix with `columns` columns.
+pub(crate) const fn panel_width(columns: usize, index: usize) -> usize {
+    smaller(PANEL, padded(columns) - index * PANEL)
+}

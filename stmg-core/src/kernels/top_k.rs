@@ -1,0 +1,119 @@
+//! The k largest of a row, without sorting it.
+//!
+//! Counting the scores above a threshold is one vector compare for each 16 scores. So the
+//! threshold is found by bisection, and only the few scores next to it are looked at one by one.
+
+use super::PANEL;
+use crate::simd::Simd;
+
+/// Bisection stops with this many scores undecided: ranking them is cheaper than another pass.
+const UNDECIDED: usize = 6;
+
+/// One panel of a row of scores. Scores past the row's end are `-∞`.
+pub(crate) type Scores = [f32; PANEL];
+
+/// A threshold, and how many scores reach it.
+#[derive(Clone, Copy)]
+struct Cut {
+    value: f32,
+    count: usize,
+}
+
+/// Sets one bit of `winners` for each of the `k` largest of `length` scores. Ties go to the lower
+/// index.
+#[inline(always)]
+pub(crate) fn top_k<S: Simd>(
+    s: S,
+    scores: &[Scores],
+    length: usize,
+    k: usize,
+    winners: &mut [u64],
+) {
+    let (smallest, largest) = range(s, scores);
+    let mut low = Cut { value: smallest, count: length };
+    let mut high = Cut { value: largest.next_up(), count: 0 };
+    while low.count > high.count + UNDECIDED {
+        let value = low.value * 0.5 + high.value * 0.5;
+        if !(low.value < value && value < high.value) {
+            break;
+        }
+        let cut = Cut { value, count: count_from(s, scores, value) };
+        (low, high) = if cut.count >= k { (cut, high) } else { (low, cut) };
+    }
+
+    let mut open_places = k - high.count;
+    // If bisection left more, no float lies between the cuts: those scores are all equal.
+    let tied = low.count > high.count + UNDECIDED;
+    let mut undecided = heapless::Vec::<(f32, usize), UNDECIDED>::new();
+    for (panel, (scores, winners)) in scores.iter().zip(&mut *winners).enumerate() {
+        *winners = bits_from(s, scores, high.value);
+        let mut between = bits_from(s, scores, low.value) & !*winners;
+        while between != 0 {
+            let lane = between.trailing_zeros() as usize;
+            between &= between - 1;
+            if !tied {
+                // There is room: the two counts say how many scores lie between the cuts.
+                let _ = undecided.push((scores[lane], panel * PANEL + lane));
+            } else if open_places > 0 {
+                *winners |= 1 << lane;
+                open_places -= 1;
+            }
+        }
+    }
+    for &(score, index) in &undecided {
+        let ahead =
+            |&&(rival, at): &&(f32, usize)| (rival > score) | ((rival == score) & (at < index));
+        let wins = undecided.iter().filter(ahead).count() < open_places;
+        winners[index / PANEL] |= u64::from(wins) << (index % PANEL);
+    }
+}
+
+/// The smallest and largest score, padding aside.
+#[inline(always)]
+fn range<S: Simd>(s: S, scores: &[Scores]) -> (f32, f32) {
+    let (mut low, mut high) = (s.splat(f32::MAX), s.splat(f32::MIN));
+    let Some((last, full)) = scores.split_last() else { return (0.0, 0.0) };
+    for panel in full {
+        // Each panel starts a chain of its own, so that the chains overlap.
+        let (mut panel_low, mut panel_high) = (s.load(panel), s.load(panel));
+        for vector in panel.chunks_exact(S::LANES).skip(1) {
+            panel_low = s.min(panel_low, s.load(vector));
+            panel_high = s.max(panel_high, s.load(vector));
+        }
+        (low, high) = (s.min(low, panel_low), s.max(high, panel_high));
+    }
+    for vector in last.chunks_exact(S::LANES) {
+        let vector = s.load(vector);
+        low = s.min(low, s.select(s.at_least(vector, s.splat(f32::MIN)), vector, low));
+        high = s.max(high, vector);
+    }
+    let (mut smallest, mut largest) = (f32::MAX, f32::MIN);
+    for (&low, &high) in s.lanes(low, 0.0).iter().zip(&s.lanes(high, 0.0)).take(S::LANES) {
+        smallest = if low < smallest { low } else { smallest };
+        largest = if high > largest { high } else { largest };
+    }
+    (smallest, largest)
+}
+
+#[inline(always)]
+fn count_from<S: Simd>(s: S, scores: &[Scores], threshold: f32) -> usize {
+    let mut counts = [s.zero(); 4];
+    for vectors in scores.as_flattened().chunks_exact(4 * S::LANES) {
+        for (count, vector) in counts.iter_mut().zip(vectors.chunks_exact(S::LANES)) {
+            let reached = s.at_least(s.load(vector), s.splat(threshold));
+            *count = s.add_int(*count, s.select(reached, s.splat_int(1), s.zero()));
+        }
+    }
+    let [a, b, c, d] = counts;
+    s.sum_lanes(s.int_to_float(s.add_int(s.add_int(a, b), s.add_int(c, d)))) as usize
+}
+
+#[inline(always)]
+fn bits_from<S: Simd>(s: S, scores: &Scores, threshold: f32) -> u64 {
+    let mut bits = 0;
+    for (v, vector) in scores.chunks_exact(S::LANES).enumerate() {
+        let reached = s.mask_bits(s.at_least(s.load(vector), s.splat(threshold)));
+        bits |= u64::from(reached) << (v * S::LANES);
+    }
+    bits
+}

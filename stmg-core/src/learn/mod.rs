@@ -1,0 +1,7 @@
+//! Learning filters without labels.
+
+pub(crate) mod inhibitor;
+mod panel;
+pub(crate) mod rule;
+pub(crate) mod sparsity;
+pub(crate) mod stmg;

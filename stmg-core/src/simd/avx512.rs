@@ -1,0 +1,105 @@
+//! AVX-512 with VNNI: Ice Lake, Zen 4 and later.
+
+use core::arch::x86_64::*;
+
+use bytemuck::cast;
+
+use super::backend::intrinsics;
+use super::{Simd, Word};
+
+cpufeatures::new!(cpu, "avx2", "fma", "popcnt", "avx512f", "avx512bw", "avx512dq", "avx512vl");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Avx512(());
+
+impl Avx512 {
+    pub(super) fn detect() -> Option<Self> {
+        (cpu::get() && has_vnni()).then_some(Self(()))
+    }
+}
+
+/// `cpufeatures` does not know this bit. It is read once: a virtual machine traps each `cpuid`.
+fn has_vnni() -> bool {
+    use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
+    const UNKNOWN: u8 = 2;
+    static VNNI: AtomicU8 = AtomicU8::new(UNKNOWN);
+    if VNNI.load(Relaxed) == UNKNOWN {
+        VNNI.store((__cpuid_count(7, 0).ecx >> 11 & 1) as u8, Relaxed);
+    }
+    VNNI.load(Relaxed) == 1
+}
+
+impl Simd for Avx512 {
+    const LANES: usize = 16;
+    const TILE_VECTORS: usize = 4;
+    type Vector = __m512;
+    type Mask = __mmask16;
+
+    #[inline(always)]
+    fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2,fma,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")]
+        fn enabled<R>(kernel: impl FnOnce() -> R) -> R {
+            kernel()
+        }
+        // SAFETY: only `detect` makes a `Self`, and it has checked these features.
+        unsafe { enabled(kernel) }
+    }
+
+    #[inline(always)]
+    fn load_words(self, from: &[Word]) -> __m512 {
+        // SAFETY: the slice is cut to the 64 bytes read, at any alignment; `self` proves AVX-512.
+        unsafe { _mm512_loadu_ps(from[..16].as_ptr().cast()) }
+    }
+
+    #[inline(always)]
+    fn load_i8_as_int(self, from: &[i8]) -> __m512 {
+        // SAFETY: the slice is cut to the 16 bytes read, at any alignment; `self` proves AVX-512.
+        cast(unsafe { _mm512_cvtepi8_epi32(_mm_loadu_si128(from[..16].as_ptr().cast())) })
+    }
+
+    #[inline(always)]
+    fn store(self, vector: __m512, to: &mut [f32]) {
+        // SAFETY: the slice is cut to the 64 bytes written; `self` proves AVX-512.
+        unsafe { _mm512_storeu_ps(to[..16].as_mut_ptr(), vector) }
+    }
+
+    #[inline(always)]
+    fn store_int_as_i16(self, vector: __m512, to: &mut [i16]) {
+        let to = to[..16].as_mut_ptr().cast();
+        // SAFETY: the slice is cut to the 32 bytes written; `self` proves AVX-512.
+        unsafe { _mm256_storeu_si256(to, _mm512_cvtepi32_epi16(cast(vector))) }
+    }
+
+    #[inline(always)]
+    fn mask_bits(self, mask: __mmask16) -> u32 {
+        mask.into()
+    }
+
+    #[inline(always)]
+    fn mask_of_bits(self, bits: u32) -> __mmask16 {
+        bits as __mmask16
+    }
+
+    intrinsics! {
+        fn splat_word(word: Word) -> __m512 = _mm512_set1_ps(f32::from_le_bytes(word));
+        fn add(a: __m512, b: __m512) -> __m512 = _mm512_add_ps(a, b);
+        fn sub(a: __m512, b: __m512) -> __m512 = _mm512_sub_ps(a, b);
+        fn mul(a: __m512, b: __m512) -> __m512 = _mm512_mul_ps(a, b);
+        fn div(a: __m512, b: __m512) -> __m512 = _mm512_div_ps(a, b);
+        fn mul_add(a: __m512, b: __m512, c: __m512) -> __m512 = _mm512_fmadd_ps(a, b, c);
+        fn max(a: __m512, b: __m512) -> __m512 = _mm512_max_ps(a, b);
+        fn min(a: __m512, b: __m512) -> __m512 = _mm512_min_ps(a, b);
+        fn sqrt(a: __m512) -> __m512 = _mm512_sqrt_ps(a);
+        fn sum_lanes(a: __m512) -> f32 = _mm512_reduce_add_ps(a);
+        fn at_least(a: __m512, b: __m512) -> __mmask16 = _mm512_cmp_ps_mask::<_CMP_GE_OQ>(a, b);
+        fn select(mask: __mmask16, yes: __m512, no: __m512) -> __m512 =
+            _mm512_mask_blend_ps(mask, no, yes);
+        fn round_to_int(a: __m512) -> __m512 = cast(_mm512_cvtps_epi32(a));
+        fn int_to_float(a: __m512) -> __m512 = _mm512_cvtepi32_ps(cast(a));
+        fn add_int(a: __m512, b: __m512) -> __m512 = cast(_mm512_add_epi32(cast(a), cast(b)));
+        fn shift_int_left(a: __m512, bits: i32) -> __m512 =
+            cast(_mm512_sll_epi32(cast(a), _mm_cvtsi32_si128(bits)));
+        fn dot_pairs(a: __m512, b: __m512, sum: __m512) -> __m512 =
+            cast(_mm512_dpwssd_epi32(cast(sum), cast(a), cast(b)));
+    }
+}

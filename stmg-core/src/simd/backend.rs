@@ -1,0 +1,91 @@
+//! Choosing a back end at run time.
+
+use core::fmt;
+
+use super::portable::Portable;
+#[cfg(target_arch = "x86_64")]
+use super::{avx2::Avx2, avx512::Avx512};
+
+/// A set of vector instructions that this CPU is known to have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Backend(pub(crate) Token);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Token {
+    #[cfg(target_arch = "x86_64")]
+    Avx512(Avx512),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(Avx2),
+    Portable(Portable),
+}
+
+impl Backend {
+    /// Every back end that this CPU can run, the fastest first.
+    pub fn available() -> impl Iterator<Item = Self> {
+        [
+            #[cfg(target_arch = "x86_64")]
+            Avx512::detect().map(Token::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            Avx2::detect().map(Token::Avx2),
+            Some(Token::Portable(Portable)),
+        ]
+        .into_iter()
+        .flatten()
+        .map(Self)
+    }
+
+    /// `avx512`, `avx2` or `portable`.
+    pub const fn name(self) -> &'static str {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx512(_) => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx2(_) => "avx2",
+            Token::Portable(_) => "portable",
+        }
+    }
+}
+
+impl Default for Backend {
+    /// The fastest back end that this CPU can run.
+    fn default() -> Self {
+        Self::available().next().unwrap_or(Self(Token::Portable(Portable)))
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// `dispatch!(backend, |s| kernel(s, …))` runs a generic kernel on the chosen back end.
+macro_rules! dispatch {
+    ($backend:expr, |$simd:ident| $kernel:expr) => {
+        match $backend.0 {
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Token::Avx512($simd) => dispatch!(@enter $simd, $kernel),
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Token::Avx2($simd) => dispatch!(@enter $simd, $kernel),
+            $crate::simd::Token::Portable($simd) => dispatch!(@enter $simd, $kernel),
+        }
+    };
+    (@enter $simd:ident, $kernel:expr) => {
+        $crate::simd::Simd::enter($simd, #[inline(always)] || $kernel)
+    };
+}
+pub(crate) use dispatch;
+
+/// Implements methods of `Simd` that are register-only intrinsics.
+#[cfg(target_arch = "x86_64")]
+macro_rules! intrinsics {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty = $body:expr;)*) => {$(
+        #[inline(always)]
+        fn $name(self, $($argument: $type),*) -> $output {
+            // SAFETY: no memory is touched, and `self` proves that the CPU has the instructions.
+            unsafe { $body }
+        }
+    )*};
+}
+#[cfg(target_arch = "x86_64")]
+pub(super) use intrinsics;

@@ -1,0 +1,102 @@
+//! Caller-owned memory: a byte slice at any alignment, or a fixed-capacity owner of one.
+
+use core::ops::{Deref, DerefMut};
+
+use crate::Error;
+
+/// A cache line, and the widest vector.
+const ALIGNMENT: usize = 64;
+
+/// Fixed-capacity storage for firmware, sized at compile time.
+///
+/// ```
+/// use stmg_core::{Architecture, Shape, Stage, Storage};
+///
+/// const BYTES: usize = match Architecture::new(Shape::new(24, 20, 1), &[Stage::new(5, 16)], 10) {
+///     Ok(architecture) => architecture.scratch_bytes(),
+///     Err(_) => panic!("impossible shape"),
+/// };
+/// let scratch = Storage::<BYTES>::new();
+/// assert!(Storage::<100>::with_len(scratch.len()).is_err());
+/// ```
+#[derive(Clone, Debug)]
+pub struct Storage<const BYTES: usize>(heapless::Vec<u8, BYTES>);
+
+impl<const BYTES: usize> Storage<BYTES> {
+    /// Storage of the whole capacity.
+    pub fn new() -> Self {
+        Self(heapless::Vec::from_array([0; BYTES]))
+    }
+
+    /// Storage for a need that is known only at run time, such as that of a downloaded model.
+    pub fn with_len(needed: usize) -> Result<Self, Error> {
+        let mut bytes = heapless::Vec::new();
+        bytes.resize(needed, 0).map_err(|_| Error::Storage { needed, given: BYTES })?;
+        Ok(Self(bytes))
+    }
+}
+
+impl<const BYTES: usize> Default for Storage<BYTES> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<const BYTES: usize> Deref for Storage<BYTES> {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl<const BYTES: usize> DerefMut for Storage<BYTES> {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut self.0
+    }
+}
+
+/// The bytes that hold `floats` aligned floats, wherever the bytes start.
+pub(crate) const fn bytes_for(floats: usize) -> usize {
+    floats.saturating_mul(4).saturating_add(ALIGNMENT - 1)
+}
+
+/// The aligned floats within `storage`. The size asked for does not depend on its address.
+pub(crate) fn floats_in(storage: &mut [u8], floats: usize) -> Result<&mut [f32], Error> {
+    let needed = bytes_for(floats);
+    if storage.len() < needed {
+        return Err(Error::Storage { needed, given: storage.len() });
+    }
+    let skip = storage.as_ptr().addr().wrapping_neg() % ALIGNMENT;
+    Ok(bytemuck::cast_slice_mut(&mut storage[skip..][..floats * 4]))
+}
+
+/// Cuts consecutive buffers of the given lengths from `memory`.
+#[inline(always)]
+pub(crate) fn carve<T, const N: usize>(mut memory: &mut [T], lengths: [usize; N]) -> [&mut [T]; N] {
+    lengths.map(|length| {
+        let (buffer, rest) = core::mem::take(&mut memory).split_at_mut(length);
+        memory = rest;
+        buffer
+    })
+}
+
+/// The memory that [`carve`] takes for these lengths.
+pub(crate) const fn total(mut lengths: &[usize]) -> usize {
+    let mut sum: usize = 0;
+    while let [first, rest @ ..] = lengths {
+        sum = sum.saturating_add(*first);
+        lengths = rest;
+    }
+    sum
+}
+
+/// `Ord::max`, for `const fn`.
+pub(crate) const fn larger(a: usize, b: usize) -> usize {
+    if a > b { a } else { b }
+}
+
+/// `Ord::min`, for `const fn`.
+pub(crate) const fn smaller(a: usize, b: usize) -> usize {
+    if a < b { a } else { b }
+}
