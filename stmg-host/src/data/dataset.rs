@@ -1,0 +1,130 @@
+//! The one type that every format yields.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use stmg_core::{Resize, Shape};
+
+use super::{Images, Labels, Pixels};
+use crate::error::{Error, Result};
+
+/// Where the samples of a data set come from.
+pub(super) trait Source: Send + Sync {
+    fn shape(&self) -> Shape;
+
+    fn len(&self) -> usize;
+
+    /// The samples in `range`, which lies within `0..len`.
+    fn read(&self, range: Range<usize>) -> Result<Pixels>;
+
+    /// A sample's name, where there is a better one than the data set's path and an index.
+    fn name(&self, _index: usize) -> Option<String> {
+        None
+    }
+}
+
+/// Samples of one shape that are read on demand, and their labels if they have any.
+#[derive(Clone)]
+pub struct Dataset {
+    path: PathBuf,
+    pub(super) source: Arc<dyn Source>,
+    labels: Option<Labels>,
+    pub(super) resize: Resize,
+    pub(super) is_photos: bool,
+}
+
+impl Dataset {
+    pub(super) fn new(path: &Path, source: impl Source + 'static) -> Self {
+        let source = Arc::new(source);
+        Self { path: path.into(), source, labels: None, resize: Resize::None, is_photos: false }
+    }
+
+    /// Attaches the labels that were read from `origin`.
+    pub(super) fn labelled(self, labels: Labels, origin: &Path) -> Result<Self> {
+        let (found, needed) = (labels.indices().len(), self.len());
+        if found != needed {
+            let cause =
+                format!("has {found} labels, but {} has {needed} samples", self.path.display());
+            return Err(Error::file(origin, cause));
+        }
+        Ok(Self { labels: Some(labels), ..self })
+    }
+
+    /// Wraps images that are in memory already. Messages call them `name`.
+    pub fn in_memory(name: &str, images: Images, labels: Option<Labels>) -> Result<Self> {
+        let dataset = Self::new(Path::new(name), images);
+        match labels {
+            Some(labels) => dataset.labelled(labels, Path::new(name)),
+            None => Ok(dataset),
+        }
+    }
+
+    /// The file or folder that holds the samples.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The shape of each sample, after any resizing.
+    pub fn shape(&self) -> Shape {
+        self.source.shape()
+    }
+
+    /// The number of samples.
+    pub fn len(&self) -> usize {
+        self.source.len()
+    }
+
+    /// Whether there are no samples.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The labels, one for each sample.
+    pub fn labels(&self) -> Option<&Labels> {
+        self.labels.as_ref()
+    }
+
+    /// Decodes the samples in `range`, in parallel. Memory follows the range, not the data set.
+    pub fn read(&self, range: Range<usize>) -> Result<Images> {
+        if range.start > range.end || range.end > self.len() {
+            let cause = format!("has {} samples, so {range:?} is out of range", self.len());
+            return Err(Error::file(&self.path, cause));
+        }
+        let (shape, pixels) = (self.shape(), self.source.read(range.clone())?);
+        if let Some(offset) = pixels.first_not_finite(shape) {
+            let index = range.start + offset;
+            let cause = format!(
+                "sample {index} (counted from 0) holds a NaN, an infinity or a number too large for float32"
+            );
+            return Err(Error::file(&self.path, cause));
+        }
+        Ok(Images { shape, pixels })
+    }
+
+    /// An image file's path, or `file#index` with the index counted from 0.
+    pub fn sample_name(&self, index: usize) -> String {
+        self.source.name(index).unwrap_or_else(|| format!("{}#{index}", self.path.display()))
+    }
+
+    /// How samples of another size are brought to [`shape`](Self::shape).
+    pub fn resize(&self) -> Resize {
+        self.resize
+    }
+
+    /// Whether the samples are image files.
+    pub(crate) fn is_photos(&self) -> bool {
+        self.is_photos
+    }
+}
+
+impl fmt::Debug for Dataset {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Dataset")
+            .field("path", &self.path)
+            .field("len", &self.len())
+            .field("shape", &self.shape())
+            .finish_non_exhaustive()
+    }
+}
