@@ -39,6 +39,9 @@ pub mod internal {
     pub use crate::kernels::product::{Lhs, Output, product};
     pub use crate::learn::inhibitor::Inhibitor;
     pub use crate::learn::rule::{Competition, Rule};
+    pub use crate::learn::sparse_filtering::{
+        Evaluation, Group, Objective, Samples, SparseFiltering,
+    };
     pub use crate::learn::sparsity::Sparsity;
     pub use crate::learn::stmg::{Dimensions, Stmg};
     pub use crate::model::file::{Draft, File, Header, Precision};

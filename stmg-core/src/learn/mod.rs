@@ -3,5 +3,6 @@
 pub(crate) mod inhibitor;
 mod panel;
 pub(crate) mod rule;
+pub(crate) mod sparse_filtering;
 pub(crate) mod sparsity;
 pub(crate) mod stmg;
