@@ -71,6 +71,11 @@ pub fn open_test(path: &Path, options: &OpenOptions) -> Result<Dataset> {
     open_part(test.or(train).ok_or_else(|| Error::file(path, "holds no data"))?, options)
 }
 
+/// Reads one label for each sample from a file: NPY, IDX, STL-10, CSV or plain text.
+pub(crate) fn read_labels(path: &Path) -> Result<Labels> {
+    formats::read_labels(path, None)
+}
+
 fn find(path: &Path, options: &OpenOptions) -> Result<Parts> {
     if let Some((height, width)) = options.size {
         let checked = limits::check_shape(Shape::new(height, width, 1));
@@ -87,7 +92,8 @@ fn find(path: &Path, options: &OpenOptions) -> Result<Parts> {
 fn open_part(part: Part, options: &OpenOptions) -> Result<Dataset> {
     let mut dataset = part(options)?;
     if let Some(file) = &options.labels {
-        dataset = dataset.labelled(formats::read_labels(file)?, file)?;
+        dataset =
+            dataset.labelled(formats::read_labels(file, options.label_column.as_deref())?, file)?;
     }
     resize::fit(dataset, options)
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use stmg_core::Shape;
 
-use super::{Candidate, Parts, lower_name};
+use super::{Candidate, Parts, lower_name, photos};
 use crate::data::array::{Array, Layout, Number, Order};
 use crate::data::dataset::Source;
 use crate::data::{Dataset, Labels, Pixels, text};
@@ -46,7 +46,8 @@ const CIFAR_100: Variant = Variant {
 
 pub(super) fn find(candidate: &Candidate) -> Result<Option<Parts>> {
     let (train, test) = if candidate.is_file() {
-        let is_records = lower_name(candidate.path).ends_with(".bin");
+        let is_records =
+            lower_name(candidate.path).ends_with(".bin") && !photos::is_image(candidate.path);
         (is_records.then(|| vec![candidate.path.into()]), None)
     } else {
         let batches = candidate.entries.iter().filter(|entry| is_batch(&lower_name(entry)));

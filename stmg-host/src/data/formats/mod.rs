@@ -1,6 +1,11 @@
 //! The readers. A new format is a file with a `find` function, and a line in `FORMATS`.
 
 mod cifar;
+mod idx;
+mod npy;
+mod photos;
+mod stl;
+mod table;
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -10,7 +15,8 @@ use super::{Dataset, Labels, OpenOptions};
 use crate::error::{Error, InFile, Result};
 
 /// Asked in this order; the first to recognise a path reads it.
-const FORMATS: &[fn(&Candidate) -> Result<Option<Parts>>] = &[cifar::find];
+const FORMATS: &[fn(&Candidate) -> Result<Option<Parts>>] =
+    &[npy::find, idx::find, stl::find, cifar::find, table::find, photos::find];
 
 const KNOWN: &str = "images, NPY, CSV, IDX, or the binary version of CIFAR-10, CIFAR-100 or STL-10";
 
@@ -74,6 +80,12 @@ impl<'a> Candidate<'a> {
     }
 }
 
+/// The first file beside `path` whose name, in lower case, is accepted.
+fn sibling(path: &Path, accept: impl Fn(&str) -> bool) -> Option<PathBuf> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    Candidate::at(folder.unwrap_or(Path::new("."))).ok()?.entry(accept)
+}
+
 fn head(path: &Path) -> Result<Vec<u8>> {
     let mut head = Vec::new();
     File::open(path).and_then(|file| file.take(64).read_to_end(&mut head)).in_file(path)?;
@@ -95,6 +107,15 @@ pub(super) fn find(path: &Path) -> Result<Parts> {
 }
 
 /// Reads a file of labels.
-pub(super) fn read_labels(path: &Path) -> Result<Labels> {
-    super::text::lines(path).map(Labels::from_names)
+pub(super) fn read_labels(path: &Path, column: Option<&str>) -> Result<Labels> {
+    let candidate = Candidate::at(path)?;
+    if candidate.head.starts_with(npy::MAGIC) {
+        npy::labels(path)
+    } else if idx::is_idx(&candidate) {
+        idx::labels(path)
+    } else if lower_name(path).ends_with("_y.bin") {
+        stl::labels(path)
+    } else {
+        table::labels(path, column)
+    }
 }

@@ -1,0 +1,78 @@
+use super::*;
+use crate::data::testing::{Folder, assert_fails, names, pixels};
+use crate::data::{Pixels, open_test};
+
+fn table(text: impl AsRef<[u8]>) -> Result<Dataset> {
+    Folder::new().open("table.csv", text)
+}
+
+fn values() -> Pixels {
+    Pixels::F32(vec![1.5, -2.0, 1234.25, 4.0])
+}
+
+#[test]
+fn every_dialect_gives_the_same_labelled_vectors() {
+    let tabs = "\u{feff}a\tb\tlabel\r\n1.5\t-2\tcat\r\n1234.25\t4\té\r\n";
+    let utf16: Vec<_> = tabs.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        tabs,
+        "a,b,species\n1.5,-2,cat\n1234.25,4,é",
+        "1.5, -2, \"cat\"\r1234.25, 4, é\r",
+        "sep=;\nClass;a;b;\ncat;1,5;-2;\n;;;\n\né;1.234,25;4;\n",
+        "Survey,,,\n,,,\n,a,b,label\n0,1.5,-2,cat\n1,\"1,234.25\",4,é\n",
+        "400,410,label\n1.5,-2,cat\n1234.25,4,é\n",
+        "\"a\" \"b\" \"y\"\n\"1\" 1.5 -2 \"cat\"\n\"2\" 1234.25 4 \"é\"\n",
+    ];
+    for bytes in texts.map(str::as_bytes).into_iter().chain([&utf16[..]]) {
+        let dataset = table(bytes).unwrap();
+        let text = String::from_utf8_lossy(bytes);
+        assert_eq!((pixels(&dataset), names(&dataset)), (values(), vec!["cat", "é"]), "{text}");
+    }
+}
+
+#[test]
+fn a_table_needs_no_labels() {
+    for text in [
+        "1.5,-2\n1234.25,4\n",
+        "x,y\n1.5,-2\n1234.25,4\n",
+        ",0,1\n0,1.5,-2\n1,1234.25,4\n",
+        "# a b\n 1.5e+00  -2e+00\n 1.23425e+03  4e+00\n",
+    ] {
+        let dataset = table(text).unwrap();
+        assert_eq!((pixels(&dataset), dataset.labels()), (values(), None), "{text}");
+    }
+}
+
+#[test]
+fn the_label_column_is_chosen_by_name_or_number() {
+    let folder = Folder::new();
+    let file = folder.write("a.csv", "Digit,a,b\n7.0,1.5,-2\n10.0,1234.25,4\n");
+    let with = |column: &str| {
+        open_test(&file, &OpenOptions { label_column: Some(column.into()), ..Default::default() })
+    };
+    for dataset in ["digit", "1"].map(|column| with(column).unwrap()) {
+        assert_eq!((pixels(&dataset), names(&dataset)), (values(), vec!["7", "10"]));
+    }
+    assert_fails(with("4"), &["no column \"4\""]);
+}
+
+#[test]
+fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
+    for (text, words) in [
+        ("a,b\r\n\r\n1,2\r\n3,n/a\r\n", &["line 4", "column 2 (b)", "\"n/a\""][..]),
+        ("1,oops\n3,4\n", &["line 1", "\"oops\""]),
+        ("a,b\n1,2\n3,NaN\n", &["line 3", "NaN"]),
+        ("a,b\n1,2\n3\n", &["line 3", "empty"]),
+        ("a,b\n1,2\n3,4,5\n", &["line 3", "stray"]),
+        ("a;b\n1;2\n1,234;5\n", &["line 3", "\"1,234\"", "thousands"]),
+        ("a;b\n1,5;2.5\n", &["line 2", "decimal mark"]),
+        ("0,1,2\n5,5,5\n", &["line 1", "header"]),
+        ("1,9\n2,9\n3,9\n4,9\n5,9\n", &["counts the rows"]),
+        ("id,a\n1,2\nTotal,2\n", &["line 3", "totals"]),
+        ("class,label,a\n1,2,3\n", &["--label-column"]),
+        ("a,b\n", &["no rows"]),
+    ] {
+        assert_fails(table(text), words);
+    }
+    assert_fails(table(b"a,label\n1,caf\xe9\n"), &["UTF-8"]);
+}
