@@ -1,0 +1,84 @@
+//! The 16-bit path and its bound.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use stmg_core::internal::{Part, Slot, narrow_error_bound};
+use stmg_core::{Architecture, Backend, Shape, Stage};
+
+use crate::reference::inference::{Map, features, patches};
+use crate::reference::{column, length, normalise};
+use crate::specimen::{Specimen, architectures, features_of, picture};
+use crate::support::{Poisoned, Random, assert_close, seeded, sizes};
+
+fn narrow_features(specimen: &Specimen, backend: Backend, picture: &Map) -> Vec<f32> {
+    let model = specimen.model().with_backend(backend);
+    let mut filters = Poisoned::new(model.narrow_bytes(), 3);
+    model.write_narrow(&mut filters).unwrap();
+    features_of(&model.with_narrow(&filters).unwrap(), picture, 5)
+}
+
+proptest! {
+    #![proptest_config(seeded(120))]
+
+    /// Each cell is one position, so a feature is one response, and ReLU adds no error.
+    #[test]
+    fn responses_stay_within_the_bound(
+        (patch, channels, filters) in (1..=6usize, sizes(33), sizes(65)),
+        contrast: bool,
+        darkest in select(&[0u8, 200, 250, 254, 255][..]),
+        seed: u64,
+    ) {
+        let (random, mut stage) = (&mut Random(seed), Stage::new(patch, filters));
+        (stage.sign_split, stage.grid) = (true, [3, 5]);
+        stage.contrast_epsilon = contrast.then_some(10.0);
+        let shape = Shape::new(patch + 2, patch + 4, channels);
+        let architecture = Architecture::new(shape, &[stage], 0).unwrap();
+        let picture = picture(shape, darkest, random);
+        let mut patches = patches(&stage, &picture).concat();
+        if contrast {
+            patches.iter_mut().for_each(|patch| _ = normalise(patch, 10.0));
+        }
+        let values = patches[0].len();
+        let longest = match contrast {
+            true => (values as f64).sqrt(),
+            false => patches.iter().map(|patch| length(patch)).fold(0.0, f64::max),
+        };
+
+        // A filter that is a patch gives the largest possible sum, and a dead one has no length.
+        let mut weights = Specimen::new(architecture, false, random).weights;
+        let bank = weights.get_mut(&Slot::Stage(0, Part::Filters)).unwrap();
+        for (row, &value) in bank.iter_mut().zip(&patches[0]) {
+            (row[filters - 1], row[0]) = (0.0, f64::from(value as f32));
+        }
+        let lengths: Vec<f64> = (0..filters).map(|filter| length(&column(bank, filter))).collect();
+        let specimen = Specimen::with_weights(architecture, false, weights);
+        let expected = features(&[stage], &specimen.weights, &picture);
+        let bound = f64::from(narrow_error_bound(values)) * longest;
+        for backend in Backend::available() {
+            let actual = narrow_features(&specimen, backend, &picture);
+            for (at, (&actual, expected)) in actual.iter().zip(&expected).enumerate() {
+                let error = (f64::from(actual) - expected).abs();
+                let allowed = bound * lengths[at % filters] + 1e-6 * expected;
+                assert!(error <= allowed, "{backend}: {actual} is not {expected} ± {allowed}");
+            }
+        }
+    }
+
+    #[test]
+    fn whole_models_stay_close(architecture in (1..=2usize).prop_flat_map(architectures), seed: u64) {
+        // A root or a division by a short length magnifies a small error without limit.
+        let mut stages = architecture.stages().to_vec();
+        for stage in &mut stages {
+            stage.square_root = false;
+            stage.unit_length &= stage.filters > 15;
+        }
+        let architecture = Architecture::new(architecture.input(), &stages, 0).unwrap();
+        let random = &mut Random(seed);
+        let specimen = Specimen::new(architecture, false, random);
+        let picture = picture(architecture.input(), 0, random);
+        let expected = features(&stages, &specimen.weights, &picture);
+        for backend in Backend::available() {
+            assert_close(&narrow_features(&specimen, backend, &picture), &expected, 1e-3, backend);
+        }
+    }
+}

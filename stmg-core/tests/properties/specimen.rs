@@ -1,0 +1,111 @@
+//! Random models and images, in the core's form and the reference's.
+
+use proptest::prelude::*;
+use stmg_core::internal::{Draft, Header, Part, Precision, Slot};
+use stmg_core::internal::{slots, weight_bytes, write_weights};
+use stmg_core::{Architecture, Image, Layout, Model, Pool, Resize, Shape, Stage};
+
+use crate::reference::inference::{Map, Weights};
+use crate::reference::matrix;
+use crate::support::{Poisoned, Random, activations, sizes};
+
+pub const CLASS_NAMES: [&str; 3] = ["cat", "", "żółw"];
+
+fn stages() -> impl Strategy<Value = Stage> {
+    let patches = (1..=4usize, prop_oneof![3 => Just(1), 1 => 2..=3usize], 0..4usize, sizes(129));
+    let pooling = (0..=3usize, [1..=3usize, 1..=3], 0..=2usize, sizes(65));
+    let switches = (any::<[bool; 4]>(), [prop::bool::weighted(0.25); 3]);
+    (patches, pooling, activations(), switches).prop_map(|(patches, pooling, activation, on)| {
+        let (patch, stride, padding, filters) = patches;
+        let (window, grid, smoothing, projection) = pooling;
+        let ([contrast, keep_contrast, sign_split, square_root], [unit_length, max, no_grid]) = on;
+        let mut stage = Stage::new(patch, filters);
+        (stage.stride, stage.padding, stage.activation) = (stride, padding % patch, activation);
+        (stage.window, stage.smoothing, stage.projection) = (window, smoothing, projection);
+        (stage.sign_split, stage.square_root) = (sign_split, square_root);
+        stage.contrast_epsilon = contrast.then_some(10.0);
+        stage.keep_contrast = keep_contrast && contrast && !unit_length;
+        stage.unit_length = unit_length;
+        stage.pool = if max { Pool::Max } else { Pool::Sum };
+        stage.grid = if no_grid { [0, 0] } else { grid };
+        stage
+    })
+}
+
+/// Models of `count` stages, with every option of a stage.
+pub fn architectures(count: usize) -> impl Strategy<Value = Architecture> {
+    let side = 3 * count..=12 + 5 * count;
+    let parts = (side.clone(), side, 1..=5usize, prop::collection::vec(stages(), count));
+    parts.prop_filter_map("the stages must fit", |(height, width, channels, mut stages)| {
+        let (last, earlier) = stages.split_last_mut()?;
+        (last.projection, last.smoothing, last.grid) = (0, 0, last.grid.map(|side| side.max(1)));
+        earlier.iter_mut().for_each(|stage| stage.window = stage.window.max(1));
+        Architecture::new(Shape::new(height, width, channels), &stages, CLASS_NAMES.len()).ok()
+    })
+}
+
+pub struct Specimen {
+    pub weights: Weights,
+    pub file: Vec<u8>,
+}
+
+impl Specimen {
+    /// The weights keep each stage's values near 1, so that one tolerance suits every model.
+    pub fn new(architecture: Architecture, mirror_vote: bool, random: &mut Random) -> Self {
+        let mut draw = |slot, size: [usize; 2]| {
+            let Slot::Stage(index, part) = slot else { return random.matrix(size, 0.1) };
+            let (stage, rows) = (architecture.stages()[index], size[0] as f64);
+            let on_bytes = index == 0 && stage.contrast_epsilon.is_none();
+            let summed = f64::from(1 << stage.smoothing) * stage.window as f64;
+            match part {
+                Part::Filters if on_bytes => random.matrix(size, 0.01 / rows.sqrt()),
+                Part::Filters => random.matrix(size, 1.5 / rows.sqrt()),
+                Part::Projection => random.matrix(size, 1.0 / rows.sqrt() / summed.powi(2)),
+                Part::Gain => matrix(size, |_, _| random.between(0.5, 2.0)),
+                Part::RowMix | Part::ColumnMix => {
+                    matrix(size, |_, _| random.between(-0.3, 1.0).max(0.0))
+                }
+                Part::Bias | Part::ProjectionBias => random.matrix(size, 0.5),
+            }
+        };
+        let weights = slots(&architecture).map(|(slot, size)| (slot, draw(slot, size))).collect();
+        Self::with_weights(architecture, mirror_vote, weights)
+    }
+
+    pub fn with_weights(architecture: Architecture, mirror_vote: bool, weights: Weights) -> Self {
+        let (precision, resize) = (Precision::F32, Resize::Crop);
+        let draft = Draft {
+            header: Header { architecture, precision, mirror_vote, resize },
+            weight_bytes: weight_bytes(&architecture),
+            class_names: &CLASS_NAMES[..architecture.classes()],
+            notes: b"notes",
+        };
+        let mut file = vec![0xff; draft.bytes()];
+        let value = |slot, row: usize, column: usize| weights[&slot][row][column] as f32;
+        draft.write(&mut file, |out| write_weights(&architecture, out, value)).unwrap();
+        Self { weights, file }
+    }
+
+    pub fn model(&self) -> Model<'_> {
+        Model::parse(&self.file).unwrap()
+    }
+}
+
+/// An image of whole numbers from `darkest` to 255.
+pub fn picture(shape: Shape, darkest: u8, random: &mut Random) -> Map {
+    let mut value = || random.between(darkest.into(), 255.99).floor();
+    matrix([shape.height, shape.width], |_, _| (0..shape.channels).map(|_| value()).collect())
+}
+
+pub fn bytes_of(picture: &Map) -> Vec<u8> {
+    picture.iter().flatten().flatten().map(|&value| value as u8).collect()
+}
+
+/// The picture's features, computed in exactly the scratch that the model asks for.
+pub fn features_of(model: &Model, picture: &Map, alignment: usize) -> Vec<f32> {
+    let pixels = bytes_of(picture);
+    let image = Image::new(&pixels[..], model.architecture().input(), Layout::Interleaved).unwrap();
+    let mut out = vec![f32::NAN; model.architecture().features()];
+    model.features(image, &mut Poisoned::new(model.scratch_bytes(), alignment), &mut out).unwrap();
+    out
+}
