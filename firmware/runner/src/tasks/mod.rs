@@ -1,0 +1,23 @@
+//! The tasks. Each has a program of the same name in `chip/src/bin`.
+
+mod calibrate;
+
+use serde_json::Value;
+
+use crate::Result;
+use crate::board::Board;
+
+#[derive(clap::Subcommand)]
+pub enum Task {
+    #[command(hide = true)]
+    Calibrate(calibrate::Calibrate),
+}
+
+impl Task {
+    /// Returns the JSON object to print.
+    pub fn run(self, board: Board) -> Result<Value> {
+        match self {
+            Self::Calibrate(task) => task.run(board),
+        }
+    }
+}
