@@ -38,6 +38,14 @@ impl Error {
     pub(crate) fn setting(name: impl Display, cause: impl Display) -> Self {
         Self::Setting { name: name.to_string(), cause: cause.to_string() }
     }
+
+    /// Puts the name of a recipe's table before the name of a setting.
+    pub(crate) fn within(self, table: impl Display) -> Self {
+        match self {
+            Self::Setting { name, cause } => Self::setting(format_args!("{table}.{name}"), cause),
+            other => other,
+        }
+    }
 }
 
 /// Names the file that a failed call was about.
@@ -48,5 +56,14 @@ pub(crate) trait InFile<T> {
 impl<T, E: Display> InFile<T> for Result<T, E> {
     fn in_file(self, path: impl AsRef<Path>) -> Result<T> {
         self.map_err(|cause| Error::file(path, cause))
+    }
+}
+
+impl From<stmg_core::Error> for Error {
+    fn from(error: stmg_core::Error) -> Self {
+        match error {
+            stmg_core::Error::Setting { name, rule } => Self::setting(name, rule),
+            other => Self::setting("model", other),
+        }
     }
 }

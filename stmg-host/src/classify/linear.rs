@@ -1,0 +1,81 @@
+//! A linear classifier of stored features.
+
+use super::store::Store;
+use crate::matrix::Matrix;
+use crate::recipe::Loss;
+
+/// The score of a class with no training image.
+const ABSENT: f32 = -10.0;
+/// The images that are scored at a time.
+const CHUNK: usize = 2048;
+
+pub(super) struct Linear {
+    /// Features × classes.
+    pub weights: Matrix,
+    pub bias: Vec<f32>,
+}
+
+/// Each class's share of the labels.
+pub(crate) fn shares(labels: impl ExactSizeIterator<Item = u32>, classes: usize) -> Vec<f32> {
+    let (total, mut counts) = (labels.len() as f32, vec![0; classes]);
+    labels.for_each(|label| counts[label as usize] += 1);
+    counts.into_iter().map(|count: usize| count as f32 / total).collect()
+}
+
+/// The factor and offset that take a class's score to its final one. With `balance`, they undo the
+/// advantage that a class has from its share of the training images.
+pub(crate) fn adjustment(loss: Loss, balance: bool, share: f32, classes: usize) -> (f32, f32) {
+    match loss {
+        _ if share == 0.0 => (0.0, ABSENT),
+        _ if !balance => (1.0, 0.0),
+        Loss::Softmax => (1.0, -share.ln()),
+        Loss::Squares => {
+            let factor = (share * classes as f32).sqrt().recip();
+            (factor, -factor * share)
+        }
+    }
+}
+
+impl Linear {
+    /// Applies each class's [`adjustment`].
+    pub fn adjust(&mut self, adjustments: &[(f32, f32)]) {
+        for row in self.weights.each_row_mut() {
+            row.iter_mut().zip(adjustments).for_each(|(weight, (factor, _))| *weight *= factor);
+        }
+        for (bias, (factor, offset)) in self.bias.iter_mut().zip(adjustments) {
+            *bias = *bias * factor + offset;
+        }
+    }
+
+    /// Images × classes. With `vote`, the mean over each image and its mirror image.
+    pub fn scores(&self, store: &Store, images: &[usize], vote: bool) -> Matrix {
+        let views = 1 + usize::from(vote);
+        let mut scores =
+            Matrix::from_fn(images.len(), self.bias.len(), |_, class| self.bias[class]);
+        for (first, chunk) in (0..).step_by(CHUNK).zip(images.chunks(CHUNK)) {
+            for view in 0..views {
+                let rows: Vec<_> = chunk.iter().map(|image| image * store.views + view).collect();
+                for (at, row) in store.times(rows[..].into(), &self.weights).each_row().enumerate()
+                {
+                    scores[first + at]
+                        .iter_mut()
+                        .zip(row)
+                        .for_each(|(to, x)| *to += x / views as f32);
+                }
+            }
+        }
+        scores
+    }
+
+    /// The same classifier with standardisation folded in, and its scores times `sharpness`.
+    pub fn for_raw_features(mut self, store: &Store, sharpness: f32) -> (Matrix, Vec<f32>) {
+        let mut bias: Vec<_> = self.bias.iter().map(|bias| f64::from(bias * sharpness)).collect();
+        for ((row, gain), &mean) in self.weights.each_row_mut().zip(&store.gain).zip(&store.mean) {
+            for (weight, bias) in row.iter_mut().zip(&mut bias) {
+                *weight *= gain * sharpness;
+                *bias -= f64::from(*weight) * f64::from(mean);
+            }
+        }
+        (self.weights, bias.into_iter().map(|bias| bias as f32).collect())
+    }
+}

@@ -1,0 +1,180 @@
+//! Fitting the classifier by preconditioned SGD, with a step that it measures for itself.
+
+use rand::Rng;
+use rand::seq::SliceRandom;
+
+use super::linear::{Linear, adjustment, shares};
+use super::preconditioner::Preconditioner;
+use super::store::{CODES_PER_DEVIATION, Rows, Store};
+use super::trial::softmax;
+use crate::data::Labels;
+use crate::error::{Error, Result};
+use crate::matrix::Matrix;
+use crate::progress::Bar;
+use crate::random::{Random, normal, shuffled};
+use crate::recipe::{Loss, Recipe};
+
+const BATCH: usize = 512;
+/// Small data gets more epochs than its recipe says, to make up this many steps for each.
+const FEWEST_STEPS_AN_EPOCH: usize = 6;
+/// The rows that the preconditioner is estimated from.
+const SAMPLE_ROWS: usize = 4096;
+const POWER_ITERATIONS: usize = 10;
+/// Each row's dropout mask is one of this many windows on a long random one.
+const MASK_WINDOWS: usize = 1 << 16;
+
+/// What every fit on one store shares.
+pub(super) struct Problem<'a> {
+    pub store: &'a Store,
+    pub labels: &'a Labels,
+    pub recipe: &'a Recipe,
+    preconditioner: Preconditioner,
+    masks: Vec<i8>,
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(
+        store: &'a Store,
+        labels: &'a Labels,
+        recipe: &'a Recipe,
+        random: &mut Random,
+    ) -> Result<Self> {
+        let mut sample = shuffled(labels.indices().len() * store.views, random);
+        sample.truncate(SAMPLE_ROWS);
+        let preconditioner = Preconditioner::new(store, &sample, random)?;
+        let kept = |_| -i8::from(!random.random_bool(recipe.classifier.dropout));
+        let masks = (0..store.features() + 2 * MASK_WINDOWS).map(kept).collect();
+        Ok(Self { store, labels, recipe, preconditioner, masks })
+    }
+
+    /// The batches in an epoch, and the epochs, of a fit on this many images.
+    fn schedule(&self, images: usize) -> (usize, usize) {
+        let batches = (images * (1 + usize::from(self.recipe.mirror))).div_ceil(BATCH);
+        (batches, self.recipe.classifier.epochs * FEWEST_STEPS_AN_EPOCH.div_ceil(batches))
+    }
+
+    pub fn steps(&self, images: usize) -> usize {
+        let (batches, epochs) = self.schedule(images);
+        batches * epochs
+    }
+
+    /// Fits the given images. Also returns the loss in each epoch.
+    pub fn fit(
+        &self,
+        images: &[usize],
+        penalty: f64,
+        random: &mut Random,
+        bar: &Bar,
+    ) -> Result<(Linear, Vec<f32>)> {
+        let (store, settings) = (self.store, &self.recipe.classifier);
+        let views = 0..1 + usize::from(self.recipe.mirror);
+        let view_rows = |image: &usize| {
+            let first = image * store.views;
+            views.clone().map(move |view| first + view)
+        };
+        let mut rows: Vec<_> = images.iter().flat_map(view_rows).collect();
+        rows.shuffle(random);
+        let classes = self.labels.classes().len();
+        let shares = shares(images.iter().map(|&image| self.labels.indices()[image]), classes);
+        let (batches, epochs) = self.schedule(images.len());
+        let batch =
+            |index: usize, rows: usize| index * rows / batches..(index + 1) * rows / batches;
+
+        let unit = CODES_PER_DEVIATION.powi(2);
+        let decay = (penalty * store.features() as f64 / rows.len() as f64) as f32 * unit;
+        // How sharply the loss curves in the scores, on average.
+        let (curvature, bias) = match settings.loss {
+            Loss::Squares => (1.0, shares.clone()),
+            Loss::Softmax => {
+                let present = shares.iter().filter(|&&share| share > 0.0).count();
+                let bias = shares.iter().map(|share| share.max(1e-6).ln()).collect();
+                (1.0 / present.clamp(2, 6) as f32, bias)
+            }
+        };
+        let noise = unit * (settings.dropout / (1.0 - settings.dropout)) as f32;
+        let floor = decay / curvature + noise + 1e-4 * unit;
+        let steepest = self.steepest(&rows[batch(0, rows.len())], floor, random);
+        let full_rate = 1.0 / (curvature * (steepest + floor));
+
+        let mut linear = Linear { weights: Matrix::zeros(store.features(), classes), bias };
+        let mut losses = Vec::new();
+        for epoch in 0..epochs {
+            rows.shuffle(random);
+            let mut loss = 0.0;
+            for index in 0..batches {
+                let rows = &rows[batch(index, rows.len())];
+                let starts = self.mask_starts(rows, random);
+                let rows = self.with_dropout(rows, &starts);
+                let (errors, batch_loss) = self.errors(&linear, rows);
+                let mut gradient = store.transposed_times(rows, &errors);
+                gradient.scale(self.dropout_gain() / errors.rows() as f32);
+                gradient.add_scaled(decay, &linear.weights);
+                self.preconditioner.apply(&mut gradient, floor);
+
+                // The rate falls to nothing, which averages out the noise of the batches.
+                let left = 1.0 - (epoch * batches + index) as f32 / (epochs * batches) as f32;
+                linear.weights.add_scaled(-left * full_rate, &gradient);
+                let bias_rate = 0.5 * left / (curvature * errors.rows() as f32);
+                for errors in errors.each_row() {
+                    linear.bias.iter_mut().zip(errors).for_each(|(bias, e)| *bias -= bias_rate * e);
+                }
+                loss += batch_loss / batches as f32;
+                bar.advance(1);
+            }
+            if !loss.is_finite() {
+                return Err(Error::setting("classifier", "its loss stopped being finite"));
+            }
+            losses.push(loss);
+        }
+        let adjust = |&share: &f32| adjustment(settings.loss, settings.balance, share, classes);
+        linear.adjust(&shares.iter().map(adjust).collect::<Vec<_>>());
+        Ok((linear, losses))
+    }
+
+    /// The slope of each row's loss in its scores, and the mean loss.
+    fn errors(&self, linear: &Linear, rows: Rows) -> (Matrix, f32) {
+        let mut errors = self.store.times(rows, &linear.weights);
+        let (gain, mut loss) = (self.dropout_gain(), 0.0);
+        for (scores, row) in errors.each_row_mut().zip(rows.rows) {
+            let label = self.labels.indices()[row / self.store.views] as usize;
+            scores.iter_mut().zip(&linear.bias).for_each(|(score, b)| *score = *score * gain + b);
+            if self.recipe.classifier.loss == Loss::Softmax {
+                loss += softmax(scores, label);
+                scores[label] -= 1.0;
+            } else {
+                scores[label] -= 1.0;
+                loss += 0.5 * crate::matrix::dot(scores, scores);
+            }
+        }
+        (errors, loss / rows.rows.len() as f32)
+    }
+
+    /// The largest preconditioned variance of one batch, which bounds a stable step.
+    fn steepest(&self, rows: &[usize], floor: f32, random: &mut Random) -> f32 {
+        let starts = self.mask_starts(rows, random);
+        let mut scores = normal(rows.len(), 1, 1.0, random);
+        let (rows, mut length) = (self.with_dropout(rows, &starts), 0.0);
+        for _ in 0..=POWER_ITERATIONS {
+            let mut direction = self.store.transposed_times(rows, &scores);
+            self.preconditioner.apply(&mut direction, floor);
+            scores = self.store.times(rows, &direction);
+            length = scores.sum_of_squares().sqrt() as f32;
+            scores.scale(1.0 / length.max(1e-20));
+        }
+        length * self.dropout_gain().powi(2) / rows.rows.len() as f32
+    }
+
+    fn mask_starts(&self, rows: &[usize], random: &mut Random) -> Vec<usize> {
+        rows.iter().map(|_| random.random_range(0..MASK_WINDOWS)).collect()
+    }
+
+    fn with_dropout<'r>(&'r self, rows: &'r [usize], starts: &'r [usize]) -> Rows<'r> {
+        let drops = self.recipe.classifier.dropout > 0.0;
+        Rows { rows, dropout: drops.then_some((&self.masks, starts)) }
+    }
+
+    /// What makes up for the dropped features.
+    fn dropout_gain(&self) -> f32 {
+        (1.0 / (1.0 - self.recipe.classifier.dropout)) as f32
+    }
+}

@@ -1,0 +1,52 @@
+//! `stmg demo`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::{Reply, eval};
+use crate::data::generated;
+use crate::error::Result;
+use crate::options::RunOptions;
+use crate::output::OutputFile;
+use crate::recipe::Recipe;
+use crate::train::{TrainOptions, train};
+
+const TRAINING_IMAGES: usize = 3000;
+const TEST_IMAGES: usize = 1200;
+
+#[derive(Args)]
+pub(super) struct Demo {
+    /// Also save the model
+    #[arg(long, value_name = "MODEL")]
+    out: Option<PathBuf>,
+    /// The seed of the images and of training
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    seed: u64,
+}
+
+impl Demo {
+    pub fn run(self, run: &RunOptions) -> Result<Reply> {
+        let file = self.out.map(OutputFile::create).transpose()?;
+        run.progress().say(format_args!(
+            "Generating {TRAINING_IMAGES} training and {TEST_IMAGES} test images of six figures"
+        ));
+        let data = generated(TRAINING_IMAGES, self.seed);
+        let options = TrainOptions { seed: self.seed, run: *run, ..TrainOptions::default() };
+        let model = train(&data, &Recipe::preset("tiny")?, &options)?;
+        let evaluation = model.runner(run)?.evaluate(&generated(TEST_IMAGES, !self.seed))?;
+        file.map_or(Ok(()), |file| file.write_all_and_commit(model.bytes()))?;
+        Ok(Reply {
+            text: format!(
+                "{}, on generated images.\nFor real ones: stmg train cifar10 --out cifar.stmg",
+                eval::describe(&evaluation)
+            ),
+            json: json!({
+                "data": "generated",
+                "test_accuracy": evaluation.accuracy,
+                "backend": run.backend.name(),
+            }),
+        })
+    }
+}

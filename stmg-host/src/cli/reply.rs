@@ -1,0 +1,51 @@
+//! What a command prints: text for people, or one line of JSON.
+
+use std::io::{ErrorKind, Write};
+
+use serde_json::Value;
+
+use crate::error::{InFile, Result};
+
+pub(crate) struct Reply {
+    pub text: String,
+    pub json: Value,
+}
+
+impl Reply {
+    pub(super) fn print(self, as_json: bool) -> Result<()> {
+        let text = if as_json { self.json.to_string() } else { self.text };
+        match writeln!(std::io::stdout(), "{}", text.trim_end()) {
+            // A reader such as `head` has seen enough.
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            outcome => outcome.in_file("standard output"),
+        }
+    }
+}
+
+pub(crate) fn percent(share: f64) -> String {
+    format!("{:.2}%", 100.0 * share)
+}
+
+/// A Markdown table with its columns lined up: the first to the left, the others to the right.
+/// Control characters in the cells are escaped, so that a class name cannot drive a terminal.
+pub(crate) fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
+    let escape =
+        |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
+    let printable = |cell: String| cell.chars().map(escape).collect::<String>();
+    let mut lines = vec![header.iter().map(|&title| title.into()).collect::<Vec<String>>()];
+    lines.extend(rows.into_iter().map(|row| row.into_iter().map(printable).collect()));
+    let width = |at: usize| lines.iter().map(|line| line[at].chars().count()).fold(2, usize::max);
+    let widths: Vec<_> = (0..header.len()).map(width).collect();
+    let rule =
+        |(at, width): (usize, &usize)| "-".repeat(width - 1) + if at == 0 { "-" } else { ":" };
+    lines.insert(1, widths.iter().enumerate().map(rule).collect());
+    let mut text = String::new();
+    for line in &lines {
+        for (at, (cell, &width)) in line.iter().zip(&widths).enumerate() {
+            text +=
+                &if at == 0 { format!("| {cell:<width$} |") } else { format!(" {cell:>width$} |") };
+        }
+        text.push('\n');
+    }
+    text
+}

@@ -1,0 +1,11 @@
+//! EPLS (Romero, Radeva and Gatta): STMG with one winner, chosen by its output.
+
+use stmg_core::internal::{Competition, Rule};
+
+use super::{FilterBank, Lesson, stmg};
+use crate::error::Result;
+
+pub(super) fn learn(lesson: Lesson) -> Result<FilterBank> {
+    let rule = Rule { winners: 1, ..lesson.recipe.rule(Competition::Output) };
+    Ok(FilterBank { bias: None, ..stmg::learn_by(rule, lesson)? })
+}

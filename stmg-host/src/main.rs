@@ -1,0 +1,5 @@
+//! The `stmg` command.
+
+fn main() -> std::process::ExitCode {
+    stmg_host::cli::main()
+}

@@ -1,0 +1,68 @@
+//! Sampling a stage's training patches.
+
+use rand::Rng;
+use stmg_core::internal::{Geometry, normalise_contrast};
+
+use super::maps::Maps;
+use crate::error::Result;
+use crate::matrix::Matrix;
+use crate::options::RunOptions;
+use crate::random::{Random, shuffled};
+
+/// The values of the maps that are in memory at a time.
+const CHUNK_VALUES: usize = 1 << 20;
+/// A later stage's maps cost a pass of the earlier stages, so it reads few, but at least this many.
+const FEWEST_MAPS: usize = 2000;
+
+pub(crate) struct Patches {
+    /// One patch in each row, after any contrast normalisation.
+    pub values: Matrix,
+}
+
+impl Patches {
+    /// Takes `count` patches at random places, spread evenly over the maps that it reads.
+    pub(super) fn sample(
+        maps: &Maps,
+        geometry: &Geometry,
+        count: usize,
+        random: &mut Random,
+        options: &RunOptions,
+    ) -> Result<Self> {
+        let [rows, columns] = geometry.positions;
+        let mut order = shuffled(maps.len(), random);
+        if let Maps::Projected { .. } = maps {
+            order.truncate((4 * count / (rows * columns)).max(FEWEST_MAPS));
+        }
+        order.truncate(count);
+
+        let mut values = Matrix::zeros(count, geometry.depth);
+        let chunk = (CHUNK_VALUES / geometry.input.values()).max(2);
+        let mut read = 0;
+        for indices in order.chunks(chunk) {
+            for map in maps.read(indices, options)? {
+                for row in read * count / order.len()..(read + 1) * count / order.len() {
+                    let place = [random.random_range(0..rows), random.random_range(0..columns)];
+                    copy_patch(&map, geometry, place, &mut values[row]);
+                }
+                read += 1;
+            }
+        }
+        if let Some(epsilon) = geometry.stage.contrast_epsilon {
+            let (backend, stride) = (options.backend, values.stride());
+            normalise_contrast(backend, values.values_mut(), geometry.depth, stride, epsilon);
+        }
+        Ok(Self { values })
+    }
+}
+
+fn copy_patch(map: &[f32], geometry: &Geometry, [row, column]: [usize; 2], out: &mut [f32]) {
+    let (stage, input) = (&geometry.stage, geometry.input);
+    let inside = |position: usize, offset: usize, size: usize| {
+        (position * stage.stride + offset).saturating_sub(stage.padding).min(size - 1)
+    };
+    for (at, pixel) in out.chunks_exact_mut(input.channels).enumerate() {
+        let y = inside(row, at / stage.patch, input.height);
+        let x = inside(column, at % stage.patch, input.width);
+        pixel.copy_from_slice(&map[(y * input.width + x) * input.channels..][..input.channels]);
+    }
+}

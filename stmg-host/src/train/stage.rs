@@ -1,0 +1,77 @@
+//! Learning one stage: patches, whitening, filters, and the encoder that uses them.
+
+use std::collections::HashMap;
+
+use stmg_core::internal::{Geometry, Part};
+
+use super::fold::fold;
+use super::maps::Maps;
+use super::whitening::Whitening;
+use super::{Patches, TrainOptions, grid};
+use crate::error::Result;
+use crate::learners::{FilterBank, Lesson};
+use crate::matrix::Matrix;
+use crate::model::{StageNotes, StageWeights};
+use crate::random::stream;
+use crate::recipe::{Encoder, StageRecipe};
+
+/// α of the encoder that the controls were published with, on whitened patches.
+const PUBLISHED_THRESHOLD: f32 = 0.25;
+/// The patches that the spread of the responses is measured on.
+const PROBE_PATCHES: usize = 4096;
+const PREVIEW_FILTERS: usize = 100;
+const MOST_PREVIEW_VALUES: usize = 1024;
+
+pub(super) fn learn(
+    index: usize,
+    geometry: &Geometry,
+    recipe: &StageRecipe,
+    maps: &Maps,
+    options: &TrainOptions,
+) -> Result<(StageWeights, StageNotes)> {
+    let (run, learner, stage) = (&options.run, recipe.learner, geometry.stage);
+    let bar = run.progress().bar(format_args!("Stage {}", index + 1), learner.work(recipe));
+    let mut random = stream(options.seed, &format!("stage {index}"));
+    let mut patches = Patches::sample(maps, geometry, recipe.patches, &mut random, run)?;
+    let whitening = Whitening::learn(&mut patches.values, geometry, recipe)?;
+    let patches = &patches.values;
+    let mut bank = learner.learn(Lesson { recipe, patches, random, options: run, bar: &bar })?;
+
+    let bias = encoder_bias(&mut bank, recipe, patches, &whitening);
+    let [filters, bias] = fold(&whitening, &bank.filters, &bias, stage.sign_split);
+    let mut parts = HashMap::from([(Part::Filters, filters), (Part::Bias, bias)]);
+    for (axis, part) in [Part::RowMix, Part::ColumnMix].into_iter().enumerate() {
+        parts.insert(part, grid::mix(geometry.cells[axis], stage.grid[axis], recipe.blur as f32));
+    }
+    let FilterBank { filters, losses, dead, .. } = bank;
+    bar.finish(format_args!("{} filters by {learner}, {dead} of them dead", stage.filters));
+    let shown =
+        if index == 0 && geometry.depth <= MOST_PREVIEW_VALUES { PREVIEW_FILTERS } else { 0 };
+    let preview = filters.each_row().take(shown).map(to_bytes).collect();
+    let notes = StageNotes { learner: learner.to_string(), losses, dead_filters: dead, preview };
+    Ok((StageWeights { stage, parts }, notes))
+}
+
+/// The bias of each filter. For a threshold, it also scales the filters to length 1.
+fn encoder_bias(
+    bank: &mut FilterBank,
+    recipe: &StageRecipe,
+    patches: &Matrix,
+    whitening: &Whitening,
+) -> Vec<f32> {
+    if let (Encoder::Native, Some(bias)) = (recipe.encoder, bank.bias.take()) {
+        return bias;
+    }
+    bank.filters.normalise_rows();
+    if recipe.encoder == Encoder::Native {
+        return vec![-PUBLISHED_THRESHOLD * whitening.scale; recipe.filters];
+    }
+    let responses = patches.spread_rows(PROBE_PATCHES).times_transposed(&bank.filters);
+    let variance = responses.sum_of_squares() / (responses.rows() * recipe.filters) as f64;
+    vec![(-recipe.threshold * variance.sqrt()) as f32; recipe.filters]
+}
+
+fn to_bytes(filter: &[f32]) -> Vec<i8> {
+    let largest = filter.iter().fold(f32::MIN_POSITIVE, |largest, w| largest.max(w.abs()));
+    filter.iter().map(|weight| (weight / largest * 127.0).round() as i8).collect()
+}

@@ -1,0 +1,4 @@
+//! The commands, end to end, on generated data.
+
+mod support;
+mod train;
