@@ -1,7 +1,7 @@
 //! From one panel's responses to its pooled outputs.
 
 use crate::kernels::PANEL;
-use crate::simd::{Simd, Word, padded};
+use crate::simd::{Simd, Word, outline, padded};
 use crate::{Activation, Pool, Stage};
 
 /// Neighbouring patches of a strip that fall in the same cell.
@@ -9,6 +9,8 @@ use crate::{Activation, Pool, Stage};
 pub(super) struct Run {
     pub cell: usize,
     pub patches: usize,
+    /// Whether an earlier strip has begun the cell.
+    pub resumes: bool,
 }
 
 pub(super) struct Encoder<'a> {
@@ -59,13 +61,15 @@ impl Encoder<'_> {
     }
 
     /// Pools each run's outputs into its cell, each patch's times its entry in `scales`.
-    #[inline(always)]
+    #[inline(never)]
     pub fn pool<S: Simd>(&self, s: S, scales: &[f32], runs: &[Run], cells: &mut [f32]) {
-        if self.stage.sign_split {
-            self.pool_signs::<S, 2>(s, scales, runs, cells);
-        } else {
-            self.pool_signs::<S, 1>(s, scales, runs, cells);
-        }
+        outline!(
+            s,
+            match self.stage.sign_split {
+                true => self.pool_signs::<S, 2>(s, scales, runs, cells),
+                false => self.pool_signs::<S, 1>(s, scales, runs, cells),
+            }
+        );
     }
 
     #[inline(always)]
@@ -101,6 +105,7 @@ impl Encoder<'_> {
         // Two vectors at a time, so that one's chain of additions hides behind the other's.
         const PAIR: usize = 2;
         let sign_stride = padded(self.stage.filters);
+        let empty = s.splat(if pool == Pool::Max { f32::NEG_INFINITY } else { 0.0 });
         let mut column = 0;
         while column < self.width {
             // A lone last vector is paired with itself.
@@ -112,10 +117,12 @@ impl Encoder<'_> {
             let (mut responses, mut scales) = (self.responses, scales);
             for run in runs {
                 let cell = &mut cells[run.cell * SIGNS * sign_stride + self.panel * PANEL..];
-                let mut pooled = [[s.zero(); PAIR]; SIGNS];
-                for (sign, pooled) in pooled.iter_mut().enumerate() {
-                    let cell = &cell[sign * sign_stride..];
-                    *pooled = [s.load(&cell[columns[0]..]), s.load(&cell[columns[1]..])];
+                let mut pooled = [[empty; PAIR]; SIGNS];
+                if run.resumes {
+                    for (sign, pooled) in pooled.iter_mut().enumerate() {
+                        let cell = &cell[sign * sign_stride..];
+                        *pooled = [s.load(&cell[columns[0]..]), s.load(&cell[columns[1]..])];
+                    }
                 }
                 let own;
                 (own, scales) = scales.split_at(run.patches);

@@ -2,6 +2,7 @@
 
 pub(crate) mod classifier;
 mod conv_pool;
+mod direct;
 mod encoder;
 mod link;
 mod map;
@@ -9,3 +10,5 @@ pub(crate) mod model;
 pub(crate) mod narrow;
 pub(crate) mod scratch;
 mod stage;
+mod strip;
+mod winograd;

@@ -9,7 +9,7 @@ use crate::error::check_length;
 use crate::model::file::{File, Precision};
 use crate::model::tensor::{Part, Slot, Tensor, slots, weight_bytes};
 use crate::simd::{Simd, Word, dispatch};
-use crate::storage::{carve, floats_in, total};
+use crate::storage::{bytes_for, carve, floats_in, total};
 use crate::{Architecture, Backend, Error, Image, Resize};
 
 /// A checked view of an f32 model file. It copies nothing, and the bytes may have any alignment.
@@ -61,7 +61,7 @@ impl<'a> Model<'a> {
 
     /// The exact scratch that the methods below take.
     pub const fn scratch_bytes(&self) -> usize {
-        self.architecture().scratch_bytes()
+        bytes_for(total(&self.buffers()))
     }
 
     /// Writes the image's [`Architecture::features`] features.
@@ -85,6 +85,10 @@ impl<'a> Model<'a> {
         self.score(image, scratch).map(Prediction::from_scores)
     }
 
+    const fn buffers(&self) -> [usize; 5] {
+        scratch::buffers(self.architecture(), self.narrow.is_some())
+    }
+
     fn prepare<'s>(
         &self,
         image: Image,
@@ -94,7 +98,7 @@ impl<'a> Model<'a> {
         if !image.is_finite() {
             return Err(Error::NotFinite);
         }
-        let buffers = scratch::buffers(self.architecture());
+        let buffers = self.buffers();
         Ok(carve(floats_in(scratch, total(&buffers))?, buffers))
     }
 
@@ -134,7 +138,9 @@ impl<'a> Model<'a> {
         }
         input.pad();
 
-        let (mut words, mut narrow_words) = (self.file.weights.as_chunks().0, self.narrow);
+        let mut words = self.file.weights.as_chunks().0;
+        // Only a host prepares narrow filters, so firmware leaves that code out of its flash.
+        let mut narrow_words = self.narrow.filter(|_| !cfg!(target_os = "none"));
         for (index, geometry) in architecture.geometries().enumerate() {
             let narrow = narrow_words.as_mut().map(|words| Narrow::take(words, &geometry));
             let weights = Weights::take(&mut words, &geometry, narrow);
@@ -175,7 +181,8 @@ impl<'a> Model<'a> {
         Ok(())
     }
 
-    /// The same model on the narrow path, with the filters that `write_narrow` wrote.
+    /// The same model on the narrow path, with the filters that `write_narrow` wrote. It takes
+    /// more scratch.
     pub fn with_narrow(self, filters: &'a [u8]) -> Result<Self, Error> {
         check_length("narrow filter", self.narrow_bytes(), filters.len())?;
         Ok(Self { narrow: Some(filters.as_chunks().0), ..self })

@@ -1,10 +1,11 @@
 //! The narrow path: a convolution in 16-bit integers, at up to twice the speed of `f32`.
 //!
 //! Filters and patches are scaled to a length of at most 32,767 and rounded, so by Cauchy and
-//! Schwarz their product fits an `i32`. Rounding moves a vector of `n` values by at most `√n / 2`,
-//! which gives [`narrow_error_bound`]. Patches are rounded after contrast normalisation, so a
-//! bright, flat image loses no more than any other.
+//! Schwarz their product fits an `i32`. Rounding moves a vector of `n` values by at most `√n / 2`.
+//! Patches are rounded after contrast normalisation, so a bright, flat image loses no more than any
+//! other. Where it pays, [`winograd`] halves the work again.
 
+use super::winograd;
 use crate::model::geometry::Geometry;
 use crate::model::tensor::Tensor;
 use crate::simd::Word;
@@ -14,9 +15,11 @@ pub(super) const LENGTH: f32 = 32_700.0;
 
 /// The largest error in a response, as a share of its filter's length times the length of the
 /// image's longest patch. A contrast-normalised patch of `n` values is no longer than `√n`.
+///
+/// Winograd's form sets it: it has fewer bits, and moves a weight by up to 1 and a pixel by up to ½.
 pub fn narrow_error_bound(values: usize) -> f32 {
-    let moved = libm::sqrtf(values as f32) / 2.0 / LENGTH;
-    moved * (2.0 + moved)
+    let moved = libm::sqrtf(values as f32) / winograd::LENGTH;
+    moved * (1.5 + moved / 2.0)
 }
 
 /// One stage's filters in 16 bits.
@@ -25,7 +28,8 @@ pub(super) struct Narrow<'a> {
     /// Half the patch's values × filters: each word has the weights of two neighbouring values.
     pub pairs: Tensor<'a>,
     /// 1 × filters: the weight that the integer 1 stands for.
-    pub scales: Tensor<'a>,
+    pub steps: Tensor<'a>,
+    pub winograd: Option<winograd::Filters<'a>>,
 }
 
 impl<'a> Narrow<'a> {
@@ -34,18 +38,20 @@ impl<'a> Narrow<'a> {
     }
 
     pub fn words(geometry: &Geometry) -> usize {
-        Self::sizes(geometry).into_iter().map(Tensor::words).sum()
+        let tiled = if winograd::pays(geometry) { winograd::Filters::words(geometry) } else { 0 };
+        Self::sizes(geometry).into_iter().map(Tensor::words).sum::<usize>() + tiled
     }
 
     /// Takes a stage's filters from the front of `words`.
     pub fn take(words: &mut &'a [Word], geometry: &Geometry) -> Self {
-        let [pairs, scales] = Self::sizes(geometry).map(|size| Tensor::take(words, size));
-        Self { pairs, scales }
+        let [pairs, steps] = Self::sizes(geometry).map(|size| Tensor::take(words, size));
+        let winograd = winograd::pays(geometry).then(|| winograd::Filters::take(words, geometry));
+        Self { pairs, steps, winograd }
     }
 
     /// Writes what [`Narrow::take`] reads, to zeroed words.
     pub fn write(geometry: &Geometry, filters: Tensor, out: &mut [Word]) {
-        let [pairs, scales] = Self::sizes(geometry);
+        let [pairs, steps] = Self::sizes(geometry);
         for filter in 0..geometry.stage.filters {
             let weights = || (0..geometry.depth).map(|row| f64::from(filters.get(row, filter)));
             let step = libm::sqrt(weights().map(|w| w * w).sum()) / f64::from(LENGTH);
@@ -55,8 +61,12 @@ impl<'a> Narrow<'a> {
                 let word = &mut out[Tensor::index(pairs, row / 2, filter)];
                 word[row % 2 * 2..][..2].copy_from_slice(&rounded.to_le_bytes());
             }
-            out[Tensor::words(pairs) + Tensor::index(scales, 0, filter)] =
+            out[Tensor::words(pairs) + Tensor::index(steps, 0, filter)] =
                 (step as f32).to_le_bytes();
+        }
+        if winograd::pays(geometry) {
+            let out = &mut out[Tensor::words(pairs) + Tensor::words(steps)..];
+            winograd::Filters::write(geometry, filters, out);
         }
     }
 }

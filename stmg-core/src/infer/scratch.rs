@@ -1,16 +1,17 @@
 //! The memory that inference takes.
 
+use super::winograd;
 use crate::Architecture;
 use crate::kernels::PANEL;
 use crate::model::geometry::Geometry;
 use crate::simd::{MAX_LANES, padded};
 use crate::storage::{larger, smaller, total};
 
-/// The most patches that exist at a time: enough to pay for one pass over the filters.
-pub(super) const STRIP: usize = 36;
+/// The most blocks in a strip: enough to pay for fetching filters that have left the cache.
+pub(super) const MAX_BLOCKS: usize = 72;
 
 /// Two maps that the stages use in turn, one stage's own buffers, the features and the scores.
-pub(crate) const fn buffers(architecture: &Architecture) -> [usize; 5] {
+pub(crate) const fn buffers(architecture: &Architecture, narrow: bool) -> [usize; 5] {
     let classes = architecture.classes();
     let features = if classes == 0 { 0 } else { padded(architecture.features()) };
     let mut lengths = [0, 0, 0, features, classes];
@@ -20,17 +21,10 @@ pub(crate) const fn buffers(architecture: &Architecture) -> [usize; 5] {
         // A patch's rows are copied in whole vectors, which can reach past the map.
         let map = padded(geometry.padded_input().values()) + MAX_LANES;
         lengths[index % 2] = larger(lengths[index % 2], map);
-        lengths[2] = larger(lengths[2], total(&stage_buffers(&geometry)));
+        lengths[2] = larger(lengths[2], total(&Plan::new(&geometry, narrow).buffers(&geometry)));
         index += 1;
     }
     lengths
-}
-
-/// The patches in one strip.
-pub(super) const fn strip(geometry: &Geometry) -> usize {
-    // The first row of cells is the tallest.
-    let band = geometry.span(0, 0).end * geometry.span(1, geometry.cells[1] - 1).end;
-    smaller(STRIP, band)
 }
 
 /// The floats of one cell: each sign's filters, padded.
@@ -38,20 +32,48 @@ pub(super) const fn cell(geometry: &Geometry) -> usize {
     geometry.stage.signs() * padded(geometry.stage.filters)
 }
 
-/// A strip of patches, their responses, a row of cells, the rows that smoothing looks back on, and
-/// a row on its way to the grid or the next stage.
-pub(super) const fn stage_buffers(geometry: &Geometry) -> [usize; 5] {
-    let (stage, strip) = (&geometry.stage, strip(geometry));
-    let filters = padded(stage.filters);
-    let responses = if stage.unit_length { filters } else { smaller(PANEL, filters) };
-    let cell_row = geometry.cells[1] * cell(geometry);
-    let mixed = if stage.window > 0 && stage.grid[0] > 0 { cell(geometry) } else { 0 };
-    let projected = geometry.output().width * smaller(PANEL, padded(stage.projection));
-    [
-        strip * padded(geometry.depth) + MAX_LANES,
-        strip * responses,
-        cell_row,
-        stage.smoothing * cell_row,
-        larger(mixed, projected),
-    ]
+/// How much of a stage exists at a time. The exact path, which also runs on chips, keeps it small.
+#[derive(Clone, Copy)]
+pub(super) struct Plan {
+    /// The rows of cells in a band.
+    pub band: usize,
+    /// The blocks in a strip.
+    pub blocks: usize,
+    /// Whether a block can be a tile of four patches.
+    tiles: bool,
+}
+
+impl Plan {
+    pub const fn new(geometry: &Geometry, narrow: bool) -> Self {
+        let tiles = narrow && winograd::pays(geometry);
+        let side = if tiles { 2 } else { 1 };
+        // The first cell is the largest.
+        let [rows, columns] = [geometry.span(0, 0).end, geometry.span(1, 0).end];
+        let in_a_row = rows.div_ceil(side) * columns.div_ceil(side) * geometry.cells[1];
+        let most = if narrow { MAX_BLOCKS } else { MAX_BLOCKS / 2 };
+        let band = if narrow { smaller(larger(most / in_a_row, 1), geometry.cells[0]) } else { 1 };
+        Self { band, blocks: smaller(most, band * in_a_row), tiles }
+    }
+
+    /// A strip's statistics, inputs and responses; a band of cells; the rows that smoothing looks
+    /// back on; and a row on its way to the grid or the next stage.
+    pub const fn buffers(self, geometry: &Geometry) -> [usize; 6] {
+        let stage = &geometry.stage;
+        let patches = if self.tiles { 4 * self.blocks } else { self.blocks };
+        let tile = if self.tiles { winograd::tile_words(geometry) } else { 0 };
+        let filters = padded(stage.filters);
+        let responses = if stage.unit_length { filters } else { smaller(PANEL, filters) };
+        let cell_row = geometry.cells[1] * cell(geometry);
+        let mixed = if stage.window > 0 && stage.grid[0] > 0 { cell(geometry) } else { 0 };
+        let projected = geometry.output().width * smaller(PANEL, padded(stage.projection));
+        [
+            3 * padded(patches),
+            // Products take tiles in pairs, so an odd one needs a partner.
+            self.blocks * larger(padded(geometry.depth), tile) + tile + MAX_LANES,
+            patches * responses,
+            self.band * cell_row,
+            stage.smoothing * cell_row,
+            larger(mixed, projected),
+        ]
+    }
 }

@@ -1,10 +1,11 @@
-//! Running one stage, a row of cells at a time.
+//! Running one stage, a band of cells at a time.
 
-use super::conv_pool::ConvPool;
+use super::conv_pool::{ConvPool, Method};
 use super::link::Link;
 use super::map::Map;
 use super::narrow::Narrow;
-use super::scratch;
+use super::scratch::{self, Plan};
+use super::strip::Strip;
 use crate::kernels::elementwise::{add_scaled, square_root};
 use crate::model::geometry::Geometry;
 use crate::model::tensor::{Part, Tensor};
@@ -42,20 +43,26 @@ pub(super) fn run<S: Simd>(
     scratch: &mut [f32],
     features: &mut [f32],
 ) {
-    let [patches, responses, cells, previous_rows, work] =
-        carve(scratch, scratch::stage_buffers(geometry));
+    let plan = Plan::new(geometry, weights.narrow.is_some());
+    let [statistics, inputs, responses, cells, previous_rows, work] =
+        carve(scratch, plan.buffers(geometry));
     // The first row is added to these and the sum dropped, but stale bits could be slow denormals.
     previous_rows.fill(0.0);
     features.fill(0.0);
-    let mut conv_pool = ConvPool { geometry, weights, map, patches, responses };
+    let method = Method::choose(s, geometry, weights, map);
+    let strip = Strip::new(geometry, map, statistics);
+    let mut conv_pool = ConvPool { weights, method, plan, strip, inputs, responses };
     let mut link = next.map(|next| Link { geometry, weights, previous_rows, next });
-    for row in 0..geometry.cells[0] {
-        conv_pool.cell_row(s, row, cells);
-        if !features.is_empty() {
-            add_to_grid(s, (geometry, weights), row, cells, work, features);
-        }
-        if let Some(link) = &mut link {
-            link.push_row(s, row, cells, work);
+    for first in (0..geometry.cells[0]).step_by(plan.band) {
+        let rows = first..geometry.cells[0].min(first + plan.band);
+        conv_pool.band(s, rows.clone(), cells);
+        for (row, cells) in rows.zip(cells.chunks_exact_mut(cells.len() / plan.band)) {
+            if !features.is_empty() {
+                add_to_grid(s, (geometry, weights), row, cells, work, features);
+            }
+            if let Some(link) = &mut link {
+                link.push_row(s, row, cells, work);
+            }
         }
     }
     if let Some(link) = &mut link {

@@ -1,4 +1,4 @@
-//! Contrast normalisation of one patch.
+//! Reading a patch where it lies, and normalising its contrast.
 
 use crate::simd::{Backend, Simd, dispatch};
 
@@ -11,83 +11,66 @@ pub fn normalise_contrast(
     stride: usize,
     epsilon: f32,
 ) {
-    dispatch!(backend, |s| for patch in patches.chunks_exact_mut(stride) {
-        Contrast::of(s, patch, length, epsilon).normalise(s, patch);
+    dispatch!(backend, |s| for values in patches.chunks_exact_mut(stride) {
+        let (mean, variance) = Patch { values, rows: 1, length, stride }.moments(s);
+        let gain = 1.0 / libm::sqrtf(variance + epsilon);
+        let (patch, padding) = values.split_at_mut(length);
+        patch.iter_mut().for_each(|value| *value = (*value - mean) * gain);
+        padding.fill(0.0);
     });
 }
 
-/// The statistics of one patch.
+/// `rows` runs of `length` values that start `stride` apart. Each is read in whole vectors.
 #[derive(Clone, Copy)]
-pub(crate) struct Contrast {
-    length: usize,
-    mean: f32,
-    gain: f32,
+pub(crate) struct Patch<'a> {
+    pub values: &'a [f32],
+    pub rows: usize,
+    pub length: usize,
+    pub stride: usize,
 }
 
-impl Contrast {
-    /// Takes two passes, because a one-pass variance loses the digits of a bright, flat patch.
+impl Patch<'_> {
+    /// Gives `visit` each vector of `x − centre`, in order, with the index of its first value.
+    /// Lanes past the end of a row are zero.
     #[inline(always)]
-    pub(crate) fn of<S: Simd>(s: S, patch: &[f32], length: usize, epsilon: f32) -> Self {
-        let (body, tail) = patch.split_at((length - 1) / S::LANES * S::LANES);
-        let (tail, in_patch) = (s.load(tail), tail_mask(s, length));
-        let mut sum = s.select(in_patch, tail, s.zero());
-        for values in body.chunks_exact(S::LANES) {
-            sum = s.add(sum, s.load(values));
-        }
-        let mean = s.sum_lanes(sum) / length as f32;
-        let centred = s.select(in_patch, s.sub(tail, s.splat(mean)), s.zero());
-        let mut squares = s.mul(centred, centred);
-        for values in body.chunks_exact(S::LANES) {
-            let centred = s.sub(s.load(values), s.splat(mean));
-            squares = s.mul_add(centred, centred, squares);
-        }
-        let variance = s.sum_lanes(squares) / length as f32;
-        Self { length, mean, gain: 1.0 / libm::sqrtf(variance + epsilon) }
-    }
-
-    /// The statistics that leave a patch as it is.
-    pub(crate) const fn unchanged(length: usize) -> Self {
-        Self { length, mean: 0.0, gain: 1.0 }
-    }
-
-    /// `(variance + ε)^¼`.
-    #[inline(always)]
-    pub(crate) fn kept(self) -> f32 {
-        libm::sqrtf(1.0 / self.gain)
-    }
-
-    /// Normalises the patch in place.
-    #[inline(always)]
-    pub(crate) fn normalise<S: Simd>(self, s: S, patch: &mut [f32]) {
-        for start in (0..self.length).step_by(S::LANES) {
-            s.store(self.vector_at(s, patch, start, 1.0), &mut patch[start..]);
+    pub fn for_each<S: Simd>(self, s: S, centre: f32, mut visit: impl FnMut(usize, S::Vector)) {
+        let (centre, whole) = (s.splat(centre), (self.length - 1) / S::LANES);
+        let in_row = s.mask_of_bits((2 << ((self.length - 1) % S::LANES)) - 1);
+        for row in 0..self.rows {
+            let (mut from, mut to) = (row * self.stride, row * self.length);
+            for _ in 0..whole {
+                visit(to, s.sub(s.load(&self.values[from..from + S::LANES]), centre));
+                (from, to) = (from + S::LANES, to + S::LANES);
+            }
+            let last = s.sub(s.load(&self.values[from..from + S::LANES]), centre);
+            visit(to, s.select(in_row, last, s.zero()));
         }
     }
 
-    /// Normalises the patch, multiplies it by `scale`, and leaves it as `i16` at its own start.
+    /// `Σ (x − centre)²`.
     #[inline(always)]
-    pub(crate) fn normalise_to_i16<S: Simd>(self, s: S, patch: &mut [f32], scale: f32) {
-        for start in (0..self.length).step_by(S::LANES) {
-            let rounded = s.round_to_int(self.vector_at(s, patch, start, scale));
-            s.store_int_as_i16(rounded, &mut bytemuck::cast_slice_mut(patch)[start..]);
-        }
+    pub fn squares<S: Simd>(self, s: S, centre: f32) -> f32 {
+        let mut sum = s.zero();
+        self.for_each(
+            s,
+            centre,
+            #[inline(always)]
+            |_, x| sum = s.mul_add(x, x, sum),
+        );
+        s.sum_lanes(sum)
     }
 
-    /// Zero past the end of the patch.
+    /// The mean and the variance, in two passes: one would lose the digits of a bright, flat patch.
     #[inline(always)]
-    fn vector_at<S: Simd>(self, s: S, patch: &[f32], start: usize, scale: f32) -> S::Vector {
-        let centred = s.sub(s.load(&patch[start..]), s.splat(self.mean));
-        let vector = s.mul(centred, s.splat(self.gain * scale));
-        if start + S::LANES < self.length {
-            vector
-        } else {
-            s.select(tail_mask(s, self.length), vector, s.zero())
-        }
+    pub fn moments<S: Simd>(self, s: S) -> (f32, f32) {
+        let (mut sum, count) = (s.zero(), (self.rows * self.length) as f32);
+        self.for_each(
+            s,
+            0.0,
+            #[inline(always)]
+            |_, x| sum = s.add(sum, x),
+        );
+        let mean = s.sum_lanes(sum) / count;
+        (mean, self.squares(s, mean) / count)
     }
-}
-
-/// The lanes of the last vector that hold values of the patch.
-#[inline(always)]
-fn tail_mask<S: Simd>(s: S, length: usize) -> S::Mask {
-    s.mask_of_bits((2 << ((length - 1) % S::LANES)) - 1)
 }

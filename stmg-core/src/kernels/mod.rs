@@ -5,6 +5,7 @@ pub(crate) mod contrast;
 pub(crate) mod elementwise;
 pub(crate) mod product;
 pub(crate) mod top_k;
+pub(crate) mod winograd;
 
 use crate::simd::padded;
 use crate::storage::smaller;

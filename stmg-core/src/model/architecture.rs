@@ -83,7 +83,9 @@ impl Architecture {
 
     /// The exact scratch that an f32 [`Model`](crate::Model) of this shape takes.
     pub const fn scratch_bytes(&self) -> usize {
-        crate::storage::bytes_for(crate::storage::total(&crate::infer::scratch::buffers(self)))
+        crate::storage::bytes_for(crate::storage::total(&crate::infer::scratch::buffers(
+            self, false,
+        )))
     }
 
     /// The sizes of stage `index`.

@@ -85,6 +85,7 @@ impl Simd for Avx2 {
         fn round_to_int(a: __m256) -> __m256 = cast(_mm256_cvtps_epi32(a));
         fn int_to_float(a: __m256) -> __m256 = _mm256_cvtepi32_ps(cast(a));
         fn add_int(a: __m256, b: __m256) -> __m256 = cast(_mm256_add_epi32(cast(a), cast(b)));
+        fn sub_int(a: __m256, b: __m256) -> __m256 = cast(_mm256_sub_epi32(cast(a), cast(b)));
         fn shift_int_left(a: __m256, bits: i32) -> __m256 =
             cast(_mm256_sll_epi32(cast(a), _mm_cvtsi32_si128(bits)));
         fn dot_pairs(a: __m256, b: __m256, sum: __m256) -> __m256 =

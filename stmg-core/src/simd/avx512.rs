@@ -29,6 +29,21 @@ fn has_vnni() -> bool {
     VNNI.load(Relaxed) == 1
 }
 
+/// LLVM splits the intrinsic into a multiply and an add, which costs a quarter of the speed.
+#[inline]
+#[target_feature(enable = "avx2,fma,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")]
+fn vpdpwssd(a: __m512, b: __m512, mut sum: __m512) -> __m512 {
+    // SAFETY: the instruction touches only its three registers, and VNNI is enabled here.
+    unsafe {
+        core::arch::asm!(
+            "vpdpwssd {}, {}, {}",
+            inout(zmm_reg) sum, in(zmm_reg) a, in(zmm_reg) b,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    sum
+}
+
 impl Simd for Avx512 {
     const LANES: usize = 16;
     const TILE_VECTORS: usize = 4;
@@ -97,9 +112,9 @@ impl Simd for Avx512 {
         fn round_to_int(a: __m512) -> __m512 = cast(_mm512_cvtps_epi32(a));
         fn int_to_float(a: __m512) -> __m512 = _mm512_cvtepi32_ps(cast(a));
         fn add_int(a: __m512, b: __m512) -> __m512 = cast(_mm512_add_epi32(cast(a), cast(b)));
+        fn sub_int(a: __m512, b: __m512) -> __m512 = cast(_mm512_sub_epi32(cast(a), cast(b)));
         fn shift_int_left(a: __m512, bits: i32) -> __m512 =
             cast(_mm512_sll_epi32(cast(a), _mm_cvtsi32_si128(bits)));
-        fn dot_pairs(a: __m512, b: __m512, sum: __m512) -> __m512 =
-            cast(_mm512_dpwssd_epi32(cast(sum), cast(a), cast(b)));
+        fn dot_pairs(a: __m512, b: __m512, sum: __m512) -> __m512 = vpdpwssd(a, b, sum);
     }
 }

@@ -64,17 +64,27 @@ macro_rules! dispatch {
     ($backend:expr, |$simd:ident| $kernel:expr) => {
         match $backend.0 {
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Token::Avx512($simd) => dispatch!(@enter $simd, $kernel),
+            $crate::simd::Token::Avx512($simd) => $crate::simd::outline!($simd, $kernel),
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Token::Avx2($simd) => dispatch!(@enter $simd, $kernel),
-            $crate::simd::Token::Portable($simd) => dispatch!(@enter $simd, $kernel),
+            $crate::simd::Token::Avx2($simd) => $crate::simd::outline!($simd, $kernel),
+            $crate::simd::Token::Portable($simd) => $crate::simd::outline!($simd, $kernel),
         }
-    };
-    (@enter $simd:ident, $kernel:expr) => {
-        $crate::simd::Simd::enter($simd, #[inline(always)] || $kernel)
     };
 }
 pub(crate) use dispatch;
+
+/// `outline!(s, body)` is the whole of an `#[inline(never)]` kernel: the body is compiled once for
+/// each back end, with its instructions and with all the registers to itself.
+macro_rules! outline {
+    ($simd:ident, $body:expr) => {
+        $crate::simd::Simd::enter(
+            $simd,
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(crate) use outline;
 
 /// Implements methods of `Simd` that are register-only intrinsics.
 #[cfg(target_arch = "x86_64")]

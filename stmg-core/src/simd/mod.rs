@@ -12,7 +12,7 @@ mod backend;
 mod portable;
 
 pub use backend::Backend;
-pub(crate) use backend::{Token, dispatch};
+pub(crate) use backend::{Token, dispatch, outline};
 
 /// Four little-endian bytes at any alignment: one lane of a vector, as a model file holds it.
 pub(crate) type Word = [u8; 4];
@@ -74,6 +74,7 @@ pub(crate) trait Simd: Copy {
     fn round_to_int(self, a: Self::Vector) -> Self::Vector;
     fn int_to_float(self, a: Self::Vector) -> Self::Vector;
     fn add_int(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn sub_int(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     fn shift_int_left(self, a: Self::Vector, bits: i32) -> Self::Vector;
     /// `a.0 · b.0 + a.1 · b.1 + sum` in each lane, wrapping.
     fn dot_pairs(self, a: Self::Vector, b: Self::Vector, sum: Self::Vector) -> Self::Vector;

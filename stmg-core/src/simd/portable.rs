@@ -68,6 +68,7 @@ impl Simd for Portable {
         fn round_to_int(a: f32x4) -> f32x4 = cast(a.fast_round_int());
         fn int_to_float(a: f32x4) -> f32x4 = ints(a).round_float();
         fn add_int(a: f32x4, b: f32x4) -> f32x4 = cast(ints(a) + ints(b));
+        fn sub_int(a: f32x4, b: f32x4) -> f32x4 = cast(ints(a) - ints(b));
         fn shift_int_left(a: f32x4, bits: i32) -> f32x4 = cast(ints(a) << bits);
         fn dot_pairs(a: f32x4, b: f32x4, sum: f32x4) -> f32x4 =
             cast(ints(sum) + cast::<_, i16x8>(a).dot(cast(b)));

@@ -1,11 +1,11 @@
 //! Whole models.
 
 use proptest::prelude::*;
-use stmg_core::{Activation, Architecture, Backend, Error, Image, Layout, Model, Shape, Stage};
+use stmg_core::{Architecture, Backend, Error, Image, Layout, Model, Shape, Stage};
 
 use crate::reference::inference::{features, mirrored, scores};
 use crate::reference::matrix;
-use crate::specimen::{Specimen, architectures, bytes_of, features_of, picture};
+use crate::specimen::{Specimen, architectures, bytes_of, features_of, picture, real_sized};
 use crate::support::{Poisoned, Random, assert_close, seeded, strided};
 
 fn check_features(architecture: Architecture, seed: u64, alignment: usize) {
@@ -97,17 +97,7 @@ proptest! {
 
 #[test]
 fn models_of_real_size_match_the_reference() {
-    let mut paper = Stage::new(6, 130);
-    paper.sign_split = true;
-    let (mut first, mut second) = (Stage::new(3, 64), Stage::new(3, 200));
-    (first.padding, first.keep_contrast, first.sign_split) = (1, true, true);
-    (first.window, first.smoothing, first.projection, first.square_root) = (2, 1, 70, true);
-    (second.padding, second.contrast_epsilon, second.sign_split) = (1, None, true);
-    (second.window, second.grid, second.activation) = (2, [3, 3], Activation::SquaredRelu);
-    for (width, stages) in [(32, &[paper][..]), (32, &[first, second]), (150, &[Stage::new(2, 5)])]
-    {
-        check_features(Architecture::new(Shape::new(32, width, 3), stages, 0).unwrap(), 1, 0);
-    }
+    real_sized().into_iter().for_each(|architecture| check_features(architecture, 1, 0));
 }
 
 #[test]

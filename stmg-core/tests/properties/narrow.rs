@@ -3,37 +3,50 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use stmg_core::internal::{Part, Slot, narrow_error_bound};
-use stmg_core::{Architecture, Backend, Shape, Stage};
+use stmg_core::{Architecture, Backend, Image, Layout, Pool, Shape, Stage};
 
 use crate::reference::inference::{Map, features, patches};
 use crate::reference::{column, length, normalise};
-use crate::specimen::{Specimen, architectures, features_of, picture};
+use crate::specimen::{Specimen, architectures, picture, real_sized};
 use crate::support::{Poisoned, Random, assert_close, seeded, sizes};
 
 fn narrow_features(specimen: &Specimen, backend: Backend, picture: &Map) -> Vec<f32> {
     let model = specimen.model().with_backend(backend);
     let mut filters = Poisoned::new(model.narrow_bytes(), 3);
     model.write_narrow(&mut filters).unwrap();
-    features_of(&model.with_narrow(&filters).unwrap(), picture, 5)
+    let model = model.with_narrow(&filters).unwrap();
+    let pixels: Vec<f32> = picture.iter().flatten().flatten().map(|&value| value as f32).collect();
+    let image = Image::new(&pixels[..], model.architecture().input(), Layout::Interleaved).unwrap();
+    let mut out = vec![f32::NAN; model.architecture().features()];
+    model.features(image, &mut Poisoned::new(model.scratch_bytes(), 5), &mut out).unwrap();
+    out
 }
 
 proptest! {
-    #![proptest_config(seeded(120))]
+    #![proptest_config(seeded(150))]
 
-    /// Each cell is one position, so a feature is one response, and ReLU adds no error.
+    /// Neither ReLU nor a maximum adds to an error. Cells of one position take the plain product,
+    /// and larger ones Winograd's where the patch suits it.
     #[test]
     fn responses_stay_within_the_bound(
-        (patch, channels, filters) in (1..=6usize, sizes(33), sizes(65)),
-        contrast: bool,
+        (patch, channels, filters) in (select(&[1, 2, 3, 3, 3, 4, 5, 6, 6, 7, 9][..]), sizes(33), sizes(65)),
+        cell in select(&[[1, 1], [2, 2], [2, 2], [4, 2], [3, 6]][..]),
+        [contrast, fractions, edge]: [bool; 3],
         darkest in select(&[0u8, 200, 250, 254, 255][..]),
         seed: u64,
     ) {
         let (random, mut stage) = (&mut Random(seed), Stage::new(patch, filters));
-        (stage.sign_split, stage.grid) = (true, [3, 5]);
+        (stage.sign_split, stage.grid, stage.pool) = (true, [2, 3], Pool::Max);
         stage.contrast_epsilon = contrast.then_some(10.0);
-        let shape = Shape::new(patch + 2, patch + 4, channels);
+        let shape = Shape::new(patch + 2 * cell[0] - 1, patch + 3 * cell[1] - 1, channels);
         let architecture = Architecture::new(shape, &[stage], 0).unwrap();
-        let picture = picture(shape, darkest, random);
+        let mut picture = picture(shape, darkest, random);
+        if edge {
+            picture[0].iter_mut().for_each(|pixel| pixel.fill(0.0));
+        }
+        if fractions {
+            picture.iter_mut().flatten().flatten().step_by(3).for_each(|value| *value -= 0.375);
+        }
         let mut patches = patches(&stage, &picture).concat();
         if contrast {
             patches.iter_mut().for_each(|patch| _ = normalise(patch, 10.0));
@@ -77,6 +90,20 @@ proptest! {
         let specimen = Specimen::new(architecture, false, random);
         let picture = picture(architecture.input(), 0, random);
         let expected = features(&stages, &specimen.weights, &picture);
+        for backend in Backend::available() {
+            assert_close(&narrow_features(&specimen, backend, &picture), &expected, 2e-3, backend);
+        }
+    }
+}
+
+/// These take Winograd's form, with several strips, bands and cells of odd sides.
+#[test]
+fn models_of_real_size_stay_close() {
+    for architecture in real_sized() {
+        let random = &mut Random(2);
+        let specimen = Specimen::new(architecture, false, random);
+        let picture = picture(architecture.input(), 0, random);
+        let expected = features(architecture.stages(), &specimen.weights, &picture);
         for backend in Backend::available() {
             assert_close(&narrow_features(&specimen, backend, &picture), &expected, 1e-3, backend);
         }

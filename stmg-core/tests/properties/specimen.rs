@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use stmg_core::internal::{Draft, Header, Part, Precision, Slot};
 use stmg_core::internal::{slots, weight_bytes, write_weights};
-use stmg_core::{Architecture, Image, Layout, Model, Pool, Resize, Shape, Stage};
+use stmg_core::{Activation, Architecture, Image, Layout, Model, Pool, Resize, Shape, Stage};
 
 use crate::reference::inference::{Map, Weights};
 use crate::reference::matrix;
@@ -42,6 +42,22 @@ pub fn architectures(count: usize) -> impl Strategy<Value = Architecture> {
         earlier.iter_mut().for_each(|stage| stage.window = stage.window.max(1));
         Architecture::new(Shape::new(height, width, channels), &stages, CLASS_NAMES.len()).ok()
     })
+}
+
+/// The paper's stage, a typical pair of stages, and a wide image of sparse filtering's features.
+pub fn real_sized() -> [Architecture; 3] {
+    let (mut paper, mut wide) = (Stage::new(6, 130), Stage::new(5, 20));
+    (paper.sign_split, wide.unit_length, wide.activation) = (true, true, Activation::SoftAbs);
+    let (mut first, mut second) = (Stage::new(3, 64), Stage::new(3, 200));
+    (first.padding, first.keep_contrast, first.sign_split) = (1, true, true);
+    (first.window, first.smoothing, first.projection, first.square_root) = (2, 1, 71, true);
+    (second.padding, second.contrast_epsilon, second.sign_split) = (1, None, true);
+    (second.window, second.grid, second.activation) = (2, [3, 3], Activation::SquaredRelu);
+    [(32, 32, &[paper][..]), (44, 32, &[first, second]), (11, 171, &[wide])].map(
+        |(height, width, stages)| {
+            Architecture::new(Shape::new(height, width, 3), stages, 0).unwrap()
+        },
+    )
 }
 
 pub struct Specimen {
