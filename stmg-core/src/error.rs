@@ -48,6 +48,10 @@ pub enum Error {
     NoClassifier,
     /// An input or the loss is NaN or infinite.
     NotFinite,
+    /// The bytes are not a whole, intact state of a learner with these options.
+    DamagedState(&'static str),
+    /// A learner's calls came in the wrong order.
+    OutOfOrder(&'static str),
 }
 
 impl fmt::Display for Error {
@@ -72,6 +76,8 @@ impl fmt::Display for Error {
                 f.write_str("the model was trained without labels, so it has no classifier")
             }
             Self::NotFinite => f.write_str("a value is NaN or infinite"),
+            Self::DamagedState(cause) => write!(f, "not a usable saved state: {cause}"),
+            Self::OutOfOrder(rule) => f.write_str(rule),
         }
     }
 }

@@ -23,6 +23,7 @@ pub use image::{Image, Layout, Pixels};
 pub use infer::classifier::Prediction;
 pub use infer::model::Model;
 pub use kernels::activation::Activation;
+pub use learn::stream::{Learner, LearnerOptions};
 pub use model::architecture::Architecture;
 pub use model::stage::{Pool, Stage};
 pub use shape::{Resize, Shape};

@@ -30,7 +30,6 @@ pub struct Job<'a> {
 /// What the program wrote, and what it took.
 pub struct Outcome {
     /// All that it gave to `Host::write`.
-    #[allow(dead_code)]
     pub output: Vec<u8>,
     /// The instructions within all calls of `Host::count`.
     pub instructions: u64,

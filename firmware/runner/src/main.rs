@@ -2,6 +2,7 @@
 
 mod board;
 mod job;
+mod npy;
 mod tasks;
 
 use std::process::ExitCode;

@@ -6,3 +6,4 @@ pub(crate) mod rule;
 pub(crate) mod sparse_filtering;
 pub(crate) mod sparsity;
 pub(crate) mod stmg;
+pub(crate) mod stream;

@@ -136,29 +136,39 @@ pub struct Draft<'a> {
 }
 
 impl Draft<'_> {
-    fn sections(&self) -> [usize; 5] {
-        let names = self.class_names.iter().map(|name| 2 + name.len()).sum();
+    fn sections<'n>(&self, class_names: impl Iterator<Item = &'n str>) -> [usize; 5] {
+        let names = class_names.map(|name| 2 + name.len()).sum();
         let head = weights_offset(self.header.architecture.stages().len());
         [head, self.weight_bytes, names, self.notes.len(), CHECKSUM_BYTES]
     }
 
     /// The size of the file.
     pub fn bytes(&self) -> usize {
-        total(&self.sections())
+        total(&self.sections(self.class_names.iter().copied()))
     }
 
     /// Writes the file to the start of `out`, and returns its size. `fill` gets the weights' place,
     /// zeroed.
     pub fn write(&self, out: &mut [u8], fill: impl FnOnce(&mut [u8])) -> Result<usize, Error> {
+        self.write_with_names(self.class_names.iter().copied(), out, fill)
+    }
+
+    /// [`Draft::write`] for a caller that has no slice of the names.
+    pub(crate) fn write_with_names<'n>(
+        &self,
+        class_names: impl Iterator<Item = &'n str> + Clone,
+        out: &mut [u8],
+        fill: impl FnOnce(&mut [u8]),
+    ) -> Result<usize, Error> {
         let Header { architecture, precision, mirror_vote, resize } = self.header;
-        let (needed, given) = (self.bytes(), out.len());
-        require!(self.class_names.len() == architecture.classes(), "classes", "need one name each");
-        let short = |name: &&str| u16::try_from(name.len()).is_ok();
-        require!(self.class_names.iter().all(short), "class names", "must be under 64 KiB each");
+        let sections = self.sections(class_names.clone());
+        let (needed, given, named) = (total(&sections), out.len(), class_names.clone().count());
+        require!(named == architecture.classes(), "classes", "need one name each");
+        let short = |name: &str| u16::try_from(name.len()).is_ok();
+        require!(class_names.clone().all(short), "class names", "must be under 64 KiB each");
         require!(u32::try_from(needed).is_ok(), "the model", "must be under 4 GiB");
         let out = out.get_mut(..needed).ok_or(Error::Storage { needed, given })?;
         out.fill(0);
-        let sections = self.sections();
         let [head, weights, mut names, notes, _] = crate::storage::carve(out, sections);
 
         head[..4].copy_from_slice(MAGIC);
@@ -175,7 +185,7 @@ impl Draft<'_> {
         architecture.stages().iter().zip(records).for_each(|(stage, out)| write_stage(stage, out));
 
         fill(weights);
-        for name in self.class_names {
+        for name in class_names {
             let (record, rest) = names.split_at_mut(2 + name.len());
             LE::write_u16(record, name.len() as u16);
             record[2..].copy_from_slice(name.as_bytes());
@@ -186,6 +196,16 @@ impl Draft<'_> {
         LE::write_u32(checksum, crc32fast::hash(content));
         Ok(needed)
     }
+}
+
+/// The size of a file with no notes, whose class names have `name_bytes` bytes in all.
+pub(crate) const fn file_bytes(
+    stages: usize,
+    weight_bytes: usize,
+    classes: usize,
+    name_bytes: usize,
+) -> usize {
+    total(&[weights_offset(stages), weight_bytes, 2 * classes, name_bytes, CHECKSUM_BYTES])
 }
 
 /// The weights start on a cache line of the file.

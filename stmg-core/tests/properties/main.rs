@@ -3,6 +3,7 @@
 mod file;
 mod inference;
 mod kernels;
+mod learner;
 mod learning;
 mod narrow;
 mod reference;

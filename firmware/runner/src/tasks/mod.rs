@@ -1,6 +1,7 @@
 //! The tasks. Each has a program of the same name in `chip/src/bin`.
 
 mod calibrate;
+mod learn;
 
 use serde_json::Value;
 
@@ -9,6 +10,7 @@ use crate::board::Board;
 
 #[derive(clap::Subcommand)]
 pub enum Task {
+    Learn(learn::Learn),
     #[command(hide = true)]
     Calibrate(calibrate::Calibrate),
 }
@@ -17,6 +19,7 @@ impl Task {
     /// Returns the JSON object to print.
     pub fn run(self, board: Board) -> Result<Value> {
         match self {
+            Self::Learn(task) => task.run(board),
             Self::Calibrate(task) => task.run(board),
         }
     }

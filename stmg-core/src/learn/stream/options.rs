@@ -1,0 +1,186 @@
+//! What a [`Learner`](crate::Learner) learns, and the memory that follows from it.
+
+use super::{filters, ridge, state};
+use crate::error::require;
+use crate::learn::stmg::{Dimensions, Stmg};
+use crate::model::file::file_bytes;
+use crate::model::tensor::Tensor;
+use crate::simd::padded;
+use crate::storage::{bytes_for, larger, smaller, total};
+use crate::{Architecture, Error, Shape, Stage};
+
+const MAX_CLASSES: usize = 1024;
+const MAX_FEATURES: usize = 16_384;
+const MAX_BATCHES: usize = 1024;
+
+/// The settings of a [`Learner`](crate::Learner).
+///
+/// Its storage grows with the square of the features, which number `2 · filters · grid cells`.
+/// Every method is a `const fn`, so firmware can size its memory at compile time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LearnerOptions {
+    /// The size of a sample.
+    pub input: Shape,
+    /// The number of classes. With 0, only filters are learned.
+    pub classes: usize,
+    /// The side of a patch.
+    pub patch: usize,
+    /// The distance between patches.
+    pub stride: usize,
+    /// The number of filters. Multiples of 16 waste no memory or time.
+    pub filters: usize,
+    /// The rows and columns of the cells that responses are summed in.
+    pub grid: [usize; 2],
+    /// The patches in one step of STMG.
+    pub batch: usize,
+    /// The steps that each unlabelled sample gives.
+    pub batches_per_sample: usize,
+    /// STMG's learning rate.
+    pub rate: f32,
+    /// What is taken off each response, in standard deviations of the responses.
+    pub threshold: f32,
+    /// The penalty on the classifier's weights, relative to the size of the features.
+    pub ridge: f32,
+    /// Decides the first filters, and where patches are taken.
+    pub seed: u32,
+}
+
+impl LearnerOptions {
+    /// 16 filters of 5 × 5 on a grid of 2 × 3, or less where the input is too small for that.
+    pub const fn new(input: Shape, classes: usize) -> Self {
+        let patch = larger(1, smaller(5, smaller(input.height, input.width)));
+        let rows = input.height.saturating_sub(patch - 1);
+        let columns = input.width.saturating_sub(patch - 1);
+        Self {
+            input,
+            classes,
+            patch,
+            stride: 1,
+            filters: 16,
+            grid: [smaller(2, rows), smaller(3, columns)],
+            batch: 16,
+            batches_per_sample: 1,
+            rate: 0.5,
+            threshold: 0.5,
+            ridge: 0.5,
+            seed: 0,
+        }
+    }
+
+    /// The exact storage that a learner takes, or why these options cannot work.
+    pub const fn storage_bytes(&self) -> Result<usize, Error> {
+        match Plan::new(self) {
+            Ok(plan) => Ok(bytes_for(total(&plan.buffers()))),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The exact size of what [`Learner::save`](crate::Learner::save) gives.
+    pub const fn state_bytes(&self) -> Result<usize, Error> {
+        match Plan::new(self) {
+            Ok(plan) => Ok(4 * total(&plan.state())),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The size of the model file, when its class names have `name_bytes` bytes in all.
+    pub const fn model_bytes(&self, name_bytes: usize) -> Result<usize, Error> {
+        match Plan::new(self) {
+            Ok(plan) => Ok(plan.model_bytes(self.classes, name_bytes)),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The shape of the model. Its contrast ε is a stand-in: the data decides the real one.
+    pub const fn architecture(&self) -> Result<Architecture, Error> {
+        Architecture::new(self.input, &[self.stage()], self.classes)
+    }
+
+    pub(super) const fn stage(&self) -> Stage {
+        let stage = Stage::new(self.patch, self.filters);
+        Stage { stride: self.stride, grid: self.grid, sign_split: true, square_root: true, ..stage }
+    }
+}
+
+/// Options that are known to work, and the sizes that they give.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Plan {
+    pub options: LearnerOptions,
+    pub dimensions: Dimensions,
+    /// The patches along each axis.
+    pub positions: [usize; 2],
+    pub features: usize,
+    /// In floats, like the lengths below.
+    stmg: usize,
+    scratch: usize,
+}
+
+impl Plan {
+    pub const fn new(options: &LearnerOptions) -> Result<Self, Error> {
+        let LearnerOptions { classes, filters, batch, batches_per_sample, .. } = *options;
+        let LearnerOptions { rate, threshold, ridge, .. } = *options;
+        require!(classes != 1 && classes <= MAX_CLASSES, "classes", "must be 0, or 2 to 1,024");
+        let encoder = match Architecture::new(options.input, &[options.stage()], 0) {
+            Ok(architecture) => architecture,
+            Err(error) => return Err(error),
+        };
+        let (geometry, features) = (encoder.geometry(0), encoder.features());
+        require!(geometry.depth > 1, "patch", "must hold at least 2 values, to have any contrast");
+        require!(features <= MAX_FEATURES, "filters", "times the grid's cells must be up to 8,192");
+        require!(
+            batches_per_sample >= 1 && batches_per_sample <= MAX_BATCHES,
+            "batches_per_sample",
+            "must be from 1 to 1,024"
+        );
+        require!(rate > 0.0 && rate.is_finite(), "rate", "must be above 0");
+        require!(threshold >= 0.0 && threshold <= 10.0, "threshold", "must be from 0 to 10");
+        require!(ridge >= 1e-6 && ridge <= 1e6, "ridge", "must be from 10⁻⁶ to 10⁶");
+        let dimensions = Dimensions { patch: geometry.depth, filters, batch };
+        let stmg = match Stmg::storage_bytes(dimensions) {
+            Ok(bytes) => bytes.div_ceil(4),
+            Err(error) => return Err(error),
+        };
+        let (positions, scratch) = (geometry.positions, encoder.scratch_bytes().div_ceil(4));
+        let plan = Self { options: *options, dimensions, positions, features, stmg, scratch };
+        let fits = bytes_for(total(&plan.buffers())) <= i32::MAX as usize;
+        require!(fits, "the learner", "must fit in 2 GiB");
+        Ok(plan)
+    }
+
+    /// The state, and the memory that each call uses in its own way.
+    pub const fn buffers(&self) -> [usize; 2] {
+        let learning = larger(total(&self.filter_work()), total(&self.class_work()));
+        [total(&self.state()), larger(learning, total(&self.export_work()))]
+    }
+
+    /// The header, the filters, the regression and the checksum.
+    pub const fn state(&self) -> [usize; 4] {
+        let filters = total(&filters::buffers(self.dimensions));
+        let ridge = total(&ridge::buffers(self.features, self.options.classes));
+        [state::HEADER_WORDS, filters, ridge, 1]
+    }
+
+    /// STMG's storage, the sample as floats, and a batch.
+    pub const fn filter_work(&self) -> [usize; 3] {
+        let Dimensions { patch, batch, .. } = self.dimensions;
+        [self.stmg, self.options.input.values(), batch.saturating_mul(padded(patch))]
+    }
+
+    /// A model file with no classifier, its scratch, the features, and a value for each filter.
+    pub const fn class_work(&self) -> [usize; 4] {
+        [self.model_bytes(0, 0).div_ceil(4), self.scratch, self.features, self.options.filters]
+    }
+
+    /// One class's weights, each class's bias, and a value for each filter.
+    pub const fn export_work(&self) -> [usize; 3] {
+        [self.features, self.options.classes, self.options.filters]
+    }
+
+    const fn model_bytes(&self, classes: usize, name_bytes: usize) -> usize {
+        let Dimensions { patch, filters, .. } = self.dimensions;
+        let stage = Tensor::words([patch, filters]) + Tensor::words([2, filters]);
+        let classifier = Tensor::words([classes, self.features]) + Tensor::words([1, classes]);
+        file_bytes(1, 4 * (stage + classifier), classes, name_bytes)
+    }
+}
