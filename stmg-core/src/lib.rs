@@ -10,6 +10,7 @@ compile_error!("model files are read in place, which needs a little-endian targe
 mod error;
 mod image;
 mod infer;
+mod int8;
 mod kernels;
 mod learn;
 mod model;
@@ -22,6 +23,7 @@ pub use error::Error;
 pub use image::{Image, Layout, Pixels};
 pub use infer::classifier::Prediction;
 pub use infer::model::Model;
+pub use int8::model::Int8Model;
 pub use kernels::activation::Activation;
 pub use learn::stream::{Learner, LearnerOptions};
 pub use model::architecture::Architecture;
@@ -50,4 +52,14 @@ pub mod internal {
     pub use crate::model::tensor::{Part, Slot, Tensor, slots, weight_bytes, write_weights};
     pub use crate::parallel::Join;
     pub use crate::simd::{MAX_LANES, padded};
+
+    /// What it takes to write an int8 model.
+    pub mod int8 {
+        pub use crate::int8::contrast::{Contrast, NORMALISED_BITS};
+        pub use crate::int8::encoder::LENGTH_SHIFT;
+        pub use crate::int8::limits::*;
+        pub use crate::int8::table::Table;
+        pub use crate::int8::tanh::ARGUMENT_BITS;
+        pub use crate::int8::weights::{Scales, weight_bytes, write_weights};
+    }
 }

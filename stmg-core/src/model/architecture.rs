@@ -88,6 +88,11 @@ impl Architecture {
         )))
     }
 
+    /// The exact scratch that an [`Int8Model`](crate::Int8Model) of this shape takes.
+    pub const fn int8_scratch_bytes(&self) -> usize {
+        crate::storage::bytes_for(crate::storage::total(&crate::int8::scratch::buffers(self)))
+    }
+
     /// The sizes of stage `index`.
     #[doc(hidden)]
     pub const fn geometry(&self, index: usize) -> Geometry {

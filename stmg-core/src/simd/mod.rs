@@ -9,6 +9,7 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod backend;
+pub(crate) mod ints;
 mod portable;
 
 pub use backend::Backend;

@@ -1,7 +1,8 @@
-//! The f32 core on every back end, against a plain `f64` reference.
+//! The core on every back end, against plain references.
 
 mod file;
 mod inference;
+mod int8;
 mod kernels;
 mod learner;
 mod learning;

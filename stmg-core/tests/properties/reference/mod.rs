@@ -2,6 +2,7 @@
 //! It shares no arithmetic with the core.
 
 pub mod inference;
+pub mod int8;
 pub mod learning;
 
 use stmg_core::Activation;

@@ -1,0 +1,102 @@
+//! From a row of cells to a row of the next stage's input.
+
+use super::grid::square_root;
+use super::limits::{input_limit, projection_depth, projection_limit};
+use super::stage::Run;
+use super::table::Table;
+use crate::simd::Word;
+use crate::simd::ints::{BLOCK, Block, Ints, Rows, STRIP};
+
+/// The largest square root of a cell.
+const LARGEST_ROOT: i32 = 2896;
+
+/// Takes row `row` of the cells, and overwrites it. Returns whether `next` has a new row.
+#[inline(never)]
+pub(super) fn push_row<S: Ints>(
+    s: S,
+    (run, next): (&mut Run, &mut Run),
+    row: usize,
+    sums: &mut [Block<i32>; STRIP],
+) -> bool {
+    s.run(
+        #[inline(always)]
+        || {
+            let (stage, cell) = (&run.geometry.stage, projection_depth(&run.geometry) / BLOCK);
+            let pairs = run.cells.len() - cell;
+            for pass in 0..stage.smoothing {
+                let cells = &mut run.cells[..pairs + cell - pass * cell];
+                smooth(s, cells, cell, &mut run.previous_rows[pass * pairs..]);
+                if row == pass {
+                    // This pass had no row above to add yet.
+                    return false;
+                }
+            }
+            let cells = &mut run.cells[..run.geometry.output().width * cell];
+            if stage.square_root {
+                square_root(s, cells);
+            }
+            let limit = projection_limit(&run.geometry);
+            if !stage.square_root || limit < LARGEST_ROOT {
+                for values in cells.as_flattened_mut().chunks_exact_mut(S::WIDTH) {
+                    s.store_i16(clamp(s, s.load_i16(values), limit), values);
+                }
+            }
+            project(s, run, next, sums);
+            true
+        },
+    )
+}
+
+/// Replaces each cell but the last by the mean of its 2 × 2 block, whose upper half is `previous`.
+/// One halving rounds up and the other down.
+#[inline(always)]
+fn smooth<S: Ints>(s: S, cells: &mut [Block<i16>], cell: usize, previous: &mut [Block<i16>]) {
+    let one = s.splat(1);
+    for (at, previous) in previous[..cells.len() - cell].iter_mut().enumerate() {
+        let Ok([left, right]) = cells.get_disjoint_mut([at, at + cell]) else { return };
+        for lane in s.lanes() {
+            let pair = s.round(s.add(s.load_i16(&left[lane..]), s.load_i16(&right[lane..])), one);
+            let mean = s.right(s.add(pair, s.load_i16(&previous[lane..])), one);
+            s.store_i16(mean, &mut left[lane..]);
+            s.store_i16(pair, &mut previous[lane..]);
+        }
+    }
+}
+
+#[inline(always)]
+fn project<S: Ints>(s: S, run: &Run, next: &mut Run, sums: &mut [Block<i32>; STRIP]) {
+    let (depth, output) = (projection_depth(&run.geometry), run.geometry.output());
+    let limit = input_limit(&next.geometry, 1);
+    let out = next.window.next_row(&next.geometry);
+    let weights = run.tables.get::<Block<Word>>(Table::Projection).chunks_exact(depth / 4);
+    let biases = run.tables.get::<Block<Word>>(Table::ProjectionBias);
+    let shifts = run.tables.get::<Block<i8>>(Table::ProjectionShift);
+    for (block, ((weights, bias), shifts)) in weights.zip(biases).zip(shifts).enumerate() {
+        let bias: Block<i32> = bytemuck::cast(*bias);
+        let channels = BLOCK.min(output.channels - block * BLOCK);
+        for first in (0..output.width).step_by(STRIP) {
+            let count = STRIP.min(output.width - first);
+            let rows =
+                Rows::strided(&run.cells.as_flattened()[first * depth..], count, depth, depth);
+            s.multiply(&rows, weights, channels, sums);
+            for (x, sums) in (first..).zip(&sums[..count]) {
+                let mut pixel = [0; BLOCK];
+                for lane in s.lanes().take(channels.div_ceil(S::WIDTH)) {
+                    let sum = s.add(s.load(&sums[lane..]), s.load(&bias[lane..]));
+                    let value = s.right(sum, s.load_i8(&shifts[lane..]));
+                    s.store_i16(clamp(s, value, limit), &mut pixel[lane..]);
+                }
+                let out = &mut out[x * output.channels + block * BLOCK..];
+                match out[..channels].first_chunk_mut() {
+                    Some(whole) => *whole = pixel,
+                    None => out[..channels].copy_from_slice(&pixel[..channels]),
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn clamp<S: Ints>(s: S, value: S::Int, limit: i32) -> S::Int {
+    s.min(s.max(value, s.splat(-limit)), s.splat(limit))
+}

@@ -1,0 +1,20 @@
+//! Running an int8 model: 8-bit weights, 16-bit values and 32-bit sums.
+//!
+//! Every scale is either a power of two or folded into the next weights, so inference only
+//! multiplies, shifts and clamps. `docs/format.md` gives the arithmetic; [`limits`] has the bounds
+//! that keep each sum within 32 bits.
+
+pub(crate) mod contrast;
+pub(crate) mod encoder;
+mod grid;
+pub(crate) mod limits;
+mod link;
+pub(crate) mod model;
+pub(crate) mod scratch;
+mod sink;
+mod stage;
+mod strip;
+pub(crate) mod table;
+pub(crate) mod tanh;
+pub(crate) mod weights;
+mod window;

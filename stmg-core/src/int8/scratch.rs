@@ -1,0 +1,69 @@
+//! The memory that int8 inference takes, counted in 32-bit words.
+
+use super::limits::projection_depth;
+use crate::Architecture;
+use crate::model::geometry::Geometry;
+use crate::simd::ints::{BLOCK, STRIP};
+use crate::simd::padded;
+use crate::storage::{larger, total};
+
+/// A strip's responses, its finished cells, its patches, the stages' own buffers and the scores.
+pub(crate) const fn buffers(architecture: &Architecture) -> [usize; 5] {
+    let (mut index, mut patches, mut stages) = (0, 0, 0_usize);
+    while index < architecture.stages().len() {
+        let geometry = architecture.geometry(index);
+        if !reads_in_place(&geometry) {
+            // Rows are copied in whole blocks, which can reach past the last patch.
+            patches = larger(patches, halves(STRIP * padded(geometry.depth) + BLOCK));
+        }
+        stages = stages.saturating_add(total(&stage_buffers(&geometry)));
+        index += 1;
+    }
+    [STRIP * BLOCK, 2 * STRIP * BLOCK, patches, stages, 2 * architecture.classes()]
+}
+
+/// Whether a product can read the patches where they lie: each of their rows is whole quads.
+pub(super) const fn reads_in_place(geometry: &Geometry) -> bool {
+    let channels = geometry.input.channels;
+    geometry.stage.contrast_epsilon.is_none()
+        && channels.is_multiple_of(2)
+        && (geometry.stage.patch * channels).is_multiple_of(4)
+}
+
+/// Whether a whole cell fits in a strip. Larger ones are summed a row of positions at a time.
+pub(super) const fn has_small_cells(geometry: &Geometry) -> bool {
+    let window = geometry.stage.window;
+    window > 0 && window * window <= STRIP
+}
+
+/// The rows of positions that are computed together.
+pub(super) const fn band(geometry: &Geometry) -> usize {
+    if has_small_cells(geometry) { geometry.stage.window } else { 1 }
+}
+
+/// The rows of input that one band reads.
+pub(super) const fn window_height(geometry: &Geometry) -> usize {
+    (band(geometry) - 1) * geometry.stage.stride + geometry.stage.patch
+}
+
+/// The input that one band reads, unfinished cells, a row of cells, the rows that smoothing looks
+/// back on, a row mixed into the grid's columns, and the features.
+pub(super) const fn stage_buffers(geometry: &Geometry) -> [usize; 6] {
+    let (stage, input, cell) =
+        (&geometry.stage, geometry.padded_input(), projection_depth(geometry));
+    let cell_row = geometry.cells[1] * cell;
+    let mixed = if stage.window > 0 { stage.grid[1] * cell } else { 0 };
+    [
+        halves(window_height(geometry) * input.width * input.channels + BLOCK),
+        if has_small_cells(geometry) { 0 } else { cell_row },
+        if stage.window == 0 || stage.projection > 0 { halves(cell_row) } else { 0 },
+        halves(stage.smoothing * (cell_row - cell)),
+        mixed,
+        halves(stage.grid[0] * mixed),
+    ]
+}
+
+/// The words that hold `count` values of 16 bits. Each buffer starts on a cache line.
+const fn halves(count: usize) -> usize {
+    padded(count.div_ceil(2))
+}

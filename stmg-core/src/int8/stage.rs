@@ -1,0 +1,152 @@
+//! Streaming rows through the stages. Each stage holds only the rows that it still needs.
+
+use bytemuck::cast_slice_mut;
+
+use super::contrast::Contrast;
+use super::grid::Grid;
+use super::limits::{input_limit, projection_depth};
+use super::sink::Sink;
+use super::strip::{Strip, Work};
+use super::table::Table;
+use super::weights::Tables;
+use super::window::Window;
+use super::{link, scratch};
+use crate::model::geometry::Geometry;
+use crate::simd::ints::{BLOCK, Block, Ints, STRIP};
+use crate::storage::{carve, total};
+
+/// One stage, part of the way through an image.
+pub(super) struct Run<'a> {
+    pub geometry: Geometry,
+    pub tables: Tables<'a>,
+    pub window: Window<'a>,
+    pub contrast: Contrast,
+    /// What is added under the root of `unit_length`.
+    pub softening: u64,
+    /// The sums of a row of large cells.
+    pub unfinished: &'a mut [Block<i32>],
+    /// A row of cells, if it is needed whole.
+    pub cells: &'a mut [Block<i16>],
+    /// For each pass of smoothing, the row that it saw last.
+    pub previous_rows: &'a mut [Block<i16>],
+    pub grid: Grid<'a>,
+    /// The row of cells that is being computed.
+    cell_row: usize,
+    /// Where its features start among the model's.
+    feature_offset: usize,
+}
+
+impl<'a> Run<'a> {
+    /// Stage `index`, with buffers from the front of `memory`.
+    pub fn new(
+        (geometry, tables): (Geometry, Tables<'a>),
+        [index, feature_offset]: [usize; 2],
+        memory: &mut &'a mut [i32],
+    ) -> Self {
+        let (lengths, own) = (scratch::stage_buffers(&geometry), core::mem::take(memory));
+        let own = {
+            let (own, rest) = own.split_at_mut(total(&lengths));
+            *memory = rest;
+            own
+        };
+        let [window, unfinished, cells, previous_rows, mixed, features] = carve(own, lengths);
+        mixed.fill(0);
+        features.fill(0);
+        let (cells, features): (&mut [Block<i16>], &mut [Block<i16>]) =
+            (cast_slice_mut(cells), cast_slice_mut(features));
+        let cell_row = cells.len().min(geometry.cells[1] * projection_depth(&geometry) / BLOCK);
+        let features = &mut features[..geometry.stage.grid[0] * mixed.len() / BLOCK];
+        let epsilon = |at: usize| u64::from_le_bytes(tables.get(Table::Epsilon)[at]);
+        Self {
+            window: Window::new(cast_slice_mut(window), &geometry),
+            contrast: Contrast::new(geometry.depth, input_limit(&geometry, index), epsilon(0)),
+            softening: epsilon(1),
+            unfinished: cast_slice_mut(unfinished),
+            cells: &mut cells[..cell_row],
+            previous_rows: cast_slice_mut(previous_rows),
+            grid: Grid { mixed: cast_slice_mut(mixed), features },
+            cell_row: 0,
+            feature_offset,
+            geometry,
+            tables,
+        }
+    }
+
+    /// Pools the band that starts at row `y` of the positions. Returns the row of cells that this
+    /// finishes, if any.
+    #[inline(never)]
+    fn pool_band<S: Ints, const SIGNS: usize>(
+        &mut self,
+        s: S,
+        y: usize,
+        work: &mut Work,
+    ) -> Option<usize> {
+        let (row, [rows, columns]) = (self.cell_row, self.geometry.cells);
+        if row == rows {
+            // Positions left over at the far edge.
+            return None;
+        }
+        let (span, band) = (self.geometry.span(0, row), scratch::band(&self.geometry));
+        let (opens, closes) = (y == span.start, y + band == span.end);
+        if scratch::has_small_cells(&self.geometry) {
+            let most = STRIP / (band * band);
+            for cell in (0..columns).step_by(most) {
+                let cells = most.min(columns - cell);
+                let strip = Strip { cell, cells, x: cell * band, size: [band; 2], opens, closes };
+                self.pool_strip::<S, SIGNS>(s, &strip, work);
+            }
+        } else {
+            for cell in 0..columns {
+                let span = self.geometry.span(1, cell);
+                for x in span.clone().step_by(STRIP) {
+                    let size = [1, STRIP.min(span.end - x)];
+                    let (opens, closes) =
+                        (opens && x == span.start, closes && x + STRIP >= span.end);
+                    let strip = Strip { cell, cells: 1, x, size, opens, closes };
+                    self.pool_strip::<S, SIGNS>(s, &strip, work);
+                }
+            }
+        }
+        if closes && !self.grid.mixed.is_empty() {
+            s.run(
+                #[inline(always)]
+                || self.grid.finish_row::<S, SIGNS>(s, (&self.geometry, &self.tables), row),
+            );
+        }
+        self.cell_row += usize::from(closes);
+        closes.then_some(row)
+    }
+
+    /// Hands over any features that row `row` of the cells has finished.
+    fn give_features<S: Ints>(&mut self, s: S, row: usize, sink: &mut Sink) {
+        let (stage, offset) = ((&self.geometry, &self.tables), self.feature_offset);
+        if self.geometry.stage.window == 0 {
+            sink.take(s, stage, [offset, row * self.geometry.cells[1]], self.cells);
+        } else if row + 1 == self.geometry.cells[0] {
+            sink.take(s, stage, [offset, 0], self.grid.features);
+        }
+    }
+}
+
+/// Passes the row just written to the first of `runs` as far down the stages as it goes.
+pub(super) fn feed<S: Ints>(s: S, runs: &mut [Run], work: &mut Work, sink: &mut Sink) {
+    let [run, later @ ..] = runs else { return };
+    for copy in 0..run.window.pad_row(&run.geometry) {
+        if copy > 0 {
+            run.window.repeat_row(&run.geometry);
+        }
+        let Some(y) = run.window.accept_row(&run.geometry) else { continue };
+        let finished = if run.geometry.stage.sign_split {
+            run.pool_band::<S, 2>(s, y, work)
+        } else {
+            run.pool_band::<S, 1>(s, y, work)
+        };
+        let Some(row) = finished else { continue };
+        run.give_features(s, row, sink);
+        if let Some(next) = later.first_mut()
+            && link::push_row(s, (run, next), row, work.responses)
+        {
+            feed(s, later, work, sink);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Vectors of `i32` for int8 models. Every back end gives the same bits.
+
+mod portable;
+pub(crate) mod scalar;
+#[cfg(smlad)]
+mod smlad;
+mod vector_product;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+use super::{MAX_LANES, Word};
+
+/// Filters are stored and computed this many at a time.
+pub(crate) const BLOCK: usize = MAX_LANES;
+/// The most rows in one product.
+pub(crate) const STRIP: usize = 12;
+
+/// One value for each filter of a block.
+pub(crate) type Block<T> = [T; BLOCK];
+/// A little-endian `i16` at any alignment, as a model file holds it.
+pub(crate) type Half = [u8; 2];
+
+/// Where each of four neighbouring weights lies in their word. One instruction takes a word's
+/// even bytes and another its odd bytes, and each gets two neighbours.
+pub(crate) const BYTE_ORDER: [usize; 4] = [0, 2, 1, 3];
+
+/// The left side of a product, read where it lies. A row is `segments` runs of `4 · quads` values.
+pub(crate) struct Rows<'a> {
+    /// Aligned to 4 bytes.
+    pub values: &'a [i16],
+    /// Where each row starts: an even index. Those past `count` must be readable too.
+    pub starts: [usize; STRIP],
+    pub count: usize,
+    pub segments: usize,
+    /// The distance between a row's segments: an even number.
+    pub segment_stride: usize,
+    pub quads: usize,
+}
+
+impl<'a> Rows<'a> {
+    /// `count` rows of `depth` values, `stride` apart.
+    #[inline(always)]
+    pub fn strided(values: &'a [i16], count: usize, depth: usize, stride: usize) -> Self {
+        let starts = core::array::from_fn(|row| if row < count { row * stride } else { 0 });
+        Self { values, starts, count, segments: 1, segment_stride: 0, quads: depth.div_ceil(4) }
+    }
+
+    #[inline(always)]
+    fn segment(&self, row: usize, segment: usize) -> &'a [[i16; 4]] {
+        let values = &self.values[self.starts[row] + segment * self.segment_stride..];
+        &values.as_chunks().0[..self.quads]
+    }
+}
+
+/// A back end's integer instructions. No operation may overflow: the scalar back end checks that
+/// in a debug build. Loads and stores use the start of a slice.
+pub(crate) trait Ints: Copy {
+    const WIDTH: usize;
+    type Int: Copy;
+
+    /// Runs `kernel` with this back end's instructions enabled.
+    fn run<R>(self, kernel: impl FnOnce() -> R) -> R;
+
+    fn splat(self, value: i32) -> Self::Int;
+    fn load(self, from: &[i32]) -> Self::Int;
+    fn load_halves(self, from: &[Half]) -> Self::Int;
+    fn load_i8(self, from: &[i8]) -> Self::Int;
+    fn store(self, a: Self::Int, to: &mut [i32]);
+    /// Each lane must fit.
+    fn store_i16(self, a: Self::Int, to: &mut [i16]);
+
+    fn add(self, a: Self::Int, b: Self::Int) -> Self::Int;
+    fn sub(self, a: Self::Int, b: Self::Int) -> Self::Int;
+    fn mul(self, a: Self::Int, b: Self::Int) -> Self::Int;
+    fn min(self, a: Self::Int, b: Self::Int) -> Self::Int;
+    fn max(self, a: Self::Int, b: Self::Int) -> Self::Int;
+    /// `a · 2^bits`, with `bits` from 0 to 30.
+    fn left(self, a: Self::Int, bits: Self::Int) -> Self::Int;
+    /// `⌊a / 2^bits⌋`, with `bits` from 0 to 30.
+    fn right(self, a: Self::Int, bits: Self::Int) -> Self::Int;
+    /// `⌊16 √a⌋`, with `a` from 0 to 32,767.
+    fn root(self, a: Self::Int) -> Self::Int;
+    fn sum(self, a: Self::Int) -> i32;
+
+    /// `out = rows · weights` for at least the first `filters` of one block. Each word holds four
+    /// weights of one filter, in [`BYTE_ORDER`].
+    fn multiply(
+        self,
+        rows: &Rows,
+        weights: &[Block<Word>],
+        filters: usize,
+        out: &mut [Block<i32>; STRIP],
+    );
+
+    #[inline(always)]
+    fn load_i16(self, from: &[i16]) -> Self::Int {
+        self.load_halves(bytemuck::cast_slice(from))
+    }
+
+    /// The first lane of each vector in a block.
+    #[inline(always)]
+    fn lanes(self) -> impl Iterator<Item = usize> {
+        (0..BLOCK / Self::WIDTH).map(|vector| vector * Self::WIDTH)
+    }
+
+    /// Clamps to the range of a signed integer of `bits` bits.
+    #[inline(always)]
+    fn saturate(self, a: Self::Int, bits: u32) -> Self::Int {
+        let limit = 1 << (bits - 1);
+        self.min(self.max(a, self.splat(-limit)), self.splat(limit - 1))
+    }
+
+    /// `a / 2^bits`, to the nearest. Halves round up.
+    #[inline(always)]
+    fn round(self, a: Self::Int, bits: Self::Int) -> Self::Int {
+        let half = self.right(self.left(self.splat(1), bits), self.splat(1));
+        self.right(self.add(a, half), bits)
+    }
+}
+
+/// Implements methods of `Ints` that are one safe expression.
+macro_rules! operations {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) $(-> $output:ty)? = $body:expr;)*) => {$(
+        #[inline(always)]
+        fn $name(self, $($argument: $type),*) $(-> $output)? {
+            $body
+        }
+    )*};
+}
+use operations;
