@@ -37,6 +37,7 @@ mod plot;
 mod progress;
 mod random;
 mod recipe;
+mod report;
 mod reproduce;
 mod train;
 

@@ -99,7 +99,7 @@ impl Write for OutputFile {
     }
 }
 
-fn cannot_write(path: &Path, cause: io::Error) -> Error {
+pub(crate) fn cannot_write(path: &Path, cause: io::Error) -> Error {
     Error::file(path, format!("cannot be written: {cause}"))
 }
 

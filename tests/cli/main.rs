@@ -1,4 +1,9 @@
 //! The commands, end to end, on generated data.
 
+mod data;
+mod predict;
+mod report;
 mod support;
 mod train;
+#[cfg(unix)]
+mod whole_files;

@@ -4,9 +4,12 @@ mod data_args;
 mod demo;
 mod eval;
 mod extract;
+mod listing;
 mod overrides;
+mod predict;
 mod recipe;
 mod reply;
+mod report;
 mod reproduce;
 mod train;
 
@@ -39,6 +42,10 @@ enum Command {
     Train(Box<train::Train>),
     /// Measure a model's accuracy, overall and for each class
     Eval(eval::Eval),
+    /// List each image's class, and the confidence in it
+    Predict(predict::Predict),
+    /// Write one HTML page on a model and how it does on some data
+    Report(report::Report),
     /// Write the features of each image as float32 NPY
     Extract(extract::Extract),
     /// Print a preset's recipe, to edit and pass to `train --recipe`
@@ -86,6 +93,8 @@ impl Cli {
             Command::Demo(command) => command.run(run),
             Command::Train(command) => command.run(run),
             Command::Eval(command) => command.run(run),
+            Command::Predict(command) => command.run(run, json),
+            Command::Report(command) => command.run(run),
             Command::Extract(command) => command.run(run),
             Command::Recipe(command) => command.run(),
             Command::Reproduce(command) => command.run(run),
@@ -99,7 +108,8 @@ pub fn main() -> ExitCode {
     match Cli::parse().run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            let _ = writeln!(std::io::stderr(), "error: {error}");
+            let lines: Vec<_> = error.to_string().lines().map(reply::printable).collect();
+            let _ = writeln!(std::io::stderr(), "error: {}", lines.join("\n"));
             ExitCode::FAILURE
         }
     }

@@ -12,7 +12,15 @@ pub(crate) struct Reply {
 }
 
 impl Reply {
+    /// The reply of a command that streams its result to standard output itself.
+    pub(super) fn already_printed() -> Self {
+        Self { text: String::new(), json: Value::Null }
+    }
+
     pub(super) fn print(self, as_json: bool) -> Result<()> {
+        if self.text.is_empty() && self.json.is_null() {
+            return Ok(());
+        }
         let text = if as_json { self.json.to_string() } else { self.text };
         match writeln!(std::io::stdout(), "{}", text.trim_end()) {
             // A reader such as `head` has seen enough.
@@ -26,14 +34,24 @@ pub(crate) fn percent(share: f64) -> String {
     format!("{:.2}%", 100.0 * share)
 }
 
+/// Escapes what would drive a terminal, or reverse the rest of its line.
+pub(super) fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
 /// A Markdown table with its columns lined up: the first to the left, the others to the right.
 /// Control characters in the cells are escaped, so that a class name cannot drive a terminal.
 pub(crate) fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let escape =
-        |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
-    let printable = |cell: String| cell.chars().map(escape).collect::<String>();
     let mut lines = vec![header.iter().map(|&title| title.into()).collect::<Vec<String>>()];
-    lines.extend(rows.into_iter().map(|row| row.into_iter().map(printable).collect()));
+    lines.extend(rows.into_iter().map(|row| row.iter().map(|cell| printable(cell)).collect()));
     let width = |at: usize| lines.iter().map(|line| line[at].chars().count()).fold(2, usize::max);
     let widths: Vec<_> = (0..header.len()).map(width).collect();
     let rule =
