@@ -121,7 +121,8 @@ impl Runner<'_> {
         job: impl Fn(usize, &mut [u8], &mut [f32]) -> Result<(), stmg_core::Error> + Sync,
     ) -> Result<()> {
         let rows = (out.len() / width).div_ceil(TASKS * rayon::current_num_threads()).max(1);
-        let scratch = || vec![0; self.float.scratch_bytes()];
+        let scratch_bytes = self.ready()?.scratch_bytes();
+        let scratch = || vec![0; scratch_bytes];
         let tasks = out.par_chunks_mut(rows * width).enumerate();
         let outcome = tasks.try_for_each_init(scratch, |scratch, (task, out)| {
             let mut outs = out.chunks_exact_mut(width).zip(task * rows..);
