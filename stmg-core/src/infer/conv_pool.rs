@@ -150,7 +150,7 @@ impl ConvPool<'_> {
                 multiply::<S, Pairs>(s, patches, pairs, width, out, Output::Replace);
             }
             Method::Winograd(filters, _) => {
-                filters.respond(s, &self.strip, self.inputs, panel, out)
+                winograd::respond(s, &self.strip, self.inputs, filters, panel, out)
             }
         }
     }

@@ -57,7 +57,7 @@ impl<'a> Narrow<'a> {
             let step = libm::sqrt(weights().map(|w| w * w).sum()) / f64::from(LENGTH);
             for (row, weight) in weights().enumerate() {
                 // A filter of length 0 gives NaN here, which the cast turns into 0.
-                let rounded = libm::round(weight / step) as i16;
+                let rounded = (weight / step + 0.5f64.copysign(weight)) as i16;
                 let word = &mut out[Tensor::index(pairs, row / 2, filter)];
                 word[row % 2 * 2..][..2].copy_from_slice(&rounded.to_le_bytes());
             }

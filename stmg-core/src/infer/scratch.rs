@@ -60,7 +60,7 @@ impl Plan {
     pub const fn buffers(self, geometry: &Geometry) -> [usize; 6] {
         let stage = &geometry.stage;
         let patches = if self.tiles { 4 * self.blocks } else { self.blocks };
-        let tile = if self.tiles { winograd::tile_words(geometry) } else { 0 };
+        let tiles = if self.tiles { winograd::tile_words(geometry, self.blocks) } else { 0 };
         let filters = padded(stage.filters);
         let responses = if stage.unit_length { filters } else { smaller(PANEL, filters) };
         let cell_row = geometry.cells[1] * cell(geometry);
@@ -68,8 +68,7 @@ impl Plan {
         let projected = geometry.output().width * smaller(PANEL, padded(stage.projection));
         [
             3 * padded(patches),
-            // Products take tiles in pairs, so an odd one needs a partner.
-            self.blocks * larger(padded(geometry.depth), tile) + tile + MAX_LANES,
+            larger(self.blocks * padded(geometry.depth) + MAX_LANES, tiles),
             patches * responses,
             self.band * cell_row,
             stage.smoothing * cell_row,

@@ -183,7 +183,7 @@ impl Job<'_> {
 
 /// Adds the outer product of one column of the left side and one row of the right.
 #[inline(always)]
-fn accumulate<S: Simd, A: Arithmetic, const ROWS: usize, const VECTORS: usize>(
+pub(super) fn accumulate<S: Simd, A: Arithmetic, const ROWS: usize, const VECTORS: usize>(
     s: S,
     sums: &mut [[S::Vector; VECTORS]; ROWS],
     left: impl Fn(usize) -> Word,
