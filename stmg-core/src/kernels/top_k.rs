@@ -1,13 +1,16 @@
 //! The k largest of a row, without sorting it.
 //!
 //! Counting the scores above a threshold is one vector compare for each 16 scores. So the
-//! threshold is found by bisection, and only the few scores next to it are looked at one by one.
+//! threshold is found by a search, and only the few scores next to it are looked at one by one.
 
 use super::PANEL;
 use crate::simd::Simd;
 
-/// Bisection stops with this many scores undecided: ranking them is cheaper than another pass.
-const UNDECIDED: usize = 6;
+/// The search stops with this many scores undecided: ranking them is cheaper than another pass.
+const UNDECIDED: usize = 8;
+
+/// After this many passes the search only bisects, which ends however the scores are spread.
+const GUESSES: usize = 6;
 
 /// One panel of a row of scores. Scores past the row's end are `-∞`.
 pub(crate) type Scores = [f32; PANEL];
@@ -20,29 +23,25 @@ struct Cut {
 }
 
 /// Sets one bit of `winners` for each of the `k` largest of `length` scores. Ties go to the lower
-/// index.
+/// index. Returns a threshold near the last winner's score: a good `guess` for a similar row.
 #[inline(always)]
 pub(crate) fn top_k<S: Simd>(
     s: S,
-    scores: &[Scores],
-    length: usize,
+    (scores, length): (&[Scores], usize),
     k: usize,
+    guess: f32,
     winners: &mut [u64],
-) {
-    let (smallest, largest) = range(s, scores);
-    let mut low = Cut { value: smallest, count: length };
-    let mut high = Cut { value: largest.next_up(), count: 0 };
-    while low.count > high.count + UNDECIDED {
-        let value = low.value * 0.5 + high.value * 0.5;
-        if !(low.value < value && value < high.value) {
-            break;
+) -> f32 {
+    let (low, high) = bracket(s, (scores, length), k, guess);
+    if low.count == k {
+        for (scores, winners) in scores.iter().zip(winners) {
+            *winners = bits_from(s, scores, low.value);
         }
-        let cut = Cut { value, count: count_from(s, scores, value) };
-        (low, high) = if cut.count >= k { (cut, high) } else { (low, cut) };
+        return low.value;
     }
 
     let mut open_places = k - high.count;
-    // If bisection left more, no float lies between the cuts: those scores are all equal.
+    // If the search left more, no float lies between the cuts: those scores are all equal.
     let tied = low.count > high.count + UNDECIDED;
     let mut undecided = heapless::Vec::<(f32, usize), UNDECIDED>::new();
     for (panel, (scores, winners)) in scores.iter().zip(&mut *winners).enumerate() {
@@ -66,6 +65,44 @@ pub(crate) fn top_k<S: Simd>(
         let wins = undecided.iter().filter(ahead).count() < open_places;
         winners[index / PANEL] |= u64::from(wins) << (index % PANEL);
     }
+    low.value * 0.5 + high.value * 0.5
+}
+
+/// A cut that `k` or more scores reach, and a higher one that fewer reach, with little between.
+#[inline(always)]
+fn bracket<S: Simd>(
+    s: S,
+    (scores, length): (&[Scores], usize),
+    k: usize,
+    guess: f32,
+) -> (Cut, Cut) {
+    let (smallest, largest) = range(s, scores);
+    let mut low = Cut { value: smallest, count: length };
+    let mut high = Cut { value: largest.next_up(), count: 0 };
+    let (mut guess, mut passes) = (guess, 0);
+    while low.count > k && low.count > high.count + UNDECIDED {
+        let is_between = |value: f32| low.value < value && value < high.value;
+        let middle = low.value * 0.5 + high.value * 0.5;
+        let value = if passes < GUESSES && is_between(guess) { guess } else { middle };
+        if !is_between(value) {
+            break;
+        }
+        let cut = Cut { value, count: count_from(s, scores, value) };
+        (low, high) = if cut.count >= k { (cut, high) } else { (low, cut) };
+        // Aiming a little past k brings the other cut close too.
+        let aim = k as f32 + if cut.count >= k { -1.5 } else { 1.0 };
+        (guess, passes) = (interpolate(low, high, aim), passes + 1);
+    }
+    (low, high)
+}
+
+/// The threshold that about `count` scores reach. On a bell curve, the root of a count is near
+/// enough to a straight line.
+#[inline(always)]
+fn interpolate(low: Cut, high: Cut, count: f32) -> f32 {
+    let root = |count: f32| libm::sqrtf(count.max(0.0));
+    let (top, bottom) = (root(high.count as f32), root(low.count as f32));
+    high.value + (low.value - high.value) * (root(count) - top) / (bottom - top)
 }
 
 /// The smallest and largest score, padding aside.
@@ -101,7 +138,7 @@ fn count_from<S: Simd>(s: S, scores: &[Scores], threshold: f32) -> usize {
     for vectors in scores.as_flattened().chunks_exact(4 * S::LANES) {
         for (count, vector) in counts.iter_mut().zip(vectors.chunks_exact(S::LANES)) {
             let reached = s.at_least(s.load(vector), s.splat(threshold));
-            *count = s.add_int(*count, s.select(reached, s.splat_int(1), s.zero()));
+            *count = s.sub_int(*count, s.select(reached, s.splat_int(-1), s.zero()));
         }
     }
     let [a, b, c, d] = counts;

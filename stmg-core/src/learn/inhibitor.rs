@@ -11,6 +11,8 @@ use crate::storage::{carve, total};
 pub struct Inhibitor<'a> {
     filters: usize,
     step: f32,
+    /// Where the last row's winners ended. It only speeds up the search for the next.
+    threshold: f32,
     start: &'a mut [f32],
     /// The bits of `i32` counts.
     wins: &'a mut [f32],
@@ -33,7 +35,7 @@ impl<'a> Inhibitor<'a> {
     pub fn new(filters: usize, step: f32, memory: &'a mut [f32]) -> Self {
         let [start, wins, scores, winners] = carve(memory, Self::buffers(filters));
         let winners = &mut bytemuck::cast_slice_mut(winners)[..filters.div_ceil(PANEL)];
-        let mut inhibitor = Self { filters, step, start, wins, scores, winners };
+        let mut inhibitor = Self { filters, step, threshold: 0.5, start, wins, scores, winners };
         inhibitor.reset();
         inhibitor
     }
@@ -83,9 +85,13 @@ impl<'a> Inhibitor<'a> {
             let a = s.mul_add(s.int_to_float(s.load(wins)), s.splat(self.step), s.load(start));
             s.store(s.sub(s.load(score), a), score);
         }
-        top_k(s, self.scores.as_chunks().0, self.filters, k, self.winners);
+        let scores = self.scores.as_chunks().0;
+        self.threshold = top_k(s, (scores, self.filters), k, self.threshold, self.winners);
         for (wins, &winners) in self.wins.as_chunks_mut::<PANEL>().0.iter_mut().zip(&*self.winners)
         {
+            if winners == 0 {
+                continue;
+            }
             for (v, wins) in wins.chunks_exact_mut(S::LANES).enumerate() {
                 let won = s.mask_of_bits((winners >> (v * S::LANES)) as u32);
                 s.store(s.add_int(s.load(wins), s.select(won, s.splat_int(1), s.zero())), wins);

@@ -7,3 +7,4 @@ pub(crate) mod sparse_filtering;
 pub(crate) mod sparsity;
 pub(crate) mod stmg;
 pub(crate) mod stream;
+mod update;

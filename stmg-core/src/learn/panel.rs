@@ -1,16 +1,11 @@
-//! One panel of filters during learning: its share of the cosines, and of the update.
+//! One panel of filters during learning: its memory, and its share of the cosines.
 
 use super::rule::{Competition, Rule};
 use crate::kernels::product::{Floats, Lhs, Output, multiply};
+use crate::kernels::top_k::Scores;
 use crate::kernels::{PANEL, panel_width};
 use crate::simd::{Simd, padded, words};
 use crate::storage::{smaller, total};
-
-/// The update works on this many patches at a time, which keeps both sides in the L1 cache.
-const UPDATE_ROWS: usize = 96;
-
-/// Weights below this are zeroed: a dead filter would decay into denormals, which are slow.
-const NEGLIGIBLE: f32 = 1e-15;
 
 /// The sizes of a learner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,10 +19,16 @@ pub struct Dimensions {
 }
 
 impl Dimensions {
-    const fn buffers(self, width: usize) -> [usize; 5] {
+    const fn buffers(self, width: usize) -> [usize; 6] {
         let Self { patch, batch, .. } = self;
         let winners = padded(batch) * 2;
-        [patch.saturating_mul(width), width, width, batch.saturating_mul(width), winners]
+        let moving = if self.suits_sparse_steps() { batch.div_ceil(32) * width } else { 0 };
+        [patch.saturating_mul(width), width, width, batch.saturating_mul(width), winners, moving]
+    }
+
+    /// Whether the update can gain by skipping the steps that are zero.
+    const fn suits_sparse_steps(self) -> bool {
+        self.patch >= super::update::SPAN && self.batch >= 128
     }
 
     /// The floats of a whole panel.
@@ -52,17 +53,19 @@ pub(super) struct Batch<'a> {
 }
 
 pub(super) struct Panel<'a> {
-    patch: usize,
+    pub patch: usize,
     pub width: usize,
-    filters: usize,
+    pub filters: usize,
     /// `patch × width`.
     pub weights: &'a mut [f32],
     pub bias: &'a mut [f32],
     inverse_lengths: &'a mut [f32],
     /// `batch × width`: `D W`, and then the step that each response should take.
-    responses: &'a mut [f32],
+    pub responses: &'a mut [f32],
     /// One bit a filter, for each patch.
     pub winners: &'a mut [u64],
+    /// For each 32 patches and each filter, a bit for each step that is not zero. It may be empty.
+    pub moving: &'a mut [f32],
 }
 
 impl<'a> Panel<'a> {
@@ -70,15 +73,17 @@ impl<'a> Panel<'a> {
     #[inline(always)]
     pub fn new(dimensions: Dimensions, index: usize, memory: &'a mut [f32]) -> Self {
         let width = panel_width(dimensions.filters, index);
-        let [weights, bias, inverse_lengths, responses, winners] = dimensions.buffers(width);
+        let [weights, bias, inverse_lengths, responses, winners, moving] =
+            dimensions.buffers(width);
         let (weights, memory) = memory.split_at_mut(weights);
         let (bias, memory) = memory.split_at_mut(bias);
         let (inverse_lengths, memory) = memory.split_at_mut(inverse_lengths);
         let (responses, memory) = memory.split_at_mut(responses);
-        let winners = bytemuck::cast_slice_mut(&mut memory[..winners]);
+        let (winners, memory) = memory.split_at_mut(winners);
+        let (winners, moving) = (bytemuck::cast_slice_mut(winners), &mut memory[..moving]);
         let (patch, filters) =
             (dimensions.patch, smaller(PANEL, dimensions.filters - index * PANEL));
-        Self { patch, width, filters, weights, bias, inverse_lengths, responses, winners }
+        Self { patch, width, filters, weights, bias, inverse_lengths, responses, winners, moving }
     }
 
     /// Computes `D W` and the filters' lengths. Returns the smallest and largest similarity.
@@ -134,46 +139,26 @@ impl<'a> Panel<'a> {
         }
     }
 
-    /// Moves the filters down the gradient of `Σ (H − T)² / (2 Nb)`. Returns `Σ (H − T)²`.
+    /// Writes one patch's row of `(S − smallest) · scale`.
     #[inline(always)]
-    pub fn descend<S: Simd>(&mut self, s: S, rule: &Rule, batch: Batch) -> f64 {
-        let (rows, width, activation) = (batch.inverse_lengths.len(), self.width, rule.activation);
-        let kept = s.splat(1.0 - rule.rate * rule.weight_decay);
-        for weights in self.weights.chunks_exact_mut(S::LANES) {
-            let decayed = s.mul(s.load(weights), kept);
-            let size = s.max(decayed, s.sub(s.zero(), decayed));
-            s.store(s.select(s.at_least(s.splat(NEGLIGIBLE), size), s.zero(), decayed), weights);
-        }
-
-        let (active, inactive) = (s.splat(1.0), s.splat(activation.inactive()));
-        let mut bias_step = [0.0; PANEL];
-        let mut squared_error = 0.0;
-        for first in (0..rows).step_by(UPDATE_ROWS) {
-            let count = UPDATE_ROWS.min(rows - first);
-            let steps = &mut self.responses[first * width..][..count * width];
-            for column in (0..self.filters).step_by(S::LANES) {
-                // Padding takes no step, so its weights stay zero and its responses with them.
-                let real = s.mask_of_bits((1 << S::LANES.min(self.filters - column)) - 1);
-                let rate = s.select(real, s.splat(-rule.rate / rows as f32), s.zero());
-                let bias = s.load(&self.bias[column..]);
-                let (mut squares, mut sum) = (s.zero(), s.load(&bias_step[column..]));
-                for (row, winners) in steps.chunks_exact_mut(width).zip(&self.winners[first..]) {
-                    let z = s.add(s.load(&row[column..]), bias);
-                    let h = activation.apply(s, z);
-                    let won = s.mask_of_bits((winners >> column) as u32);
-                    let error = s.sub(h, s.select(won, active, inactive));
-                    let step = s.mul(activation.back(s, z, h, error), rate);
-                    s.store(step, &mut row[column..]);
-                    (squares, sum) = (s.mul_add(error, error, squares), s.add(sum, step));
-                }
-                s.store(sum, &mut bias_step[column..]);
-                squared_error += f64::from(s.sum_lanes(s.select(real, squares, s.zero())));
+    pub fn rescaled_row<S: Simd>(
+        &self,
+        s: S,
+        rule: &Rule,
+        (row, inverse_patch_length): (usize, f32),
+        (smallest, scale): (f32, f32),
+        out: &mut Scores,
+    ) {
+        for column in (0..PANEL).step_by(S::LANES).filter(|&column| column < self.width) {
+            // The rows of many panels are too many streams for the processor to follow by itself.
+            if let Some(ahead) = self.responses.get((row + 2) * self.width + column) {
+                s.prefetch(ahead);
             }
-            let patches = &batch.values[first * batch.stride..];
-            let patches = Lhs::new(patches, count, self.patch, batch.stride).transposed();
-            multiply::<S, Floats>(s, patches, words(steps), width, self.weights, Output::Add);
+            let similarity = self.similarity(s, rule, row, column, inverse_patch_length);
+            s.store(
+                s.mul(s.sub(similarity, s.splat(smallest)), s.splat(scale)),
+                &mut out[column..],
+            );
         }
-        self.bias.iter_mut().zip(bias_step).for_each(|(bias, step)| *bias += step);
-        squared_error
     }
 }

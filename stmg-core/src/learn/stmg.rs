@@ -101,11 +101,7 @@ impl<'a> Stmg<'a> {
         dispatch!(self.backend, |s| {
             for (patch, &inverse_length) in self.inverse_patch_lengths.iter().enumerate() {
                 for (panel, row) in each_panel(*dimensions, panels).zip(inhibitor.row()) {
-                    for filter in (0..panel.width).step_by(lanes(s)) {
-                        let similarity = panel.similarity(s, rule, patch, filter, inverse_length);
-                        let rescaled = s.mul(s.sub(similarity, s.splat(smallest)), s.splat(scale));
-                        s.store(rescaled, &mut row[filter..]);
-                    }
+                    panel.rescaled_row(s, rule, (patch, inverse_length), (smallest, scale), row);
                 }
                 let winners = inhibitor.compete(s, rule.winners);
                 for (panel, &winners) in each_panel(*dimensions, panels).zip(winners) {

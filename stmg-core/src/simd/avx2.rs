@@ -59,6 +59,12 @@ impl Simd for Avx2 {
         unsafe { _mm_storeu_si128(to[..8].as_mut_ptr().cast(), _mm_packs_epi32(low, high)) }
     }
 
+    #[inline(always)]
+    fn prefetch<T>(self, value: &T) {
+        // SAFETY: this is only a hint, and every x86-64 CPU has it.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(core::ptr::from_ref(value).cast()) }
+    }
+
     intrinsics! {
         fn splat_word(word: Word) -> __m256 = _mm256_set1_ps(f32::from_le_bytes(word));
         fn add(a: __m256, b: __m256) -> __m256 = _mm256_add_ps(a, b);

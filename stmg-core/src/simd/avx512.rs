@@ -95,6 +95,12 @@ impl Simd for Avx512 {
         bits as __mmask16
     }
 
+    #[inline(always)]
+    fn prefetch<T>(self, value: &T) {
+        // SAFETY: this is only a hint, and every x86-64 CPU has it.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(core::ptr::from_ref(value).cast()) }
+    }
+
     intrinsics! {
         fn splat_word(word: Word) -> __m512 = _mm512_set1_ps(f32::from_le_bytes(word));
         fn add(a: __m512, b: __m512) -> __m512 = _mm512_add_ps(a, b);

@@ -90,6 +90,10 @@ pub(crate) trait Simd: Copy {
         self.splat_word(value.to_le_bytes())
     }
 
+    /// Asks for the cache line that `value` is in, where that helps.
+    #[inline(always)]
+    fn prefetch<T>(self, _value: &T) {}
+
     #[inline(always)]
     fn zero(self) -> Self::Vector {
         self.splat(0.0)

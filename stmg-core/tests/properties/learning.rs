@@ -52,6 +52,39 @@ fn accept_winners(stmg: &mut Stmg, patch: usize, scores: &[f64], k: usize) -> Ve
     winners
 }
 
+fn check_steps(size: Dimensions, rule: Rule, stride: usize, bias: f64, seed: u64) {
+    let Dimensions { patch, filters, batch } = size;
+    for backend in Backend::available() {
+        let (random, mut storage) = (&mut Random(seed), storage_for(size, seed as usize % 64));
+        let mut stmg = Stmg::new(size, rule, &mut storage).unwrap();
+        stmg.backend = backend;
+        let mut learner = start(&mut stmg, size, rule, bias, random);
+        for _ in 0..2 {
+            let mut patches = random.matrix([batch, patch], 1.0);
+            if batch > 2 {
+                patches[1].fill(0.0);
+            }
+            let values = strided(&patches, stride);
+            let range = stmg.respond(&values, stride).unwrap();
+            let similarities = table([batch, filters], |i, j| stmg.similarity(i, j));
+            assert_close(&similarities, &learner.similarities(&patches).concat(), 1e-5, backend);
+
+            stmg.generate_targets(range);
+            let accept =
+                |patch, scores: &[f64]| accept_winners(&mut stmg, patch, scores, rule.winners);
+            let targets = learner.compete(&patches, accept);
+            let inhibitor = table([1, filters], |_, j| stmg.inhibitor.value(j));
+            assert_close(&inhibitor, &learner.inhibitor, 1e-5, backend);
+
+            let loss = stmg.descend(&values, stride);
+            assert_close(&[loss], &[learner.descend(&patches, &targets)], 1e-5, backend);
+            let weights = table([patch, filters], |i, j| *stmg.weight(i, j));
+            assert_close(&weights, &learner.weights.concat(), 1e-5, backend);
+            assert_close(&table([1, filters], |_, j| *stmg.bias(j)), &learner.bias, 1e-5, backend);
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(100))]
 
@@ -61,40 +94,27 @@ proptest! {
         (filters, winners) in sizes(193).prop_flat_map(|n| (Just(n), prop_oneof![Just(1), 1..=n])),
         activation in activations(),
         [epls, decay, sparse]: [bool; 3],
-        (gap, alignment, seed) in (0..3usize, 0..64usize, any::<u64>()),
+        (gap, seed) in (0..3usize, any::<u64>()),
     ) {
         let competition = if epls { Competition::Output } else { Competition::Cosine };
         let weight_decay = if decay { 0.1 } else { 0.0 };
         let rule = Rule { activation, competition, winners, weight_decay, ..RULE };
         let (size, stride) = (Dimensions { patch, filters, batch }, patch + gap);
-        for backend in Backend::available() {
-            let (random, mut storage) = (&mut Random(seed), storage_for(size, alignment));
-            let mut stmg = Stmg::new(size, rule, &mut storage).unwrap();
-            stmg.backend = backend;
-            let mut learner = start(&mut stmg, size, rule, if sparse { -0.7 } else { 0.0 }, random);
-            for _ in 0..2 {
-                let mut patches = random.matrix([batch, patch], 1.0);
-                if batch > 2 {
-                    patches[1].fill(0.0);
-                }
-                let values = strided(&patches, stride);
-                let range = stmg.respond(&values, stride).unwrap();
-                let similarities = table([batch, filters], |i, j| stmg.similarity(i, j));
-                assert_close(&similarities, &learner.similarities(&patches).concat(), 1e-5, backend);
+        check_steps(size, rule, stride, if sparse { -0.7 } else { 0.0 }, seed);
+    }
+}
 
-                stmg.generate_targets(range);
-                let accept = |patch, scores: &[f64]| accept_winners(&mut stmg, patch, scores, winners);
-                let targets = learner.compete(&patches, accept);
-                let inhibitor = table([1, filters], |_, j| stmg.inhibitor.value(j));
-                assert_close(&inhibitor, &learner.inhibitor, 1e-5, backend);
+proptest! {
+    #![proptest_config(seeded(16))]
 
-                let loss = stmg.descend(&values, stride);
-                assert_close(&[loss], &[learner.descend(&patches, &targets)], 1e-5, backend);
-                let weights = table([patch, filters], |i, j| *stmg.weight(i, j));
-                assert_close(&weights, &learner.weights.concat(), 1e-5, backend);
-                assert_close(&table([1, filters], |_, j| *stmg.bias(j)), &learner.bias, 1e-5, backend);
-            }
-        }
+    /// Large batches in which most outputs are zero take the update's sparse form.
+    #[test]
+    fn sparse_steps_match_the_reference(
+        (patch, batch, filters) in (64..=140usize, 128..=200usize, sizes(129)),
+        (gap, seed) in (0..20usize, any::<u64>()),
+    ) {
+        let rule = Rule { winners: 1, ..RULE };
+        check_steps(Dimensions { patch, filters, batch }, rule, patch + gap, -0.45, seed);
     }
 }
 
