@@ -56,8 +56,8 @@ pub mod internal {
     /// What it takes to write an int8 model.
     pub mod int8 {
         pub use crate::int8::contrast::{Contrast, NORMALISED_BITS};
-        pub use crate::int8::encoder::LENGTH_SHIFT;
         pub use crate::int8::limits::*;
+        pub use crate::int8::outputs::LENGTH_SHIFT;
         pub use crate::int8::table::Table;
         pub use crate::int8::tanh::ARGUMENT_BITS;
         pub use crate::int8::weights::{Scales, weight_bytes, write_weights};

@@ -3,9 +3,8 @@
 //! The filters sum to zero, so a patch's mean never reaches its responses, and it is enough to
 //! divide those by `√D`, where `D = n² (variance + ε)` for `n` values.
 
-use super::encoder::Factors;
-use crate::simd::ints::scalar::root;
-use crate::simd::ints::{Block, Ints};
+use super::outputs::Factors;
+use crate::simd::ints::{BLOCK, Block, Ints, Rows};
 
 /// A normalised response is `2²³ · response / √D`. By Cauchy and Schwarz that is within 2³⁰.
 pub const NORMALISED_BITS: i32 = 23;
@@ -23,7 +22,7 @@ impl Contrast {
     /// For patches of `depth` values up to `limit` in size. `epsilon` is `n² ε`, at least 1.
     pub fn new(depth: usize, limit: i32, epsilon: u64) -> Self {
         let largest = (depth as u64 * limit as u64).pow(2) + epsilon;
-        Self { depth: depth as u32, epsilon, top: exponent(largest) }
+        Self { depth: depth as u32, epsilon, top: exponent_of(largest) }
     }
 
     /// The kept contrast is `D^¼` times 2 to this power.
@@ -31,16 +30,38 @@ impl Contrast {
         (21 - self.top) as f32 / 2.0
     }
 
-    /// Sets what normalises a patch's responses, and with `keep` what gives contrast back. The
-    /// patch is padded with zeros.
+    /// Sets what normalises each patch's responses, and with `keep` what gives contrast back. The
+    /// patches are padded with zeros to whole blocks.
     #[inline(always)]
-    pub(super) fn measure<S: Ints>(
-        &self,
-        s: S,
-        patch: &[Block<i16>],
-        keep: bool,
-        out: &mut Factors,
-    ) {
+    pub(super) fn measure<S: Ints>(&self, s: S, patches: &Rows, keep: bool, out: &mut [Factors]) {
+        let (mut exponents, mut roots) = ([0; BLOCK], [0; BLOCK]);
+        let blocks = (self.depth as usize).div_ceil(BLOCK);
+        let mut values = patches.values.as_chunks().0;
+        for (exponent, mantissa) in exponents.iter_mut().zip(&mut roots).take(out.len()) {
+            let patch;
+            (patch, values) = values.split_at(blocks);
+            let spread = self.spread(s, patch);
+            *exponent = exponent_of(spread);
+            // The mantissa is the top 14 or 15 bits.
+            *mantissa = ((spread << (48 - 2 * *exponent)) >> 48) as i32;
+        }
+        // √D is each of these times 2^exponent / 16.
+        take_roots(s, &mut roots, out.len());
+        for ((out, root), exponent) in out.iter_mut().zip(&mut roots).zip(exponents) {
+            let inverse = (1 << (NORMALISED_BITS + 5)) / (2 * *root as u32 + 1);
+            out.response_shift = (exponent - 4).max(0);
+            out.response_gain = ((inverse << 7) >> (7 + exponent.min(4))) as i32;
+            *root = (*root << 3) >> (self.top - exponent);
+        }
+        if keep {
+            take_roots(s, &mut roots, out.len());
+            out.iter_mut().zip(roots).for_each(|(out, root)| out.weight = root << 3);
+        }
+    }
+
+    /// `D`.
+    #[inline(always)]
+    fn spread<S: Ints>(&self, s: S, patch: &[Block<i16>]) -> u64 {
         let (mut sum, mut squares) = (s.splat(0), s.splat(0));
         for block in patch {
             for lane in s.lanes() {
@@ -50,24 +71,19 @@ impl Contrast {
         }
         let (sum, squares) =
             (u64::from(s.sum(sum).unsigned_abs()), u64::from(s.sum(squares) as u32));
-        let spread = u64::from(self.depth) * squares - sum * sum + self.epsilon;
+        u64::from(self.depth) * squares - sum * sum + self.epsilon
+    }
+}
 
-        let exponent = exponent(spread);
-        let mantissa =
-            if exponent < 0 { spread << (-2 * exponent) } else { spread >> (2 * exponent) };
-        // √D is this times 2^exponent / 16.
-        let deviation = root(mantissa as u32);
-        let inverse = (1 << (NORMALISED_BITS + 5)) / (2 * deviation + 1);
-        out.response_shift = (exponent - 4).max(0);
-        out.response_gain = ((inverse << 7) >> (7 + exponent.min(4))) as i32;
-        if keep {
-            out.weight = (root((deviation << 3) >> (self.top - exponent)) << 3) as i32;
-        }
+#[inline(always)]
+fn take_roots<S: Ints>(s: S, values: &mut Block<i32>, count: usize) {
+    for values in values.chunks_exact_mut(S::WIDTH).take(count.div_ceil(S::WIDTH)) {
+        s.store(s.root(s.load(values)), values);
     }
 }
 
 /// The power of 4 that leaves `value`, which is not zero, with 14 or 15 bits.
 #[inline(always)]
-fn exponent(value: u64) -> i32 {
+fn exponent_of(value: u64) -> i32 {
     (50 - value.leading_zeros() as i32) >> 1
 }

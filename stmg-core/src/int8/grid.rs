@@ -1,5 +1,7 @@
 //! Mixing cells into the grid of features: first along a row, then down the rows.
 
+use core::ops::Range;
+
 use super::limits::FRACTION_BITS;
 use super::table::Table;
 use super::weights::Tables;
@@ -13,46 +15,29 @@ pub(super) struct Grid<'a> {
 }
 
 impl Grid<'_> {
-    /// Adds one block of neighbouring cells, of which the first is in column `first`.
+    /// Adds one block of the cells in `columns`, which are every `step`-th of `cells`.
     #[inline(always)]
     pub fn add_cells<S: Ints, const SIGNS: usize>(
         &mut self,
         s: S,
         (geometry, tables): (&Geometry, &Tables),
-        [first, block]: [usize; 2],
-        cells: &[[Block<i32>; SIGNS]],
+        (columns, block): (Range<usize>, usize),
+        (cells, step): (&[[Block<i16>; SIGNS]], usize),
     ) {
         let (mix, blocks) =
             (tables.get::<Half>(Table::ColumnMix), geometry.stage.filters.div_ceil(BLOCK));
-        // As many sums as the registers hold share each weight.
-        let group = (BLOCK / S::WIDTH).min(4);
         for column in 0..geometry.stage.grid[1] {
-            let weights = &mix[column * geometry.cells[1] + first..][..cells.len()];
-            let mixed = &mut self.mixed.as_chunks_mut::<SIGNS>().0[column * blocks + block];
-            for start in (0..BLOCK / S::WIDTH / group).map(|index| index * group * S::WIDTH) {
-                let lane = |vector: usize| start + vector * S::WIDTH;
-                let mut sums = [[s.splat(0); 4]; SIGNS];
-                for (sums, mixed) in sums.iter_mut().zip(&*mixed) {
-                    for (vector, sum) in sums[..group].iter_mut().enumerate() {
-                        *sum = s.load(&mixed[lane(vector)..]);
-                    }
-                }
-                for (cell, &weight) in cells.iter().zip(weights) {
-                    if weight == [0; 2] {
-                        continue;
-                    }
-                    let weight = s.splat(i16::from_le_bytes(weight).into());
-                    for (sums, cell) in sums.iter_mut().zip(cell) {
-                        for (vector, sum) in sums[..group].iter_mut().enumerate() {
-                            *sum = s.add(*sum, s.mul(s.load(&cell[lane(vector)..]), weight));
-                        }
-                    }
-                }
-                for (sums, mixed) in sums.iter().zip(&mut *mixed) {
-                    for (vector, &sum) in sums[..group].iter().enumerate() {
-                        s.store(sum, &mut mixed[lane(vector)..]);
-                    }
-                }
+            let mut weights = &mix[column * geometry.cells[1]..][columns.clone()];
+            let mut first = 0;
+            while let [[0, 0], rest @ ..] = weights {
+                (weights, first) = (rest, first + step);
+            }
+            while let [rest @ .., [0, 0]] = weights {
+                weights = rest;
+            }
+            if !weights.is_empty() {
+                let mixed = &mut self.mixed.as_chunks_mut().0[column * blocks + block];
+                add_weighted(s, weights, (&cells[first..], step), mixed);
             }
         }
     }
@@ -94,6 +79,41 @@ impl Grid<'_> {
         }
         self.mixed.fill([0; BLOCK]);
     }
+}
+
+#[inline(never)]
+fn add_weighted<S: Ints, const SIGNS: usize>(
+    s: S,
+    weights: &[Half],
+    (cells, step): (&[[Block<i16>; SIGNS]], usize),
+    mixed: &mut [Block<i32>; SIGNS],
+) {
+    // As many sums as the registers hold share each weight.
+    const SUMS: usize = 4;
+    let sums_used = SUMS.min(SIGNS * BLOCK / S::WIDTH);
+    let span = sums_used * S::WIDTH;
+    s.run(
+        #[inline(always)]
+        move || {
+            for (piece, mixed) in mixed.as_flattened_mut().chunks_exact_mut(span).enumerate() {
+                let (mut sums, mut at) = ([s.splat(0); SUMS], 0);
+                for (sum, mixed) in sums.iter_mut().zip(mixed.chunks_exact(S::WIDTH)) {
+                    *sum = s.load(mixed);
+                }
+                for &weight in weights {
+                    let weight = s.splat(i16::from_le_bytes(weight).into());
+                    let cell = &cells[at].as_flattened()[piece * span..][..span];
+                    for (sum, cell) in sums.iter_mut().zip(cell.chunks_exact(S::WIDTH)) {
+                        *sum = s.add(*sum, s.mul(s.load_i16(cell), weight));
+                    }
+                    at += step;
+                }
+                for (sum, mixed) in sums.into_iter().zip(mixed.chunks_exact_mut(S::WIDTH)) {
+                    s.store(sum, mixed);
+                }
+            }
+        },
+    );
 }
 
 /// `x ← ⌊16 √max(x, 0)⌋`. One copy serves every caller.

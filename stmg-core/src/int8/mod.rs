@@ -5,11 +5,12 @@
 //! that keep each sum within 32 bits.
 
 pub(crate) mod contrast;
-pub(crate) mod encoder;
+mod encoder;
 mod grid;
 pub(crate) mod limits;
 mod link;
 pub(crate) mod model;
+pub(crate) mod outputs;
 pub(crate) mod scratch;
 mod sink;
 mod stage;

@@ -3,6 +3,7 @@
 use bytemuck::cast_slice_mut;
 
 use super::limits::{self, PIXEL_CENTRE};
+use super::outputs::Factors;
 use super::scratch;
 use super::sink::Sink;
 use super::stage::{Run, feed};
@@ -14,7 +15,7 @@ use crate::model::architecture::MAX_STAGES;
 use crate::model::file::{File, Precision};
 use crate::simd::Token;
 use crate::simd::ints::scalar::Scalar;
-use crate::simd::ints::{Half, Ints};
+use crate::simd::ints::{Half, Ints, STRIP};
 use crate::storage::{carve, floats_in, total};
 use crate::{Architecture, Backend, Error, Image, Pixels, Prediction, Resize};
 
@@ -206,6 +207,7 @@ impl<'a> Int8Model<'a> {
             responses: &mut cast_slice_mut(responses)[0],
             cells: cast_slice_mut(cells),
             patches: cast_slice_mut(patches),
+            factors: [Factors::NONE; STRIP],
         };
         for y in 0..image.shape().height {
             let first = &mut runs[0];

@@ -19,7 +19,7 @@ pub(crate) const fn buffers(architecture: &Architecture) -> [usize; 5] {
         stages = stages.saturating_add(total(&stage_buffers(&geometry)));
         index += 1;
     }
-    [STRIP * BLOCK, 2 * STRIP * BLOCK, patches, stages, 2 * architecture.classes()]
+    [STRIP * BLOCK, halves(2 * STRIP * BLOCK), patches, stages, 2 * architecture.classes()]
 }
 
 /// Whether a product can read the patches where they lie: each of their rows is whole quads.

@@ -3,8 +3,9 @@
 use bytemuck::cast_slice_mut;
 
 use super::contrast::Contrast;
+use super::encoder::Encoder;
 use super::grid::Grid;
-use super::limits::{input_limit, projection_depth};
+use super::limits::{input_limit, pool_shift, projection_depth};
 use super::sink::Sink;
 use super::strip::{Strip, Work};
 use super::table::Table;
@@ -87,13 +88,15 @@ impl<'a> Run<'a> {
             return None;
         }
         let (span, band) = (self.geometry.span(0, row), scratch::band(&self.geometry));
+        let encoder =
+            Encoder::<SIGNS>::new(&self.geometry.stage, &self.tables, pool_shift(&self.geometry));
         let (opens, closes) = (y == span.start, y + band == span.end);
         if scratch::has_small_cells(&self.geometry) {
             let most = STRIP / (band * band);
             for cell in (0..columns).step_by(most) {
                 let cells = most.min(columns - cell);
                 let strip = Strip { cell, cells, x: cell * band, size: [band; 2], opens, closes };
-                self.pool_strip::<S, SIGNS>(s, &strip, work);
+                self.pool_strip(s, &encoder, &strip, work);
             }
         } else {
             for cell in 0..columns {
@@ -103,14 +106,20 @@ impl<'a> Run<'a> {
                     let (opens, closes) =
                         (opens && x == span.start, closes && x + STRIP >= span.end);
                     let strip = Strip { cell, cells: 1, x, size, opens, closes };
-                    self.pool_strip::<S, SIGNS>(s, &strip, work);
+                    self.pool_strip(s, &encoder, &strip, work);
                 }
             }
         }
         if closes && !self.grid.mixed.is_empty() {
-            s.run(
+            let (stage, cells) =
+                ((&self.geometry, &self.tables), self.cells.as_chunks::<SIGNS>().0);
+            let blocks = cells.len() / columns;
+            for block in 0..blocks {
+                self.grid.add_cells(s, stage, (0..columns, block), (&cells[block..], blocks));
+            }
+            s.run_apart(
                 #[inline(always)]
-                || self.grid.finish_row::<S, SIGNS>(s, (&self.geometry, &self.tables), row),
+                || self.grid.finish_row::<S, SIGNS>(s, stage, row),
             );
         }
         self.cell_row += usize::from(closes);

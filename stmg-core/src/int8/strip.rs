@@ -1,12 +1,12 @@
 //! Convolution, activation and pooling of a few positions at a time.
 
-use super::encoder::{Encoder, Factors};
-use super::limits::pool_shift;
-use super::scratch::reads_in_place;
+use super::contrast::Contrast;
+use super::encoder::Encoder;
+use super::outputs::Factors;
+use super::scratch::{has_small_cells, reads_in_place};
 use super::stage::Run;
 use super::table::Table;
 use super::window::Window;
-use crate::Pool;
 use crate::model::geometry::Geometry;
 use crate::simd::ints::{BLOCK, Block, Ints, Rows, STRIP};
 use crate::simd::{Word, padded};
@@ -28,8 +28,9 @@ pub(super) struct Strip {
 /// The buffers that the stages share.
 pub(super) struct Work<'a> {
     pub responses: &'a mut [Block<i32>; STRIP],
-    pub cells: &'a mut [Block<i32>],
+    pub cells: &'a mut [Block<i16>],
     pub patches: &'a mut [i16],
+    pub factors: [Factors; STRIP],
 }
 
 impl Strip {
@@ -62,23 +63,56 @@ impl Strip {
     }
 }
 
-/// Copies the patches out, in whole blocks. What spills past a row's end is overwritten by the next.
+/// Copies the patches out, `PIECE` values at a time. What spills past a row's end is overwritten by
+/// the next.
 #[inline(always)]
-fn gather<'a>(geometry: &Geometry, from: &Rows, patches: &'a mut [i16]) -> Rows<'a> {
-    let (depth, length) = (geometry.depth, geometry.stage.patch * geometry.input.channels);
+fn gather<const PIECE: usize>(geometry: &Geometry, from: &Rows, patches: &mut [i16]) {
+    let (stride, length) = (padded(geometry.depth), geometry.stage.patch * geometry.input.channels);
+    let Rows { values, segments, segment_stride, .. } = *from;
     for (patch, &start) in from.starts[..from.count].iter().enumerate() {
-        let (mut start, mut to) = (start, patch * padded(depth));
-        for _ in 0..from.segments {
-            let mut at = 0;
-            while at < length {
-                patches[to + at..][..BLOCK].copy_from_slice(&from.values[start + at..][..BLOCK]);
-                at += BLOCK;
+        let (mut start, mut to) = (start, patch * stride);
+        for _ in 0..segments {
+            // The bounds checks keep this loop from becoming a call to `memcpy`.
+            let (end, mut at) = (to + length, start);
+            while to < end {
+                patches[to..to + PIECE].copy_from_slice(&values[at..at + PIECE]);
+                (to, at) = (to + PIECE, at + PIECE);
             }
-            (start, to) = (start + from.segment_stride, to + length);
+            (start, to) = (start + segment_stride, end);
         }
-        patches[to..][..BLOCK].fill(0);
+        while to < (patch + 1) * stride {
+            patches[to..to + PIECE].fill(0);
+            to += PIECE;
+        }
     }
-    Rows::strided(patches, from.count, depth, padded(depth))
+}
+
+/// The patches as a product can read them. Sets the factors of their contrast.
+#[inline(always)]
+fn prepare<'a, S: Ints>(
+    (s, geometry, contrast): (S, &Geometry, &Contrast),
+    rows: Rows<'a>,
+    patches: &'a mut [i16],
+    factors: &mut [Factors],
+) -> Rows<'a> {
+    if reads_in_place(geometry) {
+        return rows;
+    }
+    s.run_apart(
+        #[inline(always)]
+        || match S::WIDTH {
+            1 => gather::<{ BLOCK / 2 }>(geometry, &rows, patches),
+            _ => gather::<BLOCK>(geometry, &rows, patches),
+        },
+    );
+    let rows = Rows::strided(patches, rows.count, geometry.depth, padded(geometry.depth));
+    if geometry.stage.contrast_epsilon.is_some() {
+        s.run_apart(
+            #[inline(always)]
+            || contrast.measure(s, &rows, geometry.stage.keep_contrast, factors),
+        );
+    }
+    rows
 }
 
 impl Run<'_> {
@@ -86,100 +120,53 @@ impl Run<'_> {
     pub(super) fn pool_strip<S: Ints, const SIGNS: usize>(
         &mut self,
         s: S,
+        encoder: &Encoder<SIGNS>,
         strip: &Strip,
         work: &mut Work,
     ) {
-        s.run(
-            #[inline(always)]
-            || self.pool_strip_here::<S, SIGNS>(s, strip, work),
-        );
-    }
+        let geometry = &self.geometry;
+        let rows = strip.in_place(geometry, &self.window);
+        let factors = &mut work.factors[..rows.count];
+        factors.fill(Factors::NONE);
+        let rows = prepare((s, geometry, &self.contrast), rows, work.patches, factors);
 
-    #[inline(always)]
-    fn pool_strip_here<S: Ints, const SIGNS: usize>(
-        &mut self,
-        s: S,
-        strip: &Strip,
-        work: &mut Work,
-    ) {
-        let (geometry, stage) = (&self.geometry, &self.geometry.stage);
-        let mut rows = strip.in_place(geometry, &self.window);
-        if !reads_in_place(geometry) {
-            rows = gather(geometry, &rows, work.patches);
-        }
-        let mut factors = [Factors::NONE; STRIP];
-        let factors = &mut factors[..rows.count];
-        if stage.contrast_epsilon.is_some() {
-            let patches = rows.values.as_chunks().0.chunks_exact(geometry.depth.div_ceil(BLOCK));
-            for (patch, factors) in patches.zip(&mut *factors) {
-                self.contrast.measure(s, patch, stage.keep_contrast, factors);
-            }
-        }
-
-        let encoder = Encoder::<SIGNS>::new(stage, &self.tables, pool_shift(geometry));
+        let (blocks, quads) = (geometry.stage.filters.div_ceil(BLOCK), geometry.depth.div_ceil(4));
         let filters = self.tables.get::<Block<Word>>(Table::Filters);
-        let filters = filters.chunks_exact(geometry.depth.div_ceil(4)).enumerate();
-        if stage.unit_length {
+        let filters = (0..blocks).map(|block| (block, &filters[block * quads..][..quads]));
+        if geometry.stage.unit_length {
             // A position's length needs every filter's output. Computing them twice saves the room.
             let mut squares = [self.softening; STRIP];
             for (block, filters) in filters.clone() {
                 s.multiply(&rows, filters, BLOCK, work.responses);
                 encoder.add_squares(s, block, (work.responses, factors), &mut squares);
             }
-            factors
-                .iter_mut()
-                .zip(squares)
-                .for_each(|(factors, squares)| factors.set_length(squares));
+            factors.iter_mut().zip(squares).for_each(|(factors, sum)| factors.set_length(sum));
         }
 
-        let (blocks, run) = (stage.filters.div_ceil(BLOCK), strip.size[0] * strip.size[1]);
-        let cells = &mut work.cells.as_chunks_mut::<SIGNS>().0[..strip.cells];
-        let unfinished = self.unfinished.as_chunks_mut::<SIGNS>().0;
-        let shifts = self.tables.get::<Block<i8>>(Table::CellShift);
-        let empty = s.splat(if stage.pool == Pool::Max { i32::MIN } else { 0 });
+        let holds_row = !self.cells.is_empty();
         for (block, filters) in filters {
             s.multiply(&rows, filters, BLOCK, work.responses);
-            let place = strip.cell * blocks + block;
-            if strip.opens {
-                let sums = cells.as_flattened_mut().as_flattened_mut();
-                sums.chunks_exact_mut(S::WIDTH).for_each(|sums| s.store(empty, sums));
+            let (positions, place) =
+                ((&work.responses[..], &*factors), strip.cell * blocks + block);
+            let (cells, step) = match holds_row {
+                true => (&mut self.cells.as_chunks_mut().0[place..], blocks),
+                false => (work.cells.as_chunks_mut().0, 1),
+            };
+            if has_small_cells(geometry) {
+                let run = strip.size[0] * strip.size[1];
+                encoder.pool_cells(s, block, (positions, run), (cells, step));
             } else {
-                cells[0] = unfinished[place];
-            }
-            encoder.pool(s, block, (work.responses, factors), run, cells);
-            if !strip.closes {
-                unfinished[place] = cells[0];
-                continue;
-            }
-            finish(s, &shifts[block], cells);
-            if !self.cells.is_empty() {
-                let row = self.cells.as_chunks_mut::<SIGNS>().0[place..].iter_mut().step_by(blocks);
-                for (to, from) in row.zip(&*cells) {
-                    for (to, from) in to.iter_mut().zip(from) {
-                        for lane in s.lanes() {
-                            s.store_i16(s.load(&from[lane..]), &mut to[lane..]);
-                        }
-                    }
+                let sums = &mut self.unfinished.as_chunks_mut().0[place];
+                encoder.pool_part(s, block, positions, (sums, strip.opens));
+                if strip.closes {
+                    encoder.close(s, block, sums, &mut cells[0]);
                 }
             }
-            if !self.grid.mixed.is_empty() {
-                self.grid.add_cells(s, (geometry, &self.tables), [strip.cell, block], cells);
+            // A whole row is mixed at once, later.
+            if strip.closes && !holds_row {
+                let columns = strip.cell..strip.cell + strip.cells;
+                self.grid.add_cells(s, (geometry, &self.tables), (columns, block), (cells, step));
             }
-        }
-    }
-}
-
-/// Brings the sums of finished cells to 16 bits.
-#[inline(always)]
-fn finish<S: Ints, const SIGNS: usize>(
-    s: S,
-    shifts: &Block<i8>,
-    cells: &mut [[Block<i32>; SIGNS]],
-) {
-    for lane in s.lanes() {
-        let shift = s.load_i8(&shifts[lane..]);
-        for sums in cells.as_flattened_mut() {
-            s.store(s.saturate(s.round(s.load(&sums[lane..]), shift), 16), &mut sums[lane..]);
         }
     }
 }

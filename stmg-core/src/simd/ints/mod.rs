@@ -92,6 +92,12 @@ pub(crate) trait Ints: Copy {
         out: &mut [Block<i32>; STRIP],
     );
 
+    /// [`Self::run`] in a function of its own, so that the kernel has all the registers.
+    #[inline(never)]
+    fn run_apart<R>(self, kernel: impl FnOnce() -> R) -> R {
+        self.run(kernel)
+    }
+
     #[inline(always)]
     fn load_i16(self, from: &[i16]) -> Self::Int {
         self.load_halves(bytemuck::cast_slice(from))

@@ -47,14 +47,13 @@ impl Ints for Scalar {
     ) {
         for (pair, out) in out.as_chunks_mut().0.iter_mut().enumerate().take(rows.count.div_ceil(2))
         {
-            *out = [[0; BLOCK]; 2];
             for segment in 0..rows.segments {
                 let left = [rows.segment(2 * pair, segment), rows.segment(2 * pair + 1, segment)];
                 let weights = &weights[segment * rows.quads..][..rows.quads];
                 #[cfg(smlad)]
-                super::smlad::add_products(left, weights, filters, out);
+                super::smlad::add_products(left, weights, filters, (out, segment == 0));
                 #[cfg(not(smlad))]
-                add_products(left, weights, filters, out);
+                add_products(left, weights, filters, (out, segment == 0));
             }
         }
     }
@@ -67,8 +66,11 @@ fn add_products(
     rows: [&[[i16; 4]]; 2],
     weights: &[Block<Word>],
     filters: usize,
-    out: &mut [Block<i32>; 2],
+    (out, replace): (&mut [Block<i32>; 2], bool),
 ) {
+    if replace {
+        *out = [[0; BLOCK]; 2];
+    }
     if cfg!(target_arch = "arm") {
         for (row, out) in rows.into_iter().zip(out) {
             add_tiles::<1, 2>([row], weights, filters, core::array::from_mut(out));
@@ -115,7 +117,7 @@ static ROOTS: [u8; 256] = {
 
 /// `⌊16 √a⌋`, with `a` from 0 to 32,767.
 #[inline(always)]
-pub(crate) fn root(a: u32) -> u32 {
+fn root(a: u32) -> u32 {
     debug_assert!(a < 1 << 15);
     if a < 256 {
         return ROOTS[a as usize].into();

@@ -113,6 +113,8 @@ impl Ints for Avx512 {
 }
 
 impl Bytes for Avx512 {
+    const HOLDS_STRIP: bool = true;
+
     intrinsics! {
         fn split(words: __m512) -> [__m512; 2] = [
             cast(_mm512_srai_epi16::<8>(_mm512_slli_epi16::<8>(cast(words)))),
