@@ -3,6 +3,7 @@
 mod data;
 mod predict;
 mod report;
+mod sparse_filtering;
 mod support;
 mod train;
 #[cfg(unix)]

@@ -4,6 +4,7 @@ mod data_args;
 mod demo;
 mod eval;
 mod extract;
+mod group_args;
 mod listing;
 mod overrides;
 mod predict;

@@ -6,10 +6,13 @@ use toml::{Table, Value};
 
 use crate::error::{Error, Result};
 use crate::learners::Learner;
-use crate::recipe::{Activation, Encoder, Loss, Pool, Recipe};
+use crate::recipe::{Activation, Encoder, Loss, Nonlinearity, Pool, Recipe};
 
 /// One value of these is about pixels, so it goes to the first stage alone.
 const FIRST_STAGE_KEYS: [&str; 4] = ["patch", "stride", "padding", "contrast_epsilon"];
+
+const SPARSE_FILTERING_KEYS: [&str; 7] =
+    ["nonlinearity", "iterations", "roundness_stop", "restarts", "tied", "lambda_d", "lambda_a"];
 
 #[derive(Args, Serialize)]
 pub(super) struct Overrides {
@@ -82,6 +85,27 @@ struct StageFlags {
     /// The non-linearity that STMG learns with
     #[arg(long, value_delimiter = ',')]
     activation: Vec<Activation>,
+    /// Sparse filtering: the non-linearity
+    #[arg(long, value_delimiter = ',')]
+    nonlinearity: Vec<Nonlinearity>,
+    /// Sparse filtering: the most steps of L-BFGS
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    iterations: Vec<u32>,
+    /// Sparse filtering: stop when the features' roundness first falls
+    #[arg(long, value_name = "BOOL", value_delimiter = ',', num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    roundness_stop: Vec<bool>,
+    /// Sparse filtering: keep the best of N runs, and drop a failing one early
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    restarts: Vec<u32>,
+    /// Sparse filtering: the features that belong to the --flagged groups
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    tied: Vec<u32>,
+    /// Sparse filtering: the penalty on the tied features of unflagged images
+    #[arg(long, value_name = "X", value_delimiter = ',', alias = "lam-d")]
+    lambda_d: Vec<f64>,
+    /// Sparse filtering: the penalty on the other features of flagged images
+    #[arg(long, value_name = "X", value_delimiter = ',', alias = "lam-a")]
+    lambda_a: Vec<f64>,
     /// How the filters turn a patch into outputs
     #[arg(long, value_delimiter = ',')]
     encoder: Vec<Encoder>,
@@ -129,6 +153,9 @@ impl Overrides {
         if !self.stage.sparseness.is_empty() {
             recipe.stages.iter_mut().for_each(|stage| stage.winners = 0);
         }
+        if !self.stage.patches.is_empty() {
+            recipe.stages.iter_mut().for_each(|stage| stage.full_batch = 0);
+        }
         if self.classifier.holdout.is_some() {
             recipe.classifier.folds = 0;
         }
@@ -151,7 +178,24 @@ impl Overrides {
             table["classifier"][&key] = value;
         }
         table.extend(to_table(self).into_iter().filter(|(_, value)| value.is_bool()));
-        Recipe::from_table(table).map_err(|error| self.blame(error))
+        let recipe = Recipe::from_table(table).map_err(|error| self.blame(error))?;
+        self.check_learners(&recipe)?;
+        Ok(recipe)
+    }
+
+    /// Refuses a flag that would do nothing, because no stage has its learner.
+    fn check_learners(&self, recipe: &Recipe) -> Result<()> {
+        let filters_sparsely =
+            || recipe.stages.iter().map(|s| s.learner == Learner::SparseFiltering);
+        for (key, _) in self.stage_flags() {
+            if SPARSE_FILTERING_KEYS.contains(&key.as_str()) && !filters_sparsely().any(|is| is) {
+                return Err(Error::setting(flag(&key), "needs --learner sparse-filtering"));
+            }
+            if key == "activation" && filters_sparsely().all(|is| is) {
+                return Err(Error::setting(flag(&key), "sparse filtering takes --nonlinearity"));
+            }
+        }
+        Ok(())
     }
 
     /// The first flag that sets a stage's key, if there is one.

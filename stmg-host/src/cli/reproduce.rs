@@ -6,12 +6,13 @@ use clap::{Args, ValueEnum};
 
 use super::Reply;
 use super::data_args::DataArgs;
+use super::group_args::GroupArgs;
 use super::overrides::Overrides;
 use crate::data;
 use crate::error::Result;
 use crate::options::RunOptions;
-use crate::recipe::Recipe;
-use crate::reproduce::{Experiment, table1, table2, table3};
+use crate::recipe::{Recipe, require};
+use crate::reproduce::{Experiment, sparse_filtering, table1, table2, table3};
 use crate::train::TrainOptions;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -22,6 +23,8 @@ enum Study {
     Table2,
     /// The sweep of the inhibitor's strength
     Table3,
+    /// Sparse filtering's experiments; with --groups, its disentangling
+    SparseFiltering,
 }
 
 #[derive(Args)]
@@ -40,6 +43,8 @@ pub(super) struct Reproduce {
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
     #[command(flatten)]
+    groups: GroupArgs,
+    #[command(flatten)]
     overrides: Overrides,
 }
 
@@ -51,9 +56,17 @@ impl Reproduce {
             let options = data::OpenOptions { fit, labels: None, ..self.data.options() };
             splits.test = Some(data::open_test(path, &options)?);
         }
+        let flagged = self.groups.flags(&splits.train)?;
+        let is_used = flagged.is_none() || matches!(self.study, Study::SparseFiltering);
+        require(is_used, "--groups", "goes with `stmg reproduce sparse-filtering` only")?;
         let experiment = &Experiment {
             splits,
-            options: TrainOptions { seed: self.seed, run: *run, ..TrainOptions::default() },
+            options: TrainOptions {
+                seed: self.seed,
+                flagged,
+                run: *run,
+                ..TrainOptions::default()
+            },
             adjust: &|recipe: &Recipe| self.overrides.apply(recipe),
             folder: &self.out,
         };
@@ -61,6 +74,7 @@ impl Reproduce {
             Study::Table1 => table1::run(experiment),
             Study::Table2 => table2::run(experiment),
             Study::Table3 => table3::run(experiment),
+            Study::SparseFiltering => sparse_filtering::run(experiment),
         };
         reply.map_err(|error| self.overrides.blame(error))
     }

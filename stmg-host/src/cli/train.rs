@@ -9,10 +9,12 @@ use serde_json::json;
 use stmg_core::Resize;
 
 use super::data_args::DataArgs;
+use super::group_args::GroupArgs;
 use super::overrides::Overrides;
 use super::{Reply, percent};
 use crate::data::{self, Dataset, OpenOptions, Splits};
 use crate::error::{Error, Result};
+use crate::learners::sparse_filtering::Outcome;
 use crate::model::{Model, labels_among};
 use crate::options::RunOptions;
 use crate::output::OutputFile;
@@ -55,6 +57,8 @@ pub(super) struct Train {
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
     #[command(flatten)]
+    groups: GroupArgs,
+    #[command(flatten)]
     overrides: Overrides,
 }
 
@@ -80,7 +84,8 @@ impl Train {
         let from = self.from.as_ref().map(Model::open).transpose()?;
         let recipe = self.overrides.apply(&self.base_recipe(from.as_ref())?)?;
         let (Splits { train: data, test }, unlabelled) = self.open_data(from.as_ref())?;
-        let options = TrainOptions { seed: self.seed, unlabelled, from, run: *run };
+        let flagged = self.groups.flags(&data)?;
+        let options = TrainOptions { seed: self.seed, unlabelled, flagged, from, run: *run };
         let model = train(&data, &recipe, &options).map_err(|error| self.overrides.blame(error))?;
         let test_accuracy = match test.filter(|_| data.labels().is_some()) {
             Some(test) => Some(model.runner(run)?.evaluate(&test)?.accuracy),
@@ -152,6 +157,14 @@ impl Train {
             self.out.display(),
             run.backend
         );
+        let mut warnings = Vec::new();
+        for (stage, number) in notes.stages.iter().zip(1..) {
+            if let Some(warning) = stage.sparse_filtering.as_ref().and_then(Outcome::warning) {
+                warnings.push(format!("stage {number}: {warning}"));
+            }
+        }
+        text.extend(warnings.iter().map(|warning| format!("Warning: {warning}.\n")));
+        json["warnings"] = warnings.into();
         match &notes.classifier {
             None => {
                 text += "The data has no labels, so the model is for `stmg extract` or --from.\n"

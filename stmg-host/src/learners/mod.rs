@@ -4,12 +4,14 @@ mod epls;
 mod omp1;
 mod patches;
 mod random;
+pub(crate) mod sparse_filtering;
 mod stmg;
 
 use std::fmt;
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
+use stmg_core::internal::Group;
 
 use crate::error::Result;
 use crate::matrix::Matrix;
@@ -23,6 +25,8 @@ use crate::recipe::StageRecipe;
 pub(crate) enum Learner {
     /// Sparse target matrix generation
     Stmg,
+    /// Sparse filtering, by full-batch L-BFGS
+    SparseFiltering,
     /// Random directions: the control that learns nothing
     Random,
     /// Training patches, picked at random
@@ -38,6 +42,8 @@ pub(crate) struct Lesson<'a> {
     pub recipe: &'a StageRecipe,
     /// One normalised and whitened patch in each row.
     pub patches: &'a Matrix,
+    /// Each patch's group, if the recipe disentangles.
+    pub groups: &'a [Group],
     pub random: Random,
     pub options: &'a RunOptions,
     /// Runs to [`Learner::work`].
@@ -55,12 +61,16 @@ pub(crate) struct FilterBank {
     pub losses: Vec<f32>,
     /// The filters that ended up standing for no patch.
     pub dead: usize,
+    /// Sparse filtering's gains: one over each feature's norm.
+    pub gains: Vec<f32>,
+    pub outcome: Option<sparse_filtering::Outcome>,
 }
 
 impl Learner {
     pub fn learn(self, lesson: Lesson) -> Result<FilterBank> {
         match self {
             Self::Stmg => stmg::learn(lesson),
+            Self::SparseFiltering => sparse_filtering::learn(lesson),
             Self::Random => Ok(random::learn(lesson)),
             Self::Patches => Ok(patches::learn(lesson)),
             Self::Omp1 => Ok(omp1::learn(lesson)),
@@ -70,7 +80,10 @@ impl Learner {
 
     /// The length of the learner's progress bar.
     pub fn work(self, recipe: &StageRecipe) -> usize {
-        recipe.epochs * recipe.patches
+        match self {
+            Self::SparseFiltering => recipe.iterations * recipe.restarts,
+            _ => recipe.epochs * recipe.patches,
+        }
     }
 }
 

@@ -59,7 +59,7 @@ pub(super) fn learn_by(rule: Rule, mut lesson: Lesson) -> Result<FilterBank> {
     } || responses.iter().all(|&response| response == 0.0);
     let dead = responses.each_row().zip(&bias).filter(is_dead).count();
     let losses = losses.into_iter().map(|loss| loss as f32).collect();
-    Ok(FilterBank { filters, bias: Some(bias), losses, dead })
+    Ok(FilterBank { filters, bias: Some(bias), losses, dead, ..FilterBank::default() })
 }
 
 /// Returns the mean loss of the batches.

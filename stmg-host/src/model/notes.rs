@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::learners::sparse_filtering::Outcome;
+
 /// Nothing here may depend on the clock, the threads or a path: a seed fixes the whole file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,6 +22,8 @@ pub(crate) struct StageNotes {
     /// The loss in each epoch or iteration. A learner that minimises nothing has none.
     pub losses: Vec<f32>,
     pub dead_filters: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sparse_filtering: Option<Outcome>,
     /// Some of the first stage's filters as they were learned, before whitening was folded in,
     /// each scaled to ±127.
     pub preview: Vec<Vec<i8>>,

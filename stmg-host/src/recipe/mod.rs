@@ -1,6 +1,7 @@
 //! Recipes: every setting of a training run, as TOML. `docs/recipes.md` lists the keys.
 
 mod classifier;
+mod sparse_filtering;
 mod stage;
 
 use std::fmt;
@@ -13,6 +14,7 @@ use stmg_core::internal::Geometry;
 use stmg_core::{Architecture, Shape};
 
 pub(crate) use classifier::{ClassifierRecipe, Loss};
+pub(crate) use sparse_filtering::Nonlinearity;
 pub(crate) use stage::{Activation, Encoder, Grid, Pool, StageRecipe};
 
 use crate::error::{Error, InFile, Result};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use stmg_core::Stage;
 use stmg_core::internal::{Competition, Rule, padded};
 
-use super::{require, require_not_negative};
+use super::{Nonlinearity, require, require_not_negative};
 use crate::error::Result;
 use crate::learners::Learner;
 
@@ -88,6 +88,17 @@ pub(crate) struct StageRecipe {
     pub batch: usize,
     pub epochs: usize,
 
+    pub nonlinearity: Nonlinearity,
+    /// The most patches that sparse filtering takes. 0 takes all of `patches`.
+    pub full_batch: usize,
+    pub iterations: usize,
+    pub roundness_stop: bool,
+    pub restarts: usize,
+    /// The features that belong to flagged images. 0 turns disentangling off.
+    pub tied: usize,
+    pub lambda_d: f64,
+    pub lambda_a: f64,
+
     pub encoder: Encoder,
     /// α, in standard deviations of the responses.
     pub threshold: f64,
@@ -125,6 +136,14 @@ impl Default for StageRecipe {
             initial_size: 0.01,
             batch: 1000,
             epochs: 8,
+            nonlinearity: Nonlinearity::SoftAbs,
+            full_batch: 50_000,
+            iterations: 100,
+            roundness_stop: false,
+            restarts: 1,
+            tied: 0,
+            lambda_d: 1.0,
+            lambda_a: 1.0,
             encoder: Encoder::Native,
             threshold: 1.0,
             sign_split: false,
@@ -156,6 +175,7 @@ impl StageRecipe {
         {
             require(value > 0.0 && (value as f32).is_normal(), key, "must be above 0")?;
         }
+        self.check_sparse_filtering()?;
         Ok(self.rule(Competition::Cosine).check(self.filters)?)
     }
 
@@ -213,6 +233,7 @@ impl StageRecipe {
             (Encoder::Native | Encoder::Threshold, _) => stmg_core::Activation::Relu,
             (Encoder::SquaredThreshold, _) => stmg_core::Activation::SquaredRelu,
         };
+        self.encode_by_sparse_filtering(&mut stage);
         stage.pool = match self.pool {
             Pool::Sum => stmg_core::Pool::Sum,
             Pool::Max => stmg_core::Pool::Max,

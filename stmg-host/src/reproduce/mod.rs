@@ -1,5 +1,6 @@
 //! The papers' experiments, each printing what it measures beside what was published.
 
+pub(crate) mod sparse_filtering;
 pub(crate) mod table1;
 pub(crate) mod table2;
 pub(crate) mod table3;

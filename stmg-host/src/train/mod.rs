@@ -2,6 +2,7 @@
 
 pub(crate) mod fold;
 mod grid;
+mod groups;
 mod link;
 mod maps;
 mod patches;
@@ -29,6 +30,8 @@ pub struct TrainOptions {
     pub seed: u64,
     /// More images for the filters alone, of the data's shape.
     pub unlabelled: Option<Dataset>,
+    /// For sparse filtering's disentangling: whether each sample of the data is flagged.
+    pub flagged: Option<Vec<bool>>,
     /// A model whose stages are kept in place of the recipe's, so that only a classifier is trained.
     pub from: Option<Model>,
     /// How to compute.
@@ -61,6 +64,7 @@ fn check(data: &Dataset, recipe: &Recipe, options: &TrainOptions) -> Result<()> 
     if data.is_empty() {
         return Err(Error::file(data.path(), "holds no samples"));
     }
+    groups::check(data, recipe, options)?;
     let classes = data.labels().map_or(0, |labels| labels.classes().len());
     let architecture = match &options.from {
         Some(_) if classes == 0 => {

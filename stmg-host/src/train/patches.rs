@@ -17,6 +17,8 @@ const FEWEST_MAPS: usize = 2000;
 pub(crate) struct Patches {
     /// One patch in each row, after any contrast normalisation.
     pub values: Matrix,
+    /// The picture that each patch is from.
+    pub pictures: Vec<usize>,
 }
 
 impl Patches {
@@ -37,12 +39,13 @@ impl Patches {
 
         let mut values = Matrix::zeros(count, geometry.depth);
         let chunk = (CHUNK_VALUES / geometry.input.values()).max(2);
-        let mut read = 0;
+        let (mut read, mut pictures) = (0, Vec::with_capacity(count));
         for indices in order.chunks(chunk) {
             for map in maps.read(indices, options)? {
                 for row in read * count / order.len()..(read + 1) * count / order.len() {
                     let place = [random.random_range(0..rows), random.random_range(0..columns)];
                     copy_patch(&map, geometry, place, &mut values[row]);
+                    pictures.push(order[read]);
                 }
                 read += 1;
             }
@@ -51,7 +54,7 @@ impl Patches {
             let (backend, stride) = (options.backend, values.stride());
             normalise_contrast(backend, values.values_mut(), geometry.depth, stride, epsilon);
         }
-        Ok(Self { values })
+        Ok(Self { values, pictures })
     }
 }
 

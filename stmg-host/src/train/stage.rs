@@ -7,7 +7,7 @@ use stmg_core::internal::{Geometry, Part};
 use super::fold::fold;
 use super::maps::Maps;
 use super::whitening::Whitening;
-use super::{Patches, TrainOptions, grid};
+use super::{Patches, TrainOptions, grid, groups};
 use crate::error::Result;
 use crate::learners::{FilterBank, Lesson};
 use crate::matrix::Matrix;
@@ -32,10 +32,14 @@ pub(super) fn learn(
     let (run, learner, stage) = (&options.run, recipe.learner, geometry.stage);
     let bar = run.progress().bar(format_args!("Stage {}", index + 1), learner.work(recipe));
     let mut random = stream(options.seed, &format!("stage {index}"));
-    let mut patches = Patches::sample(maps, geometry, recipe.patches, &mut random, run)?;
+    let places = maps.len().saturating_mul(geometry.positions.iter().product());
+    let count = recipe.patches_among(places);
+    let mut patches = Patches::sample(maps, geometry, count, &mut random, run)?;
     let whitening = Whitening::learn(&mut patches.values, geometry, recipe)?;
+    let groups = &groups::of_patches(&patches, recipe, options);
     let patches = &patches.values;
-    let mut bank = learner.learn(Lesson { recipe, patches, random, options: run, bar: &bar })?;
+    let mut bank =
+        learner.learn(Lesson { recipe, patches, groups, random, options: run, bar: &bar })?;
 
     let bias = encoder_bias(&mut bank, recipe, patches, &whitening);
     let [filters, bias] = fold(&whitening, &bank.filters, &bias, stage.sign_split);
@@ -43,12 +47,22 @@ pub(super) fn learn(
     for (axis, part) in [Part::RowMix, Part::ColumnMix].into_iter().enumerate() {
         parts.insert(part, grid::mix(geometry.cells[axis], stage.grid[axis], recipe.blur as f32));
     }
-    let FilterBank { filters, losses, dead, .. } = bank;
-    bar.finish(format_args!("{} filters by {learner}, {dead} of them dead", stage.filters));
+    let FilterBank { filters, losses, dead, gains, outcome, .. } = bank;
+    if stage.unit_length {
+        parts.insert(Part::Gain, Matrix::from_fn(2, gains.len(), |_, filter| gains[filter]));
+    }
+    let how = outcome.as_ref().map(|outcome| format!(", {outcome}")).unwrap_or_default();
+    bar.finish(format_args!("{} filters by {learner}, {dead} of them dead{how}", stage.filters));
     let shown =
         if index == 0 && geometry.depth <= MOST_PREVIEW_VALUES { PREVIEW_FILTERS } else { 0 };
     let preview = filters.each_row().take(shown).map(to_bytes).collect();
-    let notes = StageNotes { learner: learner.to_string(), losses, dead_filters: dead, preview };
+    let notes = StageNotes {
+        learner: learner.to_string(),
+        losses,
+        dead_filters: dead,
+        sparse_filtering: outcome,
+        preview,
+    };
     Ok((StageWeights { stage, parts }, notes))
 }
 

@@ -92,6 +92,8 @@ impl<'a> SparseFiltering<'a> {
         memory.fill(0.0);
         let [gram, costs, weights, norm_slopes, gains, eigenvector, shards] =
             carve(memory, buffers);
+        // No feature is negative, so the leading eigenvector is close to this one.
+        eigenvector.fill(1.0);
         if !gram.is_empty() {
             gram::accumulate(machine, &samples, gram);
         }
@@ -169,7 +171,8 @@ impl<'a> SparseFiltering<'a> {
         Ok(gains)
     }
 
-    /// The mean eigenvalue of the normalised features' Gram matrix, over the largest.
+    /// The mean eigenvalue of the normalised features' Gram matrix, over the largest. The power
+    /// method starts where the last call ended, so along a descent it takes a pass or two.
     pub fn roundness(&mut self, weights: &[f32]) -> Result<f64, Error> {
         const MAX_STEPS: usize = 50;
         const TOLERANCE: f64 = 1e-6;
@@ -177,8 +180,6 @@ impl<'a> SparseFiltering<'a> {
             a.iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum()
         };
         self.gains(weights)?;
-        // No feature is negative, so the leading eigenvector is close to this one.
-        self.eigenvector.fill(1.0);
         let (features, mut roundness) = (self.objective.features, 0.0);
         for _ in 0..MAX_STEPS {
             let totals = self.pass(Samples { groups: &[], ..self.samples }, Goal::Eigenvector);

@@ -1,0 +1,69 @@
+//! Accuracy against iterations, and where the roundness would stop them.
+
+use serde_json::json;
+
+use super::setup::{Setup, outcome};
+use crate::cli::{Reply, table};
+use crate::error::Result;
+use crate::learners::sparse_filtering::End;
+use crate::model::Model;
+use crate::plot::Chart;
+use crate::reproduce::tenths;
+
+/// In hundredths of the recipe's iterations.
+const LENGTHS: [usize; 6] = [0, 5, 10, 25, 50, 200];
+
+/// A seed fixes the path, so each run is the start of the next.
+pub(super) fn run(setup: &Setup, (first, accuracy): (&Model, f64)) -> Result<(Reply, Chart)> {
+    let usual = setup.recipe.stages[0].iterations;
+    let learn = |iterations, roundness_stop| {
+        setup
+            .learn(&setup.with(|s| (s.iterations, s.roundness_stop) = (iterations, roundness_stop)))
+    };
+    let stopped = learn(2 * usual, true)?;
+    let stop = Some(outcome(&stopped).kept).filter(|kept| kept.end == End::Roundness);
+    let stop = stop.map(|kept| kept.iterations);
+
+    let mut results = vec![(outcome(first).kept.iterations, outcome(first).density, accuracy)];
+    let mut measure = |model: &Model| -> Result<()> {
+        let (iterations, density) = (outcome(model).kept.iterations, outcome(model).density);
+        if results.iter().all(|result| result.0 != iterations) {
+            results.push((iterations, density, setup.accuracy(model, &setup.some, &setup.recipe)?));
+        }
+        Ok(())
+    };
+    measure(&stopped)?;
+    // A run that the roundness never stopped was the longest already.
+    for length in &LENGTHS[..LENGTHS.len() - usize::from(stop.is_none())] {
+        measure(&learn(usual * length / 100, false)?)?;
+    }
+    results.sort_by_key(|result| result.0);
+
+    let cells = results.iter().map(|&(iterations, density, accuracy)| {
+        let mark = if stop == Some(iterations) { " (roundness stop)" } else { "" };
+        vec![format!("{iterations}{mark}"), format!("{density:.3}"), tenths(accuracy)]
+    });
+    let mut text = table(&["Iterations", "Density", "Accuracy"], cells);
+    let last = outcome(&stopped).kept.iterations;
+    if stop.is_none() {
+        text += &format!("\nThe roundness did not fall in {last} iterations.\n");
+    }
+    let rows = results.iter().map(|(iterations, density, accuracy)| {
+        json!({"iterations": iterations, "density": density, "accuracy": accuracy})
+    });
+    let json = json!({"rows": Vec::from_iter(rows), "roundness_stop": stop});
+    let points = results.iter().map(|result| [result.0 as f64, 100.0 * result.2]);
+    let chart = Chart {
+        title: "Accuracy against iterations".into(),
+        x_label: if stop.is_some() {
+            "Iterations"
+        } else {
+            "Iterations (the roundness never fell)"
+        }
+        .into(),
+        y_label: "Accuracy, %".into(),
+        lines: vec![(String::new(), points.collect())],
+        mark: stop.map(|iterations| ("roundness stop".into(), iterations as f64)),
+    };
+    Ok((Reply { text, json }, chart))
+}

@@ -1,0 +1,51 @@
+//! One layer against two, with controls for the second layer's width and for what it learns.
+
+use serde_json::json;
+
+use super::setup::Setup;
+use crate::cli::{Reply, table};
+use crate::error::Result;
+use crate::recipe::{Grid, Recipe};
+use crate::reproduce::tenths;
+
+/// The first layer is pooled into about this many cells a side.
+const CELLS: usize = 9;
+const CHANNELS: usize = 32;
+
+pub(super) fn run(setup: &Setup, one_layer: f64) -> Result<Reply> {
+    let (input, iterations) = (setup.all.images.shape(), setup.recipe.stages[0].iterations);
+    let mut results =
+        vec![("One layer", setup.recipe.architecture(input, 0)?.features(), one_layer)];
+    for (name, recipe) in [
+        ("One layer, twice as wide", setup.with(|stage| stage.filters *= 2)),
+        ("Two layers, the second random", stacked(setup, 0)?),
+        ("Two layers", stacked(setup, iterations)?),
+    ] {
+        let model = setup.learn(&recipe)?;
+        let accuracy = setup.accuracy(&model, &setup.some, &recipe)?;
+        results.push((name, model.architecture().features(), accuracy));
+    }
+    let cells = results.iter().map(|&(name, features, accuracy)| {
+        vec![name.into(), features.to_string(), tenths(accuracy)]
+    });
+    let text = table(&["Model", "Features", "Accuracy"], cells);
+    let rows = results.iter().map(|(name, features, accuracy)| {
+        json!({"model": name, "features": features, "accuracy": accuracy})
+    });
+    Ok(Reply { text, json: rows.collect() })
+}
+
+/// The classifier sees both layers.
+fn stacked(setup: &Setup, second_iterations: usize) -> Result<Recipe> {
+    let input = setup.all.images.shape();
+    let positions = setup.recipe.architecture(input, 0)?.geometry(0).positions;
+    let window = (positions[0].min(positions[1]) / CELLS).max(1);
+    let cells = positions.map(|positions| positions / window);
+    let mut recipe = setup.with(|first| (first.window, first.projection) = (window, CHANNELS));
+    let mut second = setup.recipe.stages[0].clone();
+    (second.patch, second.stride, second.padding) = (cells[0].min(cells[1]).min(3), 1, 0);
+    second.grid = Grid::Sides(cells.map(|cells| 2.min(cells + 1 - second.patch)));
+    (second.contrast_epsilon, second.iterations) = (0.0, second_iterations);
+    recipe.stages.push(second);
+    Ok(recipe)
+}
