@@ -27,6 +27,7 @@ mod classify;
 pub mod cli;
 pub mod data;
 mod error;
+mod export;
 mod learners;
 mod matrix;
 mod model;

@@ -1,6 +1,7 @@
 //! The commands, end to end, on generated data.
 
 mod data;
+mod export;
 mod predict;
 mod report;
 mod sparse_filtering;

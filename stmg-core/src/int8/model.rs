@@ -33,6 +33,8 @@ pub struct Int8Model<'a> {
     weights: Weights<'a>,
     /// `None` for scalars.
     backend: Option<Backend>,
+    /// Whether bytes of input are values of the training data, as floats are.
+    bytes_are_values: bool,
 }
 
 impl<'a> Int8Model<'a> {
@@ -45,7 +47,7 @@ impl<'a> Int8Model<'a> {
         limits::check(&file.header.architecture)
             .map_err(|_| Error::Damaged("its stages are too wide for int8"))?;
         let weights = Weights::parse(file.weights, &file.header.architecture)?;
-        Ok(Self { file, weights, backend: Some(Backend::default()) })
+        Ok(Self { file, weights, backend: Some(Backend::default()), bytes_are_values: false })
     }
 
     /// The same model on another back end than the fastest. The results are the same.
@@ -59,6 +61,13 @@ impl<'a> Int8Model<'a> {
     #[must_use]
     pub const fn with_scalars(self) -> Self {
         Self { backend: None, ..self }
+    }
+
+    /// The same model, reading a byte of input as the f32 model does: as the value itself.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_bytes_as_values(self) -> Self {
+        Self { bytes_are_values: (self.input_scale(), self.input_offset()) != (1.0, 0.0), ..self }
     }
 
     /// The input, the stages and the number of classes.
@@ -218,11 +227,14 @@ impl<'a> Int8Model<'a> {
 
     fn read_row(&self, image: Image, y: usize, out: &mut [i16]) {
         let centred = |byte: u8| i16::from(byte) - PIXEL_CENTRE as i16;
+        let rounded =
+            |value: f32| centred(((value - self.input_offset()) / self.input_scale() + 0.5) as u8);
         match image.pixels {
+            Pixels::U8(values) if self.bytes_are_values => {
+                image.read_row(values, y, out, |byte| rounded(byte.into()));
+            }
             Pixels::U8(values) => image.read_row(values, y, out, centred),
-            Pixels::F32(values) => image.read_row(values, y, out, |value| {
-                centred(((value - self.input_offset()) / self.input_scale() + 0.5) as u8)
-            }),
+            Pixels::F32(values) => image.read_row(values, y, out, rounded),
         }
     }
 }

@@ -3,8 +3,10 @@
 mod data_args;
 mod demo;
 mod eval;
+mod export;
 mod extract;
 mod group_args;
+mod inspect;
 mod listing;
 mod overrides;
 mod predict;
@@ -49,6 +51,10 @@ enum Command {
     Report(report::Report),
     /// Write the features of each image as float32 NPY
     Extract(extract::Extract),
+    /// Write a model in the form that a device takes
+    Export(export::Export),
+    /// Print a model's stages and classes, and the work, flash and RAM that it takes
+    Inspect(inspect::Inspect),
     /// Print a preset's recipe, to edit and pass to `train --recipe`
     Recipe(recipe::PrintRecipe),
     /// Run a paper's experiment, and print the measured figures beside the published ones
@@ -97,6 +103,8 @@ impl Cli {
             Command::Predict(command) => command.run(run, json),
             Command::Report(command) => command.run(run),
             Command::Extract(command) => command.run(run),
+            Command::Export(command) => command.run(),
+            Command::Inspect(command) => command.run(),
             Command::Recipe(command) => command.run(),
             Command::Reproduce(command) => command.run(run),
         })?;

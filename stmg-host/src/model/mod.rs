@@ -1,5 +1,6 @@
 //! A model file in memory.
 
+mod engine;
 mod evaluation;
 mod notes;
 mod runner;
@@ -9,7 +10,7 @@ use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use stmg_core::internal::{Draft, File, Header};
+use stmg_core::internal::{Draft, File, Header, Precision};
 use stmg_core::{Architecture, Resize};
 
 pub(crate) use evaluation::labels_among;
@@ -20,7 +21,7 @@ pub(crate) use runner::image_at;
 pub(crate) use weights::{Head, StageWeights, Weights};
 
 use crate::aligned::Aligned;
-use crate::error::{InFile, Result};
+use crate::error::{Error, InFile, Result};
 use crate::output::OutputFile;
 
 /// A trained model: the bytes of an intact model file, f32 or int8.
@@ -91,9 +92,20 @@ impl Model {
 
     /// The same model, scoring each image alone.
     pub(crate) fn without_mirror_vote(&self) -> Result<Self> {
-        let file = File::parse(&self.bytes).in_file(&self.path)?;
+        self.rewritten(|file| file.header.mirror_vote = false)
+    }
+
+    /// The same f32 model without the training notes, which a device has no use for.
+    pub(crate) fn for_device(&self) -> Result<Self> {
+        self.float()?;
+        self.rewritten(|file| file.notes = &[])
+    }
+
+    fn rewritten(&self, change: impl FnOnce(&mut File)) -> Result<Self> {
+        let mut file = File::parse(&self.bytes).in_file(&self.path)?;
+        change(&mut file);
         let draft = Draft {
-            header: Header { mirror_vote: false, ..file.header },
+            header: file.header,
             weight_bytes: file.weights.len(),
             class_names: &file.class_names().collect::<Vec<_>>(),
             notes: file.notes,
@@ -117,6 +129,14 @@ impl Model {
 
     /// The core's view of an f32 model.
     pub(crate) fn float(&self) -> Result<stmg_core::Model<'_>> {
+        if self.header.precision == Precision::Int8 {
+            return Err(Error::file(&self.path, "is an int8 model, and this needs the f32 one"));
+        }
         stmg_core::Model::parse(&self.bytes).in_file(&self.path)
+    }
+
+    /// The core's view of an int8 model.
+    pub(crate) fn int8(&self) -> Result<stmg_core::Int8Model<'_>> {
+        stmg_core::Int8Model::parse(&self.bytes).in_file(&self.path)
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::export::int8::Ranges;
 use crate::learners::sparse_filtering::Outcome;
 
 /// Nothing here may depend on the clock, the threads or a path: a seed fixes the whole file.
@@ -13,6 +14,8 @@ pub(crate) struct Notes {
     pub seed: u64,
     pub stages: Vec<StageNotes>,
     pub classifier: Option<ClassifierNotes>,
+    /// What export to int8 needs.
+    pub ranges: Option<Ranges>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use stmg_core::internal::Precision;
 use stmg_core::{Image, Layout};
 
 use super::Model;
+use super::engine::Engine;
 use crate::aligned::Aligned;
 use crate::data::{Dataset, Images, Pixels};
 use crate::error::{Error, InFile, Result};
@@ -21,7 +23,7 @@ const TASKS: usize = 8;
 #[derive(Debug)]
 pub struct Runner<'a> {
     model: &'a Model,
-    float: stmg_core::Model<'a>,
+    engine: Engine<'a>,
     narrow_filters: Option<Aligned<u8>>,
     pub(super) options: RunOptions,
 }
@@ -29,6 +31,11 @@ pub struct Runner<'a> {
 impl Model {
     /// Prepares the model to run.
     pub fn runner(&self, options: &RunOptions) -> Result<Runner<'_>> {
+        if self.header().precision == Precision::Int8 {
+            let int8 = self.int8()?.with_backend(options.backend).with_bytes_as_values();
+            let engine = Engine::Int8(int8, int8.feature_scales().collect());
+            return Ok(Runner { model: self, engine, narrow_filters: None, options: *options });
+        }
         let float = self.float()?.with_backend(options.backend);
         // Without contrast normalisation, an offset in the input would use up the 16 bits.
         let normalises = self.architecture().stages()[0].contrast_epsilon.is_some();
@@ -36,7 +43,7 @@ impl Model {
         if normalises && !options.exact {
             float.write_narrow(narrow_filters.insert(Aligned::zeroed(float.narrow_bytes())))?;
         }
-        Ok(Runner { model: self, float, narrow_filters, options: *options })
+        Ok(Runner { model: self, engine: Engine::Float(float), narrow_filters, options: *options })
     }
 }
 
@@ -51,10 +58,10 @@ impl Runner<'_> {
 
     /// The scores, one row for each image. A row's softmax gives the classes' probabilities.
     pub fn scores(&self, images: &Images) -> Result<Vec<f32>> {
-        let (float, width) = (self.ready()?, self.classes()?);
+        let (engine, width) = (self.ready()?, self.classes()?);
         let mut scores = vec![0.0; images.len() * width];
         self.each_row(&mut scores, width, |index, scratch, out| {
-            float.scores(image_at(images, index), scratch, out)
+            engine.scores(image_at(images, index), scratch, out)
         })?;
         Ok(scores)
     }
@@ -77,8 +84,8 @@ impl Runner<'_> {
         image: impl Fn(usize) -> Image<'i> + Sync,
         out: &mut [f32],
     ) -> Result<()> {
-        let (float, width) = (self.ready()?, self.model.architecture().features());
-        self.each_row(out, width, |index, scratch, out| float.features(image(index), scratch, out))
+        let (engine, width) = (self.ready()?, self.model.architecture().features());
+        self.each_row(out, width, |index, scratch, out| engine.features(image(index), scratch, out))
     }
 
     /// Cuts `0..count` into ranges whose images and features take little memory.
@@ -109,9 +116,11 @@ impl Runner<'_> {
         Ok(())
     }
 
-    fn ready(&self) -> Result<stmg_core::Model<'_>> {
-        let narrow = self.narrow_filters.as_ref();
-        Ok(narrow.map_or(Ok(self.float), |filters| self.float.with_narrow(filters))?)
+    fn ready(&self) -> Result<Engine<'_>> {
+        Ok(match (&self.engine, &self.narrow_filters) {
+            (Engine::Float(float), Some(filters)) => Engine::Float(float.with_narrow(filters)?),
+            (engine, _) => engine.clone(),
+        })
     }
 
     fn each_row(

@@ -15,6 +15,7 @@ pub(crate) use patches::Patches;
 use crate::classify;
 use crate::data::{Dataset, Images, Labels};
 use crate::error::{Error, Result};
+use crate::export::int8::calibrate;
 use crate::model::{Head, Model, Notes, Weights};
 use crate::options::RunOptions;
 use crate::recipe::Recipe;
@@ -56,6 +57,7 @@ pub fn train(data: &Dataset, recipe: &Recipe, options: &TrainOptions) -> Result<
     if let Some(labels) = data.labels() {
         add_classifier((&mut weights, &mut notes), (&images, labels), recipe, options)?;
     }
+    notes.ranges = calibrate(&weights, &images, &options.run)?;
     weights.to_model(&notes)
 }
 

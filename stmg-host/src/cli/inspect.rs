@@ -1,0 +1,168 @@
+//! `stmg inspect`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::{Value, json};
+use stmg_core::internal::{Geometry, Precision, int8};
+use stmg_core::{Activation, Pool, Shape, Stage};
+
+use super::reply::printable;
+use super::{Reply, table};
+use crate::error::Result;
+use crate::export::Footprint;
+use crate::model::Model;
+use crate::options::RunOptions;
+
+#[derive(Args)]
+pub(super) struct Inspect {
+    /// The model file, f32 or int8
+    model: PathBuf,
+}
+
+impl Inspect {
+    pub fn run(self) -> Result<Reply> {
+        let model = Model::open(&self.model)?;
+        // Only this checks the weights.
+        model.runner(&RunOptions { exact: true, ..RunOptions::default() })?;
+        let (architecture, header) = (model.architecture(), model.header());
+        let multiply_adds = architecture.multiply_adds() << u8::from(header.mirror_vote);
+        let footprint = |precision| Footprint::of(architecture, model.class_names(), precision);
+        let forms = [
+            (header.precision == Precision::F32).then_some(Precision::F32),
+            int8::check(architecture).is_ok().then_some(Precision::Int8),
+        ];
+        let forms = forms.into_iter().flatten().map(|form| (name(form), footprint(form)));
+
+        let classes = match model.class_names() {
+            [] => "none: the model has no classifier".into(),
+            names => format!("{}: {}", names.len(), printable(&names.join(", "))),
+        };
+        let stages = table(
+            &["Stage", "Input", "Patch", "Filters", "Cells", "Grid", "Features", "Multiply-adds"],
+            architecture.geometries().enumerate().map(stage_row),
+        );
+        let options = architecture.stages().iter().enumerate();
+        let options = options.map(|(at, stage)| format!("Stage {}: {}\n", at + 1, describe(stage)));
+        let memory = forms.clone().map(|(name, it)| {
+            let sizes = [it.flash_bytes, it.ram_bytes(), it.scratch_bytes, it.input_bytes];
+            [name.into()].into_iter().chain(sizes.map(|size| size.to_string())).collect()
+        });
+        let text = format!(
+            "An {} model of {} inputs\n\n{stages}\n{}\n\
+             Classes: {classes}\nFeatures: {}\nMultiply-adds: {multiply_adds} an image{}\n\n{}\n\
+             The library's code and the stack come on top.",
+            name(header.precision),
+            architecture.input(),
+            options.collect::<String>(),
+            architecture.features(),
+            if header.mirror_vote { ", with its mirror image" } else { "" },
+            table(&["Bytes", "Flash", "RAM", "of which scratch", "and one image"], memory),
+        );
+
+        let own = footprint(header.precision);
+        let mut json = json!({
+            "precision": name(header.precision),
+            "input": sides(architecture.input()),
+            "stages": architecture.geometries().map(stage_json).collect::<Vec<_>>(),
+            "classes": model.class_names(),
+            "features": architecture.features(),
+            "mirror_vote": header.mirror_vote,
+            "multiply_adds": multiply_adds,
+            "file_bytes": model.bytes().len(),
+            "flash_bytes": own.flash_bytes,
+            "ram_bytes": own.ram_bytes(),
+        });
+        for (name, it) in forms {
+            json[name] = json!({
+                "flash_bytes": it.flash_bytes,
+                "ram_bytes": it.ram_bytes(),
+                "scratch_bytes": it.scratch_bytes,
+            });
+        }
+        Ok(Reply { text, json })
+    }
+}
+
+fn name(precision: Precision) -> &'static str {
+    match precision {
+        Precision::F32 => "f32",
+        Precision::Int8 => "int8",
+    }
+}
+
+fn activation(stage: &Stage) -> &'static str {
+    match stage.activation {
+        Activation::Sigmoid => "sigmoid",
+        Activation::Tanh => "tanh",
+        Activation::SoftAbs => "soft-abs",
+        Activation::SquaredRelu => "squared-relu",
+        _ => "relu",
+    }
+}
+
+fn pool(stage: &Stage) -> &'static str {
+    if stage.pool == Pool::Max { "max" } else { "sum" }
+}
+
+fn sides(shape: Shape) -> [usize; 3] {
+    [shape.height, shape.width, shape.channels]
+}
+
+fn stage_row((index, geometry): (usize, Geometry)) -> Vec<String> {
+    let (stage, pair) = (&geometry.stage, |[a, b]: [usize; 2]| format!("{a} × {b}"));
+    vec![
+        (index + 1).to_string(),
+        geometry.input.to_string(),
+        pair([stage.patch; 2]),
+        stage.filters.to_string(),
+        pair(geometry.cells),
+        pair(stage.grid),
+        stage.features().to_string(),
+        geometry.multiply_adds().to_string(),
+    ]
+}
+
+/// The stage's steps that its row of the table leaves out, in the order that they run.
+fn describe(stage: &Stage) -> String {
+    let steps = [
+        (stage.padding > 0, format!("padding {}", stage.padding)),
+        (stage.stride > 1, format!("stride {}", stage.stride)),
+        (stage.contrast_epsilon.is_some(), "contrast normalisation".into()),
+        (stage.sign_split, "sign split".into()),
+        (true, activation(stage).into()),
+        (stage.keep_contrast, "kept contrast".into()),
+        (stage.unit_length, "unit length".into()),
+        (true, format!("{} pooling", pool(stage))),
+        (stage.smoothing > 0, format!("smoothing {}", stage.smoothing)),
+        (stage.square_root, "square root".into()),
+        (stage.projection > 0, format!("projection to {}", stage.projection)),
+    ];
+    let taken: Vec<_> =
+        steps.into_iter().filter_map(|(taken, step)| taken.then_some(step)).collect();
+    taken.join(", ")
+}
+
+fn stage_json(geometry: Geometry) -> Value {
+    let stage = &geometry.stage;
+    json!({
+        "input": sides(geometry.input),
+        "patch": stage.patch,
+        "stride": stage.stride,
+        "padding": stage.padding,
+        "contrast_epsilon": stage.contrast_epsilon,
+        "keep_contrast": stage.keep_contrast,
+        "filters": stage.filters,
+        "sign_split": stage.sign_split,
+        "activation": activation(stage),
+        "unit_length": stage.unit_length,
+        "pool": pool(stage),
+        "window": stage.window,
+        "grid": stage.grid,
+        "square_root": stage.square_root,
+        "smoothing": stage.smoothing,
+        "projection": stage.projection,
+        "features": stage.features(),
+        "multiply_adds": geometry.multiply_adds(),
+    })
+}

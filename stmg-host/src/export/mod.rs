@@ -1,0 +1,7 @@
+//! A model in the forms that devices and other runtimes take.
+
+pub(crate) mod c;
+mod footprint;
+pub(crate) mod int8;
+
+pub(crate) use footprint::Footprint;
