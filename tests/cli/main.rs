@@ -2,6 +2,7 @@
 
 mod data;
 mod export;
+mod onnx;
 mod predict;
 mod report;
 mod sparse_filtering;

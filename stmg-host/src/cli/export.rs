@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use serde_json::json;
+use stmg_core::internal::Precision;
 
 use super::Reply;
 use crate::error::{Error, Result};
 use crate::export::Footprint;
 use crate::export::c::{self, Prefix};
+use crate::export::onnx::to_onnx;
 use crate::model::Model;
 use crate::output::OutputFile;
 
@@ -21,6 +23,8 @@ enum Format {
     Int8,
     /// A C header that holds the int8 model, its sizes and its class names
     C,
+    /// An ONNX graph of the f32 model, for other runtimes
+    Onnx,
 }
 
 #[derive(Args)]
@@ -50,10 +54,13 @@ impl Export {
         }
         let prefix = self.name.as_deref().map_or(Ok(Prefix::of_file(&self.out)), Prefix::new)?;
         let (file, source) = (OutputFile::create(&self.out)?, Model::open(&self.model)?);
+        if self.format == Format::Onnx {
+            return write_onnx(&source, file);
+        }
         let model = if self.f32 { source.for_device()? } else { source.to_int8()? };
         let bytes = match self.format {
-            Format::Int8 => model.bytes().to_vec(),
             Format::C => c::header(&model, &prefix)?.into_bytes(),
+            _ => model.bytes().to_vec(),
         };
         file.write_all_and_commit(&bytes)?;
 
@@ -79,4 +86,14 @@ impl Export {
         });
         Ok(Reply { text, json })
     }
+}
+
+fn write_onnx(model: &Model, file: OutputFile) -> Result<Reply> {
+    if model.header().precision != Precision::F32 {
+        return Err(Error::file(model.path(), "is int8; export ONNX from the f32 model"));
+    }
+    let bytes = to_onnx(&model.float()?);
+    let text = format!("Wrote {}: {} bytes", file.path().display(), bytes.len());
+    file.write_all_and_commit(&bytes)?;
+    Ok(Reply { text, json: json!({"file_bytes": bytes.len()}) })
 }

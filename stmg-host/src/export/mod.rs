@@ -3,5 +3,6 @@
 pub(crate) mod c;
 mod footprint;
 pub(crate) mod int8;
+pub(crate) mod onnx;
 
 pub(crate) use footprint::Footprint;

@@ -1,0 +1,58 @@
+"""Runs each NAME.onnx in a folder on ONNX Runtime, and compares it with the core's NAME.json."""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+
+# As a share of an output's largest value. A square root near zero magnifies f32's rounding.
+TOLERANCE = 2e-4
+
+
+def largest_error(path: Path) -> float:
+    """Checks the file and its class names, and returns how far its outputs are from the core's."""
+    onnx.checker.check_model(path, full_check=True)
+    expected = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(path, options)
+    classes = json.loads(session.get_modelmeta().custom_metadata_map["classes"])
+    if classes != expected["classes"]:
+        sys.exit(f"{path.name}: the classes are {classes}, not {expected['classes']}")
+
+    wanted = {"features": np.array(expected["features"])}
+    if classes:
+        wanted["scores"] = np.array(expected["scores"])
+    images = np.array(expected["images"], np.float32)
+    images = images.reshape(-1, *session.get_inputs()[0].shape[1:])
+    errors = []
+    for batch in (1, len(images)):
+        names = [output.name for output in session.get_outputs()]
+        found = dict(zip(names, session.run(None, {"images": images[:batch]}), strict=True))
+        for name, values in wanted.items():
+            np.testing.assert_equal(found[name].shape, values[:batch].shape)
+            errors.append(np.abs(found[name] - values[:batch]).max() / max(1, np.abs(values).max()))
+        if classes:
+            odds = np.exp(found["scores"] - found["scores"].max(axis=1, keepdims=True))
+            errors.append(np.abs(found["probabilities"] - odds / odds.sum(1, keepdims=True)).max())
+    error = float(np.max(errors))
+    if not error <= TOLERANCE:
+        sys.exit(f"{path.name}: off by {error:.2g} with {expected['stages']}")
+    return error
+
+
+def main() -> None:
+    errors = [largest_error(path) for path in sorted(Path(sys.argv[1]).glob("*.onnx"))]
+    if not errors:
+        sys.exit(f"{sys.argv[1]} holds no models")
+    print(
+        f"ONNX Runtime {onnxruntime.__version__} agrees on {len(errors)} models: "
+        f"median error {np.median(errors):.1e}, largest {max(errors):.1e}"
+    )
+
+
+if __name__ == "__main__":
+    main()
