@@ -31,9 +31,12 @@ struct Axis {
 
 impl Axis {
     fn new(values: impl Iterator<Item = f64> + Clone, range: [f64; 2]) -> Self {
+        let is_whole = values.clone().all(|value| value.fract() == 0.0);
         let low = values.clone().reduce(f64::min).unwrap_or(0.0);
         let high = values.reduce(f64::max).unwrap_or(1.0);
         let rough = if high > low { (high - low) / 5.0 } else { 1.0 };
+        // Epochs and counts have no halves.
+        let rough = if is_whole { rough.max(1.0) } else { rough };
         let power = 10f64.powf(rough.log10().floor());
         let step = power * [1.0, 2.0, 5.0].into_iter().find(|m| m * power >= rough).unwrap_or(10.0);
         let first = (low / step).floor() * step;

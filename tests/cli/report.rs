@@ -29,6 +29,18 @@ fn the_page_shows_the_mistake_and_needs_no_other_file() {
     assert!(!page.contains("href=") && !page.contains("<script"));
 }
 
+#[test]
+fn an_int8_model_shows_the_size_of_its_file() {
+    let folder = with_photos(["across", "down"]);
+    folder.json("export m.stmg --format int8 --out q.stmg");
+    let flash = format!("<b>{}</b>", folder.read("q.stmg").len());
+    for (model, has_f32) in [("m.stmg", true), ("q.stmg", false)] {
+        let page = page(&folder, &format!("{model} photos")).replace(',', "");
+        assert!(page.contains(&flash) && page.contains("<img class=\"filters\""), "{model}");
+        assert_eq!(page.contains("<td>f32</td>"), has_f32);
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn names_stay_text() {

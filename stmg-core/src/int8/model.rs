@@ -75,6 +75,14 @@ impl<'a> Int8Model<'a> {
         &self.file.header.architecture
     }
 
+    /// One weight of one of the first stage's filters, for `stmg-host` to draw.
+    #[doc(hidden)]
+    pub fn first_filter_weight(&self, row: usize, filter: usize) -> i8 {
+        let (geometry, classes) = (self.architecture().geometry(0), self.architecture().classes());
+        let tables = Tables::take(&mut { self.weights.stages }, &geometry, classes);
+        tables.get(Table::Filters)[Table::Filters.index(&geometry, classes, [row, filter])]
+    }
+
     /// The name of each class, in the order of the scores.
     pub fn class_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         self.file.class_names()

@@ -31,8 +31,8 @@ pub(super) fn confusion(tally: &Tally, names: &[String]) -> Markup {
         section {
             h2 { "Classes" }
             p.note {
-                "Recall is the share of a class that the model found, and precision the share of "
-                "its answers that were right. The weakest class comes first."
+                "Weakest first. Recall is the share of a class that was found, and precision the "
+                "share of the answers that were right."
             }
             (by_class(tally, names))
         }

@@ -1,6 +1,7 @@
 //! One self-contained HTML page on a model, and on how it does on a data set.
 
 mod classes;
+mod device;
 mod gallery;
 mod tally;
 mod training;
@@ -56,8 +57,9 @@ pub(crate) fn report(model: &Model, data: &Dataset, run: &RunOptions) -> Result<
                 } @else {
                     (gallery::spread(data)?)
                 }
-                (training::filters(model))
+                (training::filters(model)?)
                 (training::curves(model))
+                (device::memory(model))
                 (training::stages(model))
                 footer { "Made by stmg " (env!("CARGO_PKG_VERSION")) }
             }

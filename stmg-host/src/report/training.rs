@@ -1,31 +1,55 @@
 //! What the model file says of itself: its filters, learning curves and stages.
 
 use maud::{Markup, PreEscaped, html};
+use stmg_core::internal::{Geometry, Part, Precision, Slot};
 
 use super::{data_url, grouped};
+use crate::error::Result;
 use crate::model::Model;
-use crate::picture::learned_filters;
+use crate::picture::{filter_shape, learned_filters, mosaic};
 use crate::plot::Chart;
 
-const FILTERS_IN_A_ROW: usize = 16;
+const FILTERS_IN_A_ROW: usize = 20;
+/// The most filters, and the most weights in all, to draw from the model's own weights.
+const MOST_FILTERS: usize = 100;
+const MOST_WEIGHTS: usize = 1 << 20;
 
-pub(super) fn filters(model: &Model) -> Markup {
+pub(super) fn filters(model: &Model) -> Result<Markup> {
     let total = model.architecture().stages()[0].filters;
-    let shown = model.notes().stages.first().map_or(0, |stage| stage.preview.len());
-    html! {
+    let (picture, shown, form) = match learned_filters(model, FILTERS_IN_A_ROW) {
+        Some(picture) => (picture, model.notes().stages[0].preview.len(), "as they were learned"),
+        None => {
+            let filters = applied_filters(model)?;
+            let picture = mosaic(&filters, filter_shape(model), FILTERS_IN_A_ROW);
+            (picture, filters.len(), "as they are applied, with any whitening folded in")
+        }
+    };
+    Ok(html! {
         section {
             h2 { "Filters" }
-            @if let Some(picture) = learned_filters(model, FILTERS_IN_A_ROW) {
-                p.note {
-                    (shown) " of the first stage's " (grouped(total))
-                    " filters, as they were learned. Mid grey is zero."
-                }
-                img.filters alt="The first stage's filters" src=(data_url(&picture));
-            } @else {
-                p.note { "This file keeps no picture of its filters." }
+            p.note {
+                @if shown < total { (shown) " of the" } @else { "The" }
+                " first stage's " (grouped(total)) " filters, " (form) ". Mid grey is zero."
             }
+            img.filters alt="The first stage's filters" src=(data_url(&picture));
         }
-    }
+    })
+}
+
+/// The first filters of a file whose notes have no picture of them, such as one for a device.
+fn applied_filters(model: &Model) -> Result<Vec<Vec<f32>>> {
+    let Geometry { stage, depth, .. } = model.architecture().geometry(0);
+    let count = stage.filters.min(MOST_FILTERS).min(MOST_WEIGHTS.div_ceil(depth));
+    let all = |weight: &dyn Fn(usize, usize) -> f32| {
+        (0..count).map(|filter| (0..depth).map(|row| weight(row, filter)).collect()).collect()
+    };
+    Ok(if model.header().precision == Precision::Int8 {
+        let int8 = model.int8()?;
+        all(&|row, filter| int8.first_filter_weight(row, filter).into())
+    } else {
+        let filters = model.float()?.tensor(Slot::Stage(0, Part::Filters));
+        all(&|row, filter| filters.get(row, filter))
+    })
 }
 
 pub(super) fn curves(model: &Model) -> Markup {
@@ -45,7 +69,7 @@ pub(super) fn curves(model: &Model) -> Markup {
     html! {
         section {
             h2 { "Learning curves" }
-            @if charts.is_empty() { p.note { "This file records no losses." } }
+            @if charts.is_empty() { p.note { "Files for and from a device record no losses." } }
             // A chart escapes its own text.
             .charts { @for chart in charts { (PreEscaped(chart.svg())) } }
         }
