@@ -95,6 +95,23 @@ fn floats_on_any_scale_work_as_well_as_bytes() {
 }
 
 #[test]
+fn a_table_is_matched_to_a_model_by_its_column_names() {
+    let folder = Folder::new();
+    let rows = || (0..40).map(|at| (at % 2 * 9 + at % 3, at % 5, at % 2));
+    let table: String = rows().map(|(a, b, kind)| format!("{a},{b},{kind}\n")).collect();
+    folder.write("a.csv", format!("a,b,kind\n{table}"));
+    let table: String = rows().map(|(a, b, kind)| format!("{kind};{b};7;{a}\n")).collect();
+    folder.write("b.csv", format!("kind;B;more;A\n{table}"));
+    folder.write("v.toml", "[[stage]]\npatch = 1\ngrid = 1\nfilters = 4\npatches = 2000");
+    folder.json("train a.csv --label-column kind --test b.csv --recipe v.toml --out m.stmg");
+    let features = |file: &str| {
+        folder.json(&format!("extract m.stmg {file} --out f.npy"));
+        folder.read("f.npy")
+    };
+    assert!(features("a.csv") == features("b.csv"));
+}
+
+#[test]
 fn headers_that_claim_too_much_are_refused() {
     let folder = with_photos(["a", "b"]);
     let idx = [0x803u32, 4_000_000, 28, 28].map(u32::to_be_bytes).concat();

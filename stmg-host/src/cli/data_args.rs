@@ -45,8 +45,7 @@ impl ModelAndData {
     /// The model, and the data at its size: the test split, where there is one.
     pub fn open(&self) -> Result<(Model, Dataset)> {
         let model = Model::open(&self.model)?;
-        let fit = Some((model.architecture().input(), model.resize()));
-        let (path, options) = (&self.data.data, &OpenOptions { fit, ..self.data.options() });
+        let (path, options) = (&self.data.data, &self.data.options().for_model(&model));
         let data = if self.train_split {
             data::open(path, options)?.train
         } else {

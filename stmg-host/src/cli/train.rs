@@ -117,13 +117,12 @@ impl Train {
                 ResizeFlag::Crop => Resize::Crop,
                 ResizeFlag::Stretch => Resize::Stretch,
             }),
-            fit: from.map(|model| (model.architecture().input(), model.resize())),
-            ..self.data.options()
+            ..from.map_or(self.data.options(), |model| self.data.options().for_model(model))
         };
         let mut splits = data::open(&self.data.data, &options)?;
-        let fit = Some((splits.train.shape(), splits.train.resize()));
         if let Some(path) = &self.test {
-            let options = OpenOptions { fit, labels: self.test_labels.clone(), ..options };
+            let options =
+                OpenOptions { labels: self.test_labels.clone(), ..options.like(&splits.train) };
             splits.test = Some(data::open_test(path, &options)?);
         } else if splits.test.as_ref().is_some_and(|test| test.labels().is_none()) {
             splits.test = None;
@@ -135,7 +134,7 @@ impl Train {
             }
             _ => {}
         }
-        let open = |path: &PathBuf| data::open(path, &OpenOptions { fit, ..Default::default() });
+        let open = |path: &PathBuf| data::open(path, &OpenOptions::default().like(&splits.train));
         let unlabelled = self.unlabelled.as_ref().map(open).transpose()?;
         Ok((splits, unlabelled.map(|splits| splits.train)))
     }

@@ -30,6 +30,7 @@ pub(super) trait Source: Send + Sync {
 pub struct Dataset {
     path: PathBuf,
     pub(super) source: Arc<dyn Source>,
+    pub(super) columns: Vec<String>,
     labels: Option<Labels>,
     pub(super) resize: Resize,
     pub(super) is_photos: bool,
@@ -38,7 +39,14 @@ pub struct Dataset {
 impl Dataset {
     pub(super) fn new(path: &Path, source: impl Source + 'static) -> Self {
         let source = Arc::new(source);
-        Self { path: path.into(), source, labels: None, resize: Resize::None, is_photos: false }
+        Self {
+            path: path.into(),
+            source,
+            columns: Vec::new(),
+            labels: None,
+            resize: Resize::None,
+            is_photos: false,
+        }
     }
 
     /// Attaches the labels that were read from `origin`.
@@ -84,6 +92,11 @@ impl Dataset {
     /// The labels, one for each sample.
     pub fn labels(&self) -> Option<&Labels> {
         self.labels.as_ref()
+    }
+
+    /// The name of each value of a table's vectors. Other data has none.
+    pub(crate) fn columns(&self) -> &[String] {
+        &self.columns
     }
 
     /// Decodes the samples in `range`, in parallel. Memory follows the range, not the data set.

@@ -23,6 +23,7 @@ pub use images::{Images, Pixels};
 pub use labels::Labels;
 
 use crate::error::{Error, Result};
+use crate::model::Model;
 use formats::{Part, Parts};
 
 /// The data to train on, and the data to test on where there is some.
@@ -51,6 +52,23 @@ pub struct OpenOptions {
     pub resize: Option<Resize>,
     /// The input of a model, or of a training set, that the data must match. It overrides `size`.
     pub fit: Option<(Shape, Resize)>,
+    /// The columns of the training data, for a table to be matched to by name.
+    pub(crate) columns: Vec<String>,
+}
+
+impl OpenOptions {
+    /// Makes other data match a training set: its shape, its resizing and a table's columns.
+    #[must_use]
+    pub fn like(self, train: &Dataset) -> Self {
+        Self { fit: Some((train.shape(), train.resize())), columns: train.columns().into(), ..self }
+    }
+
+    /// Makes data match what a model was trained on.
+    #[must_use]
+    pub fn for_model(self, model: &Model) -> Self {
+        let fit = Some((model.architecture().input(), model.resize()));
+        Self { fit, columns: model.notes().columns.clone(), ..self }
+    }
 }
 
 /// Opens data for training.
@@ -60,7 +78,7 @@ pub fn open(path: &Path, options: &OpenOptions) -> Result<Splits> {
         Error::file(path, "holds a test split only; to train on that, give its own path")
     })?;
     let train = open_part(train, options)?;
-    let like_train = OpenOptions { fit: Some((train.shape(), train.resize())), ..options.clone() };
+    let like_train = options.clone().like(&train);
     let test = test.map(|test| open_part(test, &like_train)).transpose()?;
     Ok(Splits { train, test })
 }

@@ -12,6 +12,9 @@ pub(crate) struct Notes {
     /// The recipe, as TOML.
     pub recipe: String,
     pub seed: u64,
+    /// The name of each input, for a model that was trained on a table.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<String>,
     pub stages: Vec<StageNotes>,
     pub classifier: Option<ClassifierNotes>,
     /// What export to int8 needs.

@@ -49,8 +49,9 @@ pub fn train(data: &Dataset, recipe: &Recipe, options: &TrainOptions) -> Result<
         None => {
             let unlabelled = options.unlabelled.as_ref().map(read_sample).transpose()?;
             let parts = [&images].into_iter().chain(unlabelled.iter().flatten());
-            let (mut weights, notes) = learn_stages(&Pictures::new(parts), recipe, options)?;
+            let (mut weights, mut notes) = learn_stages(&Pictures::new(parts), recipe, options)?;
             weights.resize = data.resize();
+            notes.columns = data.columns().into();
             (weights, notes)
         }
     };

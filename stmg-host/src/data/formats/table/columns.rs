@@ -1,12 +1,15 @@
 //! What each column of a table holds.
 
+use std::collections::{HashMap, HashSet};
+
 use super::numbers::is_number;
 use super::sheet::Sheet;
-use crate::error::{Error, Result};
+use crate::error::{Error, InFile, Result};
 
 const LABEL_NAMES: [&str; 5] = ["label", "labels", "class", "target", "category"];
 const INDEX_NAMES: [&str; 9] =
     ["#", "id", "idx", "index", "row", "unnamed: 0", "file", "filename", "path"];
+const REMARK_NAMES: [&str; 6] = ["comment", "comments", "note", "notes", "remark", "remarks"];
 /// A nameless first column that counts up for this many rows may be an index.
 const COUNTING_ROWS: usize = 5;
 
@@ -14,8 +17,8 @@ const COUNTING_ROWS: usize = 5;
 pub(super) enum Role {
     Value,
     Label,
-    /// Names the rows, and is left out.
-    Index,
+    /// Left out: it names the rows, remarks on them, or is unknown to the model.
+    Ignored,
     /// A margin, or what a trailing delimiter leaves.
     Blank,
 }
@@ -34,8 +37,9 @@ pub(super) fn roles(sheet: &Sheet, label_column: Option<&str>) -> Result<Vec<Rol
     let first = (0..width).find(|&column| !is_blank(column)).unwrap_or(0);
     let role = |column| match name(column) {
         _ if is_blank(column) => Role::Blank,
-        Some("") if column == first => Role::Index,
-        Some(name) if INDEX_NAMES.contains(&name) => Role::Index,
+        Some("") if column == first => Role::Ignored,
+        Some(name) if INDEX_NAMES.contains(&name) => Role::Ignored,
+        Some(name) if REMARK_NAMES.contains(&name) => Role::Ignored,
         _ => Role::Value,
     };
     let mut roles: Vec<_> = (0..width).map(role).collect();
@@ -78,6 +82,32 @@ pub(super) fn roles(sheet: &Sheet, label_column: Option<&str>) -> Result<Vec<Rol
         return Err(sheet.error(&sheet.sample[0], cause));
     }
     Ok(roles)
+}
+
+/// The names of the columns at these places, if each has its own.
+pub(super) fn names(sheet: &Sheet, columns: &[usize]) -> Vec<String> {
+    let header = sheet.header.as_deref().unwrap_or_default();
+    let names: Vec<_> = columns.iter().filter_map(|&column| header.get(column).cloned()).collect();
+    let distinct: HashSet<_> = names.iter().filter(|name| !name.is_empty()).collect();
+    if distinct.len() == columns.len() { names } else { Vec::new() }
+}
+
+/// The columns that make a vector, in its order. Those that a model knows are found by name, and
+/// the others are then ignored. A table that has none of its names is taken in its own order.
+pub(super) fn values(sheet: &Sheet, roles: &mut [Role], known: &[String]) -> Result<Vec<usize>> {
+    let own: Vec<_> = (0..roles.len()).filter(|&column| roles[column] == Role::Value).collect();
+    let places: HashMap<_, _> = names(sheet, &own).into_iter().zip(own.clone()).collect();
+    if !known.iter().any(|name| places.contains_key(name)) {
+        return Ok(own);
+    }
+    own.iter().for_each(|&column| roles[column] = Role::Ignored);
+    let find = |name: &String| {
+        let missing = || format!("has no column {name:?}, which the training data has");
+        let column = *places.get(name).ok_or_else(missing).in_file(sheet.path)?;
+        roles[column] = Role::Value;
+        Ok(column)
+    };
+    known.iter().map(find).collect()
 }
 
 /// A column as messages name it.

@@ -36,33 +36,32 @@ fn open(path: &Path, options: &OpenOptions) -> Result<Dataset> {
     // With a file of labels, the column that was asked for is one of that file's.
     let label_column = options.label_column.as_deref().filter(|_| options.labels.is_none());
     let sheet = Sheet::open(path, label_column)?;
-    let roles = columns::roles(&sheet, label_column)?;
-    let width = roles.iter().filter(|&&role| role == Role::Value).count();
-    if width == 0 {
+    let mut roles = columns::roles(&sheet, label_column)?;
+    let values = columns::values(&sheet, &mut roles, &options.columns)?;
+    if values.is_empty() {
         return Err(Error::file(path, "has no column of numbers"));
     }
+    let labels = roles.iter().position(|&role| role == Role::Label);
     let decimal = decimal_mark(&sheet, &roles)?;
     let mut floats = BufWriter::new(tempfile::tempfile().in_file(std::env::temp_dir())?);
     let (mut count, mut names) = (0, Vec::new());
     for row in sheet.rows()? {
         let row = row?;
         check_row(&sheet, &roles, &row)?;
-        for (column, (cell, role)) in row.iter().zip(&roles).enumerate() {
-            if *role == Role::Label {
-                names.push(label(cell));
-            } else if *role == Role::Value {
-                let value = number(cell, decimal).map_err(|cause| {
-                    sheet.error(&row, format!("{} {cause}", describe(&sheet, column)))
-                })?;
-                floats.write_all(&value.to_le_bytes()).in_file(std::env::temp_dir())?;
-            }
+        names.extend(labels.map(|column| label(&row[column])));
+        for &column in &values {
+            let value = number(&row[column], decimal).map_err(|cause| {
+                sheet.error(&row, format!("{} {cause}", describe(&sheet, column)))
+            })?;
+            floats.write_all(&value.to_le_bytes()).in_file(std::env::temp_dir())?;
         }
         count += 1;
     }
     let number = Number { kind: Kind::Float, bytes: 4, big_endian: false };
-    let layout = Layout::of(&[count, width as u64], number, 0, Order::Records { prefix: 0 });
+    let layout = Layout::of(&[count, values.len() as u64], number, 0, Order::Records { prefix: 0 });
     let file = floats.into_inner().in_file(std::env::temp_dir())?;
-    let dataset = Dataset::new(path, Array::new(path, file, layout.in_file(path)?)?);
+    let mut dataset = Dataset::new(path, Array::new(path, file, layout.in_file(path)?)?);
+    dataset.columns = columns::names(&sheet, &values);
     if names.is_empty() { Ok(dataset) } else { dataset.labelled(labels_from(names), path) }
 }
 

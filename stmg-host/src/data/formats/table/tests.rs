@@ -57,6 +57,18 @@ fn the_label_column_is_chosen_by_name_or_number() {
 }
 
 #[test]
+fn a_models_columns_are_found_by_name() {
+    let columns = table("A,b,notes\n1,2,\n3,4,checked\n").unwrap().columns().to_vec();
+    assert_eq!(columns, ["a", "b"]);
+    let options = OpenOptions { columns, ..Default::default() };
+    let open = |text| open_test(&Folder::new().write("a.csv", text), &options);
+    for text in ["b,more,a\n-2,,1.5\n4,9,1234.25", "p,q\n1.5,-2\n1234.25,4", "1.5,-2\n1234.25,4"] {
+        assert_eq!(pixels(&open(text).unwrap()), values(), "{text}");
+    }
+    assert_fails(open("b,c\n1,2\n"), &["no column \"a\""]);
+}
+
+#[test]
 fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
     for (text, words) in [
         ("a,b\r\n\r\n1,2\r\n3,n/a\r\n", &["line 4", "column 2 (b)", "\"n/a\""][..]),
