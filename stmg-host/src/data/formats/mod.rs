@@ -14,9 +14,11 @@ use std::path::{Path, PathBuf};
 use super::{Dataset, Labels, OpenOptions};
 use crate::error::{Error, InFile, Result};
 
+/// A format's test of a path: `None` if the path is not of that format.
+type Find = fn(&Candidate) -> Result<Option<Parts>>;
+
 /// Asked in this order; the first to recognise a path reads it.
-const FORMATS: &[fn(&Candidate) -> Result<Option<Parts>>] =
-    &[npy::find, idx::find, stl::find, cifar::find, table::find, photos::find];
+const FORMATS: &[Find] = &[npy::find, idx::find, stl::find, cifar::find, table::find, photos::find];
 
 const KNOWN: &str = "images, NPY, CSV, IDX, or the binary version of CIFAR-10, CIFAR-100 or STL-10";
 
