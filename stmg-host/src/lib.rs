@@ -41,6 +41,7 @@ mod recipe;
 mod report;
 mod reproduce;
 mod train;
+mod verify;
 
 pub use error::{Error, Result};
 pub use model::{ClassResult, Evaluation, Model, Runner};

@@ -8,5 +8,6 @@ mod report;
 mod sparse_filtering;
 mod support;
 mod train;
+mod verify;
 #[cfg(unix)]
 mod whole_files;

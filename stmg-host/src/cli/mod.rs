@@ -15,6 +15,7 @@ mod reply;
 mod report;
 mod reproduce;
 mod train;
+mod verify;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -59,6 +60,8 @@ enum Command {
     Recipe(recipe::PrintRecipe),
     /// Run a paper's experiment, and print the measured figures beside the published ones
     Reproduce(Box<reproduce::Reproduce>),
+    /// Check every back end against golden files
+    Verify(verify::Verify),
 }
 
 /// The flags that every command takes.
@@ -107,6 +110,7 @@ impl Cli {
             Command::Inspect(command) => command.run(),
             Command::Recipe(command) => command.run(),
             Command::Reproduce(command) => command.run(run),
+            Command::Verify(command) => command.run(json),
         })?;
         reply.print(json)
     }
