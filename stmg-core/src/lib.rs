@@ -39,6 +39,7 @@ pub mod internal {
     pub use crate::kernels::PANEL;
     pub use crate::kernels::contrast::normalise_contrast;
     pub use crate::kernels::elementwise::decode_masked;
+    pub use crate::kernels::peak::{peak_floats, peak_pairs};
     pub use crate::kernels::product::{Lhs, Output, product};
     pub use crate::learn::inhibitor::Inhibitor;
     pub use crate::learn::rule::{Competition, Rule};

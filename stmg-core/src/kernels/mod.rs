@@ -3,6 +3,7 @@
 pub(crate) mod activation;
 pub(crate) mod contrast;
 pub(crate) mod elementwise;
+pub(crate) mod peak;
 pub(crate) mod product;
 pub(crate) mod top_k;
 pub(crate) mod winograd;
