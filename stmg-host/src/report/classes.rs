@@ -51,7 +51,7 @@ fn describe(tally: &Tally, names: &[String], [label, chosen]: [usize; 2]) -> Str
 
 fn matrix(tally: &Tally, names: &[String]) -> Markup {
     html! {
-        table.matrix {
+        table.matrix.turned[names.iter().any(|name| name.chars().count() > 3)] {
             tr { td {} @for name in names { th scope="col" { span title=(name) { (name) } } } }
             @for (label, name) in names.iter().enumerate() {
                 tr {

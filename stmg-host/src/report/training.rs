@@ -69,7 +69,7 @@ pub(super) fn curves(model: &Model) -> Markup {
     html! {
         section {
             h2 { "Learning curves" }
-            @if charts.is_empty() { p.note { "Files for and from a device record no losses." } }
+            @if charts.is_empty() { p.note { "This file records no losses; int8 files never do." } }
             // A chart escapes its own text.
             .charts { @for chart in charts { (PreEscaped(chart.svg())) } }
         }
@@ -82,7 +82,7 @@ pub(super) fn stages(model: &Model) -> Markup {
     html! {
         section {
             h2 { "Stages" }
-            .scroll { table.list {
+            .scroll { table.list.unbroken {
                 tr {
                     @for title in ["Stage", "Learner", "Input", "Patch", "Grid"] { th { (title) } }
                     @for title in numbers { th.number { (title) } }
