@@ -1,6 +1,7 @@
 //! One panel of filters during learning: its memory, and its share of the cosines.
 
 use super::rule::{Competition, Rule};
+use super::update::magnitude;
 use crate::kernels::product::{Floats, Lhs, Output, multiply};
 use crate::kernels::top_k::Scores;
 use crate::kernels::{PANEL, panel_width};
@@ -128,11 +129,11 @@ impl<'a> Panel<'a> {
         inverse_patch_length: f32,
     ) -> S::Vector {
         let response = s.load(&self.responses[row * self.width + column..]);
+        let inverse_length = s.load(&self.inverse_lengths[column..]);
+        let cosine = s.mul(s.mul(response, inverse_length), s.splat(inverse_patch_length));
         match rule.competition {
-            Competition::Cosine => {
-                let per_filter = s.mul(response, s.load(&self.inverse_lengths[column..]));
-                s.mul(per_filter, s.splat(inverse_patch_length))
-            }
+            Competition::Cosine => cosine,
+            Competition::EitherSign => magnitude(s, cosine),
             Competition::Output => {
                 rule.activation.apply(s, s.add(response, s.load(&self.bias[column..])))
             }

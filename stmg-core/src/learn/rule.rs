@@ -8,6 +8,9 @@ use crate::{Activation, Error};
 pub enum Competition {
     /// The cosine of patch and filter: STMG.
     Cosine,
+    /// The size of that cosine: STMG for sign split, where a filter stands for its negative too.
+    /// It then learns as `f(|x·w| + b)`, so no two filters are spent on one pattern.
+    EitherSign,
     /// The filter's output: EPLS.
     Output,
 }

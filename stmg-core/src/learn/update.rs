@@ -1,7 +1,7 @@
 //! One panel's share of a step of gradient descent.
 
 use super::panel::{Batch, Panel};
-use super::rule::Rule;
+use super::rule::{Competition, Rule};
 use crate::kernels::PANEL;
 use crate::kernels::product::{Floats, Lhs, Output, multiply};
 use crate::simd::{Simd, outline, words};
@@ -48,6 +48,7 @@ impl Panel<'_> {
     fn find_steps<S: Simd>(&mut self, s: S, rule: &Rule, rows: usize) -> f64 {
         let (width, activation) = (self.width, rule.activation);
         let (active, inactive) = (s.splat(1.0), s.splat(activation.inactive()));
+        let if_negative = s.splat(if rule.competition == Competition::EitherSign { -1.0 } else { 1.0 });
         let mut bias_step = [0.0; PANEL];
         let mut squared_error = 0.0;
         for (block, steps) in self.responses.chunks_mut(32 * width).enumerate() {
@@ -60,12 +61,14 @@ impl Panel<'_> {
                 let (mut moving, mut bit) = (s.zero(), s.splat_int(1));
                 for (row, winners) in steps.chunks_exact_mut(width).zip(&self.winners[32 * block..])
                 {
-                    let z = s.add(s.load(&row[column..]), bias);
+                    let response = s.load(&row[column..]);
+                    let sign = s.select(s.at_least(response, s.zero()), active, if_negative);
+                    let z = s.mul_add(response, sign, bias);
                     let h = activation.apply(s, z);
                     let won = s.mask_of_bits((winners >> column) as u32);
                     let error = s.sub(h, s.select(won, active, inactive));
                     let step = s.mul(activation.back(s, z, h, error), rate);
-                    s.store(step, &mut row[column..]);
+                    s.store(s.mul(step, sign), &mut row[column..]);
                     (squares, sum) = (s.mul_add(error, error, squares), s.add(sum, step));
                     let is_zero = s.at_least(s.zero(), magnitude(s, step));
                     moving = s.add_int(moving, s.select(is_zero, s.zero(), bit));
@@ -139,6 +142,6 @@ impl Panel<'_> {
 }
 
 #[inline(always)]
-fn magnitude<S: Simd>(s: S, x: S::Vector) -> S::Vector {
+pub(super) fn magnitude<S: Simd>(s: S, x: S::Vector) -> S::Vector {
     s.max(x, s.sub(s.zero(), x))
 }

@@ -6,6 +6,6 @@ use super::{FilterBank, Lesson, stmg};
 use crate::error::Result;
 
 pub(super) fn learn(lesson: Lesson) -> Result<FilterBank> {
-    let rule = Rule { winners: 1, ..lesson.recipe.rule(Competition::Output) };
+    let rule = Rule { winners: 1, competition: Competition::Output, ..lesson.recipe.rule() };
     Ok(FilterBank { bias: None, ..stmg::learn_by(rule, lesson)? })
 }

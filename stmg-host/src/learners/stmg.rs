@@ -15,8 +15,7 @@ const TOLERANCE: f64 = 1e-6;
 const PROBE_PATCHES: usize = 8192;
 
 pub(super) fn learn(lesson: Lesson) -> Result<FilterBank> {
-    let rule = lesson.recipe.rule(Competition::Cosine);
-    learn_by(rule, lesson)
+    learn_by(lesson.recipe.rule(), lesson)
 }
 
 pub(super) fn learn_by(rule: Rule, mut lesson: Lesson) -> Result<FilterBank> {
@@ -52,7 +51,10 @@ pub(super) fn learn_by(rule: Rule, mut lesson: Lesson) -> Result<FilterBank> {
 
     let bias: Vec<_> = (0..filters).map(|filter| *stmg.bias(filter)).collect();
     let filters = Matrix::from_fn(filters, depth, |filter, value| *stmg.weight(value, filter));
-    let responses = filters.times_transposed(&patches.spread_rows(PROBE_PATCHES));
+    let mut responses = filters.times_transposed(&patches.spread_rows(PROBE_PATCHES));
+    if rule.competition == Competition::EitherSign {
+        responses.values_mut().iter_mut().for_each(|response| *response = response.abs());
+    }
     let is_dead = |(responses, bias): &(&[f32], &f32)| match rule.activation {
         Activation::Relu => responses.iter().all(|response| response + *bias <= 0.0),
         _ => false,

@@ -81,6 +81,8 @@ pub(crate) struct StageRecipe {
     pub sparseness: f64,
     /// 0 takes it from `sparseness`.
     pub winners: usize,
+    /// With sign split, a filter competes with its negative's cosine too.
+    pub either_sign: bool,
     pub inhibition: f64,
     pub rate: f64,
     pub weight_decay: f64,
@@ -130,6 +132,7 @@ impl Default for StageRecipe {
             activation: Activation::Relu,
             sparseness: 0.8,
             winners: 0,
+            either_sign: false,
             inhibition: 1.0,
             rate: 0.01,
             weight_decay: 0.0,
@@ -176,7 +179,7 @@ impl StageRecipe {
             require(value > 0.0 && (value as f32).is_normal(), key, "must be above 0")?;
         }
         self.check_sparse_filtering()?;
-        Ok(self.rule(Competition::Cosine).check(self.filters)?)
+        Ok(self.rule().check(self.filters)?)
     }
 
     /// Refuses patches of `depth` values that would take too long or too much memory.
@@ -196,10 +199,11 @@ impl StageRecipe {
     }
 
     /// STMG's learning rule.
-    pub fn rule(&self, competition: Competition) -> Rule {
+    pub fn rule(&self) -> Rule {
+        let either_sign = self.either_sign && self.sign_split;
         Rule {
             activation: self.learning_activation(),
-            competition,
+            competition: if either_sign { Competition::EitherSign } else { Competition::Cosine },
             winners: match self.winners {
                 0 => Rule::winners_at(self.sparseness, self.filters),
                 winners => winners,

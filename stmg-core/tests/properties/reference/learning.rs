@@ -28,7 +28,8 @@ impl Learner {
             let (patch, filter) = (&batch[patch], column(&self.weights, index));
             let (response, lengths) = (dot(patch, &filter), length(patch) * length(&filter));
             match self.rule.competition {
-                Competition::Cosine if lengths == 0.0 => 0.0,
+                Competition::Cosine | Competition::EitherSign if lengths == 0.0 => 0.0,
+                Competition::EitherSign => response.abs() / lengths,
                 Competition::Cosine => response / lengths,
                 Competition::Output => {
                     activate(self.rule.activation, response + self.bias[index]).0
@@ -64,16 +65,21 @@ impl Learner {
         let (rate, count) = (f64::from(rate), batch.len() as f64);
         let inactive = if activation == Activation::Tanh { -1.0 } else { 0.0 };
         let responses: Matrix = batch.iter().map(|patch| times(patch, &self.weights)).collect();
+        let flips = self.rule.competition == Competition::EitherSign;
+        let sign = |response: f64| if flips && response < 0.0 { -1.0 } else { 1.0 };
         let mut loss = 0.0;
         let gradient = matrix([batch.len(), self.bias.len()], |patch, filter| {
-            let (output, slope) =
-                activate(activation, responses[patch][filter] + self.bias[filter]);
+            let response = responses[patch][filter];
+            let (output, slope) = activate(activation, sign(response) * response + self.bias[filter]);
             let error = output - if winners[patch].contains(&filter) { 1.0 } else { inactive };
             loss += error * error / (2.0 * count);
             error * slope / count
         });
+        let signed = matrix([batch.len(), self.bias.len()], |patch, filter| {
+            gradient[patch][filter] * sign(responses[patch][filter])
+        });
         for (value, row) in self.weights.iter_mut().enumerate() {
-            for (weight, gradient) in row.iter_mut().zip(times(&column(batch, value), &gradient)) {
+            for (weight, gradient) in row.iter_mut().zip(times(&column(batch, value), &signed)) {
                 *weight -= rate * (gradient + f64::from(weight_decay) * *weight);
             }
         }
