@@ -22,6 +22,7 @@
 //! ```
 
 mod aligned;
+mod auto;
 mod classify;
 #[doc(hidden)]
 pub mod cli;

@@ -48,7 +48,8 @@ impl Panel<'_> {
     fn find_steps<S: Simd>(&mut self, s: S, rule: &Rule, rows: usize) -> f64 {
         let (width, activation) = (self.width, rule.activation);
         let (active, inactive) = (s.splat(1.0), s.splat(activation.inactive()));
-        let if_negative = s.splat(if rule.competition == Competition::EitherSign { -1.0 } else { 1.0 });
+        let if_negative =
+            s.splat(if rule.competition == Competition::EitherSign { -1.0 } else { 1.0 });
         let mut bias_step = [0.0; PANEL];
         let mut squared_error = 0.0;
         for (block, steps) in self.responses.chunks_mut(32 * width).enumerate() {

@@ -93,10 +93,10 @@ proptest! {
         (patch, batch) in (sizes(129), sizes(193)),
         (filters, winners) in sizes(193).prop_flat_map(|n| (Just(n), prop_oneof![Just(1), 1..=n])),
         activation in activations(),
-        [epls, decay, sparse]: [bool; 3],
+        competition in prop::sample::select(&[Competition::Cosine, Competition::EitherSign, Competition::Output]),
+        [decay, sparse]: [bool; 2],
         (gap, seed) in (0..3usize, any::<u64>()),
     ) {
-        let competition = if epls { Competition::Output } else { Competition::Cosine };
         let weight_decay = if decay { 0.1 } else { 0.0 };
         let rule = Rule { activation, competition, winners, weight_decay, ..RULE };
         let (size, stride) = (Dimensions { patch, filters, batch }, patch + gap);

@@ -7,6 +7,7 @@ pub(crate) mod store;
 pub(crate) mod trial;
 mod validation;
 
+pub(crate) use linear::{adjustment, shares};
 use store::Store;
 use trial::Trial;
 
@@ -68,7 +69,6 @@ pub(crate) fn learn(
     if let Some(found) = validation::run(&problem, &mut random, progress)? {
         (notes.penalty, sharpness) = (found.penalty, found.sharpness);
         notes.validation_accuracy = Some(found.accuracy);
-        notes.validation_accuracy_without_vote = found.accuracy_without_vote;
         notes.validation_images = found.images;
     }
 

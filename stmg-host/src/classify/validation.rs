@@ -17,7 +17,6 @@ pub(super) struct Validation {
     pub penalty: f64,
     pub sharpness: f32,
     pub accuracy: f64,
-    pub accuracy_without_vote: Option<f64>,
     pub images: usize,
 }
 
@@ -32,15 +31,12 @@ pub(super) fn run(
     if folds.is_empty() {
         return Ok(None);
     }
-    let (mut penalties, mut trials, mut unvoted) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut penalties, mut trials) = (Vec::new(), Vec::new());
     let mut next = Some(settings.penalty);
     while let Some(penalty) = next {
         // Every penalty gets the same batches, so that only the penalty differs.
-        let (trial, without_vote) =
-            try_penalty(problem, &folds, penalty, random.clone(), progress)?;
+        trials.push(try_penalty(problem, &folds, penalty, random.clone(), progress)?);
         penalties.push(penalty);
-        trials.push(trial);
-        unvoted.extend(without_vote);
         next = next_penalty(&penalties, &trials).filter(|_| settings.tune && penalty > 0.0);
     }
     let chosen = best(&trials);
@@ -48,7 +44,6 @@ pub(super) fn run(
         penalty: penalties[chosen],
         sharpness: trials[chosen].sharpness,
         accuracy: accuracy_of_choosing(&trials),
-        accuracy_without_vote: unvoted.get(chosen).map(Trial::accuracy),
         images: trials[chosen].correct.len(),
     }))
 }
@@ -81,33 +76,31 @@ fn deal(problem: &Problem, random: &mut Random) -> Vec<Vec<usize>> {
     (0..settings.folds).map(fold).collect()
 }
 
-/// The trial as the model would score, and for a model with the mirror's vote, also without it.
+/// Scores each fold by a classifier that was fitted to the rest.
 fn try_penalty(
     problem: &Problem,
     folds: &[Vec<usize>],
     penalty: f64,
     mut random: Random,
     progress: Progress,
-) -> Result<(Trial, Option<Trial>)> {
+) -> Result<Trial> {
     let (labels, recipe) = (problem.labels, problem.recipe);
     let count = labels.indices().len();
     let steps = folds.iter().map(|fold| problem.steps(count - fold.len())).sum();
     let bar = progress.bar(format_args!("Validating penalty {penalty:.1e}"), steps);
     let truth: Vec<_> = folds.iter().flatten().map(|&image| labels.indices()[image]).collect();
-    let mut scores = [(); 2].map(|()| Matrix::zeros(truth.len(), labels.classes().len()));
+    let mut scores = Matrix::zeros(truth.len(), labels.classes().len());
     let mut first = 0;
     for fold in folds {
         let mut is_kept = vec![true; count];
         fold.iter().for_each(|&image| is_kept[image] = false);
         let kept: Vec<_> = (0..count).filter(|&image| is_kept[image]).collect();
         let (linear, _) = problem.fit(&kept, penalty, &mut random, &bar)?;
-        for (scores, vote) in scores.iter_mut().zip([recipe.mirror_vote, false]) {
-            let found = linear.scores(problem.store, fold, vote);
-            found.each_row().zip(first..).for_each(|(row, at)| scores[at].copy_from_slice(row));
-        }
+        let found = linear.scores(problem.store, fold, recipe.mirror_vote);
+        found.each_row().zip(first..).for_each(|(row, at)| scores[at].copy_from_slice(row));
         first += fold.len();
     }
-    let [trial, unvoted] = scores.map(|s| Trial::new(&s, &truth, recipe.classifier.balance));
+    let trial = Trial::new(&scores, &truth, recipe.classifier.balance);
     bar.finish(format_args!("{:.2}%, loss {:.4}", 100.0 * trial.accuracy(), trial.loss()));
-    Ok((trial, recipe.mirror_vote.then_some(unvoted)))
+    Ok(trial)
 }

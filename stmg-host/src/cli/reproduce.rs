@@ -52,8 +52,8 @@ impl Reproduce {
     pub fn run(self, run: &RunOptions) -> Result<Reply> {
         let mut splits = data::open(&self.data.data, &self.data.options())?;
         if let Some(path) = &self.test {
-            let fit = Some((splits.train.shape(), splits.train.resize()));
-            let options = data::OpenOptions { fit, labels: None, ..self.data.options() };
+            let options =
+                data::OpenOptions { labels: None, ..self.data.options().like(&splits.train) };
             splits.test = Some(data::open_test(path, &options)?);
         }
         let flagged = self.groups.flags(&splits.train)?;

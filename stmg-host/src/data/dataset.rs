@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use stmg_core::{Resize, Shape};
 
 use super::{Images, Labels, Pixels};
@@ -33,7 +34,7 @@ pub struct Dataset {
     pub(super) columns: Vec<String>,
     labels: Option<Labels>,
     pub(super) resize: Resize,
-    pub(super) is_photos: bool,
+    pub(super) is_cifar: bool,
 }
 
 impl Dataset {
@@ -45,7 +46,7 @@ impl Dataset {
             columns: Vec::new(),
             labels: None,
             resize: Resize::None,
-            is_photos: false,
+            is_cifar: false,
         }
     }
 
@@ -116,6 +117,20 @@ impl Dataset {
         Ok(Images { shape, pixels })
     }
 
+    /// Decodes the samples at `indices`, in that order.
+    pub(crate) fn gather(&self, indices: &[usize]) -> Result<Images> {
+        let samples = indices.par_iter().map(|&index| self.read(index..index + 1));
+        let mut gathered = self.read(0..0)?;
+        for sample in samples.collect::<Vec<_>>() {
+            match (&mut gathered.pixels, sample?.pixels) {
+                (Pixels::U8(all), Pixels::U8(sample)) => all.extend(sample),
+                (Pixels::F32(all), Pixels::F32(sample)) => all.extend(sample),
+                _ => unreachable!("a source yields one type of value"),
+            }
+        }
+        Ok(gathered)
+    }
+
     /// An image file's path, or `file#index` with the index counted from 0.
     pub fn sample_name(&self, index: usize) -> String {
         self.source.name(index).unwrap_or_else(|| format!("{}#{index}", self.path.display()))
@@ -126,9 +141,9 @@ impl Dataset {
         self.resize
     }
 
-    /// Whether the samples are image files.
-    pub(crate) fn is_photos(&self) -> bool {
-        self.is_photos
+    /// Whether the samples are CIFAR records, which the presets were tuned on.
+    pub(crate) fn is_cifar(&self) -> bool {
+        self.is_cifar
     }
 }
 

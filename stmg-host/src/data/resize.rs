@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use stmg_core::{Resize, Shape};
 
 use super::dataset::Source;
-use super::{Dataset, OpenOptions, Pixels, limits};
+use super::{Dataset, Images, OpenOptions, Pixels, limits};
 use crate::error::{Error, InFile, Result};
 
 /// How many values of the original data are held at a time.
@@ -44,6 +44,15 @@ pub(super) fn fit(mut dataset: Dataset, options: &OpenOptions) -> Result<Dataset
         dataset.source = Arc::new(Resized { original: dataset.clone(), shape });
     }
     Ok(dataset)
+}
+
+impl Images {
+    /// The same images in another shape with the same channels.
+    pub(crate) fn resized(&self, shape: Shape, method: Resize) -> Result<Self> {
+        let size = Some((shape.height, shape.width));
+        let options = OpenOptions { size, resize: Some(method), ..OpenOptions::default() };
+        fit(Dataset::in_memory("images", self.clone(), None)?, &options)?.read(0..self.len())
+    }
 }
 
 struct Resized {

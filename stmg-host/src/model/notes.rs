@@ -44,7 +44,5 @@ pub(crate) struct ClassifierNotes {
     pub train_accuracy: f64,
     /// The accuracy on held-out training images, where there were some.
     pub validation_accuracy: Option<f64>,
-    /// The same without the mirror image's vote, for a model that has it.
-    pub validation_accuracy_without_vote: Option<f64>,
     pub validation_images: usize,
 }

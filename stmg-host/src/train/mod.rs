@@ -9,6 +9,8 @@ mod patches;
 mod stage;
 pub(crate) mod whitening;
 
+use stmg_core::Architecture;
+
 pub(crate) use maps::Pictures;
 pub(crate) use patches::Patches;
 
@@ -68,14 +70,7 @@ fn check(data: &Dataset, recipe: &Recipe, options: &TrainOptions) -> Result<()> 
         return Err(Error::file(data.path(), "holds no samples"));
     }
     groups::check(data, recipe, options)?;
-    let classes = data.labels().map_or(0, |labels| labels.classes().len());
-    let architecture = match &options.from {
-        Some(_) if classes == 0 => {
-            return Err(Error::file(data.path(), "has no labels to train a new classifier on"));
-        }
-        Some(model) => *model.architecture(),
-        None => recipe.architecture(data.shape(), classes)?,
-    };
+    let architecture = planned_architecture(data, recipe, options.from.as_ref())?;
     for data in [data].into_iter().chain(&options.unlabelled) {
         let (expected, given) = (architecture.input(), data.shape());
         if expected != given {
@@ -83,6 +78,20 @@ fn check(data: &Dataset, recipe: &Recipe, options: &TrainOptions) -> Result<()> 
         }
     }
     data.labels().map_or(Ok(()), |_| classify::check(data, recipe, architecture.features()))
+}
+
+/// The shape of the model that [`train`] would make.
+pub(crate) fn planned_architecture(
+    data: &Dataset,
+    recipe: &Recipe,
+    from: Option<&Model>,
+) -> Result<Architecture> {
+    let classes = data.labels().map_or(0, |labels| labels.classes().len());
+    match from.map(Model::architecture) {
+        None => recipe.adapted_to(data.shape()).architecture(data.shape(), classes),
+        Some(kept) if classes > 0 => Ok(Architecture::new(kept.input(), kept.stages(), classes)?),
+        Some(_) => Err(Error::file(data.path(), "has no labels to train a new classifier on")),
+    }
 }
 
 /// All of the data, or evenly spread runs of it where it is large.

@@ -70,7 +70,8 @@ impl Learner {
         let mut loss = 0.0;
         let gradient = matrix([batch.len(), self.bias.len()], |patch, filter| {
             let response = responses[patch][filter];
-            let (output, slope) = activate(activation, sign(response) * response + self.bias[filter]);
+            let (output, slope) =
+                activate(activation, sign(response) * response + self.bias[filter]);
             let error = output - if winners[patch].contains(&filter) { 1.0 } else { inactive };
             loss += error * error / (2.0 * count);
             error * slope / count

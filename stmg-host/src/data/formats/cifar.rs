@@ -114,7 +114,9 @@ impl Variant {
             _ => files[0].parent().unwrap_or(&files[0]),
         };
         let labels = Labels::checked(classes, indices).in_file(names_file)?;
-        Dataset::new(path, Batches(batches)).labelled(labels, path)
+        let mut dataset = Dataset::new(path, Batches(batches));
+        dataset.is_cifar = true;
+        dataset.labelled(labels, path)
     }
 
     fn records(&self, path: &Path) -> Result<Array> {

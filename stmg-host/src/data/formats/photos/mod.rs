@@ -56,7 +56,6 @@ fn open(path: &Path, options: &OpenOptions) -> Result<Dataset> {
     let method = resize::method(options);
     let is_native = sizes.iter().all(|&size| size == (shape.height, shape.width));
     let mut dataset = Dataset::new(path, Photos { files, shape, method });
-    dataset.is_photos = true;
     if !is_native || options.size.is_some() || options.resize.is_some() {
         dataset.resize = method;
     }

@@ -95,7 +95,6 @@ fn photos_always_fit_a_model() {
     };
     let grey = fit(Shape::new(2, 2, 1)).unwrap();
     assert_eq!((pixels(&grey), grey.resize()), (Pixels::U8(vec![76; 4]), Resize::Crop));
-    assert!(grey.is_photos());
     assert_fails(fit(Shape::new(1, 1, 20)), &["does not fit"]);
 }
 

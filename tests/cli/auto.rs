@@ -1,0 +1,77 @@
+//! `train` with no flag on data that is not CIFAR.
+
+use rand::Rng;
+
+use crate::data::npy;
+use crate::support::{Folder, number, random, stripes};
+
+/// Writes `NAME/{train,test}_{x,y}.npy` with float pictures, the classes in the given cycle.
+fn write_arrays(
+    folder: &Folder,
+    (name, side): (&str, usize),
+    cycle: &[usize],
+    mut draw: impl FnMut(usize) -> Vec<f32>,
+) {
+    let classes = cycle.iter().max().unwrap() + 1;
+    let test = (0..classes).cycle().take(30 * classes).collect();
+    for (split, labels) in [("train", cycle.repeat(12)), ("test", test)] {
+        let pixels: Vec<f32> = labels.iter().flat_map(|&class| draw(class)).collect();
+        let (count, bytes) = (labels.len(), pixels.iter().flat_map(|value| value.to_le_bytes()));
+        let images = npy("<f4", &format!("{count}, {side}, {side}"), &bytes.collect::<Vec<_>>());
+        folder.write(&format!("{name}/{split}_x.npy"), images);
+        let labels: Vec<_> = labels.iter().map(|&label| label as u8).collect();
+        folder.write(&format!("{name}/{split}_y.npy"), npy("|u1", &format!("{count},"), &labels));
+    }
+}
+
+const QUICK: &str = "--patches 3000 --epochs 1 --out m.stmg";
+
+#[test]
+fn uneven_textures_on_any_scale_are_learned_and_mirrored() {
+    let (folder, mut random) = (Folder::new(), random(1));
+    let draw = |class| {
+        stripes(class, 16, &mut random).iter().map(|&v| 1e-4 * f32::from(v) - 7.0).collect()
+    };
+    write_arrays(&folder, ("textures", 16), &[0, 0, 0, 0, 0, 0, 1, 2], draw);
+    let reply = folder.json(&format!("train textures --filters 16 {QUICK}"));
+    assert!(number(&reply, "test_accuracy") > 0.95, "{reply}");
+    assert_eq!(reply["chosen"]["mirror"], true);
+}
+
+#[test]
+fn what_mirroring_would_change_is_not_mirrored() {
+    let (folder, mut random) = (Folder::new(), random(2));
+    let slant = |class: usize| {
+        let phase = random.random_range(0.0..6.0);
+        let wave =
+            |at: usize| ((at / 16) as f32 + [1.0, -1.0][class] * (at % 16) as f32 + phase).sin();
+        (0..256).map(|at| wave(at) + random.random_range(-0.5..0.5)).collect()
+    };
+    write_arrays(&folder, ("slants", 16), &[0, 1], slant);
+    let reply = folder.json(&format!("train slants --filters 16 {QUICK}"));
+    assert_eq!(reply["chosen"]["mirror"], false);
+    assert_eq!(reply["test_accuracy"], 1.0);
+}
+
+#[test]
+fn the_estimate_on_noise_is_chance() {
+    let (folder, mut random) = (Folder::new(), random(3));
+    let noise = |_| (0..144).map(|_| random.random()).collect();
+    write_arrays(&folder, ("noise", 12), &[0, 1, 2, 3, 0, 1, 2, 3], noise);
+    let reply = folder.json(&format!("train noise --filters 16 {QUICK}"));
+    assert_eq!(reply["train_accuracy"].as_f64().map(|accuracy| accuracy > 0.5), Some(true));
+    assert!(reply["validation_interval"][0].as_f64().unwrap() < 0.25, "{reply}");
+}
+
+#[test]
+fn a_budget_is_kept_or_the_smallest_need_is_named() {
+    let folder = Folder::with_cifar();
+    let reply = folder.json(&format!("train cifar --flash 6K --ram 12K {QUICK}"));
+    assert!(number(&reply, "test_accuracy") > 0.9, "{reply}");
+    folder.json("export m.stmg --format int8 --out q.stmg");
+    assert!((3 << 10..=6 << 10).contains(&folder.read("q.stmg").len()));
+    assert!(number(&folder.json("inspect q.stmg"), "ram_bytes") <= f64::from(12 << 10));
+    folder.fails("train cifar --flash 300 --out m.stmg", &["--flash", "smallest", "needs"]);
+    folder.fails("train cifar --preset fast --ram 1K --out m.stmg", &["--ram", "needs"]);
+    folder.fails("train cifar --ram lots --out m.stmg", &["--ram", "64K"]);
+}
