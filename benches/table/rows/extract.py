@@ -95,5 +95,6 @@ def rows(bench: Bench) -> Iterator[Row]:
     yield Row(work, "ONNX Runtime", at_best_batch(bench, onnx_runtime), stmg, 3)
     product = at_best_batch(bench, bare_product)
     yield Row("The same", "OpenBLAS, the bare product", product, stmg, 1.5)
-    yield Row("The same", "STMG on one thread", one_thread, stmg, 0.9 * bench.threads)
+    if bench.threads > 1:
+        yield Row("The same", "STMG on one thread", one_thread, stmg, 0.9 * bench.threads)
     yield Row("The same with `--exact`", "OpenBLAS, the bare product", product, exact)
