@@ -90,17 +90,17 @@ fn add_weighted<S: Ints, const SIGNS: usize>(
 ) {
     // As many sums as the registers hold share each weight.
     const SUMS: usize = 4;
-    let sums_used = SUMS.min(SIGNS * BLOCK / S::WIDTH);
-    let span = sums_used * S::WIDTH;
     s.run(
         #[inline(always)]
         move || {
+            let span = (SUMS * S::WIDTH).min(SIGNS * BLOCK);
             for (piece, mixed) in mixed.as_flattened_mut().chunks_exact_mut(span).enumerate() {
                 let (mut sums, mut at) = ([s.splat(0); SUMS], 0);
                 for (sum, mixed) in sums.iter_mut().zip(mixed.chunks_exact(S::WIDTH)) {
                     *sum = s.load(mixed);
                 }
                 for &weight in weights {
+                    s.stay_rolled();
                     let weight = s.splat(i16::from_le_bytes(weight).into());
                     let cell = &cells[at].as_flattened()[piece * span..][..span];
                     for (sum, cell) in sums.iter_mut().zip(cell.chunks_exact(S::WIDTH)) {
@@ -123,6 +123,7 @@ pub(super) fn square_root<S: Ints>(s: S, blocks: &mut [Block<i16>]) {
         #[inline(always)]
         || {
             for values in blocks.as_flattened_mut().chunks_exact_mut(S::WIDTH) {
+                s.stay_rolled();
                 s.store_i16(s.root(s.max(s.load_i16(values), s.splat(0))), values);
             }
         },

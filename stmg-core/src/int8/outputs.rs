@@ -74,6 +74,7 @@ impl<S: Ints, const SIGNS: usize> Constants<S, SIGNS> {
         pooled: &mut [S::Int; SIGNS],
     ) {
         for (response, factors) in responses.iter().zip(factors) {
+            s.stay_rolled();
             let outputs = self.outputs(s, mode, s.load(&response[lane..]), factors);
             for (pooled, mut output) in pooled.iter_mut().zip(outputs) {
                 if mode.unit_length {

@@ -25,6 +25,18 @@ pub(super) struct Strip {
     pub closes: bool,
 }
 
+/// The row and column of each position of a strip, for cells with sides of 1, 2 and 3.
+static PLACES: [[[u8; 2]; STRIP]; STRIP.isqrt()] = {
+    let (mut places, mut index) = ([[[0; 2]; STRIP]; STRIP.isqrt()], 0);
+    while index < STRIP * STRIP.isqrt() {
+        let (side, at) = (index / STRIP + 1, index % STRIP);
+        let (cell, within) = (at / (side * side), at % (side * side));
+        places[side - 1][at] = [(within / side) as u8, (cell * side + within % side) as u8];
+        index += 1;
+    }
+    places
+};
+
 /// The buffers that the stages share.
 pub(super) struct Work<'a> {
     pub responses: &'a mut [Block<i32>; STRIP],
@@ -37,19 +49,12 @@ impl Strip {
     /// The patches where they lie, cell by cell.
     #[inline(always)]
     fn in_place<'a>(&self, geometry: &Geometry, window: &'a Window) -> Rows<'a> {
-        let (stage, channels, [rows, columns]) =
-            (&geometry.stage, geometry.input.channels, self.size);
-        let (mut starts, mut count) = ([0; STRIP], 0);
+        let (stage, channels) = (&geometry.stage, geometry.input.channels);
+        let count = self.cells * self.size[0] * self.size[1];
         let (down, across) = (stage.stride * window.row_length, stage.stride * channels);
-        let (mut left, mut y, mut x) = (self.x, 0, 0);
-        for start in &mut starts[..self.cells * rows * columns] {
-            (*start, count, x) = (y * down + (left + x) * across, count + 1, x + 1);
-            if x == columns {
-                (y, x) = (y + 1, 0);
-            }
-            if y == rows {
-                (left, y) = (left + columns, 0);
-            }
+        let mut starts = [0; STRIP];
+        for (start, &[y, x]) in starts[..count].iter_mut().zip(&PLACES[self.size[0] - 1]) {
+            *start = usize::from(y) * down + (self.x + usize::from(x)) * across;
         }
         let (segments, quads) = (stage.patch, stage.patch * channels / 4);
         Rows {
@@ -80,9 +85,10 @@ fn gather<const PIECE: usize>(geometry: &Geometry, from: &Rows, patches: &mut [i
             }
             (start, to) = (start + segment_stride, end);
         }
-        while to < (patch + 1) * stride {
-            patches[to..to + PIECE].fill(0);
-            to += PIECE;
+        for piece in 0..BLOCK / PIECE {
+            if to + piece * PIECE < (patch + 1) * stride {
+                patches[to + piece * PIECE..][..PIECE].fill(0);
+            }
         }
     }
 }
@@ -127,7 +133,9 @@ impl Run<'_> {
         let geometry = &self.geometry;
         let rows = strip.in_place(geometry, &self.window);
         let factors = &mut work.factors[..rows.count];
-        factors.fill(Factors::NONE);
+        if geometry.stage.contrast_epsilon.is_some() {
+            factors.fill(Factors::NONE);
+        }
         let rows = prepare((s, geometry, &self.contrast), rows, work.patches, factors);
 
         let (blocks, quads) = (geometry.stage.filters.div_ceil(BLOCK), geometry.depth.div_ceil(4));

@@ -98,6 +98,16 @@ pub(crate) trait Ints: Copy {
         self.run(kernel)
     }
 
+    /// Keeps the loop around it from being unrolled on a Cortex-M, where the registers would spill.
+    #[inline(always)]
+    fn stay_rolled(self) {
+        // SAFETY: there is no instruction.
+        #[cfg(target_arch = "arm")]
+        unsafe {
+            core::arch::asm!("", options(nomem, nostack, preserves_flags));
+        }
+    }
+
     #[inline(always)]
     fn load_i16(self, from: &[i16]) -> Self::Int {
         self.load_halves(bytemuck::cast_slice(from))
