@@ -39,6 +39,8 @@ pub struct Int8Model<'a> {
 
 impl<'a> Int8Model<'a> {
     /// Checks the file's version, checksum and sizes, and that no input can overflow a sum.
+    // Out of line, like `stream` and `start_runs`, so that their temporaries share the stack.
+    #[inline(never)]
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         let file = File::parse(bytes)?;
         if file.header.precision != Precision::Int8 {
@@ -204,22 +206,16 @@ impl<'a> Int8Model<'a> {
         }
     }
 
+    #[inline(never)]
     fn stream<S: Ints>(
         &self,
         s: S,
         image: Image,
-        [responses, cells, patches, mut memory]: [&mut [i32]; 4],
+        [responses, cells, patches, memory]: [&mut [i32]; 4],
         sink: &mut Sink,
     ) {
-        let architecture = self.architecture();
-        let mut runs = heapless::Vec::<Run, MAX_STAGES>::new();
-        let (mut bytes, mut features) = (self.weights.stages, 0);
-        for (index, geometry) in architecture.geometries().enumerate() {
-            let tables = Tables::take(&mut bytes, &geometry, architecture.classes());
-            // An architecture has no more stages than this holds.
-            let _ = runs.push(Run::new((geometry, tables), [index, features], &mut memory));
-            features += geometry.stage.features();
-        }
+        let mut runs = heapless::Vec::new();
+        self.start_runs(memory, &mut runs);
         let mut work = Work {
             responses: &mut cast_slice_mut(responses)[0],
             cells: cast_slice_mut(cells),
@@ -230,6 +226,22 @@ impl<'a> Int8Model<'a> {
             let first = &mut runs[0];
             self.read_row(image, y, first.window.next_row(&first.geometry));
             feed(s, &mut runs, &mut work, sink);
+        }
+    }
+
+    #[inline(never)]
+    fn start_runs<'r>(
+        &'r self,
+        mut memory: &'r mut [i32],
+        runs: &mut heapless::Vec<Run<'r>, MAX_STAGES>,
+    ) {
+        let architecture = self.architecture();
+        let (mut bytes, mut features) = (self.weights.stages, 0);
+        for (index, geometry) in architecture.geometries().enumerate() {
+            let tables = Tables::take(&mut bytes, &geometry, architecture.classes());
+            // An architecture has no more stages than this holds.
+            let _ = runs.push(Run::new((geometry, tables), [index, features], &mut memory));
+            features += geometry.stage.features();
         }
     }
 

@@ -44,12 +44,9 @@ impl<'a> Run<'a> {
         [index, feature_offset]: [usize; 2],
         memory: &mut &'a mut [i32],
     ) -> Self {
-        let (lengths, own) = (scratch::stage_buffers(&geometry), core::mem::take(memory));
-        let own = {
-            let (own, rest) = own.split_at_mut(total(&lengths));
-            *memory = rest;
-            own
-        };
+        let lengths = scratch::stage_buffers(&geometry);
+        let own;
+        (own, *memory) = core::mem::take(memory).split_at_mut(total(&lengths));
         let [window, unfinished, cells, previous_rows, mixed, features] = carve(own, lengths);
         mixed.fill(0);
         features.fill(0);

@@ -76,7 +76,7 @@ fn add_products(
             add_tiles::<1, 2>([row], weights, filters, core::array::from_mut(out));
         }
     } else {
-        add_tiles::<2, 4>(rows, weights, filters, out);
+        add_tiles::<2, 2>(rows, weights, filters, out);
     }
 }
 
@@ -87,8 +87,9 @@ fn add_tiles<const ROWS: usize, const FILTERS: usize>(
     filters: usize,
     out: &mut [Block<i32>; ROWS],
 ) {
+    assert!(rows.iter().all(|row| row.len() == weights.len()));
     for tile in 0..filters.min(BLOCK).div_ceil(FILTERS) {
-        let mut sums = [[0; FILTERS]; ROWS];
+        let mut sums = out.each_ref().map(|out| out.as_chunks::<FILTERS>().0[tile]);
         for (quad, words) in weights.iter().enumerate() {
             let words = &words.as_chunks::<FILTERS>().0[tile];
             for (k, byte) in BYTE_ORDER.into_iter().enumerate() {
@@ -100,7 +101,7 @@ fn add_tiles<const ROWS: usize, const FILTERS: usize>(
             }
         }
         for (out, sums) in out.iter_mut().zip(sums) {
-            out[tile * FILTERS..].iter_mut().zip(sums).for_each(|(out, sum)| *out += sum);
+            out.as_chunks_mut().0[tile] = sums;
         }
     }
 }
