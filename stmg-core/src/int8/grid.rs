@@ -81,7 +81,7 @@ impl Grid<'_> {
     }
 }
 
-#[inline(never)]
+#[inline(always)]
 fn add_weighted<S: Ints, const SIGNS: usize>(
     s: S,
     weights: &[Half],
@@ -90,7 +90,7 @@ fn add_weighted<S: Ints, const SIGNS: usize>(
 ) {
     // As many sums as the registers hold share each weight.
     const SUMS: usize = 4;
-    s.run(
+    s.run_apart(
         #[inline(always)]
         move || {
             let span = (SUMS * S::WIDTH).min(SIGNS * BLOCK);

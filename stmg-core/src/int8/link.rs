@@ -3,9 +3,10 @@
 use super::grid::square_root;
 use super::limits::{input_limit, projection_depth, projection_limit};
 use super::stage::Run;
+use super::strip::block_sums;
 use super::table::Table;
 use crate::simd::Word;
-use crate::simd::ints::{BLOCK, Block, Ints, Rows, STRIP};
+use crate::simd::ints::{BLOCK, Block, Ints, Rows, STRIP, Sums};
 
 /// The largest square root of a cell.
 const LARGEST_ROOT: i32 = 2896;
@@ -16,7 +17,7 @@ pub(super) fn push_row<S: Ints>(
     s: S,
     (run, next): (&mut Run, &mut Run),
     row: usize,
-    sums: &mut [Block<i32>; STRIP],
+    sums: &mut [Sums],
 ) -> bool {
     s.run(
         #[inline(always)]
@@ -64,21 +65,20 @@ fn smooth<S: Ints>(s: S, cells: &mut [Block<i16>], cell: usize, previous: &mut [
 }
 
 #[inline(always)]
-fn project<S: Ints>(s: S, run: &Run, next: &mut Run, sums: &mut [Block<i32>; STRIP]) {
+fn project<S: Ints>(s: S, run: &Run, next: &mut Run, sums: &mut [Sums]) {
     let (depth, output) = (projection_depth(&run.geometry), run.geometry.output());
     let limit = input_limit(&next.geometry, 1);
     let out = next.window.next_row(&next.geometry);
-    let weights = run.tables.get::<Block<Word>>(Table::Projection).chunks_exact(depth / 4);
+    let weights = (run.tables.get(Table::Projection), output.channels);
     let biases = run.tables.get::<Block<Word>>(Table::ProjectionBias);
     let shifts = run.tables.get::<Block<i8>>(Table::ProjectionShift);
-    for (block, ((weights, bias), shifts)) in weights.zip(biases).zip(shifts).enumerate() {
-        let bias: Block<i32> = bytemuck::cast(*bias);
-        let channels = BLOCK.min(output.channels - block * BLOCK);
-        for first in (0..output.width).step_by(STRIP) {
-            let count = STRIP.min(output.width - first);
-            let rows =
-                Rows::strided(&run.cells.as_flattened()[first * depth..], count, depth, depth);
-            s.multiply(&rows, weights, channels, sums);
+    for first in (0..output.width).step_by(STRIP) {
+        let count = STRIP.min(output.width - first);
+        let rows = Rows::strided(&run.cells.as_flattened()[first * depth..], count, depth, depth);
+        for (block, (bias, shifts)) in biases.iter().zip(shifts).enumerate() {
+            let sums = block_sums(s, &rows, weights, block, sums);
+            let bias: Block<i32> = bytemuck::cast(*bias);
+            let channels = BLOCK.min(output.channels - block * BLOCK);
             for (x, sums) in (first..).zip(&sums[..count]) {
                 let mut pixel = [0; BLOCK];
                 for lane in s.lanes().take(channels.div_ceil(S::WIDTH)) {

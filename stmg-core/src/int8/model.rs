@@ -15,13 +15,16 @@ use crate::model::architecture::MAX_STAGES;
 use crate::model::file::{File, Precision};
 use crate::simd::Token;
 use crate::simd::ints::scalar::Scalar;
-use crate::simd::ints::{Half, Ints, STRIP};
+use crate::simd::ints::{BLOCK, Half, Ints, STRIP};
 use crate::storage::{carve, floats_in, total};
 use crate::{Architecture, Backend, Error, Image, Pixels, Prediction, Resize};
 
 /// Whether the portable back end has real vectors on this target.
 const HAS_VECTORS: bool =
     cfg!(any(target_feature = "sse2", target_feature = "neon", target_feature = "simd128"));
+
+#[repr(align(64))]
+struct CacheLines<T>(T);
 
 /// A checked view of an int8 model file. It copies nothing, and the bytes may have any alignment.
 ///
@@ -216,8 +219,10 @@ impl<'a> Int8Model<'a> {
     ) {
         let mut runs = heapless::Vec::new();
         self.start_runs(memory, &mut runs);
+        // Scratch is sized for a chip, which takes one block at a time. A desktop has stack to spare.
+        let mut two_blocks = CacheLines([[[0; BLOCK]; STRIP]; 2]);
         let mut work = Work {
-            responses: &mut cast_slice_mut(responses)[0],
+            responses: if S::BLOCKS > 1 { &mut two_blocks.0 } else { cast_slice_mut(responses) },
             cells: cast_slice_mut(cells),
             patches: cast_slice_mut(patches),
             factors: [Factors::NONE; STRIP],

@@ -8,7 +8,7 @@ use super::stage::Run;
 use super::table::Table;
 use super::window::Window;
 use crate::model::geometry::Geometry;
-use crate::simd::ints::{BLOCK, Block, Ints, Rows, STRIP};
+use crate::simd::ints::{BLOCK, Block, Ints, Rows, STRIP, Sums};
 use crate::simd::{Word, padded};
 
 /// Up to [`STRIP`] positions of one band: some whole cells, or a part of one.
@@ -39,7 +39,8 @@ static PLACES: [[[u8; 2]; STRIP]; STRIP.isqrt()] = {
 
 /// The buffers that the stages share.
 pub(super) struct Work<'a> {
-    pub responses: &'a mut [Block<i32>; STRIP],
+    /// As many as the back end's product fills.
+    pub responses: &'a mut [Sums],
     pub cells: &'a mut [Block<i16>],
     pub patches: &'a mut [i16],
     pub factors: [Factors; STRIP],
@@ -121,6 +122,23 @@ fn prepare<'a, S: Ints>(
     rows
 }
 
+/// The product of `rows` and one block of a matrix with `columns` columns. The blocks must be asked
+/// for in order, because a back end may compute several at a time.
+#[inline(always)]
+pub(super) fn block_sums<'a, S: Ints>(
+    s: S,
+    rows: &Rows,
+    (weights, columns): (&[Block<Word>], usize),
+    block: usize,
+    sums: &'a mut [Sums],
+) -> &'a Sums {
+    if block.is_multiple_of(S::BLOCKS) {
+        let weights = &weights[block * rows.segments * rows.quads..];
+        s.multiply(rows, weights, (columns - block * BLOCK).min(S::BLOCKS * BLOCK), sums);
+    }
+    &sums[block % S::BLOCKS]
+}
+
 impl Run<'_> {
     #[inline(never)]
     pub(super) fn pool_strip<S: Ints, const SIGNS: usize>(
@@ -138,24 +156,22 @@ impl Run<'_> {
         }
         let rows = prepare((s, geometry, &self.contrast), rows, work.patches, factors);
 
-        let (blocks, quads) = (geometry.stage.filters.div_ceil(BLOCK), geometry.depth.div_ceil(4));
-        let filters = self.tables.get::<Block<Word>>(Table::Filters);
-        let filters = (0..blocks).map(|block| (block, &filters[block * quads..][..quads]));
+        let blocks = geometry.stage.filters.div_ceil(BLOCK);
+        let filters = (self.tables.get(Table::Filters), blocks * BLOCK);
         if geometry.stage.unit_length {
             // A position's length needs every filter's output. Computing them twice saves the room.
             let mut squares = [self.softening; STRIP];
-            for (block, filters) in filters.clone() {
-                s.multiply(&rows, filters, BLOCK, work.responses);
-                encoder.add_squares(s, block, (work.responses, factors), &mut squares);
+            for block in 0..blocks {
+                let responses = block_sums(s, &rows, filters, block, work.responses);
+                encoder.add_squares(s, block, (responses, factors), &mut squares);
             }
             factors.iter_mut().zip(squares).for_each(|(factors, sum)| factors.set_length(sum));
         }
 
         let holds_row = !self.cells.is_empty();
-        for (block, filters) in filters {
-            s.multiply(&rows, filters, BLOCK, work.responses);
-            let (positions, place) =
-                ((&work.responses[..], &*factors), strip.cell * blocks + block);
+        for block in 0..blocks {
+            let responses = block_sums(s, &rows, filters, block, work.responses);
+            let (positions, place) = ((&responses[..], &*factors), strip.cell * blocks + block);
             let (cells, step) = match holds_row {
                 true => (&mut self.cells.as_chunks_mut().0[place..], blocks),
                 false => (work.cells.as_chunks_mut().0, 1),

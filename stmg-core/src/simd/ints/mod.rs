@@ -17,6 +17,8 @@ pub(crate) const STRIP: usize = 12;
 
 /// One value for each filter of a block.
 pub(crate) type Block<T> = [T; BLOCK];
+/// One block of filters' sums for each row of a product.
+pub(crate) type Sums = [Block<i32>; STRIP];
 /// A little-endian `i16` at any alignment, as a model file holds it.
 pub(crate) type Half = [u8; 2];
 
@@ -56,6 +58,8 @@ impl<'a> Rows<'a> {
 /// in a debug build. Loads and stores use the start of a slice.
 pub(crate) trait Ints: Copy {
     const WIDTH: usize;
+    /// The blocks of filters that a product takes at a time.
+    const BLOCKS: usize = 1;
     type Int: Copy;
 
     /// Runs `kernel` with this back end's instructions enabled.
@@ -82,15 +86,9 @@ pub(crate) trait Ints: Copy {
     fn root(self, a: Self::Int) -> Self::Int;
     fn sum(self, a: Self::Int) -> i32;
 
-    /// `out = rows · weights` for at least the first `filters` of one block. Each word holds four
-    /// weights of one filter, in [`BYTE_ORDER`].
-    fn multiply(
-        self,
-        rows: &Rows,
-        weights: &[Block<Word>],
-        filters: usize,
-        out: &mut [Block<i32>; STRIP],
-    );
+    /// `out = rows · weights` for at least the first `filters`, which fill up to `BLOCKS` blocks.
+    /// Each word holds four weights of one filter, in [`BYTE_ORDER`].
+    fn multiply(self, rows: &Rows, weights: &[Block<Word>], filters: usize, out: &mut [Sums]);
 
     /// [`Self::run`] in a function of its own, so that the kernel has all the registers.
     #[inline(never)]

@@ -4,7 +4,7 @@ use bytemuck::{cast, pod_read_unaligned};
 use wide::{f32x4, i16x8, i32x4};
 
 use super::vector_product::{self, Bytes};
-use super::{Block, Half, Ints, Rows, STRIP, operations};
+use super::{Block, Half, Ints, Rows, Sums, operations};
 use crate::simd::Word;
 use crate::simd::portable::Portable;
 
@@ -37,7 +37,7 @@ impl Ints for Portable {
         fn root(a: i32x4) -> i32x4 = (a << 8_i32).round_float().sqrt().fast_trunc_int();
         fn sum(a: i32x4) -> i32 = a.reduce_add();
         fn multiply(
-            rows: &Rows, weights: &[Block<Word>], filters: usize, out: &mut [Block<i32>; STRIP]
+            rows: &Rows, weights: &[Block<Word>], filters: usize, out: &mut [Sums]
         ) = vector_product::multiply(Self, rows, weights, filters, out);
     }
 }

@@ -1,6 +1,6 @@
 //! One integer at a time: the back end of a microcontroller.
 
-use super::{BLOCK, BYTE_ORDER, Block, Half, Ints, Rows, STRIP, operations};
+use super::{BLOCK, BYTE_ORDER, Block, Half, Ints, Rows, Sums, operations};
 use crate::simd::Word;
 
 #[derive(Clone, Copy, Debug)]
@@ -38,14 +38,9 @@ impl Ints for Scalar {
     }
 
     #[inline(never)]
-    fn multiply(
-        self,
-        rows: &Rows,
-        weights: &[Block<Word>],
-        filters: usize,
-        out: &mut [Block<i32>; STRIP],
-    ) {
-        for (pair, out) in out.as_chunks_mut().0.iter_mut().enumerate().take(rows.count.div_ceil(2))
+    fn multiply(self, rows: &Rows, weights: &[Block<Word>], filters: usize, out: &mut [Sums]) {
+        for (pair, out) in
+            out[0].as_chunks_mut().0.iter_mut().enumerate().take(rows.count.div_ceil(2))
         {
             for segment in 0..rows.segments {
                 let left = [rows.segment(2 * pair, segment), rows.segment(2 * pair + 1, segment)];

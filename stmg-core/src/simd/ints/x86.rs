@@ -7,7 +7,7 @@ use core::arch::x86_64::*;
 use bytemuck::{Pod, cast, cast_slice, pod_read_unaligned};
 
 use super::vector_product::{self, Bytes};
-use super::{Block, Half, Ints, Rows, STRIP};
+use super::{Block, Half, Ints, Rows, Sums};
 use crate::simd::avx2::Avx2;
 use crate::simd::avx512::Avx512;
 use crate::simd::backend::intrinsics;
@@ -46,13 +46,7 @@ macro_rules! common {
         }
 
         #[inline(always)]
-        fn multiply(
-            self,
-            rows: &Rows,
-            weights: &[Block<Word>],
-            filters: usize,
-            out: &mut [Block<i32>; STRIP],
-        ) {
+        fn multiply(self, rows: &Rows, weights: &[Block<Word>], filters: usize, out: &mut [Sums]) {
             vector_product::multiply(self, rows, weights, filters, out);
         }
     };
@@ -94,6 +88,7 @@ impl Bytes for Avx2 {
 
 impl Ints for Avx512 {
     common!(__m512i, 16);
+    const BLOCKS: usize = 2;
 
     intrinsics! {
         fn splat(value: i32) -> __m512i = _mm512_set1_epi32(value);
@@ -113,8 +108,6 @@ impl Ints for Avx512 {
 }
 
 impl Bytes for Avx512 {
-    const HOLDS_STRIP: bool = true;
-
     intrinsics! {
         fn split(words: __m512) -> [__m512; 2] = [
             cast(_mm512_srai_epi16::<8>(_mm512_slli_epi16::<8>(cast(words)))),
