@@ -66,7 +66,7 @@ fn the_estimate_on_noise_is_chance() {
 #[test]
 fn a_budget_is_kept_or_the_smallest_need_is_named() {
     let folder = Folder::with_cifar();
-    let reply = folder.json(&format!("train cifar --flash 6K --ram 12K {QUICK}"));
+    let reply = folder.json(&format!("train cifar --flash 6K --ram 16K {QUICK}"));
     assert!(number(&reply, "test_accuracy") > 0.9, "{reply}");
     folder.json("export m.stmg --format int8 --out q.stmg");
     assert!((3 << 10..=6 << 10).contains(&folder.read("q.stmg").len()));

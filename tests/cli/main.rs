@@ -6,6 +6,7 @@ mod export;
 mod onnx;
 mod predict;
 mod report;
+mod reproduce;
 mod sparse_filtering;
 mod support;
 mod train;

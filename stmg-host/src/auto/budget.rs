@@ -6,7 +6,10 @@ use stmg_core::internal::Precision;
 use crate::error::Error;
 use crate::export::Footprint;
 
-/// Limits in bytes, as `stmg inspect` counts them.
+/// The stack that int8 inference takes on the three boards, rounded up.
+const STACK_BYTES: usize = 4096;
+
+/// Limits in bytes: of the file, and of the scratch, one image and the stack.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Budget {
     pub flash: Option<usize>,
@@ -37,5 +40,5 @@ impl Budget {
 
 fn needs(model: &Architecture, class_names: &[String]) -> [usize; 2] {
     let footprint = Footprint::of(model, class_names, Precision::Int8);
-    [footprint.flash_bytes, footprint.ram_bytes()]
+    [footprint.flash_bytes, footprint.ram_bytes() + STACK_BYTES]
 }

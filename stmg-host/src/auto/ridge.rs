@@ -4,12 +4,11 @@
 //! penalty. That is far cheaper and steadier than folds of SGD, which suits comparing features.
 
 use super::sample::Sample;
+use crate::classify::shares;
 use crate::classify::store::{CODES_PER_DEVIATION, Store};
 use crate::classify::trial::Trial;
-use crate::classify::{adjustment, shares};
 use crate::error::Result;
 use crate::matrix::{Matrix, dot};
-use crate::recipe::Loss;
 
 pub(super) const TRIALS: usize = PENALTIES.len();
 const PENALTIES: [f32; 4] = [0.01, 0.05, 0.25, 1.25];
@@ -88,8 +87,9 @@ impl Ridge {
             for ((score, coefficient), &share) in
                 scores.iter_mut().zip(&coefficients[image]).zip(&shares)
             {
-                let (factor, offset) = adjustment(Loss::Squares, true, share, self.classes);
-                *score = (*score - influence * coefficient) * factor + offset;
+                // A common class starts ahead, and its score swings further.
+                let spread = (share * self.classes as f32).sqrt().max(f32::MIN_POSITIVE);
+                *score = (*score - influence * coefficient - share) / spread;
             }
         }
         Trial::new(&scores, &self.labels, true)

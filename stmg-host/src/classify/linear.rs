@@ -2,10 +2,9 @@
 
 use super::store::Store;
 use crate::matrix::Matrix;
-use crate::recipe::Loss;
 
 /// The score of a class with no training image.
-const ABSENT: f32 = -10.0;
+const ABSENT: f32 = -30.0;
 /// The images that are scored at a time.
 const CHUNK: usize = 2048;
 
@@ -22,28 +21,17 @@ pub(crate) fn shares(labels: impl ExactSizeIterator<Item = u32>, classes: usize)
     counts.into_iter().map(|count: usize| count as f32 / total).collect()
 }
 
-/// The factor and offset that take a class's score to its final one. With `balance`, they undo the
-/// advantage that a class has from its share of the training images.
-pub(crate) fn adjustment(loss: Loss, balance: bool, share: f32, classes: usize) -> (f32, f32) {
-    match loss {
-        _ if share == 0.0 => (0.0, ABSENT),
-        _ if !balance => (1.0, 0.0),
-        Loss::Softmax => (1.0, -share.ln()),
-        Loss::Squares => {
-            let factor = (share * classes as f32).sqrt().recip();
-            (factor, -factor * share)
-        }
-    }
-}
-
 impl Linear {
-    /// Applies each class's [`adjustment`].
-    pub fn adjust(&mut self, adjustments: &[(f32, f32)]) {
-        for row in self.weights.each_row_mut() {
-            row.iter_mut().zip(adjustments).for_each(|(weight, (factor, _))| *weight *= factor);
-        }
-        for (bias, (factor, offset)) in self.bias.iter_mut().zip(adjustments) {
-            *bias = *bias * factor + offset;
+    /// Rules out the classes with no share of the training images. With `balance`, it also undoes
+    /// the advantage that the others have from theirs.
+    pub fn adjust(&mut self, shares: &[f32], balance: bool) {
+        for (class, &share) in shares.iter().enumerate() {
+            if share == 0.0 {
+                self.weights.each_row_mut().for_each(|weights| weights[class] = 0.0);
+                self.bias[class] = ABSENT;
+            } else if balance {
+                self.bias[class] -= share.ln();
+            }
         }
     }
 

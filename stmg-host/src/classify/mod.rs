@@ -1,13 +1,15 @@
-//! The linear classifier: the only step of training that sees a label.
+//! Softmax regression: the only step of training that sees a label.
 
 mod linear;
 mod preconditioner;
 mod sgd;
 pub(crate) mod store;
+#[cfg(test)]
+mod tests;
 pub(crate) mod trial;
 mod validation;
 
-pub(crate) use linear::{adjustment, shares};
+pub(crate) use linear::shares;
 use store::Store;
 use trial::Trial;
 
@@ -15,13 +17,11 @@ use crate::data::{Dataset, Images, Labels};
 use crate::error::{Error, Result};
 use crate::model::{ClassifierNotes, Head, Runner};
 use crate::random::stream;
-use crate::recipe::{Loss, Recipe};
+use crate::recipe::Recipe;
 use crate::train::TrainOptions;
 
 /// The most bytes of stored features.
 const MOST_STORED: usize = 64 << 30;
-/// What turns the scores of ridge regression into fair probabilities, failing validation data.
-const USUAL_SHARPNESS: f32 = 8.0;
 /// The training accuracy is measured on at most this many images.
 const MOST_CHECKED: usize = 10_000;
 
@@ -65,7 +65,7 @@ pub(crate) fn learn(
     let problem = sgd::Problem::new(&store, labels, recipe, &mut random)?;
     let progress = options.run.progress();
     let mut notes = ClassifierNotes { penalty: recipe.classifier.penalty, ..Default::default() };
-    let mut sharpness = if recipe.classifier.loss == Loss::Squares { USUAL_SHARPNESS } else { 1.0 };
+    let mut sharpness = 1.0;
     if let Some(found) = validation::run(&problem, &mut random, progress)? {
         (notes.penalty, sharpness) = (found.penalty, found.sharpness);
         notes.validation_accuracy = Some(found.accuracy);

@@ -3,7 +3,7 @@
 use rand::Rng;
 use rand::seq::SliceRandom;
 
-use super::linear::{Linear, adjustment, shares};
+use super::linear::{Linear, shares};
 use super::preconditioner::Preconditioner;
 use super::store::{CODES_PER_DEVIATION, Rows, Store};
 use super::trial::softmax;
@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::matrix::Matrix;
 use crate::progress::Bar;
 use crate::random::{Random, normal, shuffled};
-use crate::recipe::{Loss, Recipe};
+use crate::recipe::Recipe;
 
 const BATCH: usize = 512;
 /// Small data gets more epochs than its recipe says, to make up this many steps for each.
@@ -83,19 +83,14 @@ impl<'a> Problem<'a> {
         let unit = CODES_PER_DEVIATION.powi(2);
         let decay = (penalty * store.features() as f64 / rows.len() as f64) as f32 * unit;
         // How sharply the loss curves in the scores, on average.
-        let (curvature, bias) = match settings.loss {
-            Loss::Squares => (1.0, shares.clone()),
-            Loss::Softmax => {
-                let present = shares.iter().filter(|&&share| share > 0.0).count();
-                let bias = shares.iter().map(|share| share.max(1e-6).ln()).collect();
-                (1.0 / present.clamp(2, 6) as f32, bias)
-            }
-        };
+        let present = shares.iter().filter(|&&share| share > 0.0).count();
+        let curvature = 1.0 / present.clamp(2, 6) as f32;
         let noise = unit * (settings.dropout / (1.0 - settings.dropout)) as f32;
         let floor = decay / curvature + noise + 1e-4 * unit;
         let steepest = self.steepest(&rows[batch(0, rows.len())], floor, random);
         let full_rate = 1.0 / (curvature * (steepest + floor));
 
+        let bias = shares.iter().map(|share| share.max(1e-6).ln()).collect();
         let mut linear = Linear { weights: Matrix::zeros(store.features(), classes), bias };
         let mut losses = Vec::new();
         for epoch in 0..epochs {
@@ -126,8 +121,7 @@ impl<'a> Problem<'a> {
             }
             losses.push(loss);
         }
-        let adjust = |&share: &f32| adjustment(settings.loss, settings.balance, share, classes);
-        linear.adjust(&shares.iter().map(adjust).collect::<Vec<_>>());
+        linear.adjust(&shares, settings.balance);
         Ok((linear, losses))
     }
 
@@ -138,13 +132,8 @@ impl<'a> Problem<'a> {
         for (scores, row) in errors.each_row_mut().zip(rows.rows) {
             let label = self.labels.indices()[row / self.store.views] as usize;
             scores.iter_mut().zip(&linear.bias).for_each(|(score, b)| *score = *score * gain + b);
-            if self.recipe.classifier.loss == Loss::Softmax {
-                loss += softmax(scores, label);
-                scores[label] -= 1.0;
-            } else {
-                scores[label] -= 1.0;
-                loss += 0.5 * crate::matrix::dot(scores, scores);
-            }
+            loss += softmax(scores, label);
+            scores[label] -= 1.0;
         }
         (errors, loss / rows.rows.len() as f32)
     }

@@ -52,11 +52,11 @@ pub(super) fn run(
 fn next_penalty(penalties: &[f64], trials: &[Trial]) -> Option<f64> {
     let (last, chosen) = (trials.len() - 1, best(trials));
     if last == 0 {
-        return Some(penalties[0] * STEP);
+        return Some(penalties[0] / STEP);
     }
     let gain = 1.0 - trials[last].loss() / trials[best(&trials[..last])].loss();
     match (last, chosen) {
-        (1, 0) => Some(penalties[0] / STEP),
+        (1, 0) => Some(penalties[0] * STEP),
         _ if trials.len() == MOST_TRIALS || gain < WORTHWHILE => None,
         _ if penalties[last] > penalties[0] => Some(penalties[last] * STEP),
         _ => Some(penalties[last] / STEP),

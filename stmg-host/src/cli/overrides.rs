@@ -6,7 +6,7 @@ use toml::{Table, Value};
 
 use crate::error::{Error, Result};
 use crate::learners::Learner;
-use crate::recipe::{Activation, Encoder, Loss, Nonlinearity, Pool, Recipe};
+use crate::recipe::{Activation, Encoder, Nonlinearity, Pool, Recipe};
 
 /// One value of these is about pixels, so it goes to the first stage alone.
 const FIRST_STAGE_KEYS: [&str; 4] = ["patch", "stride", "padding", "contrast_epsilon"];
@@ -126,9 +126,6 @@ struct StageFlags {
 #[derive(Args, Serialize)]
 #[command(next_help_heading = "Classifier")]
 struct ClassifierFlags {
-    /// What the classifier minimises
-    #[arg(long)]
-    loss: Option<Loss>,
     /// The L2 penalty, which validation then leaves as it is
     #[arg(long, value_name = "X")]
     penalty: Option<f64>,

@@ -1,26 +1,14 @@
 //! The settings of the classifier.
 
-use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use super::{require, require_not_negative};
 use crate::error::Result;
 
-/// What the classifier minimises.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Loss {
-    /// The cross-entropy of the scores' softmax
-    Softmax,
-    /// The squared distance of the scores from 0 and 1: ridge regression
-    Squares,
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ClassifierRecipe {
-    pub loss: Loss,
-    /// The objective is `Σ loss + penalty · features · ‖W‖² / 2` on standardised features, so that
+    /// The objective is `Σ cross-entropy + penalty · features · ‖W‖² / 2` on standardised features, so that
     /// one value suits any number of images and features.
     pub penalty: f64,
     pub dropout: f64,
@@ -38,7 +26,6 @@ pub(crate) struct ClassifierRecipe {
 impl Default for ClassifierRecipe {
     fn default() -> Self {
         Self {
-            loss: Loss::Softmax,
             penalty: 0.01,
             dropout: 0.0,
             epochs: 20,

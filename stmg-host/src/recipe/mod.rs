@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use stmg_core::internal::Geometry;
 use stmg_core::{Architecture, Shape};
 
-pub(crate) use classifier::{ClassifierRecipe, Loss};
+pub(crate) use classifier::ClassifierRecipe;
 pub(crate) use sparse_filtering::Nonlinearity;
 pub(crate) use stage::{Activation, Encoder, Grid, Pool, StageRecipe};
 

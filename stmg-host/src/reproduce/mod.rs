@@ -98,7 +98,7 @@ impl Experiment<'_> {
 
 /// One winner for each patch. It moves a filter far less often, so it needs a higher rate.
 fn one_winner(stage: &mut StageRecipe) {
-    (stage.winners, stage.unit_patches, stage.rate, stage.batch) = (1, true, 1.0, 128);
+    (stage.winners, stage.unit_patches, stage.rate, stage.batch) = (1, true, 0.3, 128);
     (stage.initial_size, stage.epochs) = (0.001, stage.epochs.min(2));
 }
 

@@ -24,34 +24,37 @@ const fn run_of(name: &'static str, published: Option<f64>, change: fn(&mut Stag
     Run { name, sign_split: true, change, published, picture: None }
 }
 
-const RUNS: [Run; 8] = [
+const RUNS: [Run; 9] = [
     Run { sign_split: false, ..run_of("STMG", Some(0.837), |_| {}) },
     Run { picture: Some("filters-paper.png"), ..run_of("STMG", Some(0.851), |_| {}) },
     Run {
         picture: Some("filters-one-winner.png"),
         ..run_of("STMG, one winner, threshold encoder", None, |stage| {
             one_winner(stage);
-            (stage.encoder, stage.threshold) = (Encoder::Threshold, 1.0);
+            (stage.either_sign, stage.encoder, stage.threshold) = (true, Encoder::Threshold, 0.5);
         })
     },
     run_of("OMP-1", Some(0.794), |stage| stage.learner = Learner::Omp1),
     run_of("OMP-1, no whitening", Some(0.735), |stage| {
         (stage.learner, stage.whiten) = (Learner::Omp1, false);
     }),
+    Run {
+        sign_split: false,
+        ..run_of("Sparse filtering", Some(0.712), |stage| stage.learner = Learner::SparseFiltering)
+    },
     run_of("EPLS", None, epls),
     run_of("Random patches", None, |stage| stage.learner = Learner::Patches),
     run_of("Random filters", None, |stage| stage.learner = Learner::Random),
 ];
 
 /// The rows that the paper quotes from other work, and that are not run here.
-const QUOTED: [(&str, f64); 12] = [
+const QUOTED: [(&str, f64); 11] = [
     ("OMP-10 (1600 × 2)", 0.801),
     ("OMP-10 (6000 × 2)", 0.815),
     ("Sparse RBM (1600)", 0.724),
     ("Sparse coding (1600 × 2)", 0.788),
     ("Sparse auto-encoder (1600)", 0.734),
     ("K-means (1600)", 0.779),
-    ("Sparse filtering (1600)", 0.712),
     ("EPLS (6000 × 2)", 0.815),
     ("Shallow CNN (40000)", 0.759),
     ("PCANet", 0.787),

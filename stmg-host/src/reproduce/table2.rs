@@ -27,7 +27,11 @@ const ROWS: [Row; 9] = [
     ("OMP-1", Some(|stage| stage.learner = Learner::Omp1), Some([0.0869, 45.55])),
     ("EPLS", Some(epls), Some([0.0006, 27.42])),
     ("Random filters", Some(|stage| stage.learner = Learner::Random), None),
-    ("Sparse filtering", None, Some([0.0189, 3.48])),
+    (
+        "Sparse filtering",
+        Some(|stage| stage.learner = Learner::SparseFiltering),
+        Some([0.0189, 3.48]),
+    ),
     ("Sparse coding", None, Some([0.0371, 45.44])),
     ("Sparse auto-encoder", None, Some([0.0002, 18.24])),
 ];

@@ -46,7 +46,7 @@ pub(super) struct Train {
     /// The most bytes of the exported int8 model, such as 64K
     #[arg(long, value_name = "BYTES", value_parser = bytes)]
     flash: Option<usize>,
-    /// The most bytes of its scratch and input image, such as 32K
+    /// The most bytes of its scratch, one image and 4K of stack, such as 32K
     #[arg(long, value_name = "BYTES", value_parser = bytes)]
     ram: Option<usize>,
     /// The same seed gives the same model
