@@ -104,7 +104,7 @@ fn a_mistake_names_its_flag() {
 
 #[test]
 fn reproduce_measures_every_experiment() {
-    let size = "--filters 8 --patches 300 --iterations 20 --classifier-epochs 5 --out figures";
+    let size = "--filters 8 --patches 300 --classifier-epochs 5 --out figures";
     for (folder, data) in [(Folder::with_cifar(), "cifar"), (with_vectors(), "vectors.csv")] {
         let found = folder.json(&format!("reproduce sparse-filtering {data} {size}"));
         let accuracy = |row: usize| number(&found["comparison"][row], "accuracy");

@@ -88,7 +88,8 @@ struct StageFlags {
     /// Sparse filtering: the non-linearity
     #[arg(long, value_delimiter = ',')]
     nonlinearity: Vec<Nonlinearity>,
-    /// Sparse filtering: the most steps of L-BFGS
+    /// Sparse filtering: the most steps of L-BFGS [default: 10, or 100 for vectors, --tied and
+    /// --roundness-stop]
     #[arg(long, value_name = "N", value_delimiter = ',')]
     iterations: Vec<u32>,
     /// Sparse filtering: stop when the features' roundness first falls
@@ -150,8 +151,9 @@ impl Overrides {
         if !self.stage.sparseness.is_empty() {
             recipe.stages.iter_mut().for_each(|stage| stage.winners = 0);
         }
-        if !self.stage.patches.is_empty() {
-            recipe.stages.iter_mut().for_each(|stage| stage.full_batch = 0);
+        if !self.stage.iterations.is_empty() {
+            // Only a key that is there can be replaced.
+            recipe.stages.iter_mut().for_each(|stage| stage.iterations = Some(0));
         }
         if self.classifier.holdout.is_some() {
             recipe.classifier.folds = 0;

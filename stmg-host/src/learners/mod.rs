@@ -81,7 +81,7 @@ impl Learner {
     /// The length of the learner's progress bar.
     pub fn work(self, recipe: &StageRecipe) -> usize {
         match self {
-            Self::SparseFiltering => recipe.iterations * recipe.restarts,
+            Self::SparseFiltering => recipe.iterations() * recipe.restarts,
             _ => recipe.epochs * recipe.patches,
         }
     }

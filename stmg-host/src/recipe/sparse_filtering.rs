@@ -9,6 +9,10 @@ use super::{Encoder, StageRecipe, require, require_not_negative};
 use crate::error::Result;
 use crate::learners::Learner;
 
+/// On image patches, accuracy peaks about here, long before the loss settles.
+const FEW_ITERATIONS: usize = 10;
+const MANY_ITERATIONS: usize = 100;
+
 /// What sparse filtering passes each response through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -25,12 +29,23 @@ pub(crate) enum Nonlinearity {
 
 impl StageRecipe {
     pub(super) fn check_sparse_filtering(&self) -> Result<()> {
-        require(self.iterations <= 100_000, "iterations", "must be at most 100,000")?;
+        require(self.iterations() <= 100_000, "iterations", "must be at most 100,000")?;
         require((1..=1000).contains(&self.restarts), "restarts", "must be from 1 to 1,000")?;
         require(self.tied < self.filters, "tied", "must be fewer than the filters")?;
-        require(self.full_batch != 1, "full_batch", "must be at least 2, or 0 for all patches")?;
         require_not_negative(self.lambda_d, "lambda_d")?;
         require_not_negative(self.lambda_a, "lambda_a")
+    }
+
+    /// The most iterations in a run.
+    pub fn iterations(&self) -> usize {
+        let needs_many = self.roundness_stop || self.tied > 0;
+        self.iterations.unwrap_or(if needs_many { MANY_ITERATIONS } else { FEW_ITERATIONS })
+    }
+
+    pub(super) fn adapt_iterations_to_vectors(&mut self) {
+        if self.learner == Learner::SparseFiltering {
+            self.iterations.get_or_insert(MANY_ITERATIONS);
+        }
     }
 
     /// Whether the stage needs a group flag for each image.
@@ -41,9 +56,8 @@ impl StageRecipe {
     /// The patches to draw, from maps that have `places` for one in all. A full batch pays for each
     /// patch in each iteration, and gains nothing from a repeated one.
     pub fn patches_among(&self, places: usize) -> usize {
-        match (self.learner, self.full_batch) {
-            (Learner::SparseFiltering, 0) => self.patches.min(places),
-            (Learner::SparseFiltering, most) => self.patches.min(places).min(most),
+        match self.learner {
+            Learner::SparseFiltering => self.patches.min(places),
             _ => self.patches,
         }
     }

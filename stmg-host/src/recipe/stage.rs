@@ -91,9 +91,9 @@ pub(crate) struct StageRecipe {
     pub epochs: usize,
 
     pub nonlinearity: Nonlinearity,
-    /// The most patches that sparse filtering takes. 0 takes all of `patches`.
-    pub full_batch: usize,
-    pub iterations: usize,
+    /// Without a number, [`StageRecipe::iterations`] chooses one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub iterations: Option<usize>,
     pub roundness_stop: bool,
     pub restarts: usize,
     /// The features that belong to flagged images. 0 turns disentangling off.
@@ -140,8 +140,7 @@ impl Default for StageRecipe {
             batch: 1000,
             epochs: 8,
             nonlinearity: Nonlinearity::SoftAbs,
-            full_batch: 50_000,
-            iterations: 100,
+            iterations: None,
             roundness_stop: false,
             restarts: 1,
             tied: 0,
@@ -194,6 +193,7 @@ impl StageRecipe {
         (self.patch, self.stride, self.padding, self.smoothing) = (1, 1, 0, 0);
         // A vector's values are different quantities, so their mean and spread say nothing.
         (self.contrast_epsilon, self.keep_contrast) = (0.0, false);
+        self.adapt_iterations_to_vectors();
         self.window = self.window.min(1);
         self.grid = Grid::Square(self.grid.sides()[0].min(1));
     }

@@ -6,7 +6,7 @@ mod run;
 #[cfg(test)]
 mod tests;
 
-use stmg_core::internal::{Samples, SparseFiltering};
+use stmg_core::internal::{Join, Samples, SparseFiltering};
 
 use outcome::Ending;
 pub(crate) use outcome::Outcome;
@@ -21,16 +21,15 @@ use crate::random::normal;
 /// A filter is dead if its root mean square output is this close to the soft absolute value's floor.
 const SILENT: f32 = 2e-4;
 
+pub(crate) const JOIN: Join = |first, second| _ = rayon::join(first, second);
+
 pub(super) fn learn(lesson: Lesson) -> Result<FilterBank> {
     let Lesson { recipe, patches, groups, mut random, options, bar } = lesson;
     let (inputs, features) = (patches.columns(), recipe.filters);
     let samples = Samples { values: patches.values(), inputs, groups };
     let mut storage = vec![0; SparseFiltering::storage_bytes(&samples, &recipe.objective())?];
-    let join = |first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)| {
-        rayon::join(first, second);
-    };
     let mut objective =
-        SparseFiltering::new(samples, recipe.objective(), (options.backend, join), &mut storage)?;
+        SparseFiltering::new(samples, recipe.objective(), (options.backend, JOIN), &mut storage)?;
 
     let (mut best, mut endings) = (None::<Run>, Vec::new());
     for _ in 0..recipe.restarts {

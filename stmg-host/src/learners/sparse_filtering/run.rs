@@ -8,7 +8,7 @@ use crate::progress::Bar;
 use crate::recipe::StageRecipe;
 
 /// Before this iteration, a run's loss says little about where it will end.
-const EARLIEST_DROP: usize = 10;
+const EARLIEST_DROP: usize = 6;
 
 /// Why a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,7 +51,7 @@ impl Run {
         let mut roundness = roundness_at(objective, &lbfgs.point.position);
         let mut losses = vec![first.loss];
         let end = loop {
-            if losses.len() > recipe.iterations {
+            if losses.len() > recipe.iterations() {
                 break End::Limit;
             }
             if best.is_some_and(|best| is_failing(&losses, &best.losses)) {
@@ -67,7 +67,7 @@ impl Run {
             losses.push(lbfgs.point.loss);
             bar.advance(1);
         };
-        bar.advance(recipe.iterations + 1 - losses.len());
+        bar.advance(recipe.iterations() + 1 - losses.len());
         Some(Self { weights: lbfgs.point.position, first, last: lbfgs.point.details, losses, end })
     }
 }
@@ -89,8 +89,8 @@ fn is_failing(losses: &[f64], best: &[f64]) -> bool {
 fn a_run_fails_when_it_takes_twice_as_long_as_the_best() {
     let curve =
         |speed: f64, steps| (0..=steps).map(|at| -speed * f64::from(at)).collect::<Vec<_>>();
-    assert!(is_failing(&curve(0.4, 10), &curve(1.0, 100)));
-    assert!(!is_failing(&curve(0.4, 9), &curve(1.0, 100)));
+    assert!(is_failing(&curve(0.4, 6), &curve(1.0, 100)));
+    assert!(!is_failing(&curve(0.4, 5), &curve(1.0, 100)));
     assert!(!is_failing(&curve(0.6, 100), &curve(1.0, 100)));
     assert!(!is_failing(&curve(0.4, 40), &curve(1.0, 3)));
 }

@@ -20,7 +20,7 @@ fn sparse_samples() -> Matrix {
 
 fn recipe() -> StageRecipe {
     let learner = Learner::SparseFiltering;
-    StageRecipe { learner, filters: SOURCES, iterations: 60, ..StageRecipe::default() }
+    StageRecipe { learner, filters: SOURCES, iterations: Some(60), ..StageRecipe::default() }
 }
 
 fn fit(patches: &Matrix, groups: &[Group], recipe: &StageRecipe) -> (FilterBank, Outcome) {
@@ -64,10 +64,12 @@ fn restarts_keep_the_best_run_and_drop_slow_ones() {
 
 #[test]
 fn the_roundness_stop_keeps_the_weights_from_before_the_fall() {
-    let stopping = StageRecipe { filters: 24, iterations: 500, roundness_stop: true, ..recipe() };
+    let stopping =
+        StageRecipe { filters: 24, iterations: Some(500), roundness_stop: true, ..recipe() };
     let (stopped, Outcome { kept, .. }) = fit(&sparse_samples(), &[], &stopping);
     assert_eq!(kept.end, End::Roundness);
-    let counted = StageRecipe { iterations: kept.iterations, roundness_stop: false, ..stopping };
+    let counted =
+        StageRecipe { iterations: Some(kept.iterations), roundness_stop: false, ..stopping };
     assert_eq!(fit(&sparse_samples(), &[], &counted).0.filters.values(), stopped.filters.values());
 }
 

@@ -22,7 +22,7 @@ pub(super) fn run(setup: &Setup, first: &Model) -> Result<Reply> {
         ("Raw input", identity(&setup.all.images)?),
         (
             "Random filters, sparse filtering's encoder",
-            setup.learn(&setup.with(|s| s.iterations = 0))?,
+            setup.learn(&setup.with(|s| s.iterations = Some(0)))?,
         ),
         ("Sparse filtering", first.clone()),
         ("Random filters, threshold", thresholded(Learner::Random)?),

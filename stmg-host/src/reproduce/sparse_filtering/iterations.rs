@@ -10,17 +10,18 @@ use crate::model::Model;
 use crate::plot::Chart;
 use crate::reproduce::tenths;
 
-/// In hundredths of the recipe's iterations.
-const LENGTHS: [usize; 6] = [0, 5, 10, 25, 50, 200];
+const LENGTHS: [usize; 6] = [0, 5, 10, 20, 50, 100];
+/// The limit in the method's reference code.
+const LONGEST: usize = 200;
 
 /// A seed fixes the path, so each run is the start of the next.
 pub(super) fn run(setup: &Setup, (first, accuracy): (&Model, f64)) -> Result<(Reply, Chart)> {
-    let usual = setup.recipe.stages[0].iterations;
     let learn = |iterations, roundness_stop| {
-        setup
-            .learn(&setup.with(|s| (s.iterations, s.roundness_stop) = (iterations, roundness_stop)))
+        setup.learn(
+            &setup.with(|s| (s.iterations, s.roundness_stop) = (Some(iterations), roundness_stop)),
+        )
     };
-    let stopped = learn(2 * usual, true)?;
+    let stopped = learn(LONGEST, true)?;
     let stop = Some(outcome(&stopped).kept).filter(|kept| kept.end == End::Roundness);
     let stop = stop.map(|kept| kept.iterations);
 
@@ -34,8 +35,8 @@ pub(super) fn run(setup: &Setup, (first, accuracy): (&Model, f64)) -> Result<(Re
     };
     measure(&stopped)?;
     // A run that the roundness never stopped was the longest already.
-    for length in &LENGTHS[..LENGTHS.len() - usize::from(stop.is_none())] {
-        measure(&learn(usual * length / 100, false)?)?;
+    for length in LENGTHS.into_iter().chain(stop.map(|_| LONGEST)) {
+        measure(&learn(length, false)?)?;
     }
     results.sort_by_key(|result| result.0);
 

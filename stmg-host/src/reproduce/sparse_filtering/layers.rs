@@ -13,7 +13,7 @@ const CELLS: usize = 9;
 const CHANNELS: usize = 32;
 
 pub(super) fn run(setup: &Setup, one_layer: f64) -> Result<Reply> {
-    let (input, iterations) = (setup.all.images.shape(), setup.recipe.stages[0].iterations);
+    let (input, iterations) = (setup.all.images.shape(), setup.recipe.stages[0].iterations());
     let mut results =
         vec![("One layer", setup.recipe.architecture(input, 0)?.features(), one_layer)];
     for (name, recipe) in [
@@ -45,7 +45,7 @@ fn stacked(setup: &Setup, second_iterations: usize) -> Result<Recipe> {
     let mut second = setup.recipe.stages[0].clone();
     (second.patch, second.stride, second.padding) = (cells[0].min(cells[1]).min(3), 1, 0);
     second.grid = Grid::Sides(cells.map(|cells| 2.min(cells + 1 - second.patch)));
-    (second.contrast_epsilon, second.iterations) = (0.0, second_iterations);
+    (second.contrast_epsilon, second.iterations) = (0.0, Some(second_iterations));
     recipe.stages.push(second);
     Ok(recipe)
 }

@@ -38,7 +38,7 @@ pub(crate) fn run(experiment: &Experiment) -> Result<Reply> {
     let mut text = format!(
         "{} filters, {} iterations. Accuracy on {} {} samples.\n",
         stage.filters,
-        stage.iterations,
+        stage.iterations(),
         setup.test.len(),
         if experiment.splits.test.is_some() { "test" } else { "held-out" },
     );

@@ -14,12 +14,12 @@ use crate::random::{normal, stream};
 /// Those of colour patches from 4 × 4 to 32 × 32.
 const DIMENSIONS: [usize; 6] = [48, 108, 192, 768, 1728, 3072];
 const MOST_SAMPLES: usize = 10_000;
-const MOST_ITERATIONS: usize = 10;
+const ITERATIONS: usize = 10;
 
 /// The time depends on the sizes alone, so the samples are random numbers.
 pub(super) fn run(setup: &Setup) -> Result<(Reply, Chart)> {
     let recipe = setup.with(|stage| {
-        stage.iterations = stage.iterations.clamp(1, MOST_ITERATIONS);
+        stage.iterations = Some(ITERATIONS);
         (stage.restarts, stage.roundness_stop) = (1, false);
     });
     let (recipe, options) = (&recipe.stages[0], &setup.options.run);
