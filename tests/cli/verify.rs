@@ -9,11 +9,12 @@ use crate::support::Folder;
 const GOLDEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/golden");
 
 /// Each file, with the answers that it holds.
-const ANSWERS: [(&str, &[&str]); 5] = [
+const ANSWERS: [(&str, &[&str]); 6] = [
     ("preprocess.json", &["normalised", "mean", "zca"]),
     ("targets.json", &["k", "cosine", "winners", "inhibitor_after"]),
     ("sgd.json", &["losses", "W_after", "b_after", "inhibitor_after"]),
     ("features.json", &["features"]),
+    ("sparse_filtering.json", &["loss", "features", "gradient"]),
     ("sparsity.json", &["lifetime_kl", "population_kurtosis"]),
 ];
 

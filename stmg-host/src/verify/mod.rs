@@ -7,6 +7,7 @@ mod check;
 mod features;
 mod preprocess;
 mod sgd;
+mod sparse_filtering;
 mod sparsity;
 mod table;
 mod targets;
@@ -36,6 +37,7 @@ const FILES: &[(&str, Verifier)] = &[
     ("targets.json", verify_file::<targets::Targets>),
     ("sgd.json", verify_file::<sgd::Sgd>),
     ("features.json", verify_file::<features::Features>),
+    ("sparse_filtering.json", verify_file::<sparse_filtering::Filtering>),
     ("sparsity.json", verify_file::<sparsity::Measures>),
 ];
 
