@@ -73,7 +73,10 @@ impl Sample {
     }
 
     fn at_most(&self, count: usize, seed: u64) -> Result<Self> {
-        let (order, count) = (self.by_class(seed), count.min(self.len()));
+        if count >= self.len() {
+            return Ok(self.clone());
+        }
+        let order = self.by_class(seed);
         self.select(&Vec::from_iter((0..count).map(|at| order[at * self.len() / count])))
     }
 }

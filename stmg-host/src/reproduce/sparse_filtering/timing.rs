@@ -13,7 +13,7 @@ use crate::random::{normal, stream};
 
 /// Those of colour patches from 4 × 4 to 32 × 32.
 const DIMENSIONS: [usize; 6] = [48, 108, 192, 768, 1728, 3072];
-const MOST_SAMPLES: usize = 10_000;
+const MOST_SAMPLES: usize = 4000;
 const ITERATIONS: usize = 10;
 
 /// The time depends on the sizes alone, so the samples are random numbers.
