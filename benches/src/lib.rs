@@ -3,6 +3,7 @@
 pub mod conv_pool;
 pub mod learning;
 pub mod peak;
+pub mod sparse_filtering;
 pub mod top_k;
 
 use std::time::{Duration, Instant};

@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use stmg_benches::learning::{self, PATCHES, SIZE, STRIDE};
-use stmg_benches::{Workload, aligned, conv_pool, peak, top_k};
+use stmg_benches::{Workload, aligned, conv_pool, peak, sparse_filtering, top_k};
 use stmg_core::{Backend, Image, Int8Model, Layout};
 
 const USAGE: &str = "usage: stmg-measure backend | kernels | top-k K | int8 MODEL PIXELS \
-                     | epoch PATCHES WEIGHTS K RATE THREADS";
+                     | epoch PATCHES WEIGHTS K RATE THREADS \
+                     | sparse-filtering PATCHES WEIGHTS THREADS";
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 /// Each key, with its value as JSON.
@@ -32,6 +33,18 @@ fn main() -> Result<()> {
                 (read(patches)?, read(weights)?, (k.parse()?, rate.parse()?));
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.parse()?).build()?;
             pool.install(|| epoch(backend, patches, weights, rule))?
+        }
+        ["sparse-filtering", patches, weights, threads] => {
+            let (patches, weights) = (read(patches)?, read(weights)?);
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.parse()?).build()?;
+            let (seconds, loss, gradient) =
+                pool.install(|| sparse_filtering::evaluate(backend, patches, weights))?;
+            let gradient = format!("{gradient:?}");
+            vec![
+                ("seconds", seconds.to_string()),
+                ("loss", loss.to_string()),
+                ("gradient", gradient),
+            ]
         }
         _ => return Err(USAGE.into()),
     };
