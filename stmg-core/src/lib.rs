@@ -1,7 +1,38 @@
 //! The core of STMG: it runs and learns sparse image features with no heap and no `std`.
 //!
 //! A [`Model`] is a view of a model file's bytes. The caller lends it scratch memory, whose exact
-//! size is known beforehand, and an [`Image`] whose layout is stated.
+//! size is known beforehand, and an [`Image`] whose layout is stated. An [`Int8Model`] does the
+//! same in integers. Models come from the `stmg` command, or from a [`Learner`] on the device:
+//!
+//! ```
+//! use stmg_core::{Image, Layout, Learner, LearnerOptions, Model, Shape, Storage};
+//!
+//! const SHAPE: Shape = Shape::new(12, 12, 1);
+//! const OPTIONS: LearnerOptions = LearnerOptions::new(SHAPE, 2);
+//! const BYTES: usize = match OPTIONS.storage_bytes() {
+//!     Ok(bytes) => bytes,
+//!     Err(_) => panic!("impossible options"),
+//! };
+//!
+//! let across: [u8; 144] = core::array::from_fn(|at| [0, 200][at / 12 % 2]);
+//! let down: [u8; 144] = core::array::from_fn(|at| [0, 200][at % 2]);
+//! let image = |class: usize| Image::new(&[&across, &down][class][..], SHAPE, Layout::Interleaved);
+//!
+//! let mut storage = Storage::<BYTES>::new();
+//! let mut learner = Learner::new(&OPTIONS, &mut storage)?;
+//! for sample in 0..100 {
+//!     learner.learn_filters(image(sample % 2)?)?;
+//! }
+//! for class in [0, 1, 0, 1] {
+//!     learner.learn_class(image(class)?, class)?;
+//! }
+//!
+//! let mut file = [0; 8192];
+//! let model = Model::parse(learner.write_model(["across", "down"], &mut file)?)?;
+//! assert_eq!(model.classify(image(0)?, &mut storage)?.class, 0);
+//! assert_eq!(model.classify(image(1)?, &mut storage)?.class, 1);
+//! # Ok::<(), stmg_core::Error>(())
+//! ```
 #![no_std]
 
 #[cfg(target_endian = "big")]

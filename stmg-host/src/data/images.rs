@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 
 /// Values in height × width × channel order, image after image.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Pixels {
     /// Bytes.
     U8(Vec<u8>),

@@ -1,0 +1,26 @@
+//! Classifies one image with an int8 model, in fixed memory: `classify MODEL < IMAGE`.
+//!
+//! IMAGE is raw planar bytes, such as a CIFAR-10 record without its label.
+
+use std::io::Read;
+
+use stmg_core::{Error, Image, Int8Model, Layout, Storage};
+
+/// The part that goes into firmware: no heap and no `std`. There, `file` is an `include_bytes!`.
+fn classify<'a>(file: &'a [u8], pixels: &[u8]) -> Result<(&'a str, f32), Error> {
+    let model = Int8Model::parse(file)?;
+    let image = Image::new(pixels, model.architecture().input(), Layout::Planar)?;
+    let mut scratch = Storage::<32_768>::new();
+    let prediction = model.classify(image, &mut scratch)?;
+    let name = model.class_names().nth(prediction.class).unwrap_or_default();
+    Ok((name, prediction.confidence))
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let file = std::fs::read(std::env::args_os().nth(1).ok_or("usage: classify MODEL < IMAGE")?)?;
+    let mut pixels = Vec::new();
+    std::io::stdin().read_to_end(&mut pixels)?;
+    let (name, confidence) = classify(&file, &pixels).map_err(|error| error.to_string())?;
+    println!("{name} {confidence:.2}");
+    Ok(())
+}
