@@ -1,0 +1,60 @@
+//! Weights that the parsers accept.
+
+use stmg_core::Architecture;
+use stmg_core::internal::int8::{
+    self, COLUMN_MIX_SUM, MAX_EPSILON, MAX_SHIFT, PROJECTION_BIAS_LIMIT, ROW_MIX_LIMIT, Scales,
+    Table,
+};
+use stmg_core::internal::{Part, Slot, write_weights};
+
+use crate::Choices;
+
+pub fn floats(choices: &mut Choices, architecture: &Architecture, out: &mut [u8]) {
+    write_weights(architecture, out, |slot, _, _| match slot {
+        Slot::Stage(_, Part::Gain | Part::RowMix | Part::ColumnMix) => 1.0 + choices.float() / 2.0,
+        Slot::Stage(_, Part::Filters | Part::Projection) => choices.float() / 8.0,
+        _ => choices.float(),
+    });
+}
+
+/// Each table holds ordinary values, or only the extremes that the format allows.
+pub fn integers(choices: &mut Choices, architecture: &Architecture, out: &mut [u8]) {
+    let extreme_tables = u16::from_le_bytes([choices.byte(), choices.byte() & choices.byte()]);
+    let extreme_tables = choices.one_of(&[0, extreme_tables]);
+    let score_shift = choices.one_of(&[8, 0, MAX_SHIFT as u32]);
+    let scales = Scales { input_scale: 0.5, input_offset: -3.0, score_scale: 1e-4, score_shift };
+    let class_bias = &[0, -77, i32::MAX, i32::MIN][..architecture.classes()];
+    let salt = choices.random(0, 1 << 40) as u64;
+    int8::write_weights(architecture, out, (scales, class_bias), |stage, table, row, column| {
+        let geometry = architecture.geometry(stage);
+        let has_contrast = geometry.stage.contrast_epsilon.is_some();
+        let is_extreme = extreme_tables >> table as usize & 1 == 1;
+        if table == Table::Filters && has_contrast {
+            // Such a filter must sum to zero, so its weights come in opposite pairs.
+            let pair = &mut Choices::new(&[], salt + (row / 2 * 1000 + column) as u64);
+            let weight = value(pair, [-127, 127], is_extreme);
+            let is_paired = row ^ 1 < geometry.depth;
+            return weight * i64::from(is_paired) * [1, -1][row % 2];
+        }
+        let column_mix = COLUMN_MIX_SUM / geometry.cells[1] as i64;
+        let range = match (table, is_extreme) {
+            (Table::Filters | Table::Classifier | Table::Projection, _) => [-128, 127],
+            (Table::ColumnMix, _) => [-column_mix, column_mix],
+            (Table::RowMix, _) => [-ROW_MIX_LIMIT, ROW_MIX_LIMIT],
+            (Table::Epsilon, true) => [1, MAX_EPSILON],
+            (Table::ProjectionBias, true) => [-PROJECTION_BIAS_LIMIT, PROJECTION_BIAS_LIMIT],
+            (_, true) if table.width() == 1 => [0, MAX_SHIFT],
+            (_, true) => [i16::MIN.into(), i16::MAX.into()],
+            (Table::ResponseShift, _) if !has_contrast => [0, 7],
+            (Table::ResponseShift | Table::CellShift | Table::MixShift, _) => [11, 14],
+            (Table::ProjectionShift, _) => [5, 10],
+            (Table::Epsilon | Table::Slope, _) => [1, 300],
+            _ => [-3000, 5000],
+        };
+        value(choices, range, is_extreme)
+    });
+}
+
+fn value(choices: &mut Choices, [low, high]: [i64; 2], is_extreme: bool) -> i64 {
+    if is_extreme { [low, high][choices.random(0, 1) as usize] } else { choices.random(low, high) }
+}
