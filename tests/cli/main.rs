@@ -5,6 +5,7 @@ mod data;
 mod export;
 mod onnx;
 mod predict;
+mod released;
 mod report;
 mod reproduce;
 mod sparse_filtering;

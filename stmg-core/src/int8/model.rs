@@ -201,6 +201,8 @@ impl<'a> Int8Model<'a> {
     fn extract(&self, image: Image, buffers: [&mut [i32]; 4], sink: &mut Sink) {
         match self.backend.map(|backend| backend.0) {
             #[cfg(target_arch = "x86_64")]
+            Some(Token::Avx512Vnni(s)) => self.stream(s, image, buffers, sink),
+            #[cfg(target_arch = "x86_64")]
             Some(Token::Avx512(s)) => self.stream(s, image, buffers, sink),
             #[cfg(target_arch = "x86_64")]
             Some(Token::Avx2(s)) => self.stream(s, image, buffers, sink),

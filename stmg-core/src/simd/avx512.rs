@@ -1,4 +1,4 @@
-//! AVX-512 with VNNI: Ice Lake, Zen 4 and later.
+//! AVX-512: Skylake-X, and with VNNI Cascade Lake, Zen 4 and later. Both give the same bits.
 
 use core::arch::x86_64::*;
 
@@ -10,11 +10,12 @@ use super::{Simd, Word};
 cpufeatures::new!(cpu, "avx2", "fma", "popcnt", "avx512f", "avx512bw", "avx512dq", "avx512vl");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Avx512(());
+pub(crate) struct Avx512<const VNNI: bool>(());
 
-impl Avx512 {
+impl<const VNNI: bool> Avx512<VNNI> {
+    /// A CPU has at most one of the two forms.
     pub(super) fn detect() -> Option<Self> {
-        (cpu::get() && has_vnni()).then_some(Self(()))
+        (cpu::get() && has_vnni() == VNNI).then_some(Self(()))
     }
 }
 
@@ -30,10 +31,13 @@ fn has_vnni() -> bool {
 }
 
 /// LLVM splits the intrinsic into a multiply and an add, which costs a quarter of the speed.
+///
+/// # Safety
+/// The CPU has VNNI.
 #[inline]
-#[target_feature(enable = "avx2,fma,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")]
-fn vpdpwssd(a: __m512, b: __m512, mut sum: __m512) -> __m512 {
-    // SAFETY: the instruction touches only its three registers, and VNNI is enabled here.
+#[target_feature(enable = "avx2,fma,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
+unsafe fn vpdpwssd(a: __m512, b: __m512, mut sum: __m512) -> __m512 {
+    // SAFETY: the instruction touches only its three registers, and the caller vouches for VNNI.
     unsafe {
         core::arch::asm!(
             "vpdpwssd {}, {}, {}",
@@ -44,7 +48,7 @@ fn vpdpwssd(a: __m512, b: __m512, mut sum: __m512) -> __m512 {
     sum
 }
 
-impl Simd for Avx512 {
+impl<const VNNI: bool> Simd for Avx512<VNNI> {
     const LANES: usize = 16;
     const TILE_VECTORS: usize = 4;
     type Vector = __m512;
@@ -52,7 +56,7 @@ impl Simd for Avx512 {
 
     #[inline(always)]
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
-        #[target_feature(enable = "avx2,fma,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vnni")]
+        #[target_feature(enable = "avx2,fma,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
         fn enabled<R>(kernel: impl FnOnce() -> R) -> R {
             kernel()
         }
@@ -121,6 +125,10 @@ impl Simd for Avx512 {
         fn sub_int(a: __m512, b: __m512) -> __m512 = cast(_mm512_sub_epi32(cast(a), cast(b)));
         fn shift_int_left(a: __m512, bits: i32) -> __m512 =
             cast(_mm512_sll_epi32(cast(a), _mm_cvtsi32_si128(bits)));
-        fn dot_pairs(a: __m512, b: __m512, sum: __m512) -> __m512 = vpdpwssd(a, b, sum);
+        fn dot_pairs(a: __m512, b: __m512, sum: __m512) -> __m512 = if VNNI {
+            vpdpwssd(a, b, sum)
+        } else {
+            cast(_mm512_add_epi32(cast(sum), _mm512_madd_epi16(cast(a), cast(b))))
+        };
     }
 }

@@ -13,7 +13,9 @@ pub struct Backend(pub(crate) Token);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Token {
     #[cfg(target_arch = "x86_64")]
-    Avx512(Avx512),
+    Avx512Vnni(Avx512<true>),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(Avx512<false>),
     #[cfg(target_arch = "x86_64")]
     Avx2(Avx2),
     Portable(Portable),
@@ -23,6 +25,8 @@ impl Backend {
     /// Every back end that this CPU can run, the fastest first.
     pub fn available() -> impl Iterator<Item = Self> {
         [
+            #[cfg(target_arch = "x86_64")]
+            Avx512::detect().map(Token::Avx512Vnni),
             #[cfg(target_arch = "x86_64")]
             Avx512::detect().map(Token::Avx512),
             #[cfg(target_arch = "x86_64")]
@@ -38,7 +42,7 @@ impl Backend {
     pub const fn name(self) -> &'static str {
         match self.0 {
             #[cfg(target_arch = "x86_64")]
-            Token::Avx512(_) => "avx512",
+            Token::Avx512Vnni(_) | Token::Avx512(_) => "avx512",
             #[cfg(target_arch = "x86_64")]
             Token::Avx2(_) => "avx2",
             Token::Portable(_) => "portable",
@@ -63,6 +67,8 @@ impl fmt::Display for Backend {
 macro_rules! dispatch {
     ($backend:expr, |$simd:ident| $kernel:expr) => {
         match $backend.0 {
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Token::Avx512Vnni($simd) => $crate::simd::outline!($simd, $kernel),
             #[cfg(target_arch = "x86_64")]
             $crate::simd::Token::Avx512($simd) => $crate::simd::outline!($simd, $kernel),
             #[cfg(target_arch = "x86_64")]

@@ -86,7 +86,7 @@ impl Bytes for Avx2 {
     }
 }
 
-impl Ints for Avx512 {
+impl<const VNNI: bool> Ints for Avx512<VNNI> {
     common!(__m512i, 16);
     const BLOCKS: usize = 2;
 
@@ -107,7 +107,7 @@ impl Ints for Avx512 {
     }
 }
 
-impl Bytes for Avx512 {
+impl<const VNNI: bool> Bytes for Avx512<VNNI> {
     intrinsics! {
         fn split(words: __m512) -> [__m512; 2] = [
             cast(_mm512_srai_epi16::<8>(_mm512_slli_epi16::<8>(cast(words)))),
