@@ -25,6 +25,18 @@ impl OutputFile {
         Self::check(path).map_err(|cause| cannot_write(path, cause))
     }
 
+    /// The same, for a command that reads `inputs`: none of them is replaced.
+    pub(crate) fn sparing<'a>(
+        path: &Path,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<Self> {
+        let file = path.canonicalize().ok().filter(|file| file.is_file());
+        if file.is_some() && inputs.into_iter().any(|input| input.canonicalize().ok() == file) {
+            return Err(Error::file(path, "is an input of this command; give --out another name"));
+        }
+        Self::create(path)
+    }
+
     fn check(path: &Path) -> io::Result<Self> {
         let existing = match fs::metadata(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,

@@ -1,4 +1,4 @@
-//! A write that is cut short leaves the earlier file whole.
+//! An earlier file stays whole: when a write is cut short, and when it is an input.
 
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
@@ -42,4 +42,20 @@ fn a_full_disk_is_an_error_and_leaves_no_draft() {
         assert!(message.contains("earlier: cannot be written"), "{message}");
         assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 3, "{arguments}");
     }
+}
+
+#[test]
+fn no_command_writes_over_its_own_input() {
+    let (folder, data) = (Folder::with_model(), "cifar/test_batch.bin");
+    let before = [folder.read("m.stmg"), folder.read(data)];
+    for arguments in [
+        format!("train {data} --out ./{data}"),
+        format!("extract m.stmg {data} --out {data}"),
+        format!("predict m.stmg {data} --out m.stmg"),
+        format!("report m.stmg {data} --out m.stmg"),
+        "export m.stmg --format int8 --out m.stmg".into(),
+    ] {
+        folder.fails(&arguments, &["is an input", "--out"]);
+    }
+    assert_eq!([folder.read("m.stmg"), folder.read(data)], before);
 }

@@ -23,6 +23,10 @@ pub(super) struct DataArgs {
 }
 
 impl DataArgs {
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.data].into_iter().chain(&self.labels)
+    }
+
     pub fn options(&self) -> OpenOptions {
         let (labels, label_column) = (self.labels.clone(), self.label_column.clone());
         OpenOptions { labels, label_column, ..OpenOptions::default() }
@@ -42,6 +46,10 @@ pub(super) struct ModelAndData {
 }
 
 impl ModelAndData {
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.data.paths().chain([&self.model])
+    }
+
     /// The model, and the data at its size: the test split, where there is one.
     pub fn open(&self) -> Result<(Model, Dataset)> {
         let model = Model::open(&self.model)?;

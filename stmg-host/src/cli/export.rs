@@ -53,7 +53,8 @@ impl Export {
             }
         }
         let prefix = self.name.as_deref().map_or(Ok(Prefix::of_file(&self.out)), Prefix::new)?;
-        let (file, source) = (OutputFile::create(&self.out)?, Model::open(&self.model)?);
+        let file = OutputFile::sparing(&self.out, [&self.model])?;
+        let source = Model::open(&self.model)?;
         if self.format == Format::Onnx {
             return write_onnx(&source, file);
         }

@@ -23,7 +23,7 @@ pub(super) struct Extract {
 
 impl Extract {
     pub fn run(self, run: &RunOptions) -> Result<Reply> {
-        let file = OutputFile::create(&self.out)?;
+        let file = OutputFile::sparing(&self.out, self.input.paths())?;
         let (model, data) = self.input.open()?;
         let (rows, columns) = (data.len(), model.architecture().features());
         let (runner, mut writer) = (model.runner(run)?, npy_f32_writer(file, rows, columns)?);

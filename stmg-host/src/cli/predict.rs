@@ -31,7 +31,11 @@ pub(super) struct Predict {
 impl Predict {
     pub fn run(self, run: &RunOptions, as_json: bool) -> Result<Reply> {
         let format = self.format(as_json)?;
-        let file = self.out.as_ref().map(OutputFile::create).transpose()?;
+        let file = self
+            .out
+            .as_ref()
+            .map(|out| OutputFile::sparing(out, self.input.paths()))
+            .transpose()?;
         let (model, data) = self.input.open()?;
         let Some(mut file) = file else {
             return print(&model, &data, format, run).map(|()| Reply::already_printed());

@@ -23,7 +23,7 @@ pub(super) struct Report {
 
 impl Report {
     pub fn run(self, run: &RunOptions) -> Result<Reply> {
-        let file = OutputFile::create(&self.out)?;
+        let file = OutputFile::sparing(&self.out, self.input.paths())?;
         let (model, data) = self.input.open()?;
         let page = report(&model, &data, run)?;
         file.write_all_and_commit(page.html.as_bytes())?;

@@ -55,6 +55,10 @@ pub(super) struct Opened {
 }
 
 impl Inputs {
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.data.paths().chain(&self.test).chain(&self.test_labels).chain(&self.unlabelled)
+    }
+
     pub fn size_is_open(&self) -> bool {
         self.size.is_none()
     }

@@ -79,7 +79,7 @@ impl Train {
 
     fn train(&self, run: &RunOptions) -> Result<Reply> {
         let started = Instant::now();
-        let file = OutputFile::create(&self.out)?;
+        let file = OutputFile::sparing(&self.out, self.inputs.paths().chain(&self.recipe))?;
         let from = self.from.as_ref().map(Model::open).transpose()?;
         let named = self.named_recipe(from.as_ref())?;
         let mut options = TrainOptions { seed: self.seed, run: *run, ..TrainOptions::default() };
