@@ -141,6 +141,9 @@ fn draft_beside(target: &Path) -> io::Result<(File, TempPath)> {
     Ok(draft.into_parts())
 }
 
+/// A matrix goes to the disk in steps of this many values, so that its commit has little to wait for.
+const SYNC_VALUES: usize = 8 << 20;
+
 /// A float32 NPY matrix that is written some rows at a time.
 pub(crate) struct NpyF32Writer {
     file: OutputFile,
@@ -167,9 +170,13 @@ pub(crate) fn npy_f32_writer(
 impl NpyF32Writer {
     /// Appends the values of one or more rows.
     pub(crate) fn write_rows(&mut self, values: &[f32]) -> Result<()> {
+        let is_due = self.written % SYNC_VALUES + values.len() >= SYNC_VALUES;
         self.written += values.len();
         // The header states this machine's byte order.
-        let written = self.file.write_all(bytemuck::cast_slice(values));
+        let mut written = self.file.write_all(bytemuck::cast_slice(values));
+        if is_due && self.file.draft.is_some() {
+            written = written.and_then(|()| self.file.writer()?.get_ref().sync_data());
+        }
         written.map_err(|cause| cannot_write(self.file.path(), cause))
     }
 

@@ -1,16 +1,19 @@
 //! `stmg extract`.
 
 use std::path::PathBuf;
+use std::sync::mpsc;
+use std::thread;
 
 use clap::Args;
 use serde_json::json;
 
 use super::Reply;
 use super::data_args::ModelAndData;
-use crate::error::Result;
-use crate::model::image_at;
+use crate::data::Dataset;
+use crate::error::{Error, Result};
+use crate::model::{Runner, image_at};
 use crate::options::RunOptions;
-use crate::output::{OutputFile, npy_f32_writer};
+use crate::output::{NpyF32Writer, OutputFile, npy_f32_writer};
 
 #[derive(Args)]
 pub(super) struct Extract {
@@ -26,23 +29,28 @@ impl Extract {
         let file = OutputFile::sparing(&self.out, self.input.paths())?;
         let (model, data) = self.input.open()?;
         let (rows, columns) = (data.len(), model.architecture().features());
-        let (runner, mut writer) = (model.runner(run)?, npy_f32_writer(file, rows, columns)?);
-        // Each chunk is written while the next is computed.
-        let (mut ready, mut next) = (Vec::new(), Vec::new());
-        runner.stream("Extracting", &data, |range, images| {
-            next.resize(range.len() * columns, 0.0);
-            let (written, computed) = rayon::join(
-                || writer.write_rows(&ready),
-                || runner.write_features(|index| image_at(images, index), &mut next),
-            );
-            std::mem::swap(&mut ready, &mut next);
-            written.and(computed)
-        })?;
-        writer.write_rows(&ready)?;
-        writer.commit()?;
+        write_features(&model.runner(run)?, &data, npy_f32_writer(file, rows, columns)?)?;
         Ok(Reply {
             text: format!("Wrote {rows} × {columns} features to {}", self.out.display()),
             json: json!({"images": rows, "features": columns, "backend": run.backend.name()}),
         })
     }
+}
+
+/// The writer has a thread of its own, so that waiting for the disk idles no core.
+fn write_features(runner: &Runner, data: &Dataset, mut writer: NpyF32Writer) -> Result<()> {
+    let columns = runner.model().architecture().features();
+    let (queue, chunks) = mpsc::sync_channel::<Vec<f32>>(1);
+    let mut written = Ok(());
+    let computed = thread::scope(|scope| {
+        scope.spawn(|| written = chunks.into_iter().try_for_each(|rows| writer.write_rows(&rows)));
+        runner.stream("Extracting", data, move |range, images| {
+            let mut rows = vec![0.0; range.len() * columns];
+            runner.write_features(|index| image_at(images, index), &mut rows)?;
+            // Only a failed writer stops listening, and its own error comes first.
+            queue.send(rows).map_err(|_| Error::setting("--out", "cannot be written"))
+        })
+    });
+    written.and(computed)?;
+    writer.commit()
 }
