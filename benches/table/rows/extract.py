@@ -89,12 +89,14 @@ def rows(bench: Bench) -> Iterator[Row]:
         return fastest(lambda: bench.stmg(*command, threads=threads), 1)
 
     turns = [(extract(), extract(threads=1)) for _ in range(3)]
-    stmg, one_thread = map(min, zip(*turns, strict=True))
+    stmg = min(together for together, _ in turns)
+    # A shared machine's pace drifts, so the threads are compared within one turn: the median one.
+    together, alone = sorted(turns, key=lambda turn: turn[1] / turn[0])[len(turns) // 2]
     exact = min(extract("--exact") for _ in range(2))
     work = f"`stmg extract`, paper preset with sign split, {IMAGES:,} images"
     yield Row(work, "ONNX Runtime", at_best_batch(bench, onnx_runtime), stmg, 3)
     product = at_best_batch(bench, bare_product)
     yield Row("The same", "OpenBLAS, the bare product", product, stmg, 1.5)
     if bench.threads > 1:
-        yield Row("The same", "STMG on one thread", one_thread, stmg, 0.9 * bench.threads)
+        yield Row("The same", "STMG on one thread", alone, together, 0.9 * bench.threads)
     yield Row("The same with `--exact`", "OpenBLAS, the bare product", product, exact)
