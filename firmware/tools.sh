@@ -11,6 +11,9 @@ fail() {
 
 has() { command -v "$1" >/dev/null; }
 
+# flags_variable TRIPLE: the name of the variable that gives rustc flags for that target alone.
+flags_variable() { echo "CARGO_TARGET_$(echo "$1" | tr a-z.- A-Z__)_RUSTFLAGS"; }
+
 # need_targets TRIPLE...: afterwards `cargo build --target TRIPLE` works.
 need_targets() {
     local triple sysroot own=()
@@ -23,7 +26,7 @@ need_targets() {
             rustup target add "$triple" &>/dev/null && continue
         fi
         own+=("$triple")
-        export "CARGO_TARGET_$(echo "$triple" | tr a-z.- A-Z__)_RUSTFLAGS=--sysroot $sysroot"
+        export "$(flags_variable "$triple")=--sysroot $sysroot"
     done
     [ ${#own[@]} = 0 ] || in_turn rust build_core "$sysroot" "${own[@]}" ||
         fail "a Rust target is missing: run \`rustup target add ${own[*]}\`"
@@ -36,10 +39,13 @@ in_turn() {
 }
 
 # build_core SYSROOT TRIPLE...: compiles Rust's `core` from source, where rustup cannot fetch it.
+# A Linux target, which must be asked for alone, gets `std` and `test` too.
 # Only this step uses unstable flags, so the project itself is still built as on stable Rust.
 build_core() {
     local sysroot=$1 work=$1/work library=lib/rustlib/src/rust/library missing=() sources triple
+    local crates=core
     shift
+    [[ $1 = *-linux-* ]] && crates=std,test
     for triple; do [ -d "$sysroot/lib/rustlib/$triple" ] || missing+=("$triple"); done
     [ ${#missing[@]} -gt 0 ] || return 0
     echo "Compiling Rust's core for ${missing[*]} into $sysroot"
@@ -54,11 +60,11 @@ build_core() {
     printf '[package]\nname = "empty"\nedition = "2024"\n[workspace]\n' >"$work/Cargo.toml"
     echo '#![no_std]' >"$work/src/lib.rs"
     RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$sources/$library RUSTFLAGS=-Cembed-bitcode=yes \
-        cargo build --quiet --release -Zbuild-std=core "${missing[@]/#/--target=}" \
+        cargo build --quiet --release -Zbuild-std=$crates "${missing[@]/#/--target=}" \
         --manifest-path "$work/Cargo.toml" --target-dir "$work/target" || return
     for triple in "${missing[@]}"; do
         mkdir -p "$work/$triple/lib"
-        cp "$work/target/$triple"/release/deps/lib{core,compiler_builtins}-*.{rlib,rmeta} \
+        cp "$work/target/$triple"/release/deps/lib*.{rlib,rmeta} \
             "$work/$triple/lib" && mv "$work/$triple" "$sysroot/lib/rustlib/" || return
     done
     rm -r "$work"
@@ -74,11 +80,26 @@ need_program() {
         fail "$program could not be fetched: run \`sudo apt-get install $*\`"
 }
 
-# unpack PROGRAM PACKAGE...: unpacks Debian packages and what they lack, without installing them.
-unpack() {
-    local program=$1 root=$tools/$1 apt packages package
+# need_newlib MACHINE_FLAG...: afterwards arm-none-eabi-gcc finds newlib with "${newlib[@]}".
+need_newlib() {
+    local root=$tools/newlib
+    need_program arm-none-eabi-gcc gcc-arm-none-eabi
+    newlib=()
+    [ -f "$(arm-none-eabi-gcc "$@" -print-file-name=libc.a)" ] && return
+    in_turn debian unpack_newlib "$root" ||
+        fail "newlib could not be fetched: run \`sudo apt-get install libnewlib-arm-none-eabi\`"
+    newlib=(-isystem "$root/usr/include/newlib"
+        -L "$root/usr/lib/arm-none-eabi/newlib/$(arm-none-eabi-gcc "$@" -print-multi-directory)")
+}
+
+unpack_newlib() {
+    [ -f "$1/whole" ] || { extract "$1" libnewlib-arm-none-eabi && touch "$1/whole"; }
+}
+
+# extract FOLDER PACKAGE...: unpacks Debian packages and what they lack, without installing them.
+extract() {
+    local root=$1 apt packages package
     shift
-    has "$program" && return
     echo "Unpacking $* into $tools"
     apt=(apt-get -qq -o "Dir::State::Lists=$tools/lists" -o "Dir::Cache=$tools/apt"
         -o "APT::Sandbox::User=$(id -un)")
@@ -90,6 +111,13 @@ unpack() {
     (cd "$root/packages" && "${apt[@]}" download $packages) || return
     for package in "$root"/packages/*.deb; do dpkg --extract "$package" "$root" || return; done
     rm -r "$root/packages"
+}
+
+# unpack PROGRAM PACKAGE...: the same, with a script on the PATH that starts PROGRAM.
+unpack() {
+    local program=$1 root=$tools/$1
+    has "$program" && return
+    extract "$root" "${@:2}" || return
     [ -x "$root/usr/bin/$program" ] || return
     local libraries=("$root"/{usr/,}lib/*-linux-gnu*)
     printf '#!/usr/bin/env bash\nLD_LIBRARY_PATH=%q exec %q "$@"\n' \

@@ -1,12 +1,23 @@
-//! Tells the crate whether the target is a Cortex-M with the DSP extension.
+//! Tells the crate which extensions an Arm core has.
 //!
-//! Stable Rust does not report `target_feature = "dsp"`, so the target's name decides.
+//! Stable Rust reports neither `dsp` nor `mve`, so the target's name and `-Ctarget-cpu` decide.
+
+use std::env;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(smlad)");
-    // Every ARMv7E-M core has it: the Cortex-M4 and M7. In ARMv8-M it is optional.
-    if std::env::var("TARGET").is_ok_and(|target| target.starts_with("thumbv7em-")) {
-        println!("cargo::rustc-cfg=smlad");
-    }
+    println!("cargo::rustc-check-cfg=cfg(smlad, armv8m, helium, neon)");
+    let target = env::var("TARGET").unwrap_or_default();
+    let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+    let features = env::var("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
+    let cpu = flags.rsplit('\x1f').find_map(|flag| Some(flag.split_once("target-cpu=")?.1));
+    // Every ARMv7E-M core has DSP: the Cortex-M4 and M7. In ARMv8-M it is optional.
+    let settings: &[&str] = match cpu.filter(|_| target.starts_with("thumbv8m.main-")) {
+        Some("cortex-m55" | "cortex-m85") if !flags.contains("-mve") => &["helium"],
+        Some("cortex-m33" | "cortex-m35p" | "cortex-m55" | "cortex-m85") => &["smlad", "armv8m"],
+        _ if target.starts_with("thumbv7em-") => &["smlad"],
+        _ if target.starts_with("aarch64-") && features.contains("neon") => &["neon"],
+        _ => &[],
+    };
+    settings.iter().for_each(|setting| println!("cargo::rustc-cfg={setting}"));
 }

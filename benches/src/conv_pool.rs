@@ -1,6 +1,6 @@
 //! The features of one 32 × 32 × 3 image.
 
-use stmg_core::internal::{Draft, Header, Precision, weight_bytes, write_weights};
+use stmg_core::internal::{Draft, Header, Precision, write_weights};
 use stmg_core::{Activation, Architecture, Backend, Image, Layout, Model, Resize, Shape, Stage};
 
 use crate::{Workload, aligned, noise};
@@ -29,8 +29,7 @@ fn features(name: &'static str, stages: &[Stage], narrow: bool, backend: Backend
     let architecture = Architecture::new(shape, stages, 0).unwrap();
     let (precision, resize) = (Precision::F32, Resize::None);
     let header = Header { architecture, precision, mirror_vote: false, resize };
-    let weight_bytes = weight_bytes(&architecture);
-    let draft = Draft { header, weight_bytes, class_names: &[], notes: &[] };
+    let draft = Draft { header, class_names: &[], sections: &[] };
     let file = aligned(draft.bytes());
     draft.write(file, |out| write_weights(&architecture, out, |_, _, _| 0.1 * noise())).unwrap();
 

@@ -1,7 +1,9 @@
 //! The workloads that criterion and the speed table both time.
 
 pub mod conv_pool;
+pub mod filters;
 pub mod learning;
+pub mod model;
 pub mod peak;
 pub mod sparse_filtering;
 pub mod top_k;

@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use stmg_benches::learning::{self, PATCHES, SIZE, STRIDE};
-use stmg_benches::{Workload, aligned, conv_pool, peak, sparse_filtering, top_k};
-use stmg_core::{Backend, Image, Int8Model, Layout};
+use stmg_benches::{Workload, aligned, conv_pool, filters, model, peak, sparse_filtering, top_k};
+use stmg_core::Backend;
 
-const USAGE: &str = "usage: stmg-measure backend | kernels | top-k K | int8 MODEL PIXELS \
-                     | epoch PATCHES WEIGHTS K RATE THREADS \
+const USAGE: &str = "usage: stmg-measure backend | kernels | top-k K | model FILE WAY COUNT \
+                     | epoch PATCHES WEIGHTS K RATE THREADS | filters PATCHES COUNT THREADS \
                      | sparse-filtering PATCHES WEIGHTS THREADS";
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -27,12 +27,23 @@ fn main() -> Result<()> {
         ["backend"] => vec![("backend", format!("\"{backend}\""))],
         ["kernels"] => kernels(backend),
         ["top-k", k] => top_k(backend, k.parse()?),
-        ["int8", model, pixels] => int8(backend, read(model)?, read(pixels)?)?,
+        ["model", file, way, count] => {
+            let work = model::classify(backend, read(file)?, way == "narrow", count.parse()?)?;
+            vec![("multiply_adds", work.to_string())]
+        }
         ["epoch", patches, weights, k, rate, threads] => {
             let (patches, weights, rule) =
                 (read(patches)?, read(weights)?, (k.parse()?, rate.parse()?));
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.parse()?).build()?;
             pool.install(|| epoch(backend, patches, weights, rule))?
+        }
+        ["filters", patches, count, threads] => {
+            let (patches, count) = (read(patches)?, count.parse()?);
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.parse()?).build()?;
+            let start = Instant::now();
+            let weights = pool.install(|| filters::learn(backend, patches, count))?;
+            let seconds = start.elapsed().as_secs_f64();
+            vec![("seconds", seconds.to_string()), ("weights", format!("{weights:?}"))]
         }
         ["sparse-filtering", patches, weights, threads] => {
             let (patches, weights) = (read(patches)?, read(weights)?);
@@ -90,20 +101,6 @@ fn top_k(backend: Backend, k: usize) -> Report {
         top_k::peers(k).into_iter().chain([top_k::workload(backend, k)]).collect();
     let per_row = fastest(&mut ways).into_iter().map(|seconds| seconds / top_k::ROWS as f64);
     per_row.zip(&ways).map(|(seconds, way)| (way.name, seconds.to_string())).collect()
-}
-
-/// Seconds for one image, and the class of each.
-fn int8(backend: Backend, file: &'static [u8], pixels: &'static [u8]) -> Result<Report> {
-    let model = Int8Model::parse(file)?.with_backend(backend);
-    let (shape, scratch) = (model.architecture().input(), aligned(model.scratch_bytes()));
-    let mut classify = move || -> std::result::Result<Vec<usize>, stmg_core::Error> {
-        let images = pixels.chunks(shape.values());
-        let images = images.map(|pixels| Image::new(pixels, shape, Layout::Interleaved));
-        images.map(|image| Ok(model.classify(image?, scratch)?.class)).collect()
-    };
-    let classes = classify()?;
-    let seconds = fastest(&mut [Workload::new("int8", 0, classify)])[0] / classes.len() as f64;
-    Ok(vec![("seconds", seconds.to_string()), ("classes", format!("{classes:?}"))])
 }
 
 /// One epoch over padded patches, from weights of values × filters.

@@ -1,13 +1,14 @@
 //! The model parsers, and f32 and int8 inference on whatever they accept.
 //!
 //! An input that starts with "STMG" is a file, so real models can seed the corpus. Any other is a
-//! list of choices: a valid model, then edits to it. Either way, the checksum is repaired.
+//! list of choices: a valid model in either format, then edits to it. The checksum is repaired.
 #![no_main]
 
 use stmg_core::internal::Precision;
+use stmg_core::internal::int8::Products;
 use stmg_core::{Architecture, Backend, Error, Image, Int8Model, Model};
-use stmg_fuzz::{Style, damage, repair_checksum};
-use stmg_generate::{Choices, model_file};
+use stmg_fuzz::{Style, as_version_1, damage, repair_checksum, with_hidden_head};
+use stmg_generate::{Choices, model_file, novelty_file};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let choices = &mut Choices::new(input, 0);
@@ -18,8 +19,15 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     } else {
         file.resize(1 << 17, 0);
         let precision = choices.one_of(&[Precision::F32, Precision::Int8]);
-        let Some(bytes) = model_file(choices, precision, &mut file) else { return };
+        let is_plain = choices.from(0, 3) < 3;
+        let write = if is_plain { model_file } else { novelty_file };
+        let Some(bytes) = write(choices, precision, &mut file) else { return };
         file.truncate(bytes);
+        if is_plain && choices.flag() {
+            file = as_version_1(&file).unwrap_or(file);
+        } else if is_plain && precision == Precision::F32 {
+            file = with_hidden_head(choices, &file).unwrap_or(file);
+        }
         assert!(Model::parse(&file).is_ok() || Int8Model::parse(&file).is_ok());
         damage(choices, &mut file);
     }
@@ -51,6 +59,8 @@ fn run_floats(model: Model, image: Image) {
     let narrow = model.with_narrow(&filters).unwrap();
     for model in Backend::available().map(|backend| model.with_backend(backend)).chain([narrow]) {
         let scratch = &mut vec![0xff; model.scratch_bytes()];
+        let assessed = model.assess(image, scratch);
+        assert!(matches!(assessed, Ok(_) | Err(Error::NoNovelty | Error::NotFinite)));
         match model.classify(image, scratch) {
             Ok(prediction) => {
                 assert!(prediction.class < classes);
@@ -79,11 +89,19 @@ fn run_integers(model: Int8Model, image: Image) {
         model.features(image, scratch, &mut features).unwrap();
         let scored = model.scores(image, scratch, &mut scores);
         assert_eq!(scored.err(), scores.is_empty().then_some(Error::NoClassifier));
-        (features, scores)
+        (features, scores, model.assess(image, scratch).map(|found| found.novelty))
     };
     let expected = answers(model.with_scalars());
     for backend in Backend::available() {
         assert_eq!(answers(model.with_backend(backend)), expected, "{backend}");
+        let products = &Products::of(backend);
+        let mut filters = vec![0xff; model.prepared_bytes(products)];
+        model.write_prepared(products, &mut filters).unwrap();
+        assert_eq!(
+            answers(model.with_prepared(products, &filters).unwrap()),
+            expected,
+            "{backend}"
+        );
     }
     if let Ok(prediction) = model.classify(image, &mut vec![0; model.scratch_bytes()]) {
         assert_eq!(expected.1.iter().max(), Some(&expected.1[prediction.class]));

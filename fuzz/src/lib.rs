@@ -1,7 +1,12 @@
 //! What the fuzz targets share: damage that gets past a checksum, and images in every layout.
 
+mod hidden;
+mod version_1;
+
+pub use hidden::with_hidden_head;
 use stmg_core::{Image, Layout, Shape};
 use stmg_generate::Choices;
+pub use version_1::as_version_1;
 
 const AWKWARD_FLOATS: [f32; 8] =
     [0.0, -0.0, 1e-42, 1e19, f32::MAX, f32::MIN, f32::INFINITY, f32::NAN];

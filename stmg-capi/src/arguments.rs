@@ -3,6 +3,8 @@
 use core::mem::MaybeUninit;
 use core::slice;
 
+use bytemuck::Zeroable;
+
 use crate::status::{Result, Status};
 
 /// The addresses of one argument.
@@ -38,7 +40,7 @@ impl Region {
 #[derive(Default)]
 pub(crate) struct Arguments {
     /// Each with whether it is written.
-    regions: [(Region, bool); 6],
+    regions: [(Region, bool); 9],
     count: usize,
 }
 
@@ -66,25 +68,50 @@ impl Arguments {
         Ok(if count == 0 { &[] } else { unsafe { slice::from_raw_parts(pointer, count) } })
     }
 
+    /// Memory to write to, which C may have left without values.
+    ///
     /// # Safety
-    /// `pointer` is null, or points to `count` values that only this call's arguments reach for `'a`.
-    pub unsafe fn slice_mut<'a, T>(
-        &mut self,
-        pointer: *mut T,
-        count: usize,
-    ) -> Result<&'a mut [T]> {
+    /// `pointer` is null, or points to room for `count` values that only this call's arguments
+    /// reach for `'a`.
+    pub unsafe fn room<'a, T>(&mut self, pointer: *mut T, count: usize) -> Result<Room<'a, T>> {
         self.claim(Region::of(pointer, count)?, true)?;
+        if count == 0 {
+            return Ok(Room(&mut []));
+        }
         // SAFETY: as in `slice`.
-        Ok(if count == 0 { &mut [] } else { unsafe { slice::from_raw_parts_mut(pointer, count) } })
+        Ok(Room(unsafe { slice::from_raw_parts_mut(pointer.cast(), count) }))
     }
 
     /// The place for one result.
     ///
     /// # Safety
-    /// As for [`Self::slice_mut`].
+    /// As for [`Self::room`].
     pub unsafe fn out<'a, T>(&mut self, pointer: *mut T) -> Result<&'a mut MaybeUninit<T>> {
         // SAFETY: the caller's promise is passed on.
-        Ok(&mut unsafe { self.slice_mut(pointer.cast(), 1) }?[0])
+        Ok(&mut unsafe { self.room(pointer, 1) }?.0[0])
+    }
+}
+
+/// The caller's memory, which Rust may use only once it has values.
+pub(crate) struct Room<'a, T>(&'a mut [MaybeUninit<T>]);
+
+impl<'a, T: Zeroable> Room<'a, T> {
+    /// The first `most` values, or all if there are fewer, set to zero.
+    pub fn zeroed(self, most: usize) -> &'a mut [T] {
+        // SAFETY: nothing is kept.
+        unsafe { self.zeroed_after(0, most) }
+    }
+
+    /// The same, but the first `kept` stay as they are.
+    ///
+    /// # Safety
+    /// Those have values.
+    pub unsafe fn zeroed_after(self, kept: usize, most: usize) -> &'a mut [T] {
+        let count = most.min(self.0.len());
+        let used = &mut self.0[..count];
+        used[kept.min(count)..].fill_with(MaybeUninit::zeroed);
+        // SAFETY: each is zero, which is a `T`, or has a value by the caller's promise.
+        unsafe { used.assume_init_mut() }
     }
 }
 

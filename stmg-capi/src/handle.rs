@@ -7,8 +7,8 @@ use crate::status::{Result, Status};
 
 /// A value that C holds.
 pub(crate) trait Opaque: Sized {
-    /// The length of the struct's array of `size_t`.
-    const WORDS: usize;
+    /// The array in the header's struct.
+    type Struct;
     /// Marks a struct that holds such a value, as against zeros or the remains of a failed opening.
     const TAG: usize;
 
@@ -24,8 +24,8 @@ pub(crate) struct Handle<T> {
 
 impl<T: Opaque> Handle<T> {
     const FITS: () = assert!(
-        size_of::<Self>() <= T::WORDS * size_of::<usize>()
-            && align_of::<Self>() == align_of::<usize>()
+        size_of::<Self>() <= size_of::<T::Struct>()
+            && align_of::<Self>() <= align_of::<T::Struct>()
     );
 
     /// Fills the struct with what `make` gives, or leaves it not open.
@@ -63,7 +63,7 @@ impl<T: Opaque> Handle<T> {
     /// As for [`Self::get`], and no other call is using it.
     pub unsafe fn get_mut<'a>(handle: *mut Self, arguments: &mut Arguments) -> Result<&'a mut T> {
         // SAFETY: the caller's promise is passed on.
-        let handle = &mut unsafe { arguments.slice_mut(handle, 1) }?[0];
+        let handle = unsafe { arguments.out(handle)?.assume_init_mut() };
         if handle.tag != T::TAG {
             return Err(Status::NotOpen);
         }

@@ -8,7 +8,8 @@ use crate::arguments::{Arguments, copy_of};
 use crate::status::{Result, Status};
 
 const U8: u32 = 1;
-const F32: u32 = 2;
+pub(crate) const F32: u32 = 2;
+pub(crate) const I16: u32 = 3;
 const INTERLEAVED: u32 = 1;
 const PLANAR: u32 = 2;
 
@@ -44,6 +45,12 @@ pub(crate) struct CImage {
 }
 
 impl CImage {
+    /// Interleaved bytes with no gaps.
+    pub fn of_bytes(pixels: *const u8, shape: Shape) -> Self {
+        let (pixels, bytes, shape) = (pixels.cast(), shape.values(), shape.into());
+        Self { pixels, bytes, shape, value_type: U8, layout: INTERLEAVED, row_stride: 0 }
+    }
+
     /// # Safety
     /// `image` is null, or points to a struct whose pixels are null or have its `bytes`.
     pub unsafe fn borrow<'a>(image: *const Self, arguments: &mut Arguments) -> Result<Image<'a>> {

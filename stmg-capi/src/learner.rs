@@ -18,7 +18,7 @@ struct Opened {
 }
 
 impl Opaque for Opened {
-    const WORDS: usize = 48;
+    type Struct = [usize; 48];
     const TAG: usize = u32::from_le_bytes(*b"lrnr") as usize;
 
     fn memory(&self) -> Region {
@@ -37,7 +37,8 @@ unsafe extern "C" fn stmg_learner_start(
     guarded(|| unsafe {
         Handle::open(learner, |arguments| {
             let options = COptions::read(options)?;
-            let learner = Learner::new(&options, arguments.slice_mut(storage, storage_bytes)?)?;
+            let memory = arguments.room(storage, storage_bytes)?.zeroed(options.storage_bytes()?);
+            let learner = Learner::new(&options, memory)?;
             Ok(Opened { storage: Region::of(storage, storage_bytes)?, learner })
         })
     })
@@ -56,11 +57,16 @@ unsafe extern "C" fn stmg_learner_resume(
     guarded(|| unsafe {
         Handle::open(learner, |arguments| {
             let options = COptions::read(options)?;
-            let memory = arguments.slice_mut(storage, storage_bytes)?;
+            let (room, needed) =
+                (arguments.room(storage, storage_bytes)?, options.storage_bytes()?);
             let learner = if saved != storage.cast_const() {
-                Learner::resume(&options, memory, arguments.slice(saved, saved_bytes)?)?
+                let saved = arguments.slice(saved, saved_bytes.min(options.state_bytes()?))?;
+                Learner::resume(&options, room.zeroed(needed), saved)?
             } else if saved_bytes >= options.state_bytes()? {
-                Learner::resume_in_place(&options, memory)?
+                Learner::resume_in_place(
+                    &options,
+                    room.zeroed_after(options.state_bytes()?, needed),
+                )?
             } else {
                 return Err(Status::DamagedState);
             };
@@ -151,7 +157,7 @@ unsafe extern "C" fn stmg_learner_write_model(
         let (opened, names, file, file_bytes) = unsafe {
             let (opened, names) =
                 (Handle::get_mut(learner, arguments)?, arguments.slice(class_names, count)?);
-            (opened, names, arguments.slice_mut(file, capacity)?, arguments.out(file_bytes)?)
+            (opened, names, arguments.room(file, capacity)?, arguments.out(file_bytes)?)
         };
         if names.iter().any(|name| name.is_null()) {
             return Err(Status::Null);
@@ -166,6 +172,8 @@ unsafe extern "C" fn stmg_learner_write_model(
         if count != opened.learner.options().classes {
             return Err(Status::Argument);
         }
+        let name_bytes = names.clone().map(str::len).fold(0, usize::saturating_add);
+        let file = file.zeroed(opened.learner.options().model_bytes(name_bytes)?);
         file_bytes.write(opened.learner.write_model(names, file)?.len());
         Ok(())
     })

@@ -6,12 +6,16 @@
 #![allow(unsafe_code)]
 
 mod arguments;
+mod frame;
 mod handle;
 mod image;
 mod learner;
 mod model;
 mod options;
+mod run;
 mod status;
+mod stream;
+mod watcher;
 
 /// With no operating system there is no unwinding, so a bug ends in the firmware's fault handler.
 #[cfg(target_os = "none")]

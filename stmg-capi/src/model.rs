@@ -1,30 +1,46 @@
-//! Opening and running models.
-//!
-//! Each precision has functions of its own, so the linker can drop the other's kernels.
+//! Opening and describing models.
 
-use core::ffi::{c_char, c_void};
+use core::ffi::c_char;
 
-use stmg_core::{Error, Image, Int8Model, Model, Prediction};
+use stmg_core::internal::File;
+use stmg_core::{Int8Model, Model};
 
 use crate::arguments::{Arguments, Region};
 use crate::handle::{Handle, Opaque};
-use crate::image::{CImage, CShape};
+use crate::image::CShape;
 use crate::status::{Result, Status, guarded};
 
-type CModel = Handle<Opened>;
+pub(crate) type CModel = Handle<Opened>;
 
-struct Opened {
+pub(crate) struct Opened {
     file: Region,
-    view: View,
+    pub view: View,
 }
 
-enum View {
+pub(crate) enum View {
     F32(Model<'static>),
     Int8(Int8Model<'static>),
 }
 
+impl View {
+    pub fn novelty_grid(&self) -> Result<[usize; 2]> {
+        let grid = match self {
+            Self::F32(model) => model.novelty_grid(),
+            Self::Int8(model) => model.novelty_grid(),
+        };
+        grid.ok_or(Status::NoNovelty)
+    }
+
+    pub fn file(&self) -> &File<'static> {
+        match self {
+            Self::F32(model) => model.file(),
+            Self::Int8(model) => model.file(),
+        }
+    }
+}
+
 impl Opaque for Opened {
-    const WORDS: usize = 128;
+    type Struct = [usize; 128];
     const TAG: usize = u32::from_le_bytes(*b"modl") as usize;
 
     fn memory(&self) -> Region {
@@ -43,15 +59,11 @@ struct Info {
     input_offset: f32,
 }
 
-#[derive(Clone, Copy)]
 #[repr(C)]
-struct CPrediction {
-    class_index: usize,
-    confidence: f32,
-}
-
-fn report(Prediction { class, confidence, .. }: Prediction, out: &mut [CPrediction]) {
-    out.fill(CPrediction { class_index: class, confidence });
+struct CScale {
+    scale: f32,
+    offset: f32,
+    baseline_share: f32,
 }
 
 /// Exports a function that opens one precision of model.
@@ -73,55 +85,22 @@ macro_rules! open {
 open!(stmg_f32_open, F32, Model::parse);
 open!(stmg_int8_open, Int8, Int8Model::parse);
 
-/// Exports a function that runs one precision of model on an image, and fills an array or one value.
-macro_rules! run {
-    ($name:ident, $precision:ident, [$value:ty; $count:expr], $run:expr $(, $parameter:ident)?) => {
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name(
-            model: *const CModel,
-            image: *const CImage,
-            scratch: *mut c_void,
-            scratch_bytes: usize,
-            out: *mut $value,
-            $($parameter: usize,)?
-        ) -> Status {
-            let run = |view: &View, image: Image, scratch: &mut [u8], out: &mut [$value]| match view {
-                View::$precision(model) => $run(model, image, scratch, out),
-                _ => Err(Error::WrongPrecision),
-            };
-            // SAFETY: the header's contract.
-            guarded(|| unsafe { call(model, image, (scratch, scratch_bytes), (out, $count), run) })
-        }
-    };
-}
-
-run!(stmg_f32_scores, F32, [f32; count], Model::scores, count);
-run!(stmg_f32_features, F32, [f32; count], Model::features, count);
-run!(stmg_f32_classify, F32, [CPrediction; 1], |model, image, scratch, out| {
-    Model::classify(model, image, scratch).map(|prediction| report(prediction, out))
-});
-run!(stmg_int8_scores, Int8, [i32; count], Int8Model::scores, count);
-run!(stmg_int8_features, Int8, [i16; count], Int8Model::features, count);
-run!(stmg_int8_classify, Int8, [CPrediction; 1], |model, image, scratch, out| {
-    Int8Model::classify(model, image, scratch).map(|prediction| report(prediction, out))
-});
-
-/// # Safety
-/// The arguments keep the header's contract.
-unsafe fn call<T>(
+#[unsafe(no_mangle)]
+unsafe extern "C" fn stmg_input_scale(
     model: *const CModel,
-    image: *const CImage,
-    (scratch, scratch_bytes): (*mut c_void, usize),
-    (out, count): (*mut T, usize),
-    run: impl FnOnce(&View, Image, &mut [u8], &mut [T]) -> core::result::Result<(), Error>,
-) -> Result {
-    let arguments = &mut Arguments::default();
-    // SAFETY: the caller's promise is passed on.
-    unsafe {
-        let (model, image) = (Handle::get(model, arguments)?, CImage::borrow(image, arguments)?);
-        let scratch = arguments.slice_mut(scratch.cast(), scratch_bytes)?;
-        Ok(run(&model.view, image, scratch, arguments.slice_mut(out, count)?)?)
-    }
+    channel: usize,
+    out: *mut CScale,
+) -> Status {
+    guarded(|| {
+        let arguments = &mut Arguments::default();
+        // SAFETY: the header's contract.
+        let (model, out) = unsafe { (Handle::get(model, arguments)?, arguments.out(out)?) };
+        let View::Int8(model) = &model.view else { return Err(Status::Precision) };
+        let own = model.input_scales().nth(channel).ok_or(Status::Argument)?;
+        let baseline_share = model.baseline_shares().nth(channel).unwrap_or(0.0);
+        out.write(CScale { scale: own.scale, offset: own.offset, baseline_share });
+        Ok(())
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -172,6 +151,25 @@ unsafe extern "C" fn stmg_class_name(
         let text = text.ok_or(Status::Argument)?;
         name.write(text.as_ptr().cast());
         name_bytes.write(text.len());
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn stmg_novelty_grid(
+    model: *const CModel,
+    rows: *mut usize,
+    columns: *mut usize,
+) -> Status {
+    guarded(|| {
+        let arguments = &mut Arguments::default();
+        // SAFETY: the header's contract.
+        let (model, rows, columns) = unsafe {
+            (Handle::get(model, arguments)?, arguments.out(rows)?, arguments.out(columns)?)
+        };
+        let grid = model.view.novelty_grid()?;
+        rows.write(grid[0]);
+        columns.write(grid[1]);
         Ok(())
     })
 }

@@ -27,14 +27,16 @@ pub(crate) enum Status {
     DamagedState,
     Order,
     Internal,
+    NoNovelty,
+    NoSignal,
 }
 
-const MESSAGES: [&CStr; Status::Internal as usize + 1] = [
+const MESSAGES: [&CStr; Status::NoSignal as usize + 1] = [
     c"no error",
     c"a pointer is null",
     c"a pointer or a row stride is not aligned for its type",
     c"a buffer that is written overlaps another argument",
-    c"the model or learner has not been opened",
+    c"the model, learner, stream or resizer has not been opened",
     c"the scratch, the storage or the file's buffer is too small",
     c"the pixels or the output have the wrong length",
     c"the image is not of the model's size",
@@ -45,8 +47,10 @@ const MESSAGES: [&CStr; Status::Internal as usize + 1] = [
     c"the model is int8 and the call f32, or the reverse",
     c"the model was trained without labels, so it has no classifier",
     c"the saved state is torn, or was saved with other options",
-    c"filters must be learned first, then classes, and then the model written",
+    c"the order is filters, classes, then the model; and a frame's rows go from row 0",
     c"there is a bug in STMG",
+    c"the model has no novelty head",
+    c"the model was not trained on sound or a sensor's log",
 ];
 
 impl From<Error> for Status {
@@ -58,11 +62,13 @@ impl From<Error> for Status {
             Error::Setting { .. } => Self::Argument,
             Error::NotFinite => Self::NotFinite,
             Error::Damaged(_) => Self::DamagedModel,
-            Error::NewerFormat(_) => Self::NewerFormat,
+            Error::NewerFormat(_) | Error::UnknownSection(_) => Self::NewerFormat,
             Error::WrongPrecision => Self::Precision,
             Error::NoClassifier => Self::NoClassifier,
             Error::DamagedState(_) => Self::DamagedState,
             Error::OutOfOrder(_) => Self::Order,
+            Error::NoNovelty => Self::NoNovelty,
+            Error::NoSignal => Self::NoSignal,
             _ => Self::Internal,
         }
     }

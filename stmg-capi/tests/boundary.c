@@ -141,6 +141,50 @@ static void the_model_classifies_every_layout(const stmg_model *model) {
     }
 }
 
+static void frames_become_images(void) {
+    enum { SIDE = 8, BYTES = STMG_RESIZER_BYTES(SIDE, SIDE, 3), WIDE = 40, HIGH = 20 };
+    static uint8_t memory[BYTES], rows[HIGH][2 * WIDE + 6];
+    const stmg_learner_options options = stmg_learner_defaults((stmg_shape){SIDE, SIDE, 3}, 0);
+    stmg_image image = {pixels, SIDE * SIDE * 3, options.input, STMG_U8, STMG_INTERLEAVED, 0};
+    stmg_learner learner;
+    stmg_model model;
+    size_t bytes;
+    OK(stmg_learner_start(&learner, &options, storage, sizeof storage));
+    OK(stmg_learn_filters(&learner, &image));
+    OK(stmg_learner_write_model(&learner, NULL, 0, again, sizeof again, &bytes));
+    OK(stmg_f32_open(&model, again, bytes));
+
+    /* Red, with blue margins that the crop leaves out. */
+    for (int y = 0; y < HIGH; y++) {
+        for (int x = 0; x < WIDE; x++) {
+            const int is_margin = x < 8 || x >= WIDE - 8;
+            rows[y][2 * x + is_margin] = is_margin ? 0x1f : 0xf8;
+        }
+    }
+    stmg_frame frame = {0, WIDE, HIGH, sizeof rows[0]};
+    stmg_resizer resizer;
+    EXPECT(STMG_ERROR_ARGUMENT, stmg_resizer_start(&resizer, &model, &frame, memory, BYTES));
+    frame.format = STMG_RGB565_BE;
+    EXPECT(STMG_ERROR_STORAGE, stmg_resizer_start(&resizer, &model, &frame, memory, BYTES - 1));
+    OK(stmg_resizer_start(&resizer, &model, &frame, memory, BYTES));
+    EXPECT(STMG_ERROR_LENGTH, stmg_resizer_take_frame(&resizer, rows, sizeof rows - 1, &image));
+    EXPECT(STMG_ERROR_ORDER, stmg_resizer_take_row(&resizer, 1, rows[1], 2 * WIDE, &image));
+    for (int whole = 0; whole < 2; whole++) {
+        for (size_t y = 0; y < HIGH && !whole; y++) {
+            OK(stmg_resizer_take_row(&resizer, y, rows[y], 2 * WIDE, &image));
+            assert((image.pixels != NULL) == (y + 1 == HIGH));
+        }
+        if (whole) OK(stmg_resizer_take_frame(&resizer, rows, sizeof rows, &image));
+        for (size_t at = 0; at < image.bytes; at++) {
+            assert(((const uint8_t *)image.pixels)[at] == (at % 3 ? 0 : 255));
+        }
+        float features[2 * 16 * 2 * 3];
+        OK(stmg_f32_features(&model, &image, storage, sizeof storage, features, 2 * 16 * 2 * 3));
+    }
+    stmg_signal signal;
+    EXPECT(STMG_ERROR_NO_SIGNAL, stmg_describe_signal(&model, &signal));
+}
+
 static void wrong_calls_are_refused(stmg_model *model) {
     const stmg_image good = sample(0);
     const size_t room = sizeof storage;
@@ -185,6 +229,7 @@ int main(void) {
     learning_resumes_to_the_same_model();
     OK(stmg_f32_open(&model, file, file_bytes));
     the_model_classifies_every_layout(&model);
+    frames_become_images();
     wrong_calls_are_refused(&model);
     assert(strstr(stmg_status_message(STMG_ERROR_NO_CLASSIFIER), "classifier"));
     assert(strstr(stmg_status_message(STMG_ERROR_INTERNAL), "bug"));

@@ -23,7 +23,7 @@ static int run(void) {
     return 0;
 }
 
-#if __STDC_HOSTED__
+#ifndef __thumb__
 #include <stdio.h>
 
 static void print(const char *text) { fputs(text, stderr); }
@@ -40,12 +40,14 @@ static void semihost(uintptr_t operation, uintptr_t argument) {
 
 static void print(const char *text) { semihost(WRITE, (uintptr_t)text); }
 
+uint32_t neighbour_divide(uint32_t a, uint32_t b);
+
 static void fault(void) { semihost(EXIT, FAILURE); }
 
 void reset(void) {
     int (*volatile program)(void) = run; /* not inlined, since the FPU is still off */
     *(volatile uint32_t *)0xE000ED88 |= 0xFu << 20;
-    semihost(EXIT, program() == 0 ? SUCCESS : FAILURE);
+    semihost(EXIT, program() == 0 && neighbour_divide(6, 3) == 2 ? SUCCESS : FAILURE);
 }
 
 __attribute__((section(".vectors"), used)) static void (*const vectors[])(void) = {

@@ -46,12 +46,18 @@ pub enum Error {
     WrongPrecision,
     /// The model was trained without labels, so it gives features but no class.
     NoClassifier,
-    /// An input or the loss is NaN or infinite.
+    /// An input, a score or the loss is NaN or infinite.
     NotFinite,
     /// The bytes are not a whole, intact state of a learner with these options.
     DamagedState(&'static str),
     /// A learner's calls came in the wrong order.
     OutOfOrder(&'static str),
+    /// The model needs the section with this tag, which this release does not know.
+    UnknownSection([u8; 4]),
+    /// The model was not trained on a signal, so it takes no stream.
+    NoSignal,
+    /// The model has no novelty head, so it cannot tell how normal a sample is.
+    NoNovelty,
 }
 
 impl fmt::Display for Error {
@@ -75,9 +81,18 @@ impl fmt::Display for Error {
             Self::NoClassifier => {
                 f.write_str("the model was trained without labels, so it has no classifier")
             }
+            Self::NoSignal => f.write_str("the model was not trained on sound or a sensor's log"),
+            Self::NoNovelty => f.write_str("the model has no novelty head"),
             Self::NotFinite => f.write_str("a value is NaN or infinite"),
             Self::DamagedState(cause) => write!(f, "not a usable saved state: {cause}"),
             Self::OutOfOrder(rule) => f.write_str(rule),
+            Self::UnknownSection(tag) => {
+                write!(
+                    f,
+                    "the model has a part, \"{}\", that needs a newer STMG",
+                    tag.escape_ascii()
+                )
+            }
         }
     }
 }
@@ -93,7 +108,13 @@ pub(crate) const fn check_length(
 }
 
 /// Returns [`Error::Setting`] unless the condition holds. A macro, so that it works in `const fn`.
+///
+/// After `EXPLAINS =>`, the words are kept only if that constant is true. Reading a file has no use
+/// for them, and they would cost a chip 1.5 KB.
 macro_rules! require {
+    ($explains:ident => $condition:expr, $name:expr, $rule:expr) => {
+        require!($condition, if $explains { $name } else { "" }, if $explains { $rule } else { "" })
+    };
     ($condition:expr, $name:expr, $rule:expr) => {
         let holds: bool = $condition;
         if !holds {

@@ -13,11 +13,12 @@ pub enum Layout {
     Planar,
 }
 
-/// An image's values. They are used as they are: bytes stay on the scale 0 to 255.
+/// An image's values.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Pixels<'a> {
-    /// Bytes.
+    /// Bytes. To an f32 model they are values from 0 to 255, and to an int8 model each stands for
+    /// what its [`ChannelScale`](crate::ChannelScale) says.
     U8(&'a [u8]),
     /// Floats, on the scale of the training data.
     F32(&'a [f32]),
@@ -97,6 +98,12 @@ impl<'a> Image<'a> {
         }
     }
 
+    /// Refuses an image of another size, or with a value that is not finite.
+    pub(crate) fn check(&self, expected: Shape) -> Result<(), Error> {
+        self.check_shape(expected)?;
+        if self.is_finite() { Ok(()) } else { Err(Error::NotFinite) }
+    }
+
     /// Whether no pixel is NaN or infinite. What lies between the rows does not count.
     pub(crate) fn is_finite(&self) -> bool {
         let Pixels::F32(values) = self.pixels else { return true };
@@ -105,19 +112,20 @@ impl<'a> Image<'a> {
         values.chunks(row_step).all(|row| finite(&row[..self.shape.width * column_step]))
     }
 
-    /// Writes row `y` to `out`, interleaved. `values` is the slice in `self.pixels`.
+    /// Writes row `y` to `out`, interleaved and in order. `values` is the slice in `self.pixels`.
     #[inline(always)]
     pub(crate) fn read_row<T: Copy, U>(
         &self,
         values: &[T],
         y: usize,
         out: &mut [U],
-        convert: impl Fn(T) -> U,
+        mut convert: impl FnMut(T) -> U,
     ) {
         let Shape { width, channels, .. } = self.shape;
         let [row_step, column_step, channel_step] = self.steps;
         let (row, out) = (&values[y * row_step..], &mut out[..width * channels]);
-        if column_step == channels && !self.mirrored {
+        // A chip saves the room of a second loop.
+        if !cfg!(target_os = "none") && column_step == channels && !self.mirrored {
             out.iter_mut().zip(row).for_each(|(to, &from)| *to = convert(from));
             return;
         }
@@ -126,6 +134,15 @@ impl<'a> Image<'a> {
             for (channel, to) in pixel.iter_mut().enumerate() {
                 *to = convert(row[x * column_step + channel * channel_step]);
             }
+        }
+    }
+
+    /// One value of the image as it is stored, whether or not it is mirrored.
+    pub(crate) fn stored_value(&self, y: usize, x: usize, channel: usize) -> f32 {
+        let at = y * self.steps[0] + x * self.steps[1] + channel * self.steps[2];
+        match self.pixels {
+            Pixels::U8(values) => values[at].into(),
+            Pixels::F32(values) => values[at],
         }
     }
 

@@ -38,9 +38,11 @@
 #[cfg(target_endian = "big")]
 compile_error!("model files are read in place, which needs a little-endian target");
 
+mod checksum;
 mod error;
 mod image;
 mod infer;
+mod input;
 mod int8;
 mod kernels;
 mod learn;
@@ -49,27 +51,39 @@ mod parallel;
 mod shape;
 mod simd;
 mod storage;
+mod stream;
 
 pub use error::Error;
 pub use image::{Image, Layout, Pixels};
 pub use infer::classifier::Prediction;
 pub use infer::model::Model;
+pub use input::form::Value;
+pub use input::frame::{Frame, PixelFormat, Resizer};
+pub use input::reading::Reading;
+pub use input::signal::{LogMel, Signal};
+pub use input::smoothing::Smoothing;
+pub use input::windows::Windows;
 pub use int8::model::Int8Model;
 pub use kernels::activation::Activation;
-pub use learn::stream::{Learner, LearnerOptions};
+pub use learn::stream::{Learner, LearnerOptions, Watcher, WatcherOptions};
 pub use model::architecture::Architecture;
-pub use model::stage::{Pool, Stage};
+pub use model::input::ChannelScale;
+pub use model::novelty::Assessment;
+pub use model::stage::{Axis, Pool, Stage};
 pub use shape::{Resize, Shape};
 pub use simd::Backend;
 pub use storage::Storage;
+pub use stream::{Event, Hop, Scorer, Stream};
 
 /// What `stmg-host`, the tests and the benchmarks need. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::infer::narrow::narrow_error_bound;
+    pub use crate::infer::stages::Stages;
+    pub use crate::infer::tap::{Point, Row, Tap};
     pub use crate::kernels::PANEL;
+    pub use crate::kernels::codes::{add_codes, dot_codes};
     pub use crate::kernels::contrast::normalise_contrast;
-    pub use crate::kernels::elementwise::decode_masked;
     pub use crate::kernels::peak::{peak_floats, peak_pairs};
     pub use crate::kernels::product::{Lhs, Output, product};
     pub use crate::learn::inhibitor::Inhibitor;
@@ -79,19 +93,52 @@ pub mod internal {
     };
     pub use crate::learn::sparsity::Sparsity;
     pub use crate::learn::stmg::{Dimensions, Stmg};
-    pub use crate::model::file::{Draft, File, Header, Precision};
+    pub use crate::model::file::{
+        Draft, File, Header, Names, Precision, Section, Sections, Tag, WeightsOut, write_names,
+    };
     pub use crate::model::geometry::Geometry;
-    pub use crate::model::tensor::{Part, Slot, Tensor, slots, weight_bytes, write_weights};
+    pub use crate::model::input::Scales;
+    pub use crate::model::tensor::{
+        Part, Slot, Tensor, slots, stage_bytes, write_stage_weights, write_weights,
+    };
     pub use crate::parallel::Join;
     pub use crate::simd::{MAX_LANES, padded};
+
+    /// What it takes to write the integer front end in another language.
+    pub mod signal {
+        pub use crate::input::level::{Loudness, levels_in};
+        pub use crate::input::reading::{CONVERSION_BITS, Conversion};
+        pub use crate::input::section::read_signal;
+        pub use crate::input::spectrogram::bin_place;
+        pub use crate::kernels::fft::{SINES, TURN};
+        pub use crate::stream::events::{Detector, Observation};
+    }
+
+    /// What it takes to train and write a hidden head.
+    pub mod hidden {
+        pub use crate::model::hidden::{FEATURE_LIMIT, HiddenHead, HiddenLayer, HiddenLayout};
+    }
+
+    /// What it takes to fit and write a novelty head.
+    pub mod novelty {
+        pub use crate::infer::novelty::normal_distance;
+        pub use crate::int8::novelty::{PULL_BITS, STEP_BITS};
+        pub use crate::model::novelty::{
+            HEAD_BYTES, MOST_PLACES, MOST_WIDTH, MOST_WORST, NoveltyHead, NoveltyLayout,
+            sum_of_worst,
+        };
+    }
 
     /// What it takes to write an int8 model.
     pub mod int8 {
         pub use crate::int8::contrast::{Contrast, NORMALISED_BITS};
+        pub use crate::int8::levels::{LEVEL_UNIT, SPREAD_UNIT};
         pub use crate::int8::limits::*;
         pub use crate::int8::outputs::LENGTH_SHIFT;
         pub use crate::int8::table::Table;
         pub use crate::int8::tanh::ARGUMENT_BITS;
-        pub use crate::int8::weights::{Scales, weight_bytes, write_weights};
+        pub use crate::int8::weights::{Linear, Tables, Weights, write_weights};
+        #[cfg(not(target_os = "none"))]
+        pub use crate::simd::dots::{Dots, Product, Products, multiply};
     }
 }

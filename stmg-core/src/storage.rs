@@ -16,23 +16,26 @@ const ALIGNMENT: usize = 64;
 ///     Ok(architecture) => architecture.scratch_bytes(),
 ///     Err(_) => panic!("impossible shape"),
 /// };
-/// let scratch = Storage::<BYTES>::new();
-/// assert!(Storage::<100>::with_len(scratch.len()).is_err());
+/// static SCRATCH: Storage<BYTES> = Storage::new();
+/// assert!(Storage::<100>::with_len(SCRATCH.len()).is_err());
 /// ```
 #[derive(Clone, Debug)]
-pub struct Storage<const BYTES: usize>(heapless::Vec<u8, BYTES>);
+pub struct Storage<const BYTES: usize> {
+    bytes: [u8; BYTES],
+    /// Counted from the end, so that a static of the whole capacity is all zeros and takes no flash.
+    unused: usize,
+}
 
 impl<const BYTES: usize> Storage<BYTES> {
-    /// Storage of the whole capacity.
-    pub fn new() -> Self {
-        Self(heapless::Vec::from_array([0; BYTES]))
+    /// Storage of the whole capacity. It can be a `static`, which keeps it off the stack.
+    pub const fn new() -> Self {
+        Self { bytes: [0; BYTES], unused: 0 }
     }
 
     /// Storage for a need that is known only at run time, such as that of a downloaded model.
     pub fn with_len(needed: usize) -> Result<Self, Error> {
-        let mut bytes = heapless::Vec::new();
-        bytes.resize(needed, 0).map_err(|_| Error::Storage { needed, given: BYTES })?;
-        Ok(Self(bytes))
+        let unused = BYTES.checked_sub(needed).ok_or(Error::Storage { needed, given: BYTES })?;
+        Ok(Self { bytes: [0; BYTES], unused })
     }
 }
 
@@ -46,13 +49,13 @@ impl<const BYTES: usize> Deref for Storage<BYTES> {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        &self.0
+        &self.bytes[..BYTES - self.unused]
     }
 }
 
 impl<const BYTES: usize> DerefMut for Storage<BYTES> {
     fn deref_mut(&mut self) -> &mut [u8] {
-        &mut self.0
+        &mut self.bytes[..BYTES - self.unused]
     }
 }
 
@@ -69,6 +72,20 @@ pub(crate) fn floats_in(storage: &mut [u8], floats: usize) -> Result<&mut [f32],
     }
     let skip = storage.as_ptr().addr().wrapping_neg() % ALIGNMENT;
     Ok(bytemuck::cast_slice_mut(&mut storage[skip..][..floats * 4]))
+}
+
+/// The first `first` bytes of `storage` and the rest, if it has the `needed` bytes in all.
+pub(crate) fn split_scratch(
+    storage: &mut [u8],
+    first: usize,
+    needed: usize,
+) -> Result<(&mut [u8], &mut [u8]), Error> {
+    let given = storage.len();
+    if given < needed {
+        Err(Error::Storage { needed, given })
+    } else {
+        Ok(storage.split_at_mut(first))
+    }
 }
 
 /// Cuts consecutive buffers of the given lengths from `memory`.

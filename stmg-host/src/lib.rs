@@ -1,7 +1,11 @@
 //! The desktop trainer of STMG: it learns image features without labels, and a classifier on them.
 //!
-//! [`data::open`] reads a data set, a [`Recipe`] holds the settings, and [`train()`] gives a
-//! [`Model`] whose file `stmg-core` runs on a desktop or a microcontroller.
+//! A [`Trainer`] does all that `stmg train` does, and gives a [`Model`] whose file `stmg-core` runs
+//! on a desktop or a microcontroller. The model's [`Runner`] evaluates, predicts, extracts and
+//! reports, and [`Model::export`] writes it for a device. A [`Monitor`] follows or cancels a job.
+//! Without the default feature `cli`, the crate has no command, progress bars or downloads.
+//!
+//! [`train()`] is the step within that job which follows one [`Recipe`]:
 //!
 //! ```
 //! use stmg_host::data::{Dataset, Images, Labels, Pixels};
@@ -21,32 +25,33 @@
 //! # Ok::<(), stmg_host::Error>(())
 //! ```
 
-mod aligned;
-mod auto;
-mod classify;
+mod base;
+mod choose;
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 pub mod data;
-mod error;
 mod export;
-mod learners;
-mod matrix;
+mod improve;
 mod model;
-mod options;
-mod output;
-mod picture;
-mod plot;
-mod progress;
-mod random;
 mod recipe;
 mod report;
-mod reproduce;
+pub mod reproduce;
 mod train;
-mod verify;
+pub mod verify;
 
-pub use error::{Error, Result};
-pub use model::{ClassResult, Evaluation, Model, Runner};
-pub use options::RunOptions;
-pub use recipe::Recipe;
-pub use stmg_core::{Architecture, Backend, Resize, Shape};
-pub use train::{TrainOptions, train};
+pub use base::error::{Error, Result};
+pub use base::monitor::{Event, Monitor};
+pub use base::options::RunOptions;
+pub use choose::{Budget, RecipeSource, Trained, Trainer, TrainingData};
+pub use export::{ExportOptions, Exported, Format};
+pub use improve::{Compared, Comparison, Suggestion, compare};
+pub use model::{
+    Answer, ChipCost, ClassResult, Defect, Detection, Estimate, Evaluation, Footprint, Int8Check,
+    Model, Per, Runner, Segment,
+};
+pub use recipe::{Overrides, Recipe};
+pub use report::{Disturbance, Report};
+pub use stmg_core::{Architecture, Backend, Resize, Shape, Signal, Smoothing};
+pub use train::novelty::Normality;
+pub use train::{HeldOut, TrainOptions, train};

@@ -75,3 +75,36 @@ fn a_budget_is_kept_or_the_smallest_need_is_named() {
     folder.fails("train cifar --preset fast --ram 1K --out m.stmg", &["--ram", "needs"]);
     folder.fails("train cifar --ram lots --out m.stmg", &["--ram", "64K"]);
 }
+
+#[test]
+fn instructions_bound_the_work() {
+    let folder = Folder::with_cifar();
+    let reply = folder.json(&format!("train cifar --instructions 2.5M {QUICK}"));
+    assert!((1e6..=2.5e6).contains(&number(&reply["chip"], "instructions")), "{reply}");
+    assert_eq!(folder.json("inspect m.stmg")["chip"], reply["chip"]);
+    folder.fails("train cifar --instructions 900 --out m.stmg", &["--instructions", "needs"]);
+    folder.fails("train cifar --preset tiny --instructions 5M --out m.stmg", &["--instructions"]);
+    folder.fails("train cifar --instructions few --out m.stmg", &["--instructions", "500K"]);
+}
+
+#[test]
+fn many_labels_get_a_hidden_head_only_where_it_is_better() {
+    let (folder, mut random) = (Folder::new(), random(4));
+    let rows: Vec<[f32; 3]> =
+        (0..5100).map(|_| [(); 3].map(|()| random.random_range(-1.0..1.0))).collect();
+    let hidden_for = |rule: fn(&[f32; 3]) -> bool, flags: &str| {
+        let line = |row @ [a, b, c]: &[f32; 3]| format!("{a},{b},{c},{}\n", rule(row));
+        folder.write(
+            "t.csv",
+            "a,b,c,label\n".to_owned() + &rows.iter().map(line).collect::<String>(),
+        );
+        let trained =
+            folder.json(&format!("train t.csv --filters 8 --hidden-epochs 6 {flags} {QUICK}"));
+        let inspected = folder.json("inspect m.stmg");
+        assert_eq!(trained["multiply_adds"], inspected["multiply_adds"]);
+        inspected["hidden"].as_array().map_or(0, Vec::len)
+    };
+    assert_eq!(hidden_for(|[a, b, c]| a * b * c > 0.0, ""), 2);
+    assert_eq!(hidden_for(|[a, b, c]| a * b * c > 0.0, "--flash 64K"), 0);
+    assert_eq!(hidden_for(|[a, ..]| a.to_bits() % 2 == 0, ""), 0);
+}

@@ -70,5 +70,5 @@ fn a_hundred_classes_of_float_vectors_get_a_heat_map_and_lines() {
     folder.json("train v_x.npy --recipe v.toml --out m.stmg");
     let page = page(&folder, "m.stmg v_x.npy");
     assert!(page.contains("viewBox=\"0 0 100 100\""));
-    assert_eq!(page.matches("<figure><svg").count(), 24);
+    assert_eq!(page.matches("<div class=\"pair\"><svg").count(), 24);
 }

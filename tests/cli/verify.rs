@@ -73,6 +73,19 @@ fn one_wrong_number_in_any_answer_is_a_mismatch() {
 }
 
 #[test]
+fn spectrograms_are_held_to_a_hundredth_of_a_step() {
+    changed("log_mel.json", "windows", |_| {}).text("verify .");
+    let nudge = |windows: &mut Value| {
+        let number = last_number(windows);
+        *number = json!(number.as_f64().unwrap() + 0.02);
+    };
+    changed("log_mel.json", "windows", nudge).fails("verify .", &["mismatch", "windows"]);
+    for key in ["channels", "frame", "span"] {
+        changed("log_mel.json", key, |value| *value = json!(0)).fails("verify .", &[key]);
+    }
+}
+
+#[test]
 fn a_malformed_case_is_an_error() {
     for (name, _) in ANSWERS {
         let cases = golden(name);

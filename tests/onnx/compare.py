@@ -26,15 +26,20 @@ def largest_error(path: Path) -> float:
     wanted = {"features": np.array(expected["features"])}
     if classes:
         wanted["scores"] = np.array(expected["scores"])
+    if expected["novelty"]:
+        wanted |= {name: np.array(expected[name]) for name in ("novelty", "heat_map")}
     images = np.array(expected["images"], np.float32)
-    images = images.reshape(-1, *session.get_inputs()[0].shape[1:])
+    given = session.get_inputs()[0]
+    images = images.reshape(-1, *given.shape[1:])
     errors = []
     for batch in (1, len(images)):
         names = [output.name for output in session.get_outputs()]
-        found = dict(zip(names, session.run(None, {"images": images[:batch]}), strict=True))
+        found = dict(zip(names, session.run(None, {given.name: images[:batch]}), strict=True))
         for name, values in wanted.items():
             np.testing.assert_equal(found[name].shape, values[:batch].shape)
             errors.append(np.abs(found[name] - values[:batch]).max() / max(1, np.abs(values).max()))
+        if "novelty" in wanted:
+            np.testing.assert_equal(found["unknown"], found["novelty"] > 1)
         if classes:
             odds = np.exp(found["scores"] - found["scores"].max(axis=1, keepdims=True))
             errors.append(np.abs(found["probabilities"] - odds / odds.sum(1, keepdims=True)).max())

@@ -3,7 +3,7 @@
 use core::array::from_fn;
 
 use stmg_core::Backend;
-use stmg_core::internal::{Inhibitor, Lhs, Output, decode_masked, normalise_contrast, product};
+use stmg_core::internal::{Inhibitor, Lhs, Output, normalise_contrast, product};
 use stmg_generate::Choices;
 
 pub fn check() {
@@ -12,7 +12,6 @@ pub fn check() {
         products(choices);
         contrast(choices);
         winners(choices);
-        decoding(choices);
     }
 }
 
@@ -67,11 +66,4 @@ fn winners(choices: &mut Choices) {
             wins[filter] += f32::from(won);
         }
     }
-}
-
-fn decoding(choices: &mut Choices) {
-    let [codes, mask]: [[i8; 32]; 2] = from_fn(|_| from_fn(|_| choices.byte() as i8));
-    let mut out = [f32::NAN; 32];
-    decode_masked(Backend::default(), &codes, &mask, &mut out);
-    assert_eq!(out, from_fn(|at| f32::from(codes[at] & mask[at])));
 }

@@ -5,6 +5,7 @@
 //! for another target it embeds them from the file `$STMG_ANSWERS`. It exits with 0 if all agree.
 #![cfg_attr(any(target_os = "none", target_os = "unknown"), no_std, no_main)]
 
+mod inputs;
 mod kernels;
 mod models;
 #[cfg(any(target_os = "none", target_os = "unknown"))]

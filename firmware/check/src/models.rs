@@ -2,7 +2,7 @@
 
 use stmg_core::internal::Precision;
 use stmg_core::{Error, Image, Int8Model, Layout, Learner, LearnerOptions, Model, Shape};
-use stmg_generate::{Choices, model_file};
+use stmg_generate::{Choices, model_file, novelty_file};
 
 use crate::Answer;
 
@@ -18,7 +18,8 @@ pub fn run(report: &mut dyn FnMut(u64, Answer)) {
     for number in 0..MODELS {
         let (choices, report) = (&mut Choices::new(&[], number), &mut |it| report(number, it));
         let precision = choices.one_of(&[Precision::F32, Precision::Int8]);
-        let Some(bytes) = model_file(choices, precision, file) else { continue };
+        let write = if number % 4 == 0 { novelty_file } else { model_file };
+        let Some(bytes) = write(choices, precision, file) else { continue };
         pixels.fill_with(|| choices.byte());
         let ran = match precision {
             Precision::F32 => floats(&file[..bytes], pixels, [scratch, narrow], report),
@@ -29,6 +30,7 @@ pub fn run(report: &mut dyn FnMut(u64, Answer)) {
     }
     assert!(count > MODELS * 3 / 4, "only {count} models fit");
     learned(scratch, file, &mut |answer| report(MODELS, answer)).unwrap();
+    crate::inputs::run(scratch, &mut |answer| report(MODELS + 1, answer)).unwrap();
 }
 
 fn image(pixels: &[u8], shape: Shape) -> Result<Image<'_>, Error> {
@@ -72,6 +74,9 @@ fn integers(
     }
     features.iter().for_each(|&feature| report(Answer::Exact(feature.into())));
     scores.iter().for_each(|&score| report(Answer::Exact(score)));
+    if model.novelty_grid().is_some() {
+        report(Answer::Exact(model.assess(image, scratch)?.novelty.to_bits().cast_signed()));
+    }
     Ok(())
 }
 

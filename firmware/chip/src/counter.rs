@@ -9,11 +9,18 @@ mod board {
 
     use cortex_m::peripheral::{Peripherals, SYST, syst::SystClkSource};
 
+    /// A tick is a whole number of quarter nanoseconds.
     const CLOCK_HZ: u64 = crate::constant!("CLOCK_HZ") as u64;
     /// SysTick has 24 bits, and counts down.
     const PERIOD: u32 = 1 << 24;
 
     static WRAPS: AtomicU32 = AtomicU32::new(0);
+
+    /// No device's interrupt is enabled, so the table ends after the one entry that it must have.
+    // SAFETY: cortex-m-rt leaves this symbol and its section to the program.
+    #[unsafe(link_section = ".vector_table.interrupts")]
+    #[unsafe(no_mangle)]
+    static __INTERRUPTS: [usize; 1] = [0];
 
     #[cortex_m_rt::exception]
     fn SysTick() {
@@ -37,7 +44,7 @@ mod board {
             // At 0 it is not known whether the interrupt has counted this wrap yet.
             if left != 0 && wraps == WRAPS.load(SeqCst) {
                 let ticks = u64::from(wraps) * u64::from(PERIOD) + u64::from(PERIOD - left);
-                return ticks * 1000 / (CLOCK_HZ / 1_000_000);
+                return ticks * (4_000_000_000 / CLOCK_HZ) / 4;
             }
         }
     }

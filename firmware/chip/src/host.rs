@@ -1,37 +1,36 @@
 //! The runner, as a task sees it through semihosting.
 
-use bytemuck::Pod;
-use semihosting::fs::{self, File};
-use semihosting::io::{Read, Write};
+use core::ffi::CStr;
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use semihosting::fd::{AsFd, OwnedFd};
+use semihosting::sys::arm_compat::{OpenMode, sys_open, sys_read_orig, sys_write_orig};
 
 use crate::{counter, stop};
 
 /// The task's input and output, and its count of instructions.
 pub struct Host {
-    input: File,
-    output: File,
+    input: OwnedFd,
+    output: OwnedFd,
     instructions: u64,
 }
 
 impl Host {
     pub(crate) fn connect() -> Self {
-        let (Ok(input), Ok(output)) = (File::open(c"input"), File::create(c"output")) else {
-            stop("the runner's files cannot be opened")
-        };
-        Self { input, output, instructions: 0 }
+        let input = open(c"input", OpenMode::RDONLY_BINARY);
+        Self { input, output: open(c"output", OpenMode::WRONLY_TRUNC_BINARY), instructions: 0 }
     }
 
     /// Fills `values` with the next part of `Job::input`. Returns false at its end.
     #[must_use]
     pub fn read<T: Pod>(&mut self, values: &mut [T]) -> bool {
-        self.input.read_exact(bytemuck::cast_slice_mut(values)).is_ok()
+        // The answer is the number of bytes that were not read.
+        matches!(sys_read_orig(self.input.as_fd(), cast_slice_mut(values)), Ok(0))
     }
 
     /// Appends to `Outcome::output`.
     pub fn write<T: Pod>(&mut self, values: &[T]) {
-        if self.output.write_all(bytemuck::cast_slice(values)).is_err() {
-            stop("the output cannot be written");
-        }
+        write(&self.output, cast_slice(values));
     }
 
     /// Runs `work`, and adds its instructions to `Outcome::instructions`.
@@ -45,8 +44,16 @@ impl Host {
 
     pub(crate) fn finish(self, ram_bytes: usize, flash_bytes: usize) {
         let measures = [self.instructions, ram_bytes as u64, flash_bytes as u64];
-        if fs::write(c"measures", bytemuck::bytes_of(&measures)).is_err() {
-            stop("the measurements cannot be written");
-        }
+        write(&open(c"measures", OpenMode::WRONLY_TRUNC_BINARY), cast_slice(&measures));
+    }
+}
+
+fn open(name: &CStr, mode: OpenMode) -> OwnedFd {
+    sys_open(name, mode).unwrap_or_else(|_| stop(c"a file cannot be opened"))
+}
+
+fn write(file: &OwnedFd, bytes: &[u8]) {
+    if !matches!(sys_write_orig(file.as_fd(), bytes), Ok(0)) {
+        stop(c"a file cannot be written");
     }
 }

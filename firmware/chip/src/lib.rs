@@ -55,22 +55,25 @@ pub fn start(task: fn(&mut Host) -> Result<(), Error>) -> ! {
     memory::paint_stack();
     counter::start();
     let mut host = Host::connect();
-    if let Err(error) = core::hint::black_box(task)(&mut host) {
-        stop(error);
+    match core::hint::black_box(task)(&mut host) {
+        Ok(()) => {}
+        Err(Error::NotFinite) => stop(c"a value is NaN or infinite"),
+        Err(_) => stop(c"the library refused a call"),
     }
-    let Some(ram_bytes) = memory::ram_bytes() else { stop("the stack overflowed") };
+    let Some(ram_bytes) = memory::ram_bytes() else { stop(c"the stack overflowed") };
     host.finish(ram_bytes, memory::flash_bytes());
     semihosting::process::exit(0)
 }
 
-fn stop(cause: impl core::fmt::Display) -> ! {
-    semihosting::eprintln!("{cause}");
+/// Formats nothing, so that a program's size is that of its work.
+fn stop(cause: &core::ffi::CStr) -> ! {
+    semihosting::sys::arm_compat::sys_write0(cause);
     semihosting::process::exit(1)
 }
 
 #[panic_handler]
-fn panic(info: &core::panic::PanicInfo) -> ! {
-    stop(info)
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    stop(c"the program panicked")
 }
 
 /// The start-up crates' own handlers would spin for ever.
@@ -79,5 +82,5 @@ fn panic(info: &core::panic::PanicInfo) -> ! {
 #[cfg_attr(target_arch = "arm", unsafe(export_name = "HardFault"))]
 #[cfg_attr(target_arch = "riscv32", unsafe(export_name = "ExceptionHandler"))]
 extern "C" fn fault() -> ! {
-    stop("the processor faulted")
+    stop(c"the processor faulted")
 }

@@ -1,16 +1,20 @@
 //! Writes noisy stripes in four directions, to try the tasks with no real data: `generate DIR`.
 //!
 //! `train.bin` and `test.bin` are in the format of CIFAR-10. The NPY files are for the `learn` task.
+//! `sounds/` and `logs/` have tones of two pitches to train on, and `sound.wav` and `log.csv` a run
+//! of them for the `listen` task.
 
+use std::error::Error;
 use std::f32::consts::{FRAC_PI_4, TAU};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+use bytemuck::cast_slice;
 use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
 
 const CLASSES: u8 = 4;
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+fn main() -> Result<(), Box<dyn Error>> {
     let folder = PathBuf::from(env::args_os().nth(1).ok_or("usage: generate DIR")?);
     fs::create_dir_all(&folder)?;
     let mut state = 1_u32;
@@ -30,7 +34,47 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         fs::write(folder.join(format!("{split}_x.npy")), npy(&[count as u64, 16, 16], floats)?)?;
         fs::write(folder.join(format!("{split}_y.npy")), npy(&[count as u64], labels)?)?;
     }
-    Ok(())
+    write_signals(&folder, &mut random)
+}
+
+fn write_signals(folder: &Path, random: &mut impl FnMut() -> f32) -> Result<(), Box<dyn Error>> {
+    let (mut sound, mut log) = (Vec::new(), Vec::new());
+    for take in 0..24 {
+        let (class, pitch) = [("low", 0.4), ("high", 1.3)][take % 2];
+        let mut noisy = |loudness: f32, at: usize| {
+            (loudness * (pitch * at as f32).sin() + 60.0 * (random() - 0.5)) as i16
+        };
+        // A word fades in and out, with silence around it.
+        let swell = |at: usize| (1.0 - (at as f32 / 1000.0 - 1.5).abs()).max(0.0);
+        let word: Vec<_> = (0..3000).map(|at| noisy(9000.0 * swell(at), at)).collect();
+        let rows: Vec<_> = (0..2 * 300).map(|at| noisy(500.0, at / 2)).collect();
+        for (kind, file) in [("sounds/{}.wav", wav(&word)), ("logs/{}.csv", csv(&rows))] {
+            let path = folder.join(kind.replace("{}", &format!("{class}/{take}")));
+            fs::create_dir_all(path.parent().ok_or("a file has a folder")?)?;
+            fs::write(path, file)?;
+        }
+        if take < 4 {
+            sound.extend(word.into_iter().chain((0..4000).map(|at| noisy(0.0, at))));
+            log.extend(rows);
+        }
+    }
+    fs::write(folder.join("sound.wav"), wav(&sound))?;
+    Ok(fs::write(folder.join("log.csv"), csv(&log))?)
+}
+
+/// One channel of 16 bits at 8 kHz.
+fn wav(samples: &[i16]) -> Vec<u8> {
+    let (tag, bytes) = (u32::from_le_bytes, 2 * samples.len() as u32);
+    let riff = [tag(*b"RIFF"), 36 + bytes, tag(*b"WAVE")];
+    let format = [tag(*b"fmt "), 16, 1 << 16 | 1, 8000, 16_000, 16 << 16 | 2, tag(*b"data"), bytes];
+    [cast_slice(&riff), cast_slice(&format), cast_slice(samples)].concat()
+}
+
+/// Two channels at 50 Hz.
+fn csv(samples: &[i16]) -> Vec<u8> {
+    let rows = samples.chunks(2).enumerate();
+    let rows = rows.map(|(at, row)| format!("{:.2},{},{}\n", at as f32 / 50.0, row[0], row[1]));
+    format!("time,x,y\n{}", rows.collect::<String>()).into_bytes()
 }
 
 /// Square planes of values from −3 to 3.

@@ -1,5 +1,7 @@
 //! Building one of the chip's programs and running it under QEMU.
 
+mod export;
+
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
@@ -62,11 +64,20 @@ impl Job<'_> {
         turn.lock()?;
         fs::write(target.join("embedded"), self.embedded)?;
         let constants = self.constants.iter();
+        // The float kernels take twice the instructions in a build for size.
+        let has_floats = matches!(self.program, "learn" | "watch");
+        let variable = board.target.to_uppercase().replace(['.', '-'], "_");
+        let variable = format!("CARGO_TARGET_{variable}_RUSTFLAGS");
+        let cpu = board.cpu.map_or(String::new(), |cpu| format!(" -Ctarget-cpu={cpu}"));
+        let flags = std::env::var(&variable).unwrap_or_default() + &cpu;
         let built = output_of(
             Command::new("cargo")
                 .current_dir(CHIP)
                 .args(["build", "--release", "--quiet", "--target-dir", "target"])
                 .args(["--target", board.target, "--bin", self.program])
+                .env(variable, flags)
+                .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", if has_floats { "3" } else { "s" })
+                .env("STMG_BOARD", board.name)
                 .env("STMG_EMBEDDED", target.join("embedded"))
                 .envs(constants.map(|(name, value)| (format!("STMG_{name}"), value.to_string())))
                 // Flags meant for the desktop would replace those that the target needs.

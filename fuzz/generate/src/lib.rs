@@ -2,11 +2,12 @@
 #![no_std]
 
 mod choices;
+mod novelty;
 mod weights;
 
 pub use choices::Choices;
-use stmg_core::internal::{self, Draft, Header, Precision};
-use stmg_core::{Activation, Architecture, Pool, Resize, Shape, Stage};
+use stmg_core::internal::{Draft, Header, Precision, Section, Tag, WeightsOut};
+use stmg_core::{Activation, Architecture, Axis, ChannelScale, Pool, Resize, Shape, Stage};
 
 pub const CLASS_NAMES: [&str; 4] = ["cat", "", "żółw", "a \"b\""];
 
@@ -15,18 +16,36 @@ const WIDTHS: [usize; 12] = [1, 2, 3, 4, 5, 8, 15, 16, 17, 32, 33, 65];
 
 /// Writes a model to the start of `out`. Returns `None` if it does not fit.
 pub fn model_file(choices: &mut Choices, precision: Precision, out: &mut [u8]) -> Option<usize> {
+    write(choices, precision, false, out)
+}
+
+/// The same with a novelty head.
+pub fn novelty_file(choices: &mut Choices, precision: Precision, out: &mut [u8]) -> Option<usize> {
+    write(choices, precision, true, out)
+}
+
+fn write(
+    choices: &mut Choices,
+    precision: Precision,
+    has_head: bool,
+    out: &mut [u8],
+) -> Option<usize> {
     let architecture = architecture(choices);
     let (mirror_vote, resize) = (choices.flag(), Resize::None);
+    let scales = [0.5, 1.0, 3.0, 0.25].map(|scale| ChannelScale::new(scale, -3.0).to_le_bytes());
+    let scaled = choices.one_of(&[0, 1, architecture.input().channels]);
+    let head = &mut [0; novelty::MOST_BYTES];
+    let head =
+        has_head.then(|| novelty::section(choices, architecture.features(), precision, head));
     let draft = Draft {
         header: Header { architecture, precision, mirror_vote, resize },
-        weight_bytes: match precision {
-            Precision::F32 => internal::weight_bytes(&architecture),
-            Precision::Int8 => internal::int8::weight_bytes(&architecture),
-        },
         class_names: &CLASS_NAMES[..architecture.classes()],
-        notes: &[],
+        sections: &[
+            Section { tag: Tag::SCALES, bytes: &scales.as_flattened()[..8 * scaled] },
+            Section { tag: Tag::NOVELTY, bytes: head.unwrap_or_default() },
+        ][..1 + usize::from(has_head)],
     };
-    let fill = |out: &mut [u8]| match precision {
+    let fill = |out: WeightsOut| match precision {
         Precision::F32 => weights::floats(choices, &architecture, out),
         Precision::Int8 => weights::integers(choices, &architecture, out),
     };
@@ -42,15 +61,15 @@ fn architecture(choices: &mut Choices) -> Architecture {
         (*place, map) = stage(choices, map, index + 1 == count);
     }
     let classes = choices.one_of(&[3, 0, 1, 2, 4]);
-    Architecture::new(input, &stages[..count], classes).expect("the stages fit together")
+    let plain =
+        Architecture::new(input, &stages[..count], classes).expect("the stages fit together");
+    choices.one_of(&[plain, plain, plain.with_levels().expect("the input is small")])
 }
 
 /// Returns the stage and the map that it gives.
 fn stage(choices: &mut Choices, map: Shape, is_last: bool) -> (Stage, Shape) {
     use Activation::{Relu, Sigmoid, SoftAbs, SquaredRelu, Tanh};
-    let patch = choices.from(1, 6.min(map.height).min(map.width));
-    let mut stage = Stage::new(patch, choices.one_of(&WIDTHS));
-    (stage.padding, stage.stride) = (choices.from(0, patch - 1), choices.one_of(&[1, 1, 2, 3]));
+    let mut stage = Stage::new(1, choices.one_of(&WIDTHS));
     stage.contrast_epsilon = choices.one_of(&[Some(10.0), Some(0.5), None]);
     stage.activation = choices.one_of(&[Relu, Relu, SquaredRelu, Sigmoid, Tanh, SoftAbs]);
     stage.pool = choices.one_of(&[Pool::Sum, Pool::Sum, Pool::Max]);
@@ -58,10 +77,22 @@ fn stage(choices: &mut Choices, map: Shape, is_last: bool) -> (Stage, Shape) {
     stage.unit_length = choices.one_of(&[false, false, false, true]);
     stage.keep_contrast = choices.flag() && stage.contrast_epsilon.is_some() && !stage.unit_length;
 
-    let along = |size: usize| (size + 2 * stage.padding - patch) / stage.stride + 1;
-    let positions = [along(map.height), along(map.width)];
-    stage.window = choices.from(usize::from(!is_last), 3.min(positions[0]).min(positions[1]));
-    let cells = positions.map(|count| count / stage.window.max(1));
+    let (mut axes, mut cells) = (stage.axes(), [map.height, map.width]);
+    let (has_window, is_square) = (!is_last || choices.from(0, 3) > 0, choices.flag());
+    let shorter = map.height.min(map.width);
+    for index in 0..2 {
+        let (side, mut axis) = (if is_square { shorter } else { cells[index] }, axes[0]);
+        let along = |axis: &Axis, side| (side + 2 * axis.padding - axis.extent()) / axis.stride + 1;
+        if index == 0 || !is_square {
+            axis.dilation = choices.one_of(&[1, 1, 1, 2, 3]);
+            axis.patch = choices.from(1, 6.min(side.div_ceil(axis.dilation)));
+            axis.padding = choices.from(0, axis.extent() - 1);
+            axis.stride = choices.one_of(&[1, 1, 2, 3]);
+            axis.window = if has_window { choices.from(1, 4.min(along(&axis, side))) } else { 0 };
+        }
+        (axes[index], cells[index]) = (axis, along(&axis, cells[index]) / axis.window.max(1));
+    }
+    stage = stage.with_axes(axes);
     stage.grid = cells.map(|count| choices.from(1, count.min(4)));
     if !is_last {
         stage.smoothing = choices.from(0, 4.min(cells[0] - 1).min(cells[1] - 1));

@@ -2,14 +2,14 @@
 
 use stmg_core::Architecture;
 use stmg_core::internal::int8::{
-    self, COLUMN_MIX_SUM, MAX_EPSILON, MAX_SHIFT, PROJECTION_BIAS_LIMIT, ROW_MIX_LIMIT, Scales,
+    self, COLUMN_MIX_SUM, Linear, MAX_EPSILON, MAX_SHIFT, PROJECTION_BIAS_LIMIT, ROW_MIX_LIMIT,
     Table,
 };
-use stmg_core::internal::{Part, Slot, write_weights};
+use stmg_core::internal::{Part, Slot, WeightsOut, write_weights};
 
 use crate::Choices;
 
-pub fn floats(choices: &mut Choices, architecture: &Architecture, out: &mut [u8]) {
+pub fn floats(choices: &mut Choices, architecture: &Architecture, out: WeightsOut) {
     write_weights(architecture, out, |slot, _, _| match slot {
         Slot::Stage(_, Part::Gain | Part::RowMix | Part::ColumnMix) => 1.0 + choices.float() / 2.0,
         Slot::Stage(_, Part::Filters | Part::Projection) => choices.float() / 8.0,
@@ -18,14 +18,16 @@ pub fn floats(choices: &mut Choices, architecture: &Architecture, out: &mut [u8]
 }
 
 /// Each table holds ordinary values, or only the extremes that the format allows.
-pub fn integers(choices: &mut Choices, architecture: &Architecture, out: &mut [u8]) {
+pub fn integers(choices: &mut Choices, architecture: &Architecture, out: WeightsOut) {
     let extreme_tables = u16::from_le_bytes([choices.byte(), choices.byte() & choices.byte()]);
     let extreme_tables = choices.one_of(&[0, extreme_tables]);
     let score_shift = choices.one_of(&[8, 0, MAX_SHIFT as u32]);
-    let scales = Scales { input_scale: 0.5, input_offset: -3.0, score_scale: 1e-4, score_shift };
-    let class_bias = &[0, -77, i32::MAX, i32::MIN][..architecture.classes()];
+    let bias = &[0, -77, i32::MAX, i32::MIN][..architecture.classes()];
+    let level_weights = [0; 32].map(|_| choices.random(-1 << 19, 1 << 19) as i32);
+    let level_weights = &level_weights[..architecture.classes() * architecture.level_features()];
+    let linear = Linear { score_scale: 1e-4, score_shift, bias, level_weights };
     let salt = choices.random(0, 1 << 40) as u64;
-    int8::write_weights(architecture, out, (scales, class_bias), |stage, table, row, column| {
+    int8::write_weights(architecture, out, &linear, |stage, table, row, column| {
         let geometry = architecture.geometry(stage);
         let has_contrast = geometry.stage.contrast_epsilon.is_some();
         let is_extreme = extreme_tables >> table as usize & 1 == 1;

@@ -16,7 +16,7 @@ pub struct Prediction {
 }
 
 impl Prediction {
-    /// The best of one image's scores.
+    /// The best of one image's scores. If any is NaN, or the best is infinite, the confidence is 0.
     pub fn from_scores(scores: &[f32]) -> Self {
         let better = |best: (usize, f32), (class, &score): (usize, &f32)| {
             if score > best.1 { (class, score) } else { best }
@@ -24,7 +24,8 @@ impl Prediction {
         let (class, top) = scores.iter().enumerate().fold((0, f32::NEG_INFINITY), better);
         // micromath's `exp` is small, and ample for a probability that is only reported.
         let odds: f32 = scores.iter().map(|score| micromath::F32(score - top).exp().0).sum();
-        Self { class, confidence: 1.0 / odds.max(1.0) }
+        let is_sound = top.is_finite() && !scores.iter().any(|score| score.is_nan());
+        Self { class, confidence: if is_sound { 1.0 / odds.max(1.0) } else { 0.0 } }
     }
 }
 

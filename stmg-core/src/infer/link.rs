@@ -2,26 +2,34 @@
 
 use super::map::Map;
 use super::scratch;
-use super::stage::Weights;
+use super::stage::StagePass;
+use super::tap::{Point, Row, Tap};
 use crate::kernels::PANEL;
 use crate::kernels::elementwise::square_root;
 use crate::kernels::product::{Floats, Lhs, Output, multiply};
-use crate::model::geometry::Geometry;
 use crate::simd::{Simd, padded};
 
 pub(super) struct Link<'a> {
-    pub geometry: &'a Geometry,
-    pub weights: &'a Weights<'a>,
+    pub pass: StagePass<'a>,
     /// For each pass of smoothing, the row that it saw last.
     pub previous_rows: &'a mut [f32],
-    pub next: Map<'a>,
+    /// Without one, the link ends before its projection.
+    pub next: Option<Map<'a>>,
 }
 
 impl Link<'_> {
     /// Takes row `row` of the cells, and overwrites it. `work` is scratch.
     #[inline(always)]
-    pub fn push_row<S: Simd>(&mut self, s: S, row: usize, cells: &mut [f32], work: &mut [f32]) {
-        let (stage, cell) = (&self.geometry.stage, scratch::cell(self.geometry));
+    pub fn push_row<S: Simd>(
+        &mut self,
+        s: S,
+        row: usize,
+        cells: &mut [f32],
+        work: &mut [f32],
+        tap: Tap,
+    ) {
+        let StagePass { index, geometry, weights } = self.pass;
+        let (stage, cell) = (&geometry.stage, scratch::cell(geometry));
         for (pass, previous) in self.previous_rows.chunks_exact_mut(cells.len()).enumerate() {
             smooth(s, &mut cells[..previous.len() - pass * cell], cell, previous);
             if row == pass {
@@ -29,21 +37,23 @@ impl Link<'_> {
                 return;
             }
         }
-        let output = self.geometry.output();
+        let output = geometry.output();
         let cells = &mut cells[..output.width * cell];
         if stage.square_root {
             square_root(s, cells);
         }
-        let out = self.next.row(row - stage.smoothing);
+        let y = row - stage.smoothing;
+        tap(Row::of_cells(index, stage, Point::Smoothed, y, cells));
+        let Some(out) = self.next.as_mut().map(|next| next.row(y)) else { return };
         for panel in 0..output.channels.div_ceil(PANEL) {
-            let (bias, width) = self.weights.projection_bias.panel(panel, 0);
+            let (bias, width) = weights.projection_bias.panel(panel, 0);
             for projected in work[..output.width * width].chunks_exact_mut(width) {
                 bytemuck::cast_slice_mut(projected).copy_from_slice(bias);
             }
             for sign in 0..stage.signs() {
                 let values = &cells[sign * padded(stage.filters)..];
                 let values = Lhs::new(values, output.width, stage.filters, cell);
-                let (projection, _) = self.weights.projection.panel(panel, sign * stage.filters);
+                let (projection, _) = weights.projection.panel(panel, sign * stage.filters);
                 multiply::<S, Floats>(s, values, projection, width, work, Output::Add);
             }
             let channels = PANEL.min(output.channels - panel * PANEL);
@@ -52,6 +62,7 @@ impl Link<'_> {
                 pixel[panel * PANEL..][..channels].copy_from_slice(&projected[..channels]);
             }
         }
+        tap(Row::of_map(index, y, out));
     }
 }
 

@@ -7,32 +7,33 @@ pub(super) struct Map<'a> {
     values: &'a mut [f32],
     /// The size with padding.
     shape: Shape,
-    padding: usize,
+    /// The rows above the map proper, and the columns to its left.
+    padding: [usize; 2],
 }
 
 impl<'a> Map<'a> {
     /// The input of the given stage.
     pub fn new(values: &'a mut [f32], reader: &Geometry) -> Self {
-        Self { values, shape: reader.padded_input(), padding: reader.stage.padding }
+        Self { values, shape: reader.padded_input(), padding: reader.axes.map(|axis| axis.padding) }
     }
 
     /// Row `y` of the map proper.
     #[inline(always)]
     pub fn row(&mut self, y: usize) -> &mut [f32] {
-        let Shape { width, channels, .. } = self.shape;
-        let start = ((y + self.padding) * width + self.padding) * channels;
-        &mut self.values[start..][..(width - 2 * self.padding) * channels]
+        let (Shape { width, channels, .. }, [top, left]) = (self.shape, self.padding);
+        let start = ((y + top) * width + left) * channels;
+        &mut self.values[start..][..(width - 2 * left) * channels]
     }
 
     /// Fills the padding with copies of the nearest edge.
     pub fn pad(&mut self) {
-        let (Shape { height, width, channels }, padding) = (self.shape, self.padding);
+        let (Shape { height, width, channels }, [top, left]) = (self.shape, self.padding);
         let row_length = width * channels;
         let rows = self.values.chunks_exact_mut(row_length);
-        for row in rows.take(height - padding).skip(padding) {
-            repeat_edges(row, channels, padding);
+        for row in rows.take(height - top).skip(top) {
+            repeat_edges(row, channels, left);
         }
-        repeat_edges(&mut self.values[..height * row_length], row_length, padding);
+        repeat_edges(&mut self.values[..height * row_length], row_length, top);
     }
 }
 

@@ -1,21 +1,23 @@
 //! An f32 model, read in place.
 
 use super::classifier::{Prediction, add_scores};
-use super::map::Map;
-use super::narrow::Narrow;
-use super::scratch;
-use super::stage::{self, Weights};
+use super::stages::{Buffers, Stages};
+use super::{hidden, scratch};
 use crate::error::check_length;
-use crate::model::file::{File, Precision};
-use crate::model::tensor::{Part, Slot, Tensor, slots, weight_bytes};
-use crate::simd::{Simd, Word, dispatch};
-use crate::storage::{bytes_for, carve, floats_in, total};
-use crate::{Architecture, Backend, Error, Image, Resize};
+use crate::model::file::{File, Precision, WRONG_WEIGHTS};
+use crate::model::hidden::{HiddenHead, HiddenLayout};
+use crate::model::novelty::NoveltyHead;
+use crate::model::tensor::{Slot, Tensor, slots, weight_sizes};
+use crate::simd::{Word, dispatch};
+use crate::storage::{bytes_for, carve, floats_in, larger, total};
+use crate::{Architecture, Backend, ChannelScale, Error, Image, Resize};
 
 /// A checked view of an f32 model file. It copies nothing, and the bytes may have any alignment.
 #[derive(Clone, Copy, Debug)]
 pub struct Model<'a> {
     file: File<'a>,
+    hidden: Option<HiddenHead<'a>>,
+    novelty: Option<NoveltyHead<'a>>,
     narrow: Option<&'a [Word]>,
     backend: Backend,
 }
@@ -27,10 +29,17 @@ impl<'a> Model<'a> {
         if file.header.precision != Precision::F32 {
             return Err(Error::WrongPrecision);
         }
-        if file.weights.len() != weight_bytes(&file.header.architecture) {
-            return Err(Error::Damaged("its weights do not match its stages"));
+        let sizes = [file.weights.stages.len(), file.weights.linear.len()];
+        if sizes != weight_sizes(&file.header.architecture) {
+            return Err(WRONG_WEIGHTS);
         }
-        Ok(Self { file, narrow: None, backend: Backend::default() })
+        Ok(Self {
+            file,
+            hidden: HiddenHead::of(&file)?,
+            novelty: NoveltyHead::of(&file)?,
+            narrow: None,
+            backend: Backend::default(),
+        })
     }
 
     /// The same model on another back end than the fastest.
@@ -59,22 +68,28 @@ impl<'a> Model<'a> {
         self.file.header.resize
     }
 
+    /// The scale of each channel. The model applies them itself, to bytes and floats alike.
+    pub fn input_scales(&self) -> impl Iterator<Item = ChannelScale> + use<'a> {
+        self.file.scales.cycle().take(self.architecture().input().channels)
+    }
+
     /// The exact scratch that the methods below take.
     pub const fn scratch_bytes(&self) -> usize {
-        bytes_for(total(&self.buffers()))
+        let Some(head) = &self.novelty else { return self.pass_bytes() };
+        self.pass_bytes() + head.layout().scratch_bytes(Precision::F32, self.architecture())
     }
 
     /// Writes the image's [`Architecture::features`] features.
     pub fn features(&self, image: Image, scratch: &mut [u8], out: &mut [f32]) -> Result<(), Error> {
         check_length("feature", self.architecture().features(), out.len())?;
         let [first, second, work, ..] = self.prepare(image, scratch)?;
-        self.extract(image, [first, second, work], out);
-        Ok(())
+        self.stages().pass(image, &mut Buffers { maps: [first, second], work }, out, &mut |_| {});
+        check_finite(out)
     }
 
     /// Writes one score for each class. Their softmax gives the probabilities.
     pub fn scores(&self, image: Image, scratch: &mut [u8], out: &mut [f32]) -> Result<(), Error> {
-        let scores = self.score(image, scratch)?;
+        let scores = self.score(image, scratch, &mut |_| {})?;
         check_length("score", scores.len(), out.len())?;
         out.copy_from_slice(scores);
         Ok(())
@@ -82,11 +97,25 @@ impl<'a> Model<'a> {
 
     /// The image's best class.
     pub fn classify(&self, image: Image, scratch: &mut [u8]) -> Result<Prediction, Error> {
-        self.score(image, scratch).map(Prediction::from_scores)
+        self.score(image, scratch, &mut |_| {}).map(Prediction::from_scores)
+    }
+
+    /// The scratch of all but the novelty head.
+    pub(super) const fn pass_bytes(&self) -> usize {
+        bytes_for(total(&self.buffers()))
+    }
+
+    pub(super) const fn backend(&self) -> Backend {
+        self.backend
     }
 
     const fn buffers(&self) -> [usize; 5] {
-        scratch::buffers(self.architecture(), self.narrow.is_some())
+        let mut buffers = scratch::buffers(self.architecture(), self.narrow.is_some());
+        if let Some(head) = &self.hidden {
+            // The stages are done with their own buffers by then.
+            buffers[2] = larger(buffers[2], total(&head.layout(self.architecture()).buffers()));
+        }
+        buffers
     }
 
     fn prepare<'s>(
@@ -94,91 +123,116 @@ impl<'a> Model<'a> {
         image: Image,
         scratch: &'s mut [u8],
     ) -> Result<[&'s mut [f32]; 5], Error> {
-        image.check_shape(self.architecture().input())?;
-        if !image.is_finite() {
-            return Err(Error::NotFinite);
-        }
+        image.check(self.architecture().input())?;
         let buffers = self.buffers();
         Ok(carve(floats_in(scratch, total(&buffers))?, buffers))
     }
 
-    fn score<'s>(&self, image: Image, scratch: &'s mut [u8]) -> Result<&'s [f32], Error> {
+    /// `see` is shown the features of the image as it is.
+    pub(super) fn score<'s>(
+        &self,
+        image: Image,
+        scratch: &'s mut [u8],
+        see: &mut dyn FnMut(&[f32]),
+    ) -> Result<&'s [f32], Error> {
         if self.architecture().classes() == 0 {
             return Err(Error::NoClassifier);
         }
         let [first, second, work, features, scores] = self.prepare(image, scratch)?;
         let features = &mut features[..self.architecture().features()];
         let (weights, bias) = (self.tensor(Slot::Classifier), self.tensor(Slot::ClassifierBias));
-        scores.iter_mut().enumerate().for_each(|(class, score)| *score = bias.get(0, class));
-        let views = &[image, image.mirrored()][..1 + usize::from(self.mirror_vote())];
-        for &view in views {
-            self.extract(view, [first, second, work], features);
-            let share = 1.0 / views.len() as f32;
-            dispatch!(self.backend, |s| add_scores(s, weights, features, share, scores));
+        for (class, score) in scores.iter_mut().enumerate() {
+            *score = if self.hidden.is_some() { 0.0 } else { bias.get(0, class) };
         }
+        let views = &[image, image.mirrored()][..1 + usize::from(self.mirror_vote())];
+        let mut buffers = Buffers { maps: [first, second], work };
+        for (index, &view) in views.iter().enumerate() {
+            self.stages().pass(view, &mut buffers, features, &mut |_| {});
+            if index == 0 {
+                see(features);
+            }
+            let share = 1.0 / views.len() as f32;
+            if let Some((head, layout)) = &self.hidden_head() {
+                // Standardising would make a number of an infinite feature.
+                check_finite(features)?;
+                let (head, work) = ((head, layout), &mut *buffers.work);
+                dispatch!(self.backend, |s| hidden::add_scores(
+                    s, head, features, work, share, scores
+                ));
+            } else {
+                dispatch!(self.backend, |s| add_scores(s, weights, features, share, scores));
+            }
+        }
+        check_finite(scores)?;
         Ok(scores)
     }
+}
 
-    fn extract(&self, image: Image, buffers: [&mut [f32]; 3], features: &mut [f32]) {
-        dispatch!(self.backend, |s| self.run_stages(s, image, buffers, features));
-    }
-
-    #[inline(always)]
-    fn run_stages<S: Simd>(
-        &self,
-        s: S,
-        image: Image,
-        [mut current, mut other, work]: [&mut [f32]; 3],
-        mut features: &mut [f32],
-    ) {
-        let architecture = self.architecture();
-        let mut input = Map::new(current, &architecture.geometry(0));
-        for y in 0..image.shape().height {
-            image.read_float_row(y, input.row(y));
-        }
-        input.pad();
-
-        let mut words = self.file.weights.as_chunks().0;
-        // Only a host prepares narrow filters, so firmware leaves that code out of its flash.
-        let mut narrow_words = self.narrow.filter(|_| !cfg!(target_os = "none"));
-        for (index, geometry) in architecture.geometries().enumerate() {
-            let narrow = narrow_words.as_mut().map(|words| Narrow::take(words, &geometry));
-            let weights = Weights::take(&mut words, &geometry, narrow);
-            let is_last = geometry.stage.projection == 0;
-            let next = (!is_last).then(|| Map::new(other, &architecture.geometry(index + 1)));
-            let (own, later) = features.split_at_mut(geometry.stage.features());
-            stage::run(s, (&geometry, &weights), current, next, work, own);
-            (current, other, features) = (other, current, later);
-        }
-    }
+pub(super) fn check_finite(values: &[f32]) -> Result<(), Error> {
+    let are_finite = values.iter().fold(true, |all, value| all & value.is_finite());
+    if are_finite { Ok(()) } else { Err(Error::NotFinite) }
 }
 
 /// For `stmg-host`; not covered by the promise of compatibility.
 #[doc(hidden)]
 impl<'a> Model<'a> {
+    /// The file that it reads.
+    pub const fn file(&self) -> &File<'a> {
+        &self.file
+    }
+
+    /// Its hidden head, if it has one.
+    pub fn hidden_head(&self) -> Option<(HiddenHead<'a>, HiddenLayout<'_>)> {
+        self.hidden.map(|head| (head, head.layout(self.architecture())))
+    }
+
+    /// Its novelty head, if it has one.
+    pub const fn novelty_head(&self) -> Option<NoveltyHead<'a>> {
+        self.novelty
+    }
+
+    /// Its forward pass, up to the features.
+    pub fn stages(&self) -> Stages<'_> {
+        let architecture = self.architecture();
+        Stages {
+            input: architecture.input(),
+            scales: self.file.scales,
+            stages: architecture.stages(),
+            weights: self.file.weights.stages.as_chunks().0,
+            has_levels: architecture.has_levels(),
+            narrow: self.narrow,
+            backend: self.backend,
+        }
+    }
+
     /// One of the model's matrices, or an empty one if it has no such stage.
     pub fn tensor(&self, slot: Slot) -> Tensor<'a> {
-        let mut words = self.file.weights.as_chunks().0;
-        let mut tensors =
-            slots(self.architecture()).map(|(at, size)| (at, Tensor::take(&mut words, size)));
+        let [mut stages, mut linear] =
+            [self.file.weights.stages, self.file.weights.linear].map(|bytes| bytes.as_chunks().0);
+        let mut tensors = slots(self.architecture()).map(|(at, size)| {
+            let words = if matches!(at, Slot::Stage(..)) { &mut stages } else { &mut linear };
+            (at, Tensor::take(words, size))
+        });
         tensors.find(|&(at, _)| at == slot).map(|(_, tensor)| tensor).unwrap_or_default()
+    }
+
+    /// Whether no weight is NaN or infinite. It reads them all, so `parse` leaves it to a host.
+    pub fn has_finite_weights(&self) -> bool {
+        let is_finite = |all, &word: &Word| all & f32::from_le_bytes(word).is_finite();
+        let normals = self.novelty.map_or(&[][..], |head| head.normals());
+        let hidden = self.hidden.map_or(&[][..], |head| head.words().as_flattened());
+        let sections = [self.file.weights.stages, self.file.weights.linear, hidden, normals];
+        sections.iter().all(|bytes| bytes.as_chunks().0.iter().fold(true, is_finite))
     }
 
     /// The size of the filters in 16 bits.
     pub fn narrow_bytes(&self) -> usize {
-        self.architecture().geometries().map(|geometry| 4 * Narrow::words(&geometry)).sum()
+        self.stages().narrow_bytes()
     }
 
     /// Writes the filters in 16 bits.
     pub fn write_narrow(&self, out: &mut [u8]) -> Result<(), Error> {
-        check_length("narrow filter", self.narrow_bytes(), out.len())?;
-        out.fill(0);
-        let mut out = out.as_chunks_mut().0;
-        for (index, geometry) in self.architecture().geometries().enumerate() {
-            Narrow::write(&geometry, self.tensor(Slot::Stage(index, Part::Filters)), out);
-            out = &mut out[Narrow::words(&geometry)..];
-        }
-        Ok(())
+        self.stages().write_narrow(out)
     }
 
     /// The same model on the narrow path, with the filters that `write_narrow` wrote. It takes

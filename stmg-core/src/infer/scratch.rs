@@ -14,16 +14,25 @@ pub(super) const MAX_BLOCKS: usize = 72;
 pub(crate) const fn buffers(architecture: &Architecture, narrow: bool) -> [usize; 5] {
     let classes = architecture.classes();
     let features = if classes == 0 { 0 } else { padded(architecture.features()) };
-    let mut lengths = [0, 0, 0, features, classes];
-    let mut index = 0;
+    let (mut lengths, mut index) = ([0; 3], 0);
     while index < architecture.stages().len() {
-        let geometry = architecture.geometry(index);
-        // A patch's rows are copied in whole vectors, which can reach past the map.
-        let map = padded(geometry.padded_input().values()) + MAX_LANES;
-        lengths[index % 2] = larger(lengths[index % 2], map);
-        lengths[2] = larger(lengths[2], total(&Plan::new(&geometry, narrow).buffers(&geometry)));
+        lengths = with_stage(lengths, index, &architecture.geometry(index), narrow);
         index += 1;
     }
+    [lengths[0], lengths[1], lengths[2], features, classes]
+}
+
+/// The two maps and the stages' own buffers, made large enough for stage `index` too.
+pub(super) const fn with_stage(
+    mut lengths: [usize; 3],
+    index: usize,
+    geometry: &Geometry,
+    narrow: bool,
+) -> [usize; 3] {
+    // A patch's rows are copied in whole vectors, which can reach past the map.
+    let map = padded(geometry.padded_input().values()) + MAX_LANES;
+    lengths[index % 2] = larger(lengths[index % 2], map);
+    lengths[2] = larger(lengths[2], total(&Plan::new(geometry, narrow).buffers(geometry)));
     lengths
 }
 

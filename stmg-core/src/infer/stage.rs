@@ -6,6 +6,7 @@ use super::map::Map;
 use super::narrow::Narrow;
 use super::scratch::{self, Plan};
 use super::strip::Strip;
+use super::tap::{Point, Row, Tap};
 use crate::kernels::elementwise::{add_scaled, square_root};
 use crate::model::geometry::Geometry;
 use crate::model::tensor::{Part, Tensor};
@@ -33,81 +34,95 @@ impl<'a> Weights<'a> {
     }
 }
 
-/// Reads the padded `map`. Writes this stage's `features` and, if there is one, the `next` map.
-#[inline(always)]
-pub(super) fn run<S: Simd>(
-    s: S,
-    (geometry, weights): (&Geometry, &Weights),
-    map: &[f32],
-    next: Option<Map>,
-    scratch: &mut [f32],
-    features: &mut [f32],
-) {
-    let plan = Plan::new(geometry, weights.narrow.is_some());
-    let [statistics, inputs, responses, cells, previous_rows, work] =
-        carve(scratch, plan.buffers(geometry));
-    // The first row is added to these and the sum dropped, but stale bits could be slow denormals.
-    previous_rows.fill(0.0);
-    features.fill(0.0);
-    let method = Method::choose(s, geometry, weights, map);
-    let strip = Strip::new(geometry, map, statistics);
-    let mut conv_pool = ConvPool { weights, method, plan, strip, inputs, responses };
-    let mut link = next.map(|next| Link { geometry, weights, previous_rows, next });
-    for first in (0..geometry.cells[0]).step_by(plan.band) {
-        let rows = first..geometry.cells[0].min(first + plan.band);
-        conv_pool.band(s, rows.clone(), cells);
-        for (row, cells) in rows.zip(cells.chunks_exact_mut(cells.len() / plan.band)) {
-            if !features.is_empty() {
-                add_to_grid(s, (geometry, weights), row, cells, work, features);
-            }
-            if let Some(link) = &mut link {
-                link.push_row(s, row, cells, work);
-            }
-        }
-    }
-    if let Some(link) = &mut link {
-        link.next.pad();
-    }
-    if geometry.stage.square_root {
-        square_root(s, features);
-    }
+/// One stage, ready to run.
+#[derive(Clone, Copy)]
+pub(super) struct StagePass<'a> {
+    pub index: usize,
+    pub geometry: &'a Geometry,
+    pub weights: &'a Weights<'a>,
 }
 
-/// Adds one row of cells to the features. `mixed` is scratch.
-#[inline(always)]
-fn add_to_grid<S: Simd>(
-    s: S,
-    (geometry, weights): (&Geometry, &Weights),
-    row: usize,
-    cells: &[f32],
-    mixed: &mut [f32],
-    features: &mut [f32],
-) {
-    let (stage, cell) = (&geometry.stage, scratch::cell(geometry));
-    let [grid_rows, grid_columns] = stage.grid;
-    for column in 0..grid_columns {
-        let values = if stage.window == 0 {
-            &cells[column * cell..][..cell]
-        } else {
-            mixed[..cell].fill(0.0);
-            for (from, values) in cells.chunks_exact(cell).enumerate() {
-                let weight = weights.column_mix.get(from, column);
-                if weight != 0.0 {
-                    add_scaled(s, &mut mixed[..cell], weight, values);
+impl StagePass<'_> {
+    /// Reads the padded `map`. Writes this stage's `features` and, if there is one, the `next` map.
+    #[inline(always)]
+    pub fn run<S: Simd>(
+        self,
+        s: S,
+        map: &[f32],
+        next: Option<Map>,
+        scratch: &mut [f32],
+        features: &mut [f32],
+        tap: Tap,
+    ) {
+        let Self { index, geometry, weights } = self;
+        let plan = Plan::new(geometry, weights.narrow.is_some());
+        let [statistics, inputs, responses, cells, previous_rows, work] =
+            carve(scratch, plan.buffers(geometry));
+        // The first row is added to these and the sum dropped, but stale bits could be slow denormals.
+        previous_rows.fill(0.0);
+        features.fill(0.0);
+        let method = Method::choose(s, geometry, weights, map);
+        let strip = Strip::new(geometry, map, statistics);
+        let mut conv_pool = ConvPool { weights, method, plan, strip, inputs, responses };
+        let mut link = Link { pass: self, previous_rows, next };
+        for first in (0..geometry.cells[0]).step_by(plan.band) {
+            let rows = first..geometry.cells[0].min(first + plan.band);
+            conv_pool.band(s, rows.clone(), cells);
+            for (row, cells) in rows.zip(cells.chunks_exact_mut(cells.len() / plan.band)) {
+                tap(Row::of_cells(index, &geometry.stage, Point::Cells, row, cells));
+                if !features.is_empty() {
+                    self.add_to_grid(s, row, cells, work, features);
+                }
+                if geometry.stage.projection > 0 {
+                    link.push_row(s, row, cells, work, tap);
                 }
             }
-            &mixed[..cell]
-        };
-        for grid_row in 0..grid_rows {
-            let weight = match stage.window {
-                0 => f32::from(grid_row == row),
-                _ => weights.row_mix.get(row, grid_row),
+        }
+        if let Some(next) = &mut link.next {
+            next.pad();
+        }
+        if geometry.stage.square_root {
+            square_root(s, features);
+        }
+    }
+
+    /// Adds one row of cells to the features. `mixed` is scratch.
+    #[inline(always)]
+    fn add_to_grid<S: Simd>(
+        self,
+        s: S,
+        row: usize,
+        cells: &[f32],
+        mixed: &mut [f32],
+        features: &mut [f32],
+    ) {
+        let Self { geometry, weights, .. } = self;
+        let (stage, cell) = (&geometry.stage, scratch::cell(geometry));
+        let [grid_rows, grid_columns] = stage.grid;
+        for column in 0..grid_columns {
+            let values = if stage.window == 0 {
+                &cells[column * cell..][..cell]
+            } else {
+                mixed[..cell].fill(0.0);
+                for (from, values) in cells.chunks_exact(cell).enumerate() {
+                    let weight = weights.column_mix.get(from, column);
+                    if weight != 0.0 {
+                        add_scaled(s, &mut mixed[..cell], weight, values);
+                    }
+                }
+                &mixed[..cell]
             };
-            if weight != 0.0 {
-                let out = &mut features[(grid_row * grid_columns + column) * stage.outputs()..];
-                let signs = values.chunks_exact(padded(stage.filters));
-                for (values, out) in signs.zip(out.chunks_exact_mut(stage.filters)) {
-                    add_scaled(s, out, weight, values);
+            for grid_row in 0..grid_rows {
+                let weight = match stage.window {
+                    0 => f32::from(grid_row == row),
+                    _ => weights.row_mix.get(row, grid_row),
+                };
+                if weight != 0.0 {
+                    let out = &mut features[(grid_row * grid_columns + column) * stage.outputs()..];
+                    let signs = values.chunks_exact(padded(stage.filters));
+                    for (values, out) in signs.zip(out.chunks_exact_mut(stage.filters)) {
+                        add_scaled(s, out, weight, values);
+                    }
                 }
             }
         }

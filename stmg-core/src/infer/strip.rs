@@ -41,12 +41,16 @@ impl<'a> Strip<'a> {
     /// The patch at a position.
     #[inline(always)]
     pub fn patch(&self, y: usize, x: usize) -> Patch<'a> {
-        let (stage, input) = (&self.geometry.stage, self.geometry.padded_input());
+        let ([down, across], input) = (&self.geometry.axes, self.geometry.padded_input());
+        let (runs_per_row, pixels) =
+            if self.geometry.has_unbroken_rows() { (1, across.patch) } else { (across.patch, 1) };
+        let (step, row) = (across.dilation * input.channels, input.width * input.channels);
         Patch {
-            values: &self.map[(y * input.width + x) * stage.stride * input.channels..],
-            rows: stage.patch,
-            length: stage.patch * input.channels,
-            stride: input.width * input.channels,
+            values: &self.map[y * down.stride * row + x * across.stride * input.channels..],
+            runs: down.patch * runs_per_row,
+            length: pixels * input.channels,
+            runs_per_row,
+            steps: [step, down.dilation * row - (runs_per_row - 1) * step],
         }
     }
 

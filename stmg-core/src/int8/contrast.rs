@@ -34,13 +34,35 @@ impl Contrast {
     /// patches are padded with zeros to whole blocks.
     #[inline(always)]
     pub(super) fn measure<S: Ints>(&self, s: S, patches: &Rows, keep: bool, out: &mut [Factors]) {
-        let (mut exponents, mut roots) = ([0; BLOCK], [0; BLOCK]);
         let blocks = (self.depth as usize).div_ceil(BLOCK);
         let mut values = patches.values.as_chunks().0;
-        for (exponent, mantissa) in exponents.iter_mut().zip(&mut roots).take(out.len()) {
-            let patch;
-            (patch, values) = values.split_at(blocks);
-            let spread = self.spread(s, patch);
+        self.set_factors(
+            s,
+            keep,
+            out,
+            #[inline(always)]
+            |_| {
+                let patch;
+                (patch, values) = values.split_at(blocks);
+                add_up(s, patch)
+            },
+        );
+    }
+
+    /// The same for up to a block of patches, from the `sums` of each one's values and squares.
+    #[inline(always)]
+    pub(super) fn set_factors<S: Ints>(
+        &self,
+        s: S,
+        keep: bool,
+        out: &mut [Factors],
+        mut sums: impl FnMut(usize) -> [i32; 2],
+    ) {
+        let (mut exponents, mut roots) = ([0; BLOCK], [0; BLOCK]);
+        for (at, (exponent, mantissa)) in
+            exponents.iter_mut().zip(&mut roots).take(out.len()).enumerate()
+        {
+            let spread = self.spread(sums(at));
             *exponent = exponent_of(spread);
             // The mantissa is the top 14 or 15 bits.
             *mantissa = ((spread << (48 - 2 * *exponent)) >> 48) as i32;
@@ -61,18 +83,26 @@ impl Contrast {
 
     /// `D`.
     #[inline(always)]
-    fn spread<S: Ints>(&self, s: S, patch: &[Block<i16>]) -> u64 {
-        let (mut sum, mut squares) = (s.splat(0), s.splat(0));
-        for block in patch {
-            for lane in s.lanes() {
-                let value = s.load_i16(&block[lane..]);
-                (sum, squares) = (s.add(sum, value), s.add(squares, s.mul(value, value)));
-            }
-        }
-        let (sum, squares) =
-            (u64::from(s.sum(sum).unsigned_abs()), u64::from(s.sum(squares) as u32));
+    fn spread(&self, [sum, squares]: [i32; 2]) -> u64 {
+        let (sum, squares) = (u64::from(sum.unsigned_abs()), u64::from(squares as u32));
         u64::from(self.depth) * squares - sum * sum + self.epsilon
     }
+}
+
+/// The sums of a patch's values and of their squares.
+#[inline(always)]
+fn add_up<S: Ints>(s: S, patch: &[Block<i16>]) -> [i32; 2] {
+    let (mut sum, mut squares) = (s.splat(0), s.splat(0));
+    for block in patch {
+        s.for_lanes(
+            #[inline(always)]
+            |lane| {
+                let value = s.load_i16(&block[lane..]);
+                (sum, squares) = (s.add(sum, value), s.add(squares, s.mul(value, value)));
+            },
+        );
+    }
+    [s.sum(sum), s.sum(squares)]
 }
 
 #[inline(always)]

@@ -6,167 +6,127 @@ use super::weights::Tables;
 use crate::simd::ints::{BLOCK, Block, Half, Ints};
 use crate::{Activation, Stage};
 
-pub(super) struct Encoder<'a, const SIGNS: usize> {
+pub(super) struct Encoder<'a> {
     mode: Mode,
     pool_shift: i32,
     response_shift: &'a [Block<i8>],
     cell_shift: &'a [Block<i8>],
-    bias: &'a [[Block<Half>; SIGNS]],
+    bias: &'a [Block<Half>],
     slope: &'a [Block<Half>],
-    gain: &'a [[Block<Half>; SIGNS]],
+    gain: &'a [Block<Half>],
 }
 
-impl<'a, const SIGNS: usize> Encoder<'a, SIGNS> {
+/// Where one block of filters pools a strip. A cell has a block for each sign, side by side.
+pub(super) struct Cells<'a> {
+    /// The finished cells, `step` blocks apart.
+    pub values: &'a mut [Block<i16>],
+    pub step: usize,
+    /// The positions that the strip has of each cell.
+    pub positions: usize,
+    /// A large cell's sums, if the strip does not open it or does not close it.
+    pub sums: &'a mut [Block<i32>],
+    pub opens: bool,
+    pub closes: bool,
+}
+
+impl<'a> Encoder<'a> {
     #[inline(always)]
     pub fn new(stage: &Stage, tables: &Tables<'a>, pool_shift: i32) -> Self {
-        let Stage { activation, pool, unit_length, .. } = *stage;
+        let Stage { activation, pool, unit_length, sign_split, .. } = *stage;
+        let contrast = stage.contrast_epsilon.is_some();
         Self {
-            mode: Mode {
-                activation,
-                pool,
-                contrast: stage.contrast_epsilon.is_some(),
-                unit_length,
-            },
+            mode: Mode { activation, pool, contrast, unit_length, sign_split },
             pool_shift,
             response_shift: tables.get(Table::ResponseShift),
             cell_shift: tables.get(Table::CellShift),
-            bias: tables.get::<Block<Half>>(Table::Bias).as_chunks().0,
+            bias: tables.get(Table::Bias),
             slope: tables.get(Table::Slope),
-            gain: tables.get::<Block<Half>>(Table::Gain).as_chunks().0,
+            gain: tables.get(Table::Gain),
         }
     }
 
-    /// Pools a strip of whole cells, with `run` positions in each, into every `step`-th of `cells`.
+    /// Pools a strip: some whole cells, or a part of one.
     #[inline(always)]
-    pub fn pool_cells<S: Ints>(
-        &self,
-        s: S,
-        block: usize,
-        (positions, run): (Positions, usize),
-        (cells, step): (&mut [[Block<i16>; SIGNS]], usize),
-    ) {
+    pub fn pool<S: Ints>(&self, s: S, block: usize, positions: Positions, cells: &mut Cells) {
         macro_rules! with {
-            ($mode:expr, $run:expr, $pool_shift:expr) => {
+            ($mode:expr, $whole:expr) => {
                 s.run_apart(
                     #[inline(always)]
-                    move || {
-                        self.cells_as(
-                            s,
-                            ($mode, $pool_shift),
-                            block,
-                            (positions, $run),
-                            (cells, step),
-                        )
-                    },
+                    move || self.pool_as(s, $mode, $whole, block, positions, cells),
                 )
             };
         }
-        // The usual cases are spelled out, so that they compile to loops with no branch.
-        match (self.mode, run) {
-            (Mode::CONTRAST_RELU, 4) if S::WIDTH > 1 => with!(Mode::CONTRAST_RELU, 4, 2),
-            (Mode::CONTRAST_RELU, _) => with!(Mode::CONTRAST_RELU, run, self.pool_shift),
-            (Mode::SQUARED, 1) => with!(Mode::SQUARED, 1, 0),
-            (Mode::SQUARED, 4) => with!(Mode::SQUARED, 4, 2),
-            (Mode::SQUARED, _) => with!(Mode::SQUARED, run, self.pool_shift),
-            (Mode::RELU, _) => with!(Mode::RELU, run, self.pool_shift),
-            _ => with!(self.mode, run, self.pool_shift),
-        }
-    }
-
-    #[inline(always)]
-    fn cells_as<S: Ints>(
-        &self,
-        s: S,
-        (mode, pool_shift): (Mode, i32),
-        block: usize,
-        ((responses, factors), run): (Positions, usize),
-        (cells, step): (&mut [[Block<i16>; SIGNS]], usize),
-    ) {
-        let (responses, shifts) = (&responses[..factors.len()], &self.cell_shift[block]);
-        for lane in s.lanes() {
-            let (constants, shift) =
-                (self.constants(s, mode, block, lane), s.load_i8(&shifts[lane..]));
-            let mut at = 0;
-            for positions in responses.chunks_exact(run).zip(factors.chunks_exact(run)) {
-                let mut pooled = [s.splat(mode.empty_cell()); SIGNS];
-                constants.pool(s, (mode, pool_shift), positions, lane, &mut pooled);
-                for (pooled, cell) in pooled.into_iter().zip(&mut cells[at]) {
-                    s.store_i16(s.saturate(s.round(pooled, shift), 16), &mut cell[lane..]);
+        // The usual cases are spelled out, so that they compile to loops with no branch. A chip
+        // has room for few: there, one sign takes the code for two, and drops the second.
+        macro_rules! with_signs {
+            ($mode:expr, $whole:expr) => {
+                match S::WIDTH == 1 || self.mode.sign_split {
+                    true => with!($mode, $whole),
+                    false => with!(Mode { sign_split: false, ..$mode }, $whole),
                 }
-                at += step;
-            }
-        }
-    }
-
-    /// Pools a strip into the `sums` of one large cell, which it starts afresh if it `opens` it.
-    #[inline(always)]
-    pub fn pool_part<S: Ints>(
-        &self,
-        s: S,
-        block: usize,
-        positions: Positions,
-        (sums, opens): (&mut [Block<i32>; SIGNS], bool),
-    ) {
-        if opens {
-            *sums = [[self.mode.empty_cell(); BLOCK]; SIGNS];
-        }
-        macro_rules! with {
-            ($mode:expr) => {
-                s.run_apart(
-                    #[inline(always)]
-                    move || self.part_as(s, $mode, block, positions, sums),
-                )
             };
         }
-        match self.mode {
-            Mode::CONTRAST_RELU => with!(Mode::CONTRAST_RELU),
-            Mode::SQUARED => with!(Mode::SQUARED),
-            Mode::RELU => with!(Mode::RELU),
-            _ => with!(self.mode),
+        let is_whole = cells.opens && cells.closes && 1 << self.pool_shift == cells.positions;
+        let is_whole = is_whole && (S::WIDTH > 1 || self.mode.sign_split);
+        match (Mode { sign_split: true, ..self.mode }, is_whole.then_some(cells.positions)) {
+            (Mode::CONTRAST_RELU, Some(4)) => with_signs!(Mode::CONTRAST_RELU, Some(4)),
+            (Mode::RELU, _) if S::WIDTH > 1 => with_signs!(Mode::RELU, None),
+            // Without contrast, the factors are those that change nothing.
+            (Mode::CONTRAST_RELU | Mode::RELU, _) => with_signs!(Mode::CONTRAST_RELU, None),
+            (Mode::SQUARED, Some(1)) if S::WIDTH > 1 => with_signs!(Mode::SQUARED, Some(1)),
+            (Mode::SQUARED, Some(4)) => with_signs!(Mode::SQUARED, Some(4)),
+            (Mode::SQUARED, _) => with_signs!(Mode::SQUARED, None),
+            _ => with!(self.mode, None),
         }
     }
 
+    /// With `whole`, every cell lies in the strip, and has that power of two of positions.
     #[inline(always)]
-    fn part_as<S: Ints>(
+    fn pool_as<S: Ints>(
         &self,
         s: S,
         mode: Mode,
+        whole: Option<usize>,
         block: usize,
         positions: Positions,
-        sums: &mut [Block<i32>; SIGNS],
+        cells: &mut Cells,
     ) {
-        for lane in s.lanes() {
-            let mut pooled = [s.splat(0); SIGNS];
-            for (pooled, sums) in pooled.iter_mut().zip(&*sums) {
-                *pooled = s.load(&sums[lane..]);
+        let (run, pool_shift, opens, closes, has_second) = match whole {
+            Some(run) => (run, run.ilog2() as i32, true, true, mode.sign_split),
+            None => {
+                (cells.positions, self.pool_shift, cells.opens, cells.closes, self.mode.sign_split)
             }
-            let constants = self.constants(s, mode, block, lane);
-            constants.pool(s, (mode, self.pool_shift), positions, lane, &mut pooled);
-            for (pooled, sums) in pooled.into_iter().zip(&mut *sums) {
-                s.store(pooled, &mut sums[lane..]);
+        };
+        let (values, step, sums) = (&mut *cells.values, cells.step, &mut *cells.sums);
+        let (responses, factors) = (&positions.0[..positions.1.len()], positions.1);
+        let (block, shifts) = (self.block(mode, block), &self.cell_shift[block]);
+        for lane in s.lanes() {
+            let (constants, shift) = (block.constants(s, lane), s.load_i8(&shifts[lane..]));
+            let (mut responses, mut factors, mut at) = (responses, factors, 0);
+            while let Some((own, rest)) = responses.split_at_checked(run) {
+                let mut pooled = [s.splat(mode.empty_cell()); 2];
+                if !opens {
+                    pooled =
+                        [s.load(&sums[0][lane..]), s.load(&sums[usize::from(has_second)][lane..])];
+                }
+                let positions = (own, &factors[..run]);
+                let [first, second] = match whole {
+                    Some(4) => constants.pool_four(s, mode, positions, lane, pooled),
+                    _ => constants.pool(s, (mode, pool_shift), positions, lane, pooled),
+                };
+                if closes {
+                    if has_second {
+                        let cell = s.saturate(s.round(second, shift), 16);
+                        s.store_i16(cell, &mut values[at + 1][lane..]);
+                    }
+                    s.store_i16(s.saturate(s.round(first, shift), 16), &mut values[at][lane..]);
+                } else {
+                    s.store(second, &mut sums[usize::from(has_second)][lane..]);
+                    s.store(first, &mut sums[0][lane..]);
+                }
+                (responses, factors, at) = (rest, &factors[run..], at + step);
             }
         }
-    }
-
-    /// Brings the sums of a finished large cell to 16 bits.
-    #[inline(always)]
-    pub fn close<S: Ints>(
-        &self,
-        s: S,
-        block: usize,
-        sums: &[Block<i32>; SIGNS],
-        cell: &mut [Block<i16>; SIGNS],
-    ) {
-        s.run_apart(
-            #[inline(always)]
-            || {
-                for at in (0..SIGNS * BLOCK).step_by(S::WIDTH) {
-                    let shift = s.load_i8(&self.cell_shift[block][at % BLOCK..]);
-                    let value = s.round(s.load(&sums.as_flattened()[at..]), shift);
-                    s.store_i16(s.saturate(value, 16), &mut cell.as_flattened_mut()[at..]);
-                }
-            },
-        );
     }
 
     /// Adds each position's squared outputs, gains included, to `squares`.
@@ -181,18 +141,17 @@ impl<'a, const SIGNS: usize> Encoder<'a, SIGNS> {
         s.run_apart(
             #[inline(always)]
             || {
+                let (mode, block) = (self.mode, self.block(self.mode, block));
                 for lane in s.lanes() {
-                    let constants = self.constants(s, self.mode, block, lane);
-                    for ((response, factors), squares) in
-                        responses.iter().zip(factors).zip(&mut *squares)
-                    {
-                        for output in
-                            constants.outputs(s, self.mode, s.load(&response[lane..]), factors)
-                        {
+                    let constants = block.constants(s, lane);
+                    for (at, factors) in factors.iter().enumerate() {
+                        let outputs =
+                            constants.outputs(s, mode, s.load(&responses[at][lane..]), factors);
+                        for &output in &outputs[..1 + usize::from(mode.sign_split)] {
                             let mut lanes = [0; BLOCK];
                             s.store(s.right(output, s.splat(LENGTH_SHIFT)), &mut lanes);
                             let square = |&output: &i32| u64::from(output.unsigned_abs()).pow(2);
-                            *squares += lanes[..S::WIDTH].iter().map(square).sum::<u64>();
+                            squares[at] += lanes[..S::WIDTH].iter().map(square).sum::<u64>();
                         }
                     }
                 }
@@ -200,26 +159,39 @@ impl<'a, const SIGNS: usize> Encoder<'a, SIGNS> {
         );
     }
 
+    /// With one sign, the second's tables are the first's. So is any table that `mode` lacks.
     #[inline(always)]
-    fn constants<S: Ints>(
-        &self,
-        s: S,
-        mode: Mode,
-        block: usize,
-        lane: usize,
-    ) -> Constants<S, SIGNS> {
-        let (shift, zero) = (s.load_i8(&self.response_shift[block][lane..]), s.splat(0));
-        let mut constants =
-            Constants { shift, slope: zero, bias: [zero; SIGNS], gain: [zero; SIGNS] };
-        if matches!(mode.activation, Activation::Sigmoid | Activation::Tanh) {
-            constants.slope = s.load_halves(&self.slope[block][lane..]);
+    fn block(&self, mode: Mode, block: usize) -> Filters<'a> {
+        let second = usize::from(self.mode.sign_split);
+        let (first, second) = (block << second, (block << second) + second);
+        let bias = [&self.bias[first], &self.bias[second]];
+        let saturates = matches!(mode.activation, Activation::Sigmoid | Activation::Tanh);
+        Filters {
+            shift: &self.response_shift[block],
+            slope: if saturates { &self.slope[block] } else { bias[0] },
+            gain: if mode.unit_length { [&self.gain[first], &self.gain[second]] } else { bias },
+            bias,
         }
-        for sign in 0..SIGNS {
-            constants.bias[sign] = s.load_halves(&self.bias[block][sign][lane..]);
-            if mode.unit_length {
-                constants.gain[sign] = s.load_halves(&self.gain[block][sign][lane..]);
-            }
+    }
+}
+
+/// One block of filters' tables.
+struct Filters<'a> {
+    shift: &'a Block<i8>,
+    slope: &'a Block<Half>,
+    bias: [&'a Block<Half>; 2],
+    gain: [&'a Block<Half>; 2],
+}
+
+impl Filters<'_> {
+    #[inline(always)]
+    fn constants<S: Ints>(&self, s: S, lane: usize) -> Constants<S> {
+        let Self { shift, slope, bias, gain } = *self;
+        Constants {
+            shift: s.load_i8(&shift[lane..]),
+            slope: s.load_halves(&slope[lane..]),
+            bias: [s.load_halves(&bias[0][lane..]), s.load_halves(&bias[1][lane..])],
+            gain: [s.load_halves(&gain[0][lane..]), s.load_halves(&gain[1][lane..])],
         }
-        constants
     }
 }

@@ -15,14 +15,14 @@ pub(super) struct Grid<'a> {
 }
 
 impl Grid<'_> {
-    /// Adds one block of the cells in `columns`, which are every `step`-th of `cells`.
-    #[inline(always)]
-    pub fn add_cells<S: Ints, const SIGNS: usize>(
+    /// Adds one block of the cells in `columns`, which lie `step` blocks apart.
+    #[inline(never)]
+    pub fn add_cells<S: Ints>(
         &mut self,
         s: S,
         (geometry, tables): (&Geometry, &Tables),
         (columns, block): (Range<usize>, usize),
-        (cells, step): (&[[Block<i16>; SIGNS]], usize),
+        (cells, step): (&[Block<i16>], usize),
     ) {
         let (mix, blocks) =
             (tables.get::<Half>(Table::ColumnMix), geometry.stage.filters.div_ceil(BLOCK));
@@ -36,7 +36,8 @@ impl Grid<'_> {
                 weights = rest;
             }
             if !weights.is_empty() {
-                let mixed = &mut self.mixed.as_chunks_mut().0[column * blocks + block];
+                let signs = geometry.stage.signs();
+                let mixed = &mut self.mixed[(column * blocks + block) * signs..][..signs];
                 add_weighted(s, weights, (&cells[first..], step), mixed);
             }
         }
@@ -44,74 +45,85 @@ impl Grid<'_> {
 
     /// Adds the finished row of cells to the features, and clears it.
     #[inline(always)]
-    pub fn finish_row<S: Ints, const SIGNS: usize>(
+    pub fn finish_row<S: Ints>(
         &mut self,
         s: S,
         (geometry, tables): (&Geometry, &Tables),
         row: usize,
     ) {
         let shifts = tables.get::<Block<i8>>(Table::MixShift);
-        for (mixed, shifts) in
-            self.mixed.as_chunks_mut::<SIGNS>().0.iter_mut().zip(shifts.iter().cycle())
-        {
+        let blocks = shifts.len();
+        let (second, mut block) = (usize::from(geometry.stage.sign_split), 0);
+        for (at, mixed) in self.mixed.iter_mut().enumerate() {
+            let shifts = &shifts[block];
+            if at & second == second {
+                block = if block + 1 == blocks { 0 } else { block + 1 };
+            }
             for lane in s.lanes() {
-                let shift = s.load_i8(&shifts[lane..]);
-                for mixed in &mut *mixed {
-                    let value = s.saturate(s.round(s.load(&mixed[lane..]), shift), 20);
-                    s.store(value, &mut mixed[lane..]);
-                }
+                let value = s.round(s.load(&mixed[lane..]), s.load_i8(&shifts[lane..]));
+                s.store(s.saturate(value, 20), &mut mixed[lane..]);
             }
         }
         let weights = &tables.get::<Half>(Table::RowMix)[row * geometry.stage.grid[0]..];
-        for (features, &weight) in self.features.chunks_exact_mut(self.mixed.len()).zip(weights) {
+        for (index, &weight) in weights[..geometry.stage.grid[0]].iter().enumerate() {
+            let features = &mut self.features[index * self.mixed.len()..][..self.mixed.len()];
             if weight == [0; 2] {
                 continue;
             }
             let weight = s.splat(i16::from_le_bytes(weight).into());
-            for (features, mixed) in features.iter_mut().zip(&*self.mixed) {
-                for lane in s.lanes() {
-                    let share =
-                        s.round(s.mul(s.load(&mixed[lane..]), weight), s.splat(FRACTION_BITS));
-                    let sum = s.add(s.load_i16(&features[lane..]), share);
-                    s.store_i16(s.saturate(sum, 16), &mut features[lane..]);
-                }
+            for (at, features) in features.iter_mut().enumerate() {
+                let mixed = &self.mixed[at];
+                s.for_lanes(
+                    #[inline(always)]
+                    |lane| {
+                        let share =
+                            s.round(s.mul(s.load(&mixed[lane..]), weight), s.splat(FRACTION_BITS));
+                        let sum = s.add(s.load_i16(&features[lane..]), share);
+                        s.store_i16(s.saturate(sum, 16), &mut features[lane..]);
+                    },
+                );
             }
         }
         self.mixed.fill([0; BLOCK]);
     }
 }
 
+/// `mixed` has a block for each sign.
 #[inline(always)]
-fn add_weighted<S: Ints, const SIGNS: usize>(
+fn add_weighted<S: Ints>(
     s: S,
     weights: &[Half],
-    (cells, step): (&[[Block<i16>; SIGNS]], usize),
-    mixed: &mut [Block<i32>; SIGNS],
+    (cells, step): (&[Block<i16>], usize),
+    mixed: &mut [Block<i32>],
 ) {
-    // As many sums as the registers hold share each weight.
-    const SUMS: usize = 4;
-    s.run_apart(
-        #[inline(always)]
-        move || {
-            let span = (SUMS * S::WIDTH).min(SIGNS * BLOCK);
-            for (piece, mixed) in mixed.as_flattened_mut().chunks_exact_mut(span).enumerate() {
-                let (mut sums, mut at) = ([s.splat(0); SUMS], 0);
-                for (sum, mixed) in sums.iter_mut().zip(mixed.chunks_exact(S::WIDTH)) {
-                    *sum = s.load(mixed);
-                }
+    // Up to four sums share each weight. They are spelled out, since a build for size unrolls nothing.
+    macro_rules! with_sums {
+        ($($sum:ident $index:literal)*) => {{
+            let span = S::WIDTH * [$($index),*].len();
+            let (mut mixed, mut first) = (mixed.as_flattened_mut(), 0);
+            while let Some((own, rest)) = mixed.split_at_mut_checked(span) {
+                $(let mut $sum = s.load(&own[$index * S::WIDTH..]);)*
+                let (mut at, lane) = (first / BLOCK, first % BLOCK / span * span);
                 for &weight in weights {
                     s.stay_rolled();
-                    let weight = s.splat(i16::from_le_bytes(weight).into());
-                    let cell = &cells[at].as_flattened()[piece * span..][..span];
-                    for (sum, cell) in sums.iter_mut().zip(cell.chunks_exact(S::WIDTH)) {
-                        *sum = s.add(*sum, s.mul(s.load_i16(cell), weight));
-                    }
+                    let (weight, cell) = (s.splat(i16::from_le_bytes(weight).into()), &cells[at]);
+                    $(
+                        let value = s.load_i16(&cell[lane + $index * S::WIDTH..]);
+                        $sum = s.finished(s.add($sum, s.mul(value, weight)));
+                    )*
                     at += step;
                 }
-                for (sum, mixed) in sums.into_iter().zip(mixed.chunks_exact_mut(S::WIDTH)) {
-                    s.store(sum, mixed);
-                }
+                $(s.store($sum, &mut own[$index * S::WIDTH..]);)*
+                (mixed, first) = (rest, first + span);
             }
+        }};
+    }
+    s.run_apart(
+        #[inline(always)]
+        move || match BLOCK / S::WIDTH {
+            1 => with_sums!(a 0),
+            2 => with_sums!(a 0 b 1),
+            _ => with_sums!(a 0 b 1 c 2 d 3),
         },
     );
 }

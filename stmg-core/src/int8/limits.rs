@@ -1,5 +1,6 @@
 //! The bounds that keep every sum near or below 2³⁰, for any input and any accepted file.
 
+use super::whole::isqrt;
 use crate::error::require;
 use crate::model::geometry::Geometry;
 use crate::simd::padded;
@@ -43,14 +44,15 @@ const fn product_limit(depth: usize) -> usize {
 }
 
 /// The largest size of a value that stage `index` reads.
-pub const fn input_limit(geometry: &Geometry, index: usize) -> i32 {
+pub fn input_limit(geometry: &Geometry, index: usize) -> i32 {
     match (index, geometry.stage.contrast_epsilon) {
         (0, _) => PIXEL_CENTRE,
         (_, None) => product_limit(geometry.depth) as i32,
         // The sum of a patch's squares must fit too.
-        (_, Some(_)) => {
-            smaller(product_limit(geometry.depth), ((1 << 30) / geometry.depth).isqrt()) as i32
-        }
+        (_, Some(_)) => smaller(
+            product_limit(geometry.depth),
+            isqrt(((1 << 30) / geometry.depth) as u64) as usize,
+        ) as i32,
     }
 }
 

@@ -55,12 +55,16 @@ fn smooth<S: Ints>(s: S, cells: &mut [Block<i16>], cell: usize, previous: &mut [
     let one = s.splat(1);
     for (at, previous) in previous[..cells.len() - cell].iter_mut().enumerate() {
         let Ok([left, right]) = cells.get_disjoint_mut([at, at + cell]) else { return };
-        for lane in s.lanes() {
-            let pair = s.round(s.add(s.load_i16(&left[lane..]), s.load_i16(&right[lane..])), one);
-            let mean = s.right(s.add(pair, s.load_i16(&previous[lane..])), one);
-            s.store_i16(mean, &mut left[lane..]);
-            s.store_i16(pair, &mut previous[lane..]);
-        }
+        s.for_lanes(
+            #[inline(always)]
+            |lane| {
+                let pair =
+                    s.round(s.add(s.load_i16(&left[lane..]), s.load_i16(&right[lane..])), one);
+                let mean = s.right(s.add(pair, s.load_i16(&previous[lane..])), one);
+                s.store_i16(mean, &mut left[lane..]);
+                s.store_i16(pair, &mut previous[lane..]);
+            },
+        );
     }
 }
 

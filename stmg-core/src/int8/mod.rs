@@ -7,10 +7,14 @@
 pub(crate) mod contrast;
 mod encoder;
 mod grid;
+pub(crate) mod levels;
 pub(crate) mod limits;
 mod link;
 pub(crate) mod model;
+pub(crate) mod novelty;
 pub(crate) mod outputs;
+#[cfg(not(target_os = "none"))]
+mod prepared;
 pub(crate) mod scratch;
 mod sink;
 mod stage;
@@ -18,4 +22,5 @@ mod strip;
 pub(crate) mod table;
 pub(crate) mod tanh;
 pub(crate) mod weights;
+mod whole;
 mod window;

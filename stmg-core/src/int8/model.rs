@@ -2,22 +2,27 @@
 
 use bytemuck::cast_slice_mut;
 
+use super::levels::{LEVEL_UNIT, Levels, SPREAD_UNIT};
 use super::limits::{self, PIXEL_CENTRE};
 use super::outputs::Factors;
+#[cfg(not(target_os = "none"))]
+use super::prepared::Prepared;
 use super::scratch;
 use super::sink::Sink;
 use super::stage::{Run, feed};
 use super::strip::Work;
 use super::table::Table;
-use super::weights::{Tables, Weights};
+use super::weights::Weights;
 use crate::error::check_length;
 use crate::model::architecture::MAX_STAGES;
 use crate::model::file::{File, Precision};
-use crate::simd::Token;
+use crate::model::input::SampleScales;
+use crate::model::novelty::{IMPOSSIBLE_HEAD, NoveltyHead};
 use crate::simd::ints::scalar::Scalar;
 use crate::simd::ints::{BLOCK, Half, Ints, STRIP};
+use crate::simd::with_token;
 use crate::storage::{carve, floats_in, total};
-use crate::{Architecture, Backend, Error, Image, Pixels, Prediction, Resize};
+use crate::{Architecture, Backend, ChannelScale, Error, Image, Pixels, Prediction, Resize};
 
 /// Whether the portable back end has real vectors on this target.
 const HAS_VECTORS: bool =
@@ -29,15 +34,17 @@ struct CacheLines<T>(T);
 /// A checked view of an int8 model file. It copies nothing, and the bytes may have any alignment.
 ///
 /// From bytes to scores it uses integers only, and gives the same bits on every target. Float
-/// pixels are first rounded to bytes, as [`Self::input_scale`] describes.
+/// pixels are first rounded to bytes, as [`Self::input_scales`] describes.
 #[derive(Clone, Copy, Debug)]
 pub struct Int8Model<'a> {
     file: File<'a>,
-    weights: Weights<'a>,
+    novelty: Option<NoveltyHead<'a>>,
+    shared_scale: ChannelScale,
+    score_scale: f32,
     /// `None` for scalars.
     backend: Option<Backend>,
-    /// Whether bytes of input are values of the training data, as floats are.
-    bytes_are_values: bool,
+    #[cfg(not(target_os = "none"))]
+    pub(super) prepared: Option<Prepared<'a>>,
 }
 
 impl<'a> Int8Model<'a> {
@@ -51,8 +58,22 @@ impl<'a> Int8Model<'a> {
         }
         limits::check(&file.header.architecture)
             .map_err(|_| Error::Damaged("its stages are too wide for int8"))?;
-        let weights = Weights::parse(file.weights, &file.header.architecture)?;
-        Ok(Self { file, weights, backend: Some(Backend::default()), bytes_are_values: false })
+        Weights::check(&file)?;
+        let novelty = NoveltyHead::of(&file)?;
+        if !novelty.as_ref().is_none_or(super::novelty::is_sound) {
+            return Err(IMPOSSIBLE_HEAD);
+        }
+        let shared_scale = file.scales.shared().unwrap_or(ChannelScale::new(f32::NAN, f32::NAN));
+        let score_scale = Weights::of(&file).linear.score_scale;
+        Ok(Self {
+            file,
+            novelty,
+            shared_scale,
+            score_scale,
+            backend: Some(Backend::default()),
+            #[cfg(not(target_os = "none"))]
+            prepared: None,
+        })
     }
 
     /// The same model on another back end than the fastest. The results are the same.
@@ -68,23 +89,34 @@ impl<'a> Int8Model<'a> {
         Self { backend: None, ..self }
     }
 
-    /// The same model, reading a byte of input as the f32 model does: as the value itself.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn with_bytes_as_values(self) -> Self {
-        Self { bytes_are_values: (self.input_scale(), self.input_offset()) != (1.0, 0.0), ..self }
-    }
-
     /// The input, the stages and the number of classes.
     pub const fn architecture(&self) -> &Architecture {
         &self.file.header.architecture
+    }
+
+    /// The file that it reads.
+    #[doc(hidden)]
+    pub const fn file(&self) -> &File<'a> {
+        &self.file
+    }
+
+    /// Its novelty head, if it has one.
+    #[doc(hidden)]
+    pub const fn novelty_head(&self) -> Option<NoveltyHead<'a>> {
+        self.novelty
+    }
+
+    /// The linear head, and each stage's tables.
+    #[doc(hidden)]
+    pub fn weights(&self) -> Weights<'a> {
+        Weights::of(&self.file)
     }
 
     /// One weight of one of the first stage's filters, for `stmg-host` to draw.
     #[doc(hidden)]
     pub fn first_filter_weight(&self, row: usize, filter: usize) -> i8 {
         let (geometry, classes) = (self.architecture().geometry(0), self.architecture().classes());
-        let tables = Tables::take(&mut { self.weights.stages }, &geometry, classes);
+        let tables = self.weights().take(&geometry);
         tables.get(Table::Filters)[Table::Filters.index(&geometry, classes, [row, filter])]
     }
 
@@ -105,42 +137,73 @@ impl<'a> Int8Model<'a> {
 
     /// The exact scratch that the methods below take.
     pub const fn scratch_bytes(&self) -> usize {
-        self.architecture().int8_scratch_bytes()
+        let pass = self.pass_bytes();
+        let Some(head) = &self.novelty else { return pass };
+        pass + head.layout().scratch_bytes(Precision::Int8, self.architecture())
+    }
+
+    /// The part of that which is not the novelty head's.
+    pub(super) const fn pass_bytes(&self) -> usize {
+        self.architecture().int8_scratch_bytes() + 4 * self.prepared_words()
+    }
+
+    /// The scratch that prepared filters add to the stages' own.
+    const fn prepared_words(&self) -> usize {
+        #[cfg(not(target_os = "none"))]
+        if let Some(prepared) = &self.prepared {
+            return prepared.scratch_words;
+        }
+        0
+    }
+
+    /// What a byte of input stands for in each channel. Floats are rounded to bytes by these.
+    pub fn input_scales(&self) -> impl Iterator<Item = ChannelScale> + use<'a> {
+        self.file.scales.cycle().take(self.architecture().input().channels)
+    }
+
+    /// None, or for each channel the share of a sample's own baseline that its offset follows. The
+    /// baseline is the channel's mean, or with one position or over 16 channels the sample's.
+    pub fn baseline_shares(&self) -> impl ExactSizeIterator<Item = f32> + use<'a> {
+        self.file.scales.baseline_shares()
     }
 
     /// A byte of input stands for `input_offset + byte · input_scale` in the training data. For a
     /// model that was trained on bytes, the scale is 1 and the offset 0.
+    ///
+    /// Both are NaN if the channels differ: see [`Self::input_scales`].
     pub const fn input_scale(&self) -> f32 {
-        self.weights.scales.input_scale
+        self.shared_scale.scale
     }
 
     /// What the byte 0 stands for in the training data.
     pub const fn input_offset(&self) -> f32 {
-        self.weights.scales.input_offset
+        self.shared_scale.offset
     }
 
     /// What takes a score to the f32 model's.
     pub const fn score_scale(&self) -> f32 {
-        self.weights.scales.score_scale
+        self.score_scale
     }
 
     /// For each feature, what takes it to the f32 model's.
     pub fn feature_scales(&self) -> impl Iterator<Item = f32> {
-        let (mut bytes, classes) = (self.weights.stages, self.architecture().classes());
-        self.architecture().geometries().flat_map(move |geometry| {
-            let units =
-                Tables::take(&mut bytes, &geometry, classes).get::<Half>(Table::FeatureUnit);
+        let mut weights = self.weights();
+        let stages = self.architecture().geometries().flat_map(move |geometry| {
+            let units = weights.take(&geometry).get::<Half>(Table::FeatureUnit);
             let units = units.iter().take(geometry.stage.filters).cycle();
             let unit = |&bits: &Half| f32::from_bits(u32::from(u16::from_le_bytes(bits)) << 15);
             units.take(geometry.stage.features()).map(unit)
-        })
+        });
+        let each = |unit| core::iter::repeat_n(unit, self.architecture().level_features() / 2);
+        stages.chain(each(LEVEL_UNIT)).chain(each(SPREAD_UNIT))
     }
 
     /// Writes the image's [`Architecture::features`] features.
     pub fn features(&self, image: Image, scratch: &mut [u8], out: &mut [i16]) -> Result<(), Error> {
         check_length("feature", self.architecture().features(), out.len())?;
-        let [responses, cells, patches, stages, _] = self.prepare(image, scratch)?;
-        self.extract(image, [responses, cells, patches, stages], &mut Sink::Features(out));
+        let [responses, cells, patches, stages, _, levels] = self.prepare(image, scratch)?;
+        let mut sink = Sink { first: 0, features: out, sums: &mut [] };
+        self.extract(image, [responses, cells, patches, stages, levels], &mut sink);
         Ok(())
     }
 
@@ -154,59 +217,73 @@ impl<'a> Int8Model<'a> {
 
     /// The image's best class. Only its confidence is computed in floats.
     pub fn classify(&self, image: Image, scratch: &mut [u8]) -> Result<Prediction, Error> {
-        let scores = self.score(image, scratch)?;
+        self.score(image, scratch).map(|scores| self.best_of(scores))
+    }
+
+    /// The best class. It overwrites the scores.
+    pub(super) fn best_of(&self, scores: &mut [i32]) -> Prediction {
         // Measured from the best, two scores are equal as floats only if they are equal.
         let best = scores.iter().copied().max().unwrap_or(0);
         for score in &mut *scores {
             *score = bytemuck::cast(-(best.abs_diff(*score) as f32) * self.score_scale());
         }
-        Ok(Prediction::from_scores(bytemuck::cast_slice(scores)))
+        Prediction::from_scores(bytemuck::cast_slice(scores))
     }
 
     fn prepare<'s>(
         &self,
         image: Image,
         scratch: &'s mut [u8],
-    ) -> Result<[&'s mut [i32]; 5], Error> {
-        image.check_shape(self.architecture().input())?;
-        if !image.is_finite() {
-            return Err(Error::NotFinite);
-        }
-        let buffers = scratch::buffers(self.architecture());
+    ) -> Result<[&'s mut [i32]; 6], Error> {
+        image.check(self.architecture().input())?;
+        let [responses, cells, patches, stages, scores, levels] =
+            scratch::buffers(self.architecture());
+        let buffers = [responses, cells, patches, stages + self.prepared_words(), scores, levels];
         Ok(carve(cast_slice_mut(floats_in(scratch, total(&buffers))?), buffers))
     }
 
     fn score<'s>(&self, image: Image, scratch: &'s mut [u8]) -> Result<&'s mut [i32], Error> {
-        let classes = self.architecture().classes();
-        if classes == 0 {
+        if self.architecture().classes() == 0 {
             return Err(Error::NoClassifier);
         }
-        let [responses, cells, patches, stages, scores] = self.prepare(image, scratch)?;
+        self.run(image, scratch, (0, &mut []))
+    }
+
+    /// Gives any class scores, and fills `features` with the image's own from index `first` on.
+    #[inline(never)]
+    pub(super) fn run<'s>(
+        &self,
+        image: Image,
+        scratch: &'s mut [u8],
+        (first, mut features): (usize, &mut [i16]),
+    ) -> Result<&'s mut [i32], Error> {
+        let classes = self.architecture().classes();
+        let [responses, cells, patches, stages, scores, levels] = self.prepare(image, scratch)?;
         scores.fill(0);
         let mirrors = u32::from(self.mirror_vote());
-        for view in [image, image.mirrored()].into_iter().take(1 << mirrors) {
-            let mut sink = Sink::Sums(cast_slice_mut(scores));
-            self.extract(view, [responses, cells, patches, stages], &mut sink);
+        let mut view = image;
+        for _ in 0..1 << mirrors {
+            let features = core::mem::take(&mut features);
+            let mut sink = Sink { first, features, sums: cast_slice_mut(scores) };
+            self.extract(view, [responses, cells, patches, stages, levels], &mut sink);
+            view = view.mirrored();
         }
         // Each score takes the place of half of a sum that has been read already.
-        for (class, &bias) in self.weights.class_bias.iter().enumerate() {
+        let linear = self.weights().linear;
+        for (class, &bias) in linear.bias.iter().enumerate() {
             let sum = cast_slice_mut::<_, i64>(scores)[class];
-            let score = sum >> (self.weights.scales.score_shift + mirrors);
+            let score = sum >> (linear.score_shift + mirrors);
             let score = score + i64::from(i32::from_le_bytes(bias));
             scores[class] = score.clamp(i32::MIN.into(), i32::MAX.into()) as i32;
         }
         Ok(&mut scores[..classes])
     }
 
-    fn extract(&self, image: Image, buffers: [&mut [i32]; 4], sink: &mut Sink) {
-        match self.backend.map(|backend| backend.0) {
-            #[cfg(target_arch = "x86_64")]
-            Some(Token::Avx512Vnni(s)) => self.stream(s, image, buffers, sink),
-            #[cfg(target_arch = "x86_64")]
-            Some(Token::Avx512(s)) => self.stream(s, image, buffers, sink),
-            #[cfg(target_arch = "x86_64")]
-            Some(Token::Avx2(s)) => self.stream(s, image, buffers, sink),
-            Some(Token::Portable(s)) if HAS_VECTORS => self.stream(s, image, buffers, sink),
+    fn extract(&self, image: Image, buffers: [&mut [i32]; 5], sink: &mut Sink) {
+        match self.backend {
+            Some(backend) if HAS_VECTORS => {
+                with_token!(backend, |s| self.stream(s, image, buffers, sink));
+            }
             _ => self.stream(Scalar, image, buffers, sink),
         }
     }
@@ -216,7 +293,7 @@ impl<'a> Int8Model<'a> {
         &self,
         s: S,
         image: Image,
-        [responses, cells, patches, memory]: [&mut [i32]; 4],
+        [responses, cells, patches, memory, levels]: [&mut [i32]; 5],
         sink: &mut Sink,
     ) {
         let mut runs = heapless::Vec::new();
@@ -229,11 +306,18 @@ impl<'a> Int8Model<'a> {
             patches: cast_slice_mut(patches),
             factors: [Factors::NONE; STRIP],
         };
-        for y in 0..image.shape().height {
+        let (mut levels, shape) = (Levels::new(levels), image.shape());
+        let scales = matches!(image.pixels, Pixels::F32(_)).then(|| self.file.scales.of(&image));
+        for y in 0..shape.height {
             let first = &mut runs[0];
-            self.read_row(image, y, first.window.next_row(&first.geometry));
+            let row = first.window.next_row(&first.geometry);
+            read_row(image, scales.as_ref(), y, row);
+            levels.add_row(row);
             feed(s, &mut runs, &mut work, sink);
         }
+        let count = (shape.height * shape.width) as u64;
+        let offset = self.architecture().features() - levels.features();
+        sink.take_levels((&levels, offset), count, self.weights().linear.level_weights);
     }
 
     #[inline(never)]
@@ -243,25 +327,30 @@ impl<'a> Int8Model<'a> {
         runs: &mut heapless::Vec<Run<'r>, MAX_STAGES>,
     ) {
         let architecture = self.architecture();
-        let (mut bytes, mut features) = (self.weights.stages, 0);
+        let (mut weights, mut features) = (self.weights(), 0);
         for (index, geometry) in architecture.geometries().enumerate() {
-            let tables = Tables::take(&mut bytes, &geometry, architecture.classes());
+            let tables = weights.take(&geometry);
             // An architecture has no more stages than this holds.
             let _ = runs.push(Run::new((geometry, tables), [index, features], &mut memory));
             features += geometry.stage.features();
         }
+        #[cfg(not(target_os = "none"))]
+        self.prepared.iter().for_each(|prepared| prepared.lend(runs, core::mem::take(&mut memory)));
     }
+}
 
-    fn read_row(&self, image: Image, y: usize, out: &mut [i16]) {
-        let centred = |byte: u8| i16::from(byte) - PIXEL_CENTRE as i16;
-        let rounded =
-            |value: f32| centred(((value - self.input_offset()) / self.input_scale() + 0.5) as u8);
-        match image.pixels {
-            Pixels::U8(values) if self.bytes_are_values => {
-                image.read_row(values, y, out, |byte| rounded(byte.into()));
-            }
-            Pixels::U8(values) => image.read_row(values, y, out, centred),
-            Pixels::F32(values) => image.read_row(values, y, out, rounded),
+/// Floats come with their `scales`.
+fn read_row(image: Image, scales: Option<&SampleScales>, y: usize, out: &mut [i16]) {
+    let centred = |byte: u8| i16::from(byte) - PIXEL_CENTRE as i16;
+    match image.pixels {
+        Pixels::U8(values) => image.read_row(values, y, out, centred),
+        Pixels::F32(values) => {
+            let mut channels = (0..image.shape().channels).cycle();
+            image.read_row(values, y, out, |value| {
+                centred(
+                    scales.zip(channels.next()).map_or(0, |(all, at)| all.get(at).to_byte(value)),
+                )
+            });
         }
     }
 }

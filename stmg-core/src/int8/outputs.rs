@@ -1,6 +1,7 @@
 //! From one vector of responses to its outputs.
 
 use super::tanh::tanh;
+use super::whole::isqrt;
 use crate::simd::ints::{BLOCK, Block, Ints};
 use crate::{Activation, Pool};
 
@@ -25,7 +26,7 @@ impl Factors {
 
     /// Makes outputs with this sum of squares come to a length of 2³⁰.
     pub fn set_length(&mut self, squares: u64) {
-        let length = (squares.isqrt() + 1) << LENGTH_SHIFT;
+        let length = (u64::from(isqrt(squares)) + 1) << LENGTH_SHIFT;
         self.output_shift = length.ilog2().saturating_sub(14) as i32;
         self.weight = (1 << 30) / (length >> self.output_shift) as i32;
     }
@@ -38,11 +39,17 @@ pub(super) struct Mode {
     pub pool: Pool,
     pub contrast: bool,
     pub unit_length: bool,
+    pub sign_split: bool,
 }
 
 impl Mode {
-    pub const CONTRAST_RELU: Self =
-        Self { activation: Activation::Relu, pool: Pool::Sum, contrast: true, unit_length: false };
+    pub const CONTRAST_RELU: Self = Self {
+        activation: Activation::Relu,
+        pool: Pool::Sum,
+        contrast: true,
+        unit_length: false,
+        sign_split: true,
+    };
     pub const RELU: Self = Self { contrast: false, ..Self::CONTRAST_RELU };
     pub const SQUARED: Self = Self { activation: Activation::SquaredRelu, ..Self::RELU };
 
@@ -55,15 +62,16 @@ impl Mode {
 pub(super) type Positions<'a> = (&'a [Block<i32>], &'a [Factors]);
 
 /// One vector of filters' constants.
-pub(super) struct Constants<S: Ints, const SIGNS: usize> {
+pub(super) struct Constants<S: Ints> {
     pub shift: S::Int,
     pub slope: S::Int,
-    pub bias: [S::Int; SIGNS],
-    pub gain: [S::Int; SIGNS],
+    pub bias: [S::Int; 2],
+    pub gain: [S::Int; 2],
 }
 
-impl<S: Ints, const SIGNS: usize> Constants<S, SIGNS> {
-    /// Adds the positions' outputs to `pooled`.
+// The signs and the four positions are spelled out, since a build for size unrolls nothing.
+impl<S: Ints> Constants<S> {
+    /// Adds the positions' outputs to each sign's `pooled`.
     #[inline(always)]
     pub fn pool(
         &self,
@@ -71,25 +79,65 @@ impl<S: Ints, const SIGNS: usize> Constants<S, SIGNS> {
         (mode, pool_shift): (Mode, i32),
         (responses, factors): Positions,
         lane: usize,
-        pooled: &mut [S::Int; SIGNS],
-    ) {
-        for (response, factors) in responses.iter().zip(factors) {
+        mut pooled: [S::Int; 2],
+    ) -> [S::Int; 2] {
+        let (factors, mut at) = (&factors[..responses.len()], 0);
+        // In a build for size, an iterator would cost a check in each turn.
+        while at < responses.len() {
             s.stay_rolled();
-            let outputs = self.outputs(s, mode, s.load(&response[lane..]), factors);
-            for (pooled, mut output) in pooled.iter_mut().zip(outputs) {
-                if mode.unit_length {
-                    output = s.right(output, s.splat(factors.output_shift));
-                    output = s.mul(output, s.splat(factors.weight));
-                }
-                *pooled = match mode.pool {
-                    Pool::Sum => s.add(*pooled, s.right(output, s.splat(pool_shift))),
-                    Pool::Max => s.max(*pooled, output),
-                };
+            let response = s.load(&responses[at][lane..]);
+            pooled = self.add(s, (mode, pool_shift), response, &factors[at], pooled);
+            at += 1;
+        }
+        pooled
+    }
+
+    /// The same for a cell of four positions.
+    #[inline(always)]
+    pub fn pool_four(
+        &self,
+        s: S,
+        mode: Mode,
+        (responses, factors): Positions,
+        lane: usize,
+        mut pooled: [S::Int; 2],
+    ) -> [S::Int; 2] {
+        macro_rules! add {
+            ($($at:literal)*) => {$(
+                pooled = self.add(s, (mode, 2), s.load(&responses[$at][lane..]), &factors[$at], pooled);
+                pooled = [s.finished(pooled[0]), s.finished(pooled[1])];
+            )*};
+        }
+        add!(0 1 2 3);
+        pooled
+    }
+
+    #[inline(always)]
+    fn add(
+        &self,
+        s: S,
+        (mode, pool_shift): (Mode, i32),
+        response: S::Int,
+        factors: &Factors,
+        pooled: [S::Int; 2],
+    ) -> [S::Int; 2] {
+        let [mut first, mut second] = self.outputs(s, mode, response, factors);
+        if mode.unit_length {
+            let (shift, weight) = (s.splat(factors.output_shift), s.splat(factors.weight));
+            (first, second) =
+                (s.mul(s.right(first, shift), weight), s.mul(s.right(second, shift), weight));
+        }
+        let shift = s.splat(pool_shift);
+        match mode.pool {
+            Pool::Sum => {
+                [s.add(pooled[0], s.right(first, shift)), s.add(pooled[1], s.right(second, shift))]
             }
+            Pool::Max => [s.max(pooled[0], first), s.max(pooled[1], second)],
         }
     }
 
     /// Each sign's output, times its gain or else the position's weight: at most 2³⁰ in size.
+    /// Without sign split, the second is 0.
     #[inline(always)]
     pub fn outputs(
         &self,
@@ -97,7 +145,7 @@ impl<S: Ints, const SIGNS: usize> Constants<S, SIGNS> {
         mode: Mode,
         mut response: S::Int,
         factors: &Factors,
-    ) -> [S::Int; SIGNS] {
+    ) -> [S::Int; 2] {
         let mut weight = s.splat(Factors::NONE.weight);
         if mode.contrast {
             response = s.right(response, s.splat(factors.response_shift));
@@ -105,40 +153,46 @@ impl<S: Ints, const SIGNS: usize> Constants<S, SIGNS> {
             weight = s.splat(factors.weight);
         }
         let response = s.right(response, self.shift);
-        let mut outputs = self.bias;
-        for (sign, output) in outputs.iter_mut().enumerate() {
-            let z = if sign == 0 { s.add(*output, response) } else { s.sub(*output, response) };
-            let weight = if mode.unit_length { self.gain[sign] } else { weight };
-            let top = s.splat(i16::MAX.into());
-            let positive = s.min(s.max(z, s.splat(0)), top);
-            *output = match mode.activation {
-                Activation::Relu => s.mul(positive, weight),
-                Activation::SquaredRelu if !mode.contrast && !mode.unit_length => {
-                    s.mul(positive, positive)
-                }
-                Activation::SquaredRelu => {
-                    s.mul(positive, s.right(s.mul(positive, weight), s.splat(15)))
-                }
-                // Never zero, like the softened float, so that a flat patch has a direction.
-                Activation::SoftAbs => {
-                    let size = s.max(s.max(z, s.sub(s.splat(0), z)), s.splat(1));
-                    s.mul(s.min(size, top), weight)
-                }
-                Activation::Tanh => s.mul(self.tanh(s, z), weight),
-                // The slope holds the half in σ(z) = (1 + tanh(z / 2)) / 2.
-                Activation::Sigmoid => {
-                    s.mul(s.right(s.add(self.tanh(s, z), top), s.splat(1)), weight)
-                }
-            };
+        let weights = if mode.unit_length { self.gain } else { [weight; 2] };
+        let first = self.activate(s, mode, s.add(self.bias[0], response), weights[0]);
+        match mode.sign_split {
+            true => [first, self.activate(s, mode, s.sub(self.bias[1], response), weights[1])],
+            false => [first, s.splat(0)],
         }
-        outputs
     }
 
     #[inline(always)]
-    fn tanh(&self, s: S, z: S::Int) -> S::Int {
-        let mut lanes = [0; BLOCK];
-        s.store(s.mul(s.saturate(z, 16), self.slope), &mut lanes);
-        lanes[..S::WIDTH].iter_mut().for_each(|lane| *lane = tanh(*lane));
-        s.load(&lanes)
+    fn activate(&self, s: S, mode: Mode, z: S::Int, weight: S::Int) -> S::Int {
+        let top = s.splat(i16::MAX.into());
+        let positive = s.min(s.max(z, s.splat(0)), top);
+        match mode.activation {
+            Activation::Relu => s.mul(positive, weight),
+            Activation::SquaredRelu if !mode.contrast && !mode.unit_length => {
+                s.mul(positive, positive)
+            }
+            Activation::SquaredRelu => {
+                s.mul(positive, s.right(s.mul(positive, weight), s.splat(15)))
+            }
+            rare => s.mul(activate_rarely(s, rare, z, self.slope), weight),
+        }
+    }
+}
+
+/// The activations that are no threshold. On a chip, one copy serves every caller.
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline(always))]
+fn activate_rarely<S: Ints>(s: S, activation: Activation, z: S::Int, slope: S::Int) -> S::Int {
+    let top = s.splat(i16::MAX.into());
+    if activation == Activation::SoftAbs {
+        // Never zero, like the softened float, so that a flat patch has a direction.
+        return s.min(s.max(s.max(z, s.sub(s.splat(0), z)), s.splat(1)), top);
+    }
+    let mut lanes = [0; BLOCK];
+    s.store(s.mul(s.saturate(z, 16), slope), &mut lanes);
+    lanes[..S::WIDTH].iter_mut().for_each(|lane| *lane = tanh(*lane));
+    match activation {
+        // The slope holds the half in σ(z) = (1 + tanh(z / 2)) / 2.
+        Activation::Sigmoid => s.right(s.add(s.load(&lanes), top), s.splat(1)),
+        _ => s.load(&lanes),
     }
 }

@@ -7,8 +7,9 @@ use crate::simd::ints::{BLOCK, STRIP};
 use crate::simd::padded;
 use crate::storage::{larger, total};
 
-/// A strip's responses, its finished cells, its patches, the stages' own buffers and the scores.
-pub(crate) const fn buffers(architecture: &Architecture) -> [usize; 5] {
+/// A strip's responses, its finished cells, its patches, the stages' own buffers, the scores, and
+/// the sums that give the levels.
+pub(crate) const fn buffers(architecture: &Architecture) -> [usize; 6] {
     let (mut index, mut patches, mut stages) = (0, 0, 0_usize);
     while index < architecture.stages().len() {
         let geometry = architecture.geometry(index);
@@ -19,7 +20,8 @@ pub(crate) const fn buffers(architecture: &Architecture) -> [usize; 5] {
         stages = stages.saturating_add(total(&stage_buffers(&geometry)));
         index += 1;
     }
-    [STRIP * BLOCK, halves(2 * STRIP * BLOCK), patches, stages, 2 * architecture.classes()]
+    let (scores, levels) = (2 * architecture.classes(), 2 * architecture.level_features());
+    [STRIP * BLOCK, halves(2 * STRIP * BLOCK), patches, stages, scores, levels]
 }
 
 /// Whether a product can read the patches where they lie: each of their rows is whole quads.
@@ -27,23 +29,24 @@ pub(super) const fn reads_in_place(geometry: &Geometry) -> bool {
     let channels = geometry.input.channels;
     geometry.stage.contrast_epsilon.is_none()
         && channels.is_multiple_of(2)
-        && (geometry.stage.patch * channels).is_multiple_of(4)
+        && geometry.has_unbroken_rows()
+        && (geometry.axes[1].patch * channels).is_multiple_of(4)
 }
 
 /// Whether a whole cell fits in a strip. Larger ones are summed a row of positions at a time.
 pub(super) const fn has_small_cells(geometry: &Geometry) -> bool {
-    let window = geometry.stage.window;
-    window > 0 && window * window <= STRIP
+    let [down, across] = &geometry.axes;
+    down.window > 0 && down.window * across.window <= STRIP
 }
 
 /// The rows of positions that are computed together.
 pub(super) const fn band(geometry: &Geometry) -> usize {
-    if has_small_cells(geometry) { geometry.stage.window } else { 1 }
+    if has_small_cells(geometry) { geometry.axes[0].window } else { 1 }
 }
 
 /// The rows of input that one band reads.
 pub(super) const fn window_height(geometry: &Geometry) -> usize {
-    (band(geometry) - 1) * geometry.stage.stride + geometry.stage.patch
+    (band(geometry) - 1) * geometry.axes[0].stride + geometry.axes[0].extent()
 }
 
 /// The input that one band reads, unfinished cells, a row of cells, the rows that smoothing looks

@@ -6,6 +6,8 @@ use super::contrast::Contrast;
 use super::encoder::Encoder;
 use super::grid::Grid;
 use super::limits::{input_limit, pool_shift, projection_depth};
+#[cfg(not(target_os = "none"))]
+use super::prepared::{LONG_STRIP, PreparedStage};
 use super::sink::Sink;
 use super::strip::{Strip, Work};
 use super::table::Table;
@@ -31,6 +33,8 @@ pub(super) struct Run<'a> {
     /// For each pass of smoothing, the row that it saw last.
     pub previous_rows: &'a mut [Block<i16>],
     pub grid: Grid<'a>,
+    #[cfg(not(target_os = "none"))]
+    pub prepared: Option<PreparedStage<'a>>,
     /// The row of cells that is being computed.
     cell_row: usize,
     /// Where its features start among the model's.
@@ -63,6 +67,8 @@ impl<'a> Run<'a> {
             cells: &mut cells[..cell_row],
             previous_rows: cast_slice_mut(previous_rows),
             grid: Grid { mixed: cast_slice_mut(mixed), features },
+            #[cfg(not(target_os = "none"))]
+            prepared: None,
             cell_row: 0,
             feature_offset,
             geometry,
@@ -73,54 +79,72 @@ impl<'a> Run<'a> {
     /// Pools the band that starts at row `y` of the positions. Returns the row of cells that this
     /// finishes, if any.
     #[inline(never)]
-    fn pool_band<S: Ints, const SIGNS: usize>(
-        &mut self,
-        s: S,
-        y: usize,
-        work: &mut Work,
-    ) -> Option<usize> {
+    fn pool_band<S: Ints>(&mut self, s: S, y: usize, work: &mut Work) -> Option<usize> {
         let (row, [rows, columns]) = (self.cell_row, self.geometry.cells);
         if row == rows {
             // Positions left over at the far edge.
             return None;
         }
         let (span, band) = (self.geometry.span(0, row), scratch::band(&self.geometry));
-        let encoder =
-            Encoder::<SIGNS>::new(&self.geometry.stage, &self.tables, pool_shift(&self.geometry));
+        let encoder = Encoder::new(&self.geometry.stage, &self.tables, pool_shift(&self.geometry));
         let (opens, closes) = (y == span.start, y + band == span.end);
-        if scratch::has_small_cells(&self.geometry) {
-            let most = STRIP / (band * band);
-            for cell in (0..columns).step_by(most) {
-                let cells = most.min(columns - cell);
-                let strip = Strip { cell, cells, x: cell * band, size: [band; 2], opens, closes };
-                self.pool_strip(s, &encoder, &strip, work);
+        match () {
+            #[cfg(not(target_os = "none"))]
+            () if S::WIDTH > 1 && self.prepare_band(s) => {
+                self.for_strips::<LONG_STRIP>([opens, closes], |run, strip| {
+                    run.pool_long_strip(s, &encoder, strip);
+                });
             }
-        } else {
-            for cell in 0..columns {
-                let span = self.geometry.span(1, cell);
-                for x in span.clone().step_by(STRIP) {
-                    let size = [1, STRIP.min(span.end - x)];
-                    let (opens, closes) =
-                        (opens && x == span.start, closes && x + STRIP >= span.end);
-                    let strip = Strip { cell, cells: 1, x, size, opens, closes };
-                    self.pool_strip(s, &encoder, &strip, work);
-                }
-            }
+            () => self.for_strips::<STRIP>([opens, closes], |run, strip| {
+                run.pool_strip(s, &encoder, strip, work);
+            }),
         }
         if closes && !self.grid.mixed.is_empty() {
-            let (stage, cells) =
-                ((&self.geometry, &self.tables), self.cells.as_chunks::<SIGNS>().0);
-            let blocks = cells.len() / columns;
-            for block in 0..blocks {
-                self.grid.add_cells(s, stage, (0..columns, block), (&cells[block..], blocks));
+            let (stage, signs) = ((&self.geometry, &self.tables), self.geometry.stage.signs());
+            let step = self.cells.len() / columns;
+            for block in 0..step / signs {
+                self.grid.add_cells(
+                    s,
+                    stage,
+                    (0..columns, block),
+                    (&self.cells[block * signs..], step),
+                );
             }
             s.run_apart(
                 #[inline(always)]
-                || self.grid.finish_row::<S, SIGNS>(s, stage, row),
+                || self.grid.finish_row(s, stage, row),
             );
         }
         self.cell_row += usize::from(closes);
         closes.then_some(row)
+    }
+
+    /// Cuts a band, which may open or close its row of cells, into strips of up to `MOST` positions.
+    #[inline(always)]
+    fn for_strips<const MOST: usize>(
+        &mut self,
+        [opens, closes]: [bool; 2],
+        mut pool: impl FnMut(&mut Self, &Strip),
+    ) {
+        let (columns, band) = (self.geometry.cells[1], scratch::band(&self.geometry));
+        if scratch::has_small_cells(&self.geometry) {
+            let width = self.geometry.axes[1].window;
+            let (most, size) = (MOST / (band * width), [band, width]);
+            for cell in (0..columns).step_by(most) {
+                let cells = most.min(columns - cell);
+                pool(self, &Strip { cell, cells, x: cell * width, size, opens, closes });
+            }
+        } else {
+            for cell in 0..columns {
+                let span = self.geometry.span(1, cell);
+                for x in span.clone().step_by(MOST) {
+                    let size = [1, MOST.min(span.end - x)];
+                    let (opens, closes) =
+                        (opens && x == span.start, closes && x + MOST >= span.end);
+                    pool(self, &Strip { cell, cells: 1, x, size, opens, closes });
+                }
+            }
+        }
     }
 
     /// Hands over any features that row `row` of the cells has finished.
@@ -142,12 +166,7 @@ pub(super) fn feed<S: Ints>(s: S, runs: &mut [Run], work: &mut Work, sink: &mut 
             run.window.repeat_row(&run.geometry);
         }
         let Some(y) = run.window.accept_row(&run.geometry) else { continue };
-        let finished = if run.geometry.stage.sign_split {
-            run.pool_band::<S, 2>(s, y, work)
-        } else {
-            run.pool_band::<S, 1>(s, y, work)
-        };
-        let Some(row) = finished else { continue };
+        let Some(row) = run.pool_band(s, y, work) else { continue };
         run.give_features(s, row, sink);
         if let Some(next) = later.first_mut()
             && link::push_row(s, (run, next), row, work.responses)

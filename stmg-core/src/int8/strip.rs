@@ -1,17 +1,19 @@
 //! Convolution, activation and pooling of a few positions at a time.
 
 use super::contrast::Contrast;
-use super::encoder::Encoder;
+use super::encoder::{Cells, Encoder};
+use super::grid::Grid;
 use super::outputs::Factors;
-use super::scratch::{has_small_cells, reads_in_place};
+use super::scratch::reads_in_place;
 use super::stage::Run;
 use super::table::Table;
+use super::weights::Tables;
 use super::window::Window;
 use crate::model::geometry::Geometry;
 use crate::simd::ints::{BLOCK, Block, Ints, Rows, STRIP, Sums};
 use crate::simd::{Word, padded};
 
-/// Up to [`STRIP`] positions of one band: some whole cells, or a part of one.
+/// A few positions of one band: some whole cells, or a part of one.
 pub(super) struct Strip {
     /// The column of the first cell, and the number of cells.
     pub cell: usize,
@@ -25,18 +27,6 @@ pub(super) struct Strip {
     pub closes: bool,
 }
 
-/// The row and column of each position of a strip, for cells with sides of 1, 2 and 3.
-static PLACES: [[[u8; 2]; STRIP]; STRIP.isqrt()] = {
-    let (mut places, mut index) = ([[[0; 2]; STRIP]; STRIP.isqrt()], 0);
-    while index < STRIP * STRIP.isqrt() {
-        let (side, at) = (index / STRIP + 1, index % STRIP);
-        let (cell, within) = (at / (side * side), at % (side * side));
-        places[side - 1][at] = [(within / side) as u8, (cell * side + within % side) as u8];
-        index += 1;
-    }
-    places
-};
-
 /// The buffers that the stages share.
 pub(super) struct Work<'a> {
     /// As many as the back end's product fills.
@@ -47,49 +37,77 @@ pub(super) struct Work<'a> {
 }
 
 impl Strip {
-    /// The patches where they lie, cell by cell.
+    #[inline(always)]
+    pub const fn positions(&self) -> usize {
+        self.cells * self.size[0] * self.size[1]
+    }
+
+    /// Where each patch starts in the window, cell by cell.
+    #[inline(always)]
+    pub fn find_starts(&self, geometry: &Geometry, window: &Window, starts: &mut [usize]) {
+        let ([down, across], channels) = (&geometry.axes, geometry.input.channels);
+        let ([rows, columns], step) = (self.size, across.stride * channels);
+        let (mut y, mut x, mut left) = (0, 0, self.x);
+        for start in starts {
+            *start = y * down.stride * window.row_length + (left + x) * step;
+            x += 1;
+            if x == columns {
+                (y, x) = (y + 1, 0);
+                if y == rows {
+                    (y, left) = (0, left + columns);
+                }
+            }
+        }
+    }
+
+    /// The patches where they lie.
     #[inline(always)]
     fn in_place<'a>(&self, geometry: &Geometry, window: &'a Window) -> Rows<'a> {
-        let (stage, channels) = (&geometry.stage, geometry.input.channels);
-        let count = self.cells * self.size[0] * self.size[1];
-        let (down, across) = (stage.stride * window.row_length, stage.stride * channels);
-        let mut starts = [0; STRIP];
-        for (start, &[y, x]) in starts[..count].iter_mut().zip(&PLACES[self.size[0] - 1]) {
-            *start = usize::from(y) * down + (self.x + usize::from(x)) * across;
-        }
-        let (segments, quads) = (stage.patch, stage.patch * channels / 4);
+        let ([down, across], channels) = (&geometry.axes, geometry.input.channels);
+        let (mut starts, count) = ([0; STRIP], self.positions());
+        self.find_starts(geometry, window, &mut starts[..count]);
         Rows {
             values: window.values,
             starts,
             count,
-            segments,
-            segment_stride: window.row_length,
-            quads,
+            segments: down.patch,
+            segment_stride: down.dilation * window.row_length,
+            quads: across.patch * channels / 4,
         }
     }
 }
 
-/// Copies the patches out, `PIECE` values at a time. What spills past a row's end is overwritten by
-/// the next.
+/// Copies the patches out, `PIECE` values at a time. What spills past the end of a run is overwritten
+/// by the next. A run is a row of a patch, or one pixel where dilation breaks that up.
 #[inline(always)]
-fn gather<const PIECE: usize>(geometry: &Geometry, from: &Rows, patches: &mut [i16]) {
-    let (stride, length) = (padded(geometry.depth), geometry.stage.patch * geometry.input.channels);
-    let Rows { values, segments, segment_stride, .. } = *from;
+fn gather<S: Ints, const PIECE: usize>(
+    s: S,
+    geometry: &Geometry,
+    from: &Rows,
+    patches: &mut [i16],
+) {
+    let (across, channels) = (&geometry.axes[1], geometry.input.channels);
+    let runs = if geometry.has_unbroken_rows() { 1 } else { across.patch };
+    let (stride, length) = (padded(geometry.depth), across.patch / runs * channels);
+    let (values, pieces, gap) = (from.values, length.div_ceil(PIECE), across.dilation * channels);
     for (patch, &start) in from.starts[..from.count].iter().enumerate() {
-        let (mut start, mut to) = (start, patch * stride);
-        for _ in 0..segments {
-            // The bounds checks keep this loop from becoming a call to `memcpy`.
-            let (end, mut at) = (to + length, start);
-            while to < end {
-                patches[to..to + PIECE].copy_from_slice(&values[at..at + PIECE]);
-                (to, at) = (to + PIECE, at + PIECE);
+        let (mut row, mut at, mut left, mut to) = (start, start, runs, patch * stride);
+        for _ in 0..from.segments * runs {
+            let run = &values[at..].as_chunks::<PIECE>().0[..pieces];
+            let out = &mut patches[to..].as_chunks_mut().0[..pieces];
+            for (index, piece) in run.iter().enumerate() {
+                s.stay_a_loop();
+                out[index] = *piece;
             }
-            (start, to) = (start + segment_stride, end);
+            (at, left, to) = (at + gap, left - 1, to + length);
+            if left == 0 {
+                row += from.segment_stride;
+                (at, left) = (row, runs);
+            }
         }
-        for piece in 0..BLOCK / PIECE {
-            if to + piece * PIECE < (patch + 1) * stride {
-                patches[to + piece * PIECE..][..PIECE].fill(0);
-            }
+        while to < (patch + 1) * stride {
+            patches[to..to + PIECE].copy_from_slice(&[0; PIECE]);
+            to += PIECE;
         }
     }
 }
@@ -97,7 +115,9 @@ fn gather<const PIECE: usize>(geometry: &Geometry, from: &Rows, patches: &mut [i
 /// The patches as a product can read them. Sets the factors of their contrast.
 #[inline(always)]
 fn prepare<'a, S: Ints>(
-    (s, geometry, contrast): (S, &Geometry, &Contrast),
+    s: S,
+    geometry: &Geometry,
+    contrast: &Contrast,
     rows: Rows<'a>,
     patches: &'a mut [i16],
     factors: &mut [Factors],
@@ -108,8 +128,8 @@ fn prepare<'a, S: Ints>(
     s.run_apart(
         #[inline(always)]
         || match S::WIDTH {
-            1 => gather::<{ BLOCK / 2 }>(geometry, &rows, patches),
-            _ => gather::<BLOCK>(geometry, &rows, patches),
+            1 => gather::<S, 4>(s, geometry, &rows, patches),
+            _ => gather::<S, BLOCK>(s, geometry, &rows, patches),
         },
     );
     let rows = Rows::strided(patches, rows.count, geometry.depth, padded(geometry.depth));
@@ -139,57 +159,102 @@ pub(super) fn block_sums<'a, S: Ints>(
     &sums[block % S::BLOCKS]
 }
 
+/// A strip's responses to each block of filters. The blocks must be asked for in order.
+pub(super) trait Responses {
+    fn of_block<S: Ints>(&mut self, s: S, block: usize) -> &[Block<i32>];
+}
+
+/// Those to the filters as the file has them.
+struct FileProduct<'a> {
+    rows: &'a Rows<'a>,
+    filters: (&'a [Block<Word>], usize),
+    sums: &'a mut [Sums],
+}
+
+impl Responses for FileProduct<'_> {
+    #[inline(always)]
+    fn of_block<S: Ints>(&mut self, s: S, block: usize) -> &[Block<i32>] {
+        block_sums(s, self.rows, self.filters, block, self.sums)
+    }
+}
+
 impl Run<'_> {
+    /// Pools up to [`STRIP`] positions.
     #[inline(never)]
-    pub(super) fn pool_strip<S: Ints, const SIGNS: usize>(
+    pub(super) fn pool_strip<S: Ints>(
         &mut self,
         s: S,
-        encoder: &Encoder<SIGNS>,
+        encoder: &Encoder,
         strip: &Strip,
         work: &mut Work,
     ) {
-        let geometry = &self.geometry;
-        let rows = strip.in_place(geometry, &self.window);
+        let Self { geometry, tables, window, softening, unfinished, cells, grid, .. } = self;
+        let rows = strip.in_place(geometry, window);
         let factors = &mut work.factors[..rows.count];
-        if geometry.stage.contrast_epsilon.is_some() {
-            factors.fill(Factors::NONE);
-        }
-        let rows = prepare((s, geometry, &self.contrast), rows, work.patches, factors);
+        factors.fill(Factors::NONE);
+        let rows = prepare(s, geometry, &self.contrast, rows, work.patches, factors);
+        let filters = (tables.get(Table::Filters), padded(geometry.stage.filters));
+        let product = FileProduct { rows: &rows, filters, sums: work.responses };
+        let mut pooling =
+            Pooling { geometry, tables, softening: *softening, unfinished, cells, grid };
+        pooling.pool::<S, STRIP>(s, (encoder, strip), product, factors, work.cells);
+    }
+}
 
+/// The parts of a [`Run`] that responses are pooled into.
+pub(super) struct Pooling<'r, 'a> {
+    pub geometry: &'r Geometry,
+    pub tables: &'r Tables<'a>,
+    pub softening: u64,
+    pub unfinished: &'r mut [Block<i32>],
+    pub cells: &'r mut [Block<i16>],
+    pub grid: &'r mut Grid<'a>,
+}
+
+impl Pooling<'_, '_> {
+    /// Pools a strip of up to `MOST` positions. `spare` takes its cells, if no row of them is held.
+    #[inline(always)]
+    pub fn pool<S: Ints, const MOST: usize>(
+        &mut self,
+        s: S,
+        (encoder, strip): (&Encoder, &Strip),
+        mut responses: impl Responses,
+        factors: &mut [Factors],
+        spare: &mut [Block<i16>],
+    ) {
+        let geometry = self.geometry;
         let blocks = geometry.stage.filters.div_ceil(BLOCK);
-        let filters = (self.tables.get(Table::Filters), blocks * BLOCK);
         if geometry.stage.unit_length {
             // A position's length needs every filter's output. Computing them twice saves the room.
-            let mut squares = [self.softening; STRIP];
+            let mut squares = [self.softening; MOST];
             for block in 0..blocks {
-                let responses = block_sums(s, &rows, filters, block, work.responses);
-                encoder.add_squares(s, block, (responses, factors), &mut squares);
+                encoder.add_squares(
+                    s,
+                    block,
+                    (responses.of_block(s, block), factors),
+                    &mut squares,
+                );
             }
-            factors.iter_mut().zip(squares).for_each(|(factors, sum)| factors.set_length(sum));
+            factors.iter_mut().enumerate().for_each(|(at, own)| own.set_length(squares[at]));
         }
 
-        let holds_row = !self.cells.is_empty();
+        let (holds_row, signs) = (!self.cells.is_empty(), geometry.stage.signs());
         for block in 0..blocks {
-            let responses = block_sums(s, &rows, filters, block, work.responses);
-            let (positions, place) = ((&responses[..], &*factors), strip.cell * blocks + block);
-            let (cells, step) = match holds_row {
-                true => (&mut self.cells.as_chunks_mut().0[place..], blocks),
-                false => (work.cells.as_chunks_mut().0, 1),
+            let responses = responses.of_block(s, block);
+            let place = (strip.cell * blocks + block) * signs;
+            let (values, step) = match holds_row {
+                true => (&mut self.cells[place..], blocks * signs),
+                false => (&mut *spare, signs),
             };
-            if has_small_cells(geometry) {
-                let run = strip.size[0] * strip.size[1];
-                encoder.pool_cells(s, block, (positions, run), (cells, step));
-            } else {
-                let sums = &mut self.unfinished.as_chunks_mut().0[place];
-                encoder.pool_part(s, block, positions, (sums, strip.opens));
-                if strip.closes {
-                    encoder.close(s, block, sums, &mut cells[0]);
-                }
-            }
+            let (&Strip { opens, closes, .. }, positions) = (strip, strip.size[0] * strip.size[1]);
+            let sums = self.unfinished.get_mut(place..).unwrap_or_default();
+            let mut cells = Cells { values, step, positions, sums, opens, closes };
+            encoder.pool(s, block, (responses, factors), &mut cells);
             // A whole row is mixed at once, later.
-            if strip.closes && !holds_row {
+            if closes && !holds_row {
                 let columns = strip.cell..strip.cell + strip.cells;
-                self.grid.add_cells(s, (geometry, &self.tables), (columns, block), (cells, step));
+                let cells = (&*cells.values, step);
+                self.grid.add_cells(s, (geometry, self.tables), (columns, block), cells);
             }
         }
     }

@@ -90,6 +90,11 @@ impl Table {
         }
     }
 
+    /// Whether it belongs to the linear head, which reads each stage's features as they are made.
+    pub(super) const fn is_the_heads(self) -> bool {
+        matches!(self, Self::ClassGain | Self::Classifier)
+    }
+
     /// The bytes of one value.
     pub const fn width(self) -> usize {
         match self {
@@ -115,12 +120,7 @@ impl Table {
     }
 
     /// The place of one value among the table's values.
-    pub(super) fn index(
-        self,
-        geometry: &Geometry,
-        classes: usize,
-        [row, column]: [usize; 2],
-    ) -> usize {
+    pub fn index(self, geometry: &Geometry, classes: usize, [row, column]: [usize; 2]) -> usize {
         let (stage, cell) = (&geometry.stage, projection_depth(geometry));
         let in_product = |row: usize, depth: usize| {
             let quad = column / BLOCK * depth.div_ceil(4) + row / 4;

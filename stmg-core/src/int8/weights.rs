@@ -1,136 +1,194 @@
-//! The weights of an int8 file: its scales, the classifier's bias, and each stage's tables.
+//! The weights of an int8 file: each stage's tables, and the linear head's.
 
 use bytemuck::Pod;
 use byteorder::{ByteOrder, LittleEndian as LE};
 
 use super::limits::{COLUMN_MIX_SUM, MAX_EPSILON, MAX_SHIFT, PROJECTION_BIAS_LIMIT, ROW_MIX_LIMIT};
 use super::table::Table;
+use crate::model::file::{File, WRONG_WEIGHTS, WeightsOut};
 use crate::model::geometry::Geometry;
 use crate::simd::{Word, padded};
 use crate::{Architecture, Error};
 
-const SCALES_BYTES: usize = 16;
+/// The score's scale and shift.
+const SCORE_BYTES: usize = 8;
 
-/// What ties a model's integers to the world's numbers.
+/// The linear head, apart from its tables for each stage. `T` holds 32 bits.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Scales {
-    /// A byte of input stands for `input_offset + byte · input_scale`.
-    pub input_scale: f32,
-    /// What the byte 0 stands for.
-    pub input_offset: f32,
+pub struct Linear<'a, T = i32> {
     /// What a score of 1 stands for.
     pub score_scale: f32,
-    /// The bits that the classifier's sums give up.
+    /// The bits that the sums give up.
     pub score_shift: u32,
+    /// One for each class.
+    pub bias: &'a [T],
+    /// Classes × level features.
+    pub level_weights: &'a [T],
 }
 
-/// The size of a model's int8 weights in its file.
-pub fn weight_bytes(architecture: &Architecture) -> usize {
-    let classes = architecture.classes();
-    let tables = architecture.geometries().flat_map(|geometry| {
-        Table::ALL.into_iter().map(move |table| table.bytes(&geometry, classes))
-    });
-    tables.fold(SCALES_BYTES + 4 * classes, usize::saturating_add)
+impl<T> Linear<'_, T> {
+    /// That of a model with no classes.
+    pub const NONE: Self = Self { score_scale: 1.0, score_shift: 0, bias: &[], level_weights: &[] };
 }
 
-/// Lays out a model's weights in zeroed bytes. `value(stage, table, row, column)` gives each one,
-/// and only as many of its low bytes as the table has are kept.
+/// The size of a [`Linear`] in the file.
+fn linear_bytes(architecture: &Architecture) -> usize {
+    match architecture.classes() {
+        0 => 0,
+        classes => SCORE_BYTES + 4 * classes * (1 + architecture.level_features()),
+    }
+}
+
+/// The sizes of the stages' weights and of the linear head's.
+pub(crate) fn weight_sizes(architecture: &Architecture) -> [usize; 2] {
+    let mut sizes = [0, linear_bytes(architecture)];
+    for geometry in architecture.geometries() {
+        for table in Table::ALL {
+            let size = &mut sizes[usize::from(table.is_the_heads())];
+            *size = size.saturating_add(table.bytes(&geometry, architecture.classes()));
+        }
+    }
+    sizes
+}
+
+/// Lays out a model's weights. `value(stage, table, row, column)` gives each one, and only as many
+/// of its low bytes as the table has are kept.
 pub fn write_weights(
     architecture: &Architecture,
-    out: &mut [u8],
-    (scales, class_bias): (Scales, &[i32]),
+    out: WeightsOut,
+    linear: &Linear,
     mut value: impl FnMut(usize, Table, usize, usize) -> i64,
 ) {
     let classes = architecture.classes();
-    let (head, mut out) = out.split_at_mut(SCALES_BYTES + 4 * classes);
-    let Scales { input_scale, input_offset, score_scale, score_shift } = scales;
-    LE::write_f32_into(&[input_scale, input_offset, score_scale], &mut head[..12]);
-    LE::write_u32(&mut head[12..], score_shift);
-    LE::write_i32_into(class_bias, &mut head[SCALES_BYTES..]);
+    let (head, head_tables) = out.linear.split_at_mut(linear_bytes(architecture));
+    if classes > 0 {
+        LE::write_f32(head, linear.score_scale);
+        LE::write_u32(&mut head[4..], linear.score_shift);
+        let (bias, level_weights) = head[SCORE_BYTES..].split_at_mut(4 * classes);
+        LE::write_i32_into(linear.bias, bias);
+        LE::write_i32_into(linear.level_weights, level_weights);
+    }
+    let mut sections = [out.stages, head_tables];
     for (stage, geometry) in architecture.geometries().enumerate() {
         for table in Table::ALL {
+            let out = &mut sections[usize::from(table.is_the_heads())];
             let ([rows, columns], width) = (table.size(&geometry, classes), table.width());
             for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |at| (row, at))) {
                 let at = table.index(&geometry, classes, [row, column]) * width;
                 let bytes = value(stage, table, row, column).to_le_bytes();
                 out[at..at + width].copy_from_slice(&bytes[..width]);
             }
-            out = &mut out[table.bytes(&geometry, classes)..];
+            *out = &mut core::mem::take(out)[table.bytes(&geometry, classes)..];
         }
     }
 }
 
-/// A model's weights, read in place and known to be within the limits.
+/// Lays out a checked file's weights again. The first format has them in another order.
+pub(crate) fn copy(file: &File, out: WeightsOut) {
+    let (architecture, mut weights) = (&file.header.architecture, Weights::of(file));
+    let (head, head_tables) = out.linear.split_at_mut(linear_bytes(architecture));
+    head.copy_from_slice(&file.weights.linear[..head.len()]);
+    let mut sections = [out.stages, head_tables];
+    for geometry in architecture.geometries() {
+        for (table, bytes) in Table::ALL.into_iter().zip(weights.take(&geometry).0) {
+            let own;
+            let out = &mut sections[usize::from(table.is_the_heads())];
+            (own, *out) = core::mem::take(out).split_at_mut(bytes.len());
+            own.copy_from_slice(bytes);
+        }
+    }
+}
+
+/// A file's weights, read in place: the linear head, and the tables that are still to be taken.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Weights<'a> {
-    pub scales: Scales,
-    pub class_bias: &'a [Word],
-    /// Every stage's tables, for [`Tables::take`].
-    pub stages: &'a [u8],
+pub struct Weights<'a> {
+    /// The linear head.
+    pub linear: Linear<'a, Word>,
+    /// The stages' tables, and the head's if the file has them apart.
+    unread: [&'a [u8]; 2],
+    are_mingled: bool,
+    classes: usize,
 }
 
 impl<'a> Weights<'a> {
-    pub fn parse(bytes: &'a [u8], architecture: &Architecture) -> Result<Self, Error> {
-        if bytes.len() != weight_bytes(architecture) {
-            return Err(Error::Damaged("its weights do not match its stages"));
+    /// The weights of a file that has passed [`Weights::check`].
+    pub(super) fn of(file: &File<'a>) -> Self {
+        let (architecture, weights) = (&file.header.architecture, file.weights);
+        let (classes, are_mingled) = (architecture.classes(), weights.are_mingled);
+        let (mut linear, mut head_tables) = (Linear::NONE, &[][..]);
+        if let Some((score, rest)) = weights.linear.split_first_chunk::<SCORE_BYTES>() {
+            let words;
+            (words, head_tables) = rest.split_at(4 * classes * (1 + architecture.level_features()));
+            let (bias, level_weights) = words.as_chunks().0.split_at(classes);
+            let (score_scale, score_shift) = (LE::read_f32(score), LE::read_u32(&score[4..]));
+            linear = Linear { score_scale, score_shift, bias, level_weights };
         }
-        let (head, stages) = bytes.split_at(SCALES_BYTES + 4 * architecture.classes());
-        let [input_scale, input_offset, score_scale] =
-            [0, 4, 8].map(|at| LE::read_f32(&head[at..]));
-        let score_shift = LE::read_u32(&head[12..]);
-        let is_scale = |scale: f32| scale.is_normal() && scale.is_sign_positive();
-        let mut rest = stages;
-        let sound = is_scale(input_scale)
-            && is_scale(score_scale)
-            && input_offset.is_finite()
+        Self { linear, unread: [weights.stages, head_tables], are_mingled, classes }
+    }
+
+    /// Refuses weights of the wrong size, or past the limits.
+    #[inline(never)]
+    pub(super) fn check(file: &File<'a>) -> Result<(), Error> {
+        let architecture = &file.header.architecture;
+        let mut sizes = weight_sizes(architecture);
+        if file.weights.are_mingled {
+            let tables = sizes[0].saturating_add(sizes[1] - linear_bytes(architecture));
+            sizes = [tables, SCORE_BYTES + 4 * architecture.classes()];
+        }
+        if sizes != [file.weights.stages.len(), file.weights.linear.len()] {
+            return Err(WRONG_WEIGHTS);
+        }
+        let mut weights = Self::of(file);
+        let Linear { score_scale, score_shift, .. } = weights.linear;
+        let sound = score_scale.is_normal()
+            && score_scale.is_sign_positive()
             && i64::from(score_shift) <= MAX_SHIFT
-            && architecture.geometries().all(|geometry| {
-                Tables::take(&mut rest, &geometry, architecture.classes()).are_sound(&geometry)
-            });
+            && architecture
+                .geometries()
+                .all(|geometry| weights.take(&geometry).are_sound(&geometry));
         if !sound {
             return Err(Error::Damaged("its weights are past the limits of int8 arithmetic"));
         }
-        let scales = Scales { input_scale, input_offset, score_scale, score_shift };
-        Ok(Self { scales, class_bias: head[SCALES_BYTES..].as_chunks().0, stages })
+        Ok(())
+    }
+
+    /// Takes the next stage's tables.
+    #[inline(never)]
+    pub fn take(&mut self, geometry: &Geometry) -> Tables<'a> {
+        let mut tables = [&[][..]; Table::ALL.len()];
+        for (own, table) in tables.iter_mut().zip(Table::ALL) {
+            let unread = &mut self.unread[usize::from(table.is_the_heads() && !self.are_mingled)];
+            (*own, *unread) = unread.split_at(table.bytes(geometry, self.classes));
+        }
+        Tables(tables)
     }
 }
 
 /// One stage's tables.
-pub(super) struct Tables<'a> {
-    bytes: &'a [u8],
-    /// Where each table starts, and the last one ends.
-    bounds: [usize; Table::ALL.len() + 1],
-}
+#[derive(Clone, Copy, Debug)]
+pub struct Tables<'a>([&'a [u8]; Table::ALL.len()]);
 
 impl<'a> Tables<'a> {
-    /// Takes a stage's tables from the front of `bytes`.
-    pub fn take(bytes: &mut &'a [u8], geometry: &Geometry, classes: usize) -> Self {
-        let mut bounds = [0; Table::ALL.len() + 1];
-        for (index, table) in Table::ALL.into_iter().enumerate() {
-            bounds[index + 1] = bounds[index] + table.bytes(geometry, classes);
-        }
-        let own;
-        (own, *bytes) = bytes.split_at(bounds[Table::ALL.len()]);
-        Self { bytes: own, bounds }
-    }
-
     /// A table as items of any alignment, such as blocks.
     #[inline(always)]
     pub fn get<T: Pod>(&self, table: Table) -> &'a [T] {
-        let index = table as usize;
-        bytemuck::cast_slice(&self.bytes[self.bounds[index]..self.bounds[index + 1]])
+        bytemuck::cast_slice(self.0[table as usize])
     }
 
     /// A table's values in the order of the file, padding included.
     pub fn values(&self, table: Table) -> impl Iterator<Item = i64> + use<'a> {
         let values = self.get::<u8>(table).chunks_exact(table.width());
-        values.map(|bytes| LE::read_int(bytes, bytes.len()))
+        // The top byte comes first, and gives the sign.
+        values.map(|bytes| {
+            let top = i64::from(bytes.last().map_or(0, |&top| top as i8)) >> 8;
+            bytes.iter().rfold(top, |value, &byte| value << 8 | i64::from(byte))
+        })
     }
 
     /// Whether the values are those that the bounds on each sum rely on.
     fn are_sound(&self, geometry: &Geometry) -> bool {
         use Table::*;
-        let ranges = [
+        static RANGES: [(Table, i64, i64); 7] = [
             (Epsilon, 1, MAX_EPSILON),
             (ResponseShift, 0, MAX_SHIFT),
             (CellShift, 0, MAX_SHIFT),
@@ -151,7 +209,7 @@ impl<'a> Tables<'a> {
             let weight = |row| i32::from(filters[Filters.index(geometry, 0, [row, filter])]);
             (0..geometry.depth).map(weight).sum::<i32>() == 0
         };
-        ranges.iter().all(in_range)
+        RANGES.iter().all(in_range)
             && self.get(ColumnMix).chunks(geometry.cells[1]).all(column_fits)
             && (geometry.stage.contrast_epsilon.is_none()
                 || (0..padded(geometry.stage.filters)).all(sums_to_zero))

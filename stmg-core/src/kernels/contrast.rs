@@ -12,7 +12,8 @@ pub fn normalise_contrast(
     epsilon: f32,
 ) {
     dispatch!(backend, |s| for values in patches.chunks_exact_mut(stride) {
-        let (mean, variance) = Patch { values, rows: 1, length, stride }.moments(s);
+        let patch = Patch { values, runs: 1, length, runs_per_row: 1, steps: [0; 2] };
+        let (mean, variance) = patch.moments(s);
         let gain = 1.0 / libm::sqrtf(variance + epsilon);
         let (patch, padding) = values.split_at_mut(length);
         patch.iter_mut().for_each(|value| *value = (*value - mean) * gain);
@@ -20,30 +21,38 @@ pub fn normalise_contrast(
     });
 }
 
-/// `rows` runs of `length` values that start `stride` apart. Each is read in whole vectors.
+/// `runs` runs of `length` values, each of which is read in whole vectors.
 #[derive(Clone, Copy)]
 pub(crate) struct Patch<'a> {
     pub values: &'a [f32],
-    pub rows: usize,
+    pub runs: usize,
     pub length: usize,
-    pub stride: usize,
+    /// More than 1 where dilation breaks up a row.
+    pub runs_per_row: usize,
+    /// From the start of a run to that of the next: within a row, and after the row's last.
+    pub steps: [usize; 2],
 }
 
 impl Patch<'_> {
     /// Gives `visit` each vector of `x − centre`, in order, with the index of its first value.
-    /// Lanes past the end of a row are zero.
+    /// Lanes past the end of a run are zero.
     #[inline(always)]
     pub fn for_each<S: Simd>(self, s: S, centre: f32, mut visit: impl FnMut(usize, S::Vector)) {
         let (centre, whole) = (s.splat(centre), (self.length - 1) / S::LANES);
-        let in_row = s.mask_of_bits((2 << ((self.length - 1) % S::LANES)) - 1);
-        for row in 0..self.rows {
-            let (mut from, mut to) = (row * self.stride, row * self.length);
+        let in_run = s.mask_of_bits((2 << ((self.length - 1) % S::LANES)) - 1);
+        let (mut start, mut left) = (0, self.runs_per_row);
+        for run in 0..self.runs {
+            let (mut from, mut to) = (start, run * self.length);
+            (start, left) = match left {
+                1 => (start + self.steps[1], self.runs_per_row),
+                _ => (start + self.steps[0], left - 1),
+            };
             for _ in 0..whole {
                 visit(to, s.sub(s.load(&self.values[from..from + S::LANES]), centre));
                 (from, to) = (from + S::LANES, to + S::LANES);
             }
             let last = s.sub(s.load(&self.values[from..from + S::LANES]), centre);
-            visit(to, s.select(in_row, last, s.zero()));
+            visit(to, s.select(in_run, last, s.zero()));
         }
     }
 
@@ -63,7 +72,7 @@ impl Patch<'_> {
     /// The mean and the variance, in two passes: one would lose the digits of a bright, flat patch.
     #[inline(always)]
     pub fn moments<S: Simd>(self, s: S) -> (f32, f32) {
-        let (mut sum, count) = (s.zero(), (self.rows * self.length) as f32);
+        let (mut sum, count) = (s.zero(), (self.runs * self.length) as f32);
         self.for_each(
             s,
             0.0,

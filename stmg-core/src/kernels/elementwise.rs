@@ -1,6 +1,6 @@
 //! Small loops over slices of any length.
 
-use crate::simd::{Backend, Simd, Word, dispatch};
+use crate::simd::{Simd, Word};
 
 /// `Σ a · b` over the length of `a`.
 #[inline(always)]
@@ -35,21 +35,5 @@ pub(crate) fn square_root<S: Simd>(s: S, values: &mut [f32]) {
     }
     for value in vectors.into_remainder() {
         *value = libm::sqrtf(value.max(0.0));
-    }
-}
-
-/// `out = codes & mask`, as floats: stored features, with dropout. Lengths are multiples of 16.
-pub fn decode_masked(backend: Backend, codes: &[i8], mask: &[i8], out: &mut [f32]) {
-    dispatch!(backend, |s| decode(s, codes, mask, out));
-}
-
-#[inline(always)]
-fn decode<S: Simd>(s: S, codes: &[i8], mask: &[i8], out: &mut [f32]) {
-    let inputs = codes.as_chunks::<16>().0.iter().zip(mask.as_chunks::<16>().0);
-    for ((codes, mask), out) in inputs.zip(out.as_chunks_mut::<16>().0) {
-        let kept: [i8; 16] = core::array::from_fn(|lane| codes[lane] & mask[lane]);
-        for (kept, out) in kept.chunks_exact(S::LANES).zip(out.chunks_exact_mut(S::LANES)) {
-            s.store(s.int_to_float(s.load_i8_as_int(kept)), out);
-        }
     }
 }

@@ -15,7 +15,11 @@ pub struct Lhs<'a> {
 impl<'a> Lhs<'a> {
     /// A row-major matrix whose rows start `stride` apart.
     pub fn new(values: &'a [f32], rows: usize, depth: usize, stride: usize) -> Self {
-        Self { values: words(values), rows, depth, stride, transposed: false }
+        Self::of_words(words(values), rows, depth, stride)
+    }
+
+    pub(crate) fn of_words(values: &'a [Word], rows: usize, depth: usize, stride: usize) -> Self {
+        Self { values, rows, depth, stride, transposed: false }
     }
 
     /// The transpose. Nothing is copied.

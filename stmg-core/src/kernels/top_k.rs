@@ -3,14 +3,17 @@
 //! Counting the scores above a threshold is one vector compare for each 16 scores. So the
 //! threshold is found by a search, and only the few scores next to it are looked at one by one.
 
-use super::PANEL;
-use crate::simd::Simd;
+use super::{IS_CHIP, PANEL};
+use crate::simd::{MAX_LANES, Simd};
 
 /// The search stops with this many scores undecided: ranking them is cheaper than another pass.
 const UNDECIDED: usize = 8;
 
 /// After this many passes the search only bisects, which ends however the scores are spread.
 const GUESSES: usize = 6;
+
+/// Up to this many winners need no search.
+const FEW: usize = MAX_LANES / 2;
 
 /// One panel of a row of scores. Scores past the row's end are `-∞`.
 pub(crate) type Scores = [f32; PANEL];
@@ -32,6 +35,9 @@ pub(crate) fn top_k<S: Simd>(
     guess: f32,
     winners: &mut [u64],
 ) -> f32 {
+    if !IS_CHIP && k <= FEW && top_few(s, scores, k, winners) {
+        return guess;
+    }
     let (low, high) = bracket(s, (scores, length), k, guess);
     if low.count == k {
         for (scores, winners) in scores.iter().zip(winners) {
@@ -66,6 +72,50 @@ pub(crate) fn top_k<S: Simd>(
         winners[index / PANEL] |= u64::from(wins) << (index % PANEL);
     }
     low.value * 0.5 + high.value * 0.5
+}
+
+/// Deals the scores into 16 hands. The `k`-th best of the hands' best is reached by `k` scores and
+/// seldom by many more. Returns whether it was so.
+#[inline(always)]
+fn top_few<S: Simd>(s: S, scores: &[Scores], k: usize, winners: &mut [u64]) -> bool {
+    let mut bests = [f32::MIN; MAX_LANES];
+    for lane in (0..MAX_LANES).step_by(S::LANES) {
+        let mut best = s.splat(f32::MIN);
+        for panel in scores {
+            let at = |deal: usize| &panel[deal * MAX_LANES + lane..];
+            let (a, b) = (s.max(s.load(at(0)), s.load(at(1))), s.max(s.load(at(2)), s.load(at(3))));
+            best = s.max(best, s.max(a, b));
+        }
+        s.store(best, &mut bests[lane..]);
+    }
+    let mut threshold = f32::MIN;
+    for best in bests {
+        let reaching = bits_from(s, &bests, best).count_ones() as usize;
+        threshold = if (reaching >= k) & (best > threshold) { best } else { threshold };
+    }
+    let mut count = 0;
+    for (scores, winners) in scores.iter().zip(&mut *winners) {
+        *winners = bits_from(s, scores, threshold);
+        count += winners.count_ones() as usize;
+    }
+    if !(k..=k + UNDECIDED).contains(&count) {
+        return false;
+    }
+    for _ in k..count {
+        // Of equal scores, the last is the weakest.
+        let (mut weakest, mut lowest) = (0, f32::INFINITY);
+        for (panel, (scores, &(mut left))) in scores.iter().zip(&*winners).enumerate() {
+            while left != 0 {
+                let lane = left.trailing_zeros() as usize;
+                left &= left - 1;
+                if scores[lane] <= lowest {
+                    (weakest, lowest) = (panel * PANEL + lane, scores[lane]);
+                }
+            }
+        }
+        winners[weakest / PANEL] &= !(1 << (weakest % PANEL));
+    }
+    true
 }
 
 /// A cut that `k` or more scores reach, and a higher one that fewer reach, with little between.
@@ -146,7 +196,7 @@ fn count_from<S: Simd>(s: S, scores: &[Scores], threshold: f32) -> usize {
 }
 
 #[inline(always)]
-fn bits_from<S: Simd>(s: S, scores: &Scores, threshold: f32) -> u64 {
+fn bits_from<S: Simd, const N: usize>(s: S, scores: &[f32; N], threshold: f32) -> u64 {
     let mut bits = 0;
     for (v, vector) in scores.chunks_exact(S::LANES).enumerate() {
         let reached = s.mask_bits(s.at_least(s.load(vector), s.splat(threshold)));

@@ -48,7 +48,7 @@ pub(crate) fn transform_terms<S: Simd>(s: S, m: [[S::Vector; 4]; 4]) -> [[S::Vec
 }
 
 #[inline(always)]
-fn both_axes<T: Copy, const FROM: usize, const TO: usize>(
+pub(crate) fn both_axes<T: Copy, const FROM: usize, const TO: usize>(
     square: [[T; FROM]; FROM],
     along: impl Fn([T; FROM]) -> [T; TO],
 ) -> [[T; TO]; TO] {

@@ -4,9 +4,12 @@ use super::rule::{Competition, Rule};
 use super::update::magnitude;
 use crate::kernels::product::{Floats, Lhs, Output, multiply};
 use crate::kernels::top_k::Scores;
-use crate::kernels::{PANEL, panel_width};
-use crate::simd::{Simd, padded, words};
+use crate::kernels::{IS_CHIP, PANEL, panel_width};
+use crate::simd::{MAX_LANES, Simd, padded, words};
 use crate::storage::{smaller, total};
+
+/// A panel works on this many patches at a time, while their responses are in the L1 cache.
+pub(super) const BLOCK_ROWS: usize = 96;
 
 /// The sizes of a learner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,7 +76,35 @@ impl<'a> Panel<'a> {
     /// Panel `index`, whose memory starts `memory`.
     #[inline(always)]
     pub fn new(dimensions: Dimensions, index: usize, memory: &'a mut [f32]) -> Self {
-        let width = panel_width(dimensions.filters, index);
+        Self::of_filters(dimensions, smaller(PANEL, dimensions.filters - index * PANEL), memory)
+    }
+
+    /// Gives `visit` each panel with one of `items`. Whole panels get a loop of their own, in which
+    /// their width is a constant.
+    #[inline(always)]
+    pub fn each<T>(
+        dimensions: Dimensions,
+        memory: &'a mut [f32],
+        mut items: impl Iterator<Item = T>,
+        mut visit: impl FnMut(Self, T),
+    ) {
+        let whole = if IS_CHIP { 0 } else { dimensions.filters / PANEL };
+        let mut memory = memory;
+        for item in items.by_ref().take(whole) {
+            let own;
+            (own, memory) = memory.split_at_mut(dimensions.panel_memory());
+            visit(Self::of_filters(dimensions, PANEL, own), item);
+        }
+        for ((own, item), index) in
+            memory.chunks_mut(dimensions.panel_memory()).zip(items).zip(whole..)
+        {
+            visit(Self::new(dimensions, index, own), item);
+        }
+    }
+
+    #[inline(always)]
+    fn of_filters(dimensions: Dimensions, filters: usize, memory: &'a mut [f32]) -> Self {
+        let (patch, width) = (dimensions.patch, padded(filters));
         let [weights, bias, inverse_lengths, responses, winners, moving] =
             dimensions.buffers(width);
         let (weights, memory) = memory.split_at_mut(weights);
@@ -82,40 +113,62 @@ impl<'a> Panel<'a> {
         let (responses, memory) = memory.split_at_mut(responses);
         let (winners, memory) = memory.split_at_mut(winners);
         let (winners, moving) = (bytemuck::cast_slice_mut(winners), &mut memory[..moving]);
-        let (patch, filters) =
-            (dimensions.patch, smaller(PANEL, dimensions.filters - index * PANEL));
         Self { patch, width, filters, weights, bias, inverse_lengths, responses, winners, moving }
     }
 
     /// Computes `D W` and the filters' lengths. Returns the smallest and largest similarity.
     #[inline(always)]
     pub fn respond<S: Simd>(&mut self, s: S, rule: &Rule, batch: Batch) -> (f32, f32) {
-        let rows = batch.inverse_lengths.len();
-        let patches = Lhs::new(batch.values, rows, self.patch, batch.stride);
-        let weights = words(self.weights);
-        multiply::<S, Floats>(s, patches, weights, self.width, self.responses, Output::Replace);
-
-        let (mut smallest, mut largest) = (f32::INFINITY, f32::NEG_INFINITY);
-        for column in (0..self.filters).step_by(S::LANES) {
-            let mut squares = s.zero();
-            for row in self.weights.chunks_exact(self.width) {
-                let weights = s.load(&row[column..]);
-                squares = s.mul_add(weights, weights, squares);
+        self.measure_filters(s);
+        let (mut low, mut high) = (s.splat(f32::INFINITY), s.splat(f32::NEG_INFINITY));
+        for (block, inverse_lengths) in batch.inverse_lengths.chunks(BLOCK_ROWS).enumerate() {
+            let (first, rows, width) = (block * BLOCK_ROWS, inverse_lengths.len(), self.width);
+            let patches = &batch.values[first * batch.stride..];
+            let patches = Lhs::new(patches, rows, self.patch, batch.stride);
+            let out = &mut self.responses[first * width..];
+            multiply::<S, Floats>(s, patches, words(self.weights), width, out, Output::Replace);
+            for column in (0..self.filters).step_by(S::LANES) {
+                let (filters, mut own) = (self.column(s, column), (low, high));
+                let mut responses = &self.responses[first * width..];
+                rule.spelled_out(
+                    #[inline(always)]
+                    |rule| {
+                        for &inverse_length in inverse_lengths {
+                            let response = s.load(&responses[..width][column..]);
+                            let found = filters.similarity(s, rule, response, inverse_length);
+                            own = (s.min(own.0, found), s.max(own.1, found));
+                            responses = &responses[width..];
+                        }
+                    },
+                );
+                let real = real_lanes(s, self.filters - column);
+                (low, high) = (s.select(real, own.0, low), s.select(real, own.1, high));
             }
-            let has_length = s.at_least(squares, s.splat(f32::MIN_POSITIVE));
-            let inverse = s.select(has_length, s.div(s.splat(1.0), s.sqrt(squares)), s.zero());
-            s.store(inverse, &mut self.inverse_lengths[column..]);
-
-            let (mut low, mut high) = (s.splat(f32::INFINITY), s.splat(f32::NEG_INFINITY));
-            for (row, &inverse_length) in batch.inverse_lengths.iter().enumerate() {
-                let similarity = self.similarity(s, rule, row, column, inverse_length);
-                (low, high) = (s.min(low, similarity), s.max(high, similarity));
-            }
-            let real = S::LANES.min(self.filters - column);
-            smallest = s.lanes(low, 0.0)[..real].iter().fold(smallest, |a, &b| a.min(b));
-            largest = s.lanes(high, 0.0)[..real].iter().fold(largest, |a, &b| a.max(b));
         }
-        (smallest, largest)
+        let smallest = s.lanes(low, 0.0)[..S::LANES].iter().fold(f32::INFINITY, |a, &b| a.min(b));
+        (smallest, s.lanes(high, 0.0)[..S::LANES].iter().fold(f32::NEG_INFINITY, |a, &b| a.max(b)))
+    }
+
+    #[inline(always)]
+    fn measure_filters<S: Simd>(&mut self, s: S) {
+        self.inverse_lengths.fill(0.0);
+        for row in self.weights.chunks_exact(self.width) {
+            let squares = self.inverse_lengths.chunks_exact_mut(S::LANES);
+            for (squares, weights) in squares.zip(row.chunks_exact(S::LANES)) {
+                s.store(s.mul_add(s.load(weights), s.load(weights), s.load(squares)), squares);
+            }
+        }
+        for lanes in self.inverse_lengths.chunks_exact_mut(S::LANES) {
+            let has_length = s.at_least(s.load(lanes), s.splat(f32::MIN_POSITIVE));
+            let inverse = s.div(s.splat(1.0), s.sqrt(s.load(lanes)));
+            s.store(s.select(has_length, inverse, s.zero()), lanes);
+        }
+    }
+
+    #[inline(always)]
+    fn column<S: Simd>(&self, s: S, column: usize) -> Column<S> {
+        let inverse_length = s.load(&self.inverse_lengths[column..]);
+        Column { inverse_length, bias: s.load(&self.bias[column..]) }
     }
 
     /// One vector of `S`, after [`Panel::respond`].
@@ -128,16 +181,8 @@ impl<'a> Panel<'a> {
         column: usize,
         inverse_patch_length: f32,
     ) -> S::Vector {
-        let response = s.load(&self.responses[row * self.width + column..]);
-        let inverse_length = s.load(&self.inverse_lengths[column..]);
-        let cosine = s.mul(s.mul(response, inverse_length), s.splat(inverse_patch_length));
-        match rule.competition {
-            Competition::Cosine => cosine,
-            Competition::EitherSign => magnitude(s, cosine),
-            Competition::Output => {
-                rule.activation.apply(s, s.add(response, s.load(&self.bias[column..])))
-            }
-        }
+        let response = s.load(&self.responses[row * self.width..][..self.width][column..]);
+        self.column(s, column).similarity(s, rule, response, inverse_patch_length)
     }
 
     /// Writes one patch's row of `(S − smallest) · scale`.
@@ -150,16 +195,46 @@ impl<'a> Panel<'a> {
         (smallest, scale): (f32, f32),
         out: &mut Scores,
     ) {
-        for column in (0..PANEL).step_by(S::LANES).filter(|&column| column < self.width) {
-            // The rows of many panels are too many streams for the processor to follow by itself.
-            if let Some(ahead) = self.responses.get((row + 2) * self.width + column) {
-                s.prefetch(ahead);
-            }
+        // The rows of many panels are too many streams for the processor to follow by itself.
+        if let Some(ahead) = self.responses.get((row + 2) * self.width..(row + 3) * self.width) {
+            ahead.iter().step_by(MAX_LANES).for_each(|line| s.prefetch(line));
+        }
+        for column in (0..self.width).step_by(S::LANES) {
             let similarity = self.similarity(s, rule, row, column, inverse_patch_length);
             s.store(
                 s.mul(s.sub(similarity, s.splat(smallest)), s.splat(scale)),
                 &mut out[column..],
             );
+        }
+    }
+}
+
+/// The lanes of a vector that are not padding, with this many filters from its first on.
+#[inline(always)]
+pub(super) fn real_lanes<S: Simd>(s: S, filters: usize) -> S::Mask {
+    s.mask_of_bits((1 << S::LANES.min(filters)) - 1)
+}
+
+/// One vector of filters.
+struct Column<S: Simd> {
+    inverse_length: S::Vector,
+    bias: S::Vector,
+}
+
+impl<S: Simd> Column<S> {
+    #[inline(always)]
+    fn similarity(
+        &self,
+        s: S,
+        rule: &Rule,
+        response: S::Vector,
+        inverse_patch_length: f32,
+    ) -> S::Vector {
+        let cosine = s.mul(s.mul(response, self.inverse_length), s.splat(inverse_patch_length));
+        match rule.competition {
+            Competition::Cosine => cosine,
+            Competition::EitherSign => magnitude(s, cosine),
+            Competition::Output => rule.activation.apply(s, s.add(response, self.bias)),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The settings of STMG's learning rule.
 
 use crate::error::require;
+use crate::kernels::IS_CHIP;
 use crate::{Activation, Error};
 
 /// What the filters compete with.
@@ -54,6 +55,18 @@ impl Rule {
             "must be 0 or more, and below 1 / rate"
         );
         Ok(())
+    }
+
+    /// Runs `kernel` with the usual rules as constants, so that its loops compile with no branch.
+    #[inline(always)]
+    pub(super) fn spelled_out<R>(&self, kernel: impl FnOnce(&Self) -> R) -> R {
+        use Competition::{Cosine, EitherSign};
+        let relu = |competition| Self { activation: Activation::Relu, competition, ..*self };
+        match (self.activation, self.competition) {
+            (Activation::Relu, Cosine) if !IS_CHIP => kernel(&relu(Cosine)),
+            (Activation::Relu, EitherSign) if !IS_CHIP => kernel(&relu(EitherSign)),
+            _ => kernel(self),
+        }
     }
 
     /// δ: what one win adds to a filter's inhibitor.

@@ -100,13 +100,26 @@ impl<'a> Stmg<'a> {
         let Self { dimensions, rule, inhibitor, panels, .. } = self;
         dispatch!(self.backend, |s| {
             for (patch, &inverse_length) in self.inverse_patch_lengths.iter().enumerate() {
-                for (panel, row) in each_panel(*dimensions, panels).zip(inhibitor.row()) {
-                    panel.rescaled_row(s, rule, (patch, inverse_length), (smallest, scale), row);
-                }
-                let winners = inhibitor.compete(s, rule.winners);
-                for (panel, &winners) in each_panel(*dimensions, panels).zip(winners) {
-                    panel.winners[patch] = winners;
-                }
+                let (own, range) = ((patch, inverse_length), (smallest, scale));
+                rule.spelled_out(
+                    #[inline(always)]
+                    |rule| {
+                        Panel::each(
+                            *dimensions,
+                            panels,
+                            inhibitor.row().iter_mut(),
+                            #[inline(always)]
+                            |panel, row| panel.rescaled_row(s, rule, own, range, row),
+                        );
+                    },
+                );
+                Panel::each(
+                    *dimensions,
+                    panels,
+                    inhibitor.compete(s, rule.winners).iter(),
+                    #[inline(always)]
+                    |panel, &winners| panel.winners[patch] = winners,
+                );
             }
         });
     }
@@ -154,12 +167,6 @@ impl<'a> Stmg<'a> {
         let memory = &mut self.panels[index * self.dimensions.panel_memory()..];
         Panel::new(self.dimensions, index, memory)
     }
-}
-
-#[inline(always)]
-fn each_panel(dimensions: Dimensions, memory: &mut [f32]) -> impl Iterator<Item = Panel<'_>> {
-    let chunks = memory.chunks_mut(dimensions.panel_memory()).enumerate();
-    chunks.map(move |(index, memory)| Panel::new(dimensions, index, memory))
 }
 
 #[inline(always)]

@@ -1,13 +1,10 @@
 //! One panel's share of a step of gradient descent.
 
-use super::panel::{Batch, Panel};
+use super::panel::{BLOCK_ROWS, Batch, Panel, real_lanes};
 use super::rule::{Competition, Rule};
 use crate::kernels::PANEL;
 use crate::kernels::product::{Floats, Lhs, Output, multiply};
 use crate::simd::{Simd, outline, words};
-
-/// The dense update works on this many patches at a time, which keeps both sides in the L1 cache.
-const DENSE_ROWS: usize = 96;
 
 /// The sparse update sums this many values of a filter at a time, in registers.
 pub(super) const SPAN: usize = 64;
@@ -24,7 +21,10 @@ impl Panel<'_> {
     pub fn descend<S: Simd>(&mut self, s: S, rule: &Rule, batch: Batch) -> f64 {
         let rows = batch.inverse_lengths.len();
         self.decay(s, 1.0 - rule.rate * rule.weight_decay);
-        let squared_error = self.find_steps(s, rule, rows);
+        let squared_error = rule.spelled_out(
+            #[inline(always)]
+            |rule| self.find_steps(s, rule, rows),
+        );
         let moving = self.moving.iter().map(|bits| bits.to_bits().count_ones() as usize);
         if !self.moving.is_empty() && moving.sum::<usize>() * SPARSE_COST < rows * self.filters {
             self.add_sparse_steps(s, batch);
@@ -55,7 +55,7 @@ impl Panel<'_> {
         for (block, steps) in self.responses.chunks_mut(32 * width).enumerate() {
             for column in (0..self.filters).step_by(S::LANES) {
                 // Padding takes no step, so its weights stay zero and its responses with them.
-                let real = s.mask_of_bits((1 << S::LANES.min(self.filters - column)) - 1);
+                let real = real_lanes(s, self.filters - column);
                 let rate = s.select(real, s.splat(-rule.rate / rows as f32), s.zero());
                 let bias = s.load(&self.bias[column..]);
                 let (mut squares, mut sum) = (s.zero(), s.load(&bias_step[column..]));
@@ -89,8 +89,8 @@ impl Panel<'_> {
     /// `W += Dᵀ · steps`.
     #[inline(always)]
     fn add_dense_steps<S: Simd>(&mut self, s: S, batch: Batch) {
-        let blocks = batch.values.chunks(DENSE_ROWS * batch.stride);
-        for (patches, steps) in blocks.zip(self.responses.chunks(DENSE_ROWS * self.width)) {
+        let blocks = batch.values.chunks(BLOCK_ROWS * batch.stride);
+        for (patches, steps) in blocks.zip(self.responses.chunks(BLOCK_ROWS * self.width)) {
             let patches = Lhs::new(patches, steps.len() / self.width, self.patch, batch.stride);
             let (patches, steps) = (patches.transposed(), words(steps));
             multiply::<S, Floats>(s, patches, steps, self.width, self.weights, Output::Add);

@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use crate::error::require;
-use crate::{Error, Shape, Stage};
+use crate::{Axis, Error, Shape, Stage};
 
 /// The longest side of a map, and so of anything measured on it.
 const MAX_SIDE: usize = 1 << 14;
@@ -17,6 +17,8 @@ const MAX_SMOOTHING: usize = 4;
 pub struct Geometry {
     /// The settings.
     pub stage: Stage,
+    /// Its settings along each axis. A patch of one pixel has a dilation of 1.
+    pub axes: [Axis; 2],
     /// The map that it reads, before padding.
     pub input: Shape,
     /// The values in a patch.
@@ -30,76 +32,93 @@ pub struct Geometry {
 impl Geometry {
     /// Refuses a stage that does not fit `input`, or is past the limits.
     pub const fn new(input: Shape, stage: Stage) -> Result<Self, Error> {
-        let Stage { patch, stride, padding, filters, window, grid, smoothing, projection, .. } =
-            stage;
+        Self::checked::<true>(input, stage)
+    }
+
+    pub(super) const fn checked<const EXPLAINS: bool>(
+        input: Shape,
+        stage: Stage,
+    ) -> Result<Self, Error> {
+        let Stage { filters, window, grid, smoothing, projection, .. } = stage;
         let Shape { height, width, channels } = input;
-        require!(input.values() > 0, "input", "must not be empty");
-        require!(height <= MAX_SIDE && width <= MAX_SIDE, "input", "must have sides up to 16,384");
-        require!(filters >= 1 && filters <= MAX_FILTERS, "filters", "must be from 1 to 65,536");
-        require!(stride >= 1 && stride <= MAX_SIDE, "stride", "must be from 1 to 16,384");
-        require!(patch >= 1 && patch <= MAX_SIDE, "patch", "must be from 1 to 16,384");
-        require!(padding < patch, "padding", "must be smaller than the patch");
-        let padded = Shape::new(height + 2 * padding, width + 2 * padding, channels);
-        require!(padded.values() <= MAX_VALUES, "input", "must have at most 2²⁶ values");
-        require!(patch <= padded.height && patch <= padded.width, "patch", "must fit the image");
-        if let Some(epsilon) = stage.contrast_epsilon {
-            require!(epsilon.is_normal() && epsilon > 0.0, "contrast_epsilon", "must be above 0");
+        require!(EXPLAINS => input.values() > 0, "input", "must not be empty");
+        require!(EXPLAINS => height <= MAX_SIDE && width <= MAX_SIDE, "input", "must have sides up to 16,384");
+        require!(EXPLAINS => filters >= 1 && filters <= MAX_FILTERS, "filters", "must be from 1 to 65,536");
+        let (mut axes, sides) = (stage.axes(), [height, width]);
+        let (mut positions, mut axis) = ([0; 2], 0);
+        while axis < 2 {
+            positions[axis] = match positions_along::<EXPLAINS>(&axes[axis], sides[axis]) {
+                Ok(count) => count,
+                Err(error) => return Err(error),
+            };
+            if axes[axis].patch == 1 {
+                axes[axis].dilation = 1;
+            }
+            axis += 1;
         }
-        require!(
-            !stage.keep_contrast || (stage.contrast_epsilon.is_some() && !stage.unit_length),
+        let [down, across] = axes;
+        let padded = Shape::new(height + 2 * down.padding, width + 2 * across.padding, channels);
+        require!(EXPLAINS => padded.values() <= MAX_VALUES, "input", "must have at most 2²⁶ values");
+        if let Some(epsilon) = stage.contrast_epsilon {
+            require!(EXPLAINS => epsilon.is_normal() && epsilon > 0.0, "contrast_epsilon", "must be above 0");
+        }
+        require!(EXPLAINS => !stage.keep_contrast || (stage.contrast_epsilon.is_some() && !stage.unit_length),
             "keep_contrast",
             "needs contrast normalisation, and an encoder other than sparse filtering's"
         );
-        let depth = patch * patch * channels;
+        let depth = down.patch * across.patch * channels;
         let weights = depth.saturating_mul(crate::simd::padded(filters));
-        require!(weights <= MAX_VALUES, "filters", "must have at most 2²⁶ weights in all");
+        require!(EXPLAINS => weights <= MAX_VALUES, "filters", "must have at most 2²⁶ weights in all");
 
-        let positions = [(padded.height - patch) / stride + 1, (padded.width - patch) / stride + 1];
+        require!(EXPLAINS => (window == 0) == (across.window == 0),
+            "window",
+            "must have both sides or neither"
+        );
         let cells = match window {
             0 => grid,
-            _ => [positions[0] / window, positions[1] / window],
+            _ => [positions[0] / window, positions[1] / across.window],
         };
-        require!((grid[0] == 0) == (grid[1] == 0), "grid", "must have both sides or neither");
-        require!(
-            window > 0 || projection == 0,
+        require!(EXPLAINS => (grid[0] == 0) == (grid[1] == 0), "grid", "must have both sides or neither");
+        require!(EXPLAINS => window > 0 || projection == 0,
             "window",
             "must be at least 1 before another stage"
         );
-        require!(grid[0] > 0 || projection > 0, "grid", "must be at least 1 in the last stage");
-        require!(cells[0] > 0 && cells[1] > 0, "window", "must fit the positions of the patches");
+        require!(EXPLAINS => grid[0] > 0 || projection > 0, "grid", "must be at least 1 in the last stage");
+        require!(EXPLAINS => cells[0] > 0 && cells[1] > 0, "window", "must fit the positions of the patches");
         let most = if window == 0 { positions } else { cells };
-        require!(
-            grid[0] <= most[0] && grid[1] <= most[1],
+        require!(EXPLAINS => grid[0] <= most[0] && grid[1] <= most[1],
             "grid",
             "must not be finer than the positions that it pools"
         );
         let row = cells[1].saturating_mul(stage.signs() * crate::simd::padded(filters));
-        require!(
-            row <= MAX_VALUES / 8 && stage.features() <= MAX_VALUES / 8,
+        require!(EXPLAINS => row <= MAX_VALUES / 8 && stage.features() <= MAX_VALUES / 8,
             "filters",
             "must give at most 2²³ pooled values"
         );
-        require!(
-            grid[0] * cells[0] <= MAX_VALUES / 8 && grid[1] * cells[1] <= MAX_VALUES / 8,
+        require!(EXPLAINS => grid[0] * cells[0] <= MAX_VALUES / 8 && grid[1] * cells[1] <= MAX_VALUES / 8,
             "grid",
             "is too fine"
         );
 
-        require!(smoothing <= MAX_SMOOTHING, "smoothing", "must be at most 4");
-        require!(smoothing == 0 || projection > 0, "smoothing", "needs a next stage");
-        require!(smoothing < cells[0] && smoothing < cells[1], "smoothing", "must leave a cell");
-        require!(
-            projection <= MAX_FILTERS && projection.saturating_mul(stage.outputs()) <= MAX_VALUES,
+        require!(EXPLAINS => smoothing <= MAX_SMOOTHING, "smoothing", "must be at most 4");
+        require!(EXPLAINS => smoothing == 0 || projection > 0, "smoothing", "needs a next stage");
+        require!(EXPLAINS => smoothing < cells[0] && smoothing < cells[1], "smoothing", "must leave a cell");
+        require!(EXPLAINS => projection <= MAX_FILTERS && projection.saturating_mul(stage.outputs()) <= MAX_VALUES,
             "projection",
             "must have at most 2²⁶ weights"
         );
-        Ok(Self { stage, input, depth, positions, cells })
+        Ok(Self { stage, axes, input, depth, positions, cells })
     }
 
     /// The map with its padding.
     pub const fn padded_input(&self) -> Shape {
-        let (Shape { height, width, channels }, margin) = (self.input, 2 * self.stage.padding);
-        Shape::new(height + margin, width + margin, channels)
+        let (Shape { height, width, channels }, [down, across]) = (self.input, &self.axes);
+        Shape::new(height + 2 * down.padding, width + 2 * across.padding, channels)
+    }
+
+    /// Whether the pixels of a patch's row are neighbours in the map.
+    pub const fn has_unbroken_rows(&self) -> bool {
+        self.axes[1].dilation == 1
     }
 
     /// The map that the next stage reads.
@@ -111,7 +130,7 @@ impl Geometry {
     /// The positions that fall in `cell` of `axis`: 0 for rows, 1 for columns.
     pub const fn span(&self, axis: usize, cell: usize) -> Range<usize> {
         let (positions, cells) = (self.positions[axis], self.cells[axis]);
-        match self.stage.window {
+        match self.axes[axis].window {
             // Position i is in cell ⌊i · cells / positions⌋.
             0 => (cell * positions).div_ceil(cells)..((cell + 1) * positions).div_ceil(cells),
             window => cell * window..(cell + 1) * window,
@@ -125,4 +144,18 @@ impl Geometry {
         let filters = (self.depth * self.stage.filters) as u64;
         rows * columns * filters + self.output().values() as u64 * self.stage.outputs() as u64
     }
+}
+
+/// The patches along an axis of `side` pixels.
+const fn positions_along<const EXPLAINS: bool>(axis: &Axis, side: usize) -> Result<usize, Error> {
+    let Axis { patch, stride, padding, dilation, .. } = *axis;
+    require!(EXPLAINS => stride >= 1 && stride <= MAX_SIDE, "stride", "must be from 1 to 16,384");
+    require!(EXPLAINS => patch >= 1 && patch <= MAX_SIDE, "patch", "must be from 1 to 16,384");
+    require!(EXPLAINS => dilation >= 1 && dilation <= MAX_SIDE && axis.extent() <= MAX_SIDE,
+        "dilation",
+        "must be at least 1, and spread a patch over at most 16,384 pixels"
+    );
+    require!(EXPLAINS => padding < axis.extent(), "padding", "must be smaller than the patch");
+    require!(EXPLAINS => axis.extent() <= side + 2 * padding, "patch", "must fit the image");
+    Ok((side + 2 * padding - axis.extent()) / stride + 1)
 }

@@ -1,7 +1,10 @@
-//! What a model is: its stages and sizes, and the file that holds it.
+//! What a model is: its input step, its stages and their sizes, and the file that holds it.
 
 pub(crate) mod architecture;
 pub(crate) mod file;
 pub(crate) mod geometry;
+pub(crate) mod hidden;
+pub(crate) mod input;
+pub(crate) mod novelty;
 pub(crate) mod stage;
 pub(crate) mod tensor;

@@ -1,6 +1,7 @@
 //! The settings of one stage.
 
 use crate::Activation;
+use crate::storage::smaller;
 
 /// How the positions of a cell become one value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,12 +14,47 @@ pub enum Pool {
     Max,
 }
 
+/// How a stage moves along one axis of its map. [`Stage`] describes each setting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Axis {
+    /// The pixels in a patch.
+    pub patch: usize,
+    /// The distance between patches.
+    pub stride: usize,
+    /// The copies of the edge at each end.
+    pub padding: usize,
+    /// The distance between a patch's pixels.
+    pub dilation: usize,
+    /// The positions in a cell.
+    pub window: usize,
+}
+
+impl Axis {
+    /// The distance that a patch covers.
+    pub const fn extent(&self) -> usize {
+        self.patch.saturating_sub(1).saturating_mul(self.dilation).saturating_add(1)
+    }
+
+    /// In 16 bits each, to keep a model's view small. What does not fit stays past the limits.
+    const fn packed(&self) -> [u16; 5] {
+        const fn short(value: usize) -> u16 {
+            smaller(value, u16::MAX as usize) as u16
+        }
+        let Self { patch, stride, padding, dilation, window } = *self;
+        [short(patch), short(stride), short(padding), short(dilation), short(window)]
+    }
+}
+
 /// One stage: patches, filters, an activation and pooling, and the link to the next stage.
 ///
 /// ```text
 /// map → pad → patches → contrast → filters → activation → cells ┬→ grid → √ → features
 ///                                                               └→ smooth → √ → project → next map
 /// ```
+///
+/// `patch`, `stride`, `padding`, `dilation` and `window` hold along both axes, unless
+/// [`Stage::with_axes`] gave the width settings of its own. Then they are the height's.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Stage {
@@ -28,6 +64,8 @@ pub struct Stage {
     pub stride: usize,
     /// How many copies of the edge surround the map.
     pub padding: usize,
+    /// The distance between a patch's pixels: with 1, they are neighbours.
+    pub dilation: usize,
     /// The ε of contrast normalisation. Without one, patches are used as they are.
     pub contrast_epsilon: Option<f32>,
     /// Whether outputs are multiplied by `(variance + ε)^¼`, which gives back part of the contrast
@@ -55,6 +93,8 @@ pub struct Stage {
     pub smoothing: usize,
     /// The channels that the next stage gets. 0 in the last stage.
     pub projection: usize,
+    /// The width's settings, if they differ from the height's.
+    across: Option<[u16; 5]>,
 }
 
 impl Stage {
@@ -64,6 +104,7 @@ impl Stage {
             patch,
             stride: 1,
             padding: 0,
+            dilation: 1,
             contrast_epsilon: Some(10.0),
             keep_contrast: false,
             filters,
@@ -76,7 +117,45 @@ impl Stage {
             square_root: false,
             smoothing: 0,
             projection: 0,
+            across: None,
         }
+    }
+
+    /// The settings along the height and along the width.
+    pub const fn axes(&self) -> [Axis; 2] {
+        let Self { patch, stride, padding, dilation, window, .. } = *self;
+        let down = Axis { patch, stride, padding, dilation, window };
+        let Some([patch, stride, padding, dilation, window]) = self.across else {
+            return [down; 2];
+        };
+        let across = Axis {
+            patch: patch as usize,
+            stride: stride as usize,
+            padding: padding as usize,
+            dilation: dilation as usize,
+            window: window as usize,
+        };
+        [down, across]
+    }
+
+    /// The same stage with these settings along the height and along the width.
+    ///
+    /// ```
+    /// let stage = stmg_core::Stage::new(1, 32);
+    /// let [down, mut across] = stage.axes();
+    /// (across.patch, across.dilation) = (16, 3);
+    /// assert_eq!(stage.with_axes([down, across]).axes().map(|axis| axis.extent()), [1, 46]);
+    /// ```
+    #[must_use]
+    pub const fn with_axes(self, [down, across]: [Axis; 2]) -> Self {
+        let Axis { patch, stride, padding, dilation, window } = down;
+        let is_square = patch == across.patch
+            && stride == across.stride
+            && padding == across.padding
+            && dilation == across.dilation
+            && window == across.window;
+        let across = if is_square { None } else { Some(across.packed()) };
+        Self { patch, stride, padding, dilation, window, across, ..self }
     }
 
     /// 2 with sign split, otherwise 1.

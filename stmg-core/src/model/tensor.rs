@@ -1,5 +1,6 @@
 //! The f32 weights of a model: which matrices it has, and where they lie in the file.
 
+use super::file::WeightsOut;
 use super::geometry::Geometry;
 use crate::Architecture;
 use crate::kernels::{PANEL, panel_width};
@@ -73,26 +74,60 @@ pub fn slots(architecture: &Architecture) -> impl Iterator<Item = (Slot, [usize;
     stages.chain([(Slot::Classifier, [classes, features]), (Slot::ClassifierBias, [1, classes])])
 }
 
-/// The size of a model's f32 weights in its file.
-pub fn weight_bytes(architecture: &Architecture) -> usize {
-    slots(architecture).fold(0, |sum, (_, size)| sum.saturating_add(4 * Tensor::words(size)))
+/// The size of one stage's weights.
+pub fn stage_bytes(geometry: &Geometry) -> usize {
+    Part::ALL.iter().map(|part| 4 * Tensor::words(part.size(geometry))).sum()
 }
 
-/// Lays out a model's weights in zeroed bytes. `value(slot, row, column)` gives each one.
+/// The size of the linear head's weights.
+pub(crate) fn linear_bytes(architecture: &Architecture) -> usize {
+    let (classes, features) = (architecture.classes(), architecture.features());
+    4 * (Tensor::words([classes, features]) + Tensor::words([1, classes]))
+}
+
+/// The sizes of the stages' weights and of the linear head's.
+pub(crate) fn weight_sizes(architecture: &Architecture) -> [usize; 2] {
+    let stages = architecture.geometries().map(|geometry| stage_bytes(&geometry));
+    [stages.fold(0, usize::saturating_add), linear_bytes(architecture)]
+}
+
+/// Lays out one stage's weights in zeroed bytes. `value(part, row, column)` gives each one.
+pub fn write_stage_weights(
+    geometry: &Geometry,
+    mut out: &mut [u8],
+    mut value: impl FnMut(Part, usize, usize) -> f32,
+) {
+    for part in Part::ALL {
+        out = write_matrix(part.size(geometry), out, &mut |row, at| value(part, row, at));
+    }
+}
+
+/// Lays out a model's weights. `value(slot, row, column)` gives each one, in the order of the file.
 pub fn write_weights(
     architecture: &Architecture,
-    out: &mut [u8],
+    WeightsOut { mut stages, mut linear }: WeightsOut,
     mut value: impl FnMut(Slot, usize, usize) -> f32,
 ) {
-    let mut out = out.as_chunks_mut::<4>().0;
     for (slot, size) in slots(architecture) {
-        for row in 0..size[0] {
-            for column in 0..size[1] {
-                out[Tensor::index(size, row, column)] = value(slot, row, column).to_le_bytes();
-            }
-        }
-        out = &mut out[Tensor::words(size)..];
+        let out = if matches!(slot, Slot::Stage(..)) { &mut stages } else { &mut linear };
+        *out = write_matrix(size, core::mem::take(out), &mut |row, at| value(slot, row, at));
     }
+}
+
+/// Writes a matrix to the front of `out`, and returns the rest.
+pub(super) fn write_matrix<'a>(
+    size: [usize; 2],
+    out: &'a mut [u8],
+    value: &mut impl FnMut(usize, usize) -> f32,
+) -> &'a mut [u8] {
+    let (own, rest) = out.split_at_mut(4 * Tensor::words(size));
+    let own = own.as_chunks_mut().0;
+    for row in 0..size[0] {
+        for column in 0..size[1] {
+            own[Tensor::index(size, row, column)] = value(row, column).to_le_bytes();
+        }
+    }
+    rest
 }
 
 /// A matrix in panels, read in place.

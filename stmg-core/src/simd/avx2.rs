@@ -41,12 +41,6 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    fn load_i8_as_int(self, from: &[i8]) -> __m256 {
-        // SAFETY: the slice is cut to the 8 bytes read, at any alignment; `self` proves AVX2.
-        cast(unsafe { _mm256_cvtepi8_epi32(_mm_loadl_epi64(from[..8].as_ptr().cast())) })
-    }
-
-    #[inline(always)]
     fn store(self, vector: __m256, to: &mut [f32]) {
         // SAFETY: the slice is cut to the 32 bytes written; `self` proves AVX2.
         unsafe { _mm256_storeu_ps(to[..8].as_mut_ptr(), vector) }

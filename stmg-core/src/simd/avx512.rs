@@ -5,9 +5,11 @@ use core::arch::x86_64::*;
 use bytemuck::cast;
 
 use super::backend::intrinsics;
+use super::cpuid::Feature;
 use super::{Simd, Word};
 
 cpufeatures::new!(cpu, "avx2", "fma", "popcnt", "avx512f", "avx512bw", "avx512dq", "avx512vl");
+static HAS_VNNI: Feature = Feature::new(|| __cpuid_count(7, 0).ecx >> 11 & 1 == 1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Avx512<const VNNI: bool>(());
@@ -15,19 +17,8 @@ pub(crate) struct Avx512<const VNNI: bool>(());
 impl<const VNNI: bool> Avx512<VNNI> {
     /// A CPU has at most one of the two forms.
     pub(super) fn detect() -> Option<Self> {
-        (cpu::get() && has_vnni() == VNNI).then_some(Self(()))
+        (cpu::get() && HAS_VNNI.is_present() == VNNI).then_some(Self(()))
     }
-}
-
-/// `cpufeatures` does not know this bit. It is read once: a virtual machine traps each `cpuid`.
-fn has_vnni() -> bool {
-    use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
-    const UNKNOWN: u8 = 2;
-    static VNNI: AtomicU8 = AtomicU8::new(UNKNOWN);
-    if VNNI.load(Relaxed) == UNKNOWN {
-        VNNI.store((__cpuid_count(7, 0).ecx >> 11 & 1) as u8, Relaxed);
-    }
-    VNNI.load(Relaxed) == 1
 }
 
 /// LLVM splits the intrinsic into a multiply and an add, which costs a quarter of the speed.
@@ -68,12 +59,6 @@ impl<const VNNI: bool> Simd for Avx512<VNNI> {
     fn load_words(self, from: &[Word]) -> __m512 {
         // SAFETY: the slice is cut to the 64 bytes read, at any alignment; `self` proves AVX-512.
         unsafe { _mm512_loadu_ps(from[..16].as_ptr().cast()) }
-    }
-
-    #[inline(always)]
-    fn load_i8_as_int(self, from: &[i8]) -> __m512 {
-        // SAFETY: the slice is cut to the 16 bytes read, at any alignment; `self` proves AVX-512.
-        cast(unsafe { _mm512_cvtepi8_epi32(_mm_loadu_si128(from[..16].as_ptr().cast())) })
     }
 
     #[inline(always)]

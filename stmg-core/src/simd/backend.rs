@@ -2,6 +2,8 @@
 
 use core::fmt;
 
+#[cfg(neon)]
+use super::neon::Neon;
 use super::portable::Portable;
 #[cfg(target_arch = "x86_64")]
 use super::{avx2::Avx2, avx512::Avx512};
@@ -18,6 +20,8 @@ pub(crate) enum Token {
     Avx512(Avx512<false>),
     #[cfg(target_arch = "x86_64")]
     Avx2(Avx2),
+    #[cfg(neon)]
+    Neon(Neon),
     Portable(Portable),
 }
 
@@ -31,6 +35,8 @@ impl Backend {
             Avx512::detect().map(Token::Avx512),
             #[cfg(target_arch = "x86_64")]
             Avx2::detect().map(Token::Avx2),
+            #[cfg(neon)]
+            Some(Token::Neon(Neon)),
             Some(Token::Portable(Portable)),
         ]
         .into_iter()
@@ -38,13 +44,15 @@ impl Backend {
         .map(Self)
     }
 
-    /// `avx512`, `avx2` or `portable`.
+    /// `avx512`, `avx2`, `neon` or `portable`.
     pub const fn name(self) -> &'static str {
         match self.0 {
             #[cfg(target_arch = "x86_64")]
             Token::Avx512Vnni(_) | Token::Avx512(_) => "avx512",
             #[cfg(target_arch = "x86_64")]
             Token::Avx2(_) => "avx2",
+            #[cfg(neon)]
+            Token::Neon(_) => "neon",
             Token::Portable(_) => "portable",
         }
     }
@@ -63,18 +71,29 @@ impl fmt::Display for Backend {
     }
 }
 
+/// `with_token!(backend, |s| body)` gives the body the chosen back end's token. It is the one list
+/// of back ends that floats and integers both go through.
+macro_rules! with_token {
+    ($backend:expr, |$token:ident| $body:expr) => {
+        match $backend.0 {
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Token::Avx512Vnni($token) => $body,
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Token::Avx512($token) => $body,
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Token::Avx2($token) => $body,
+            #[cfg(neon)]
+            $crate::simd::Token::Neon($token) => $body,
+            $crate::simd::Token::Portable($token) => $body,
+        }
+    };
+}
+pub(crate) use with_token;
+
 /// `dispatch!(backend, |s| kernel(s, …))` runs a generic kernel on the chosen back end.
 macro_rules! dispatch {
     ($backend:expr, |$simd:ident| $kernel:expr) => {
-        match $backend.0 {
-            #[cfg(target_arch = "x86_64")]
-            $crate::simd::Token::Avx512Vnni($simd) => $crate::simd::outline!($simd, $kernel),
-            #[cfg(target_arch = "x86_64")]
-            $crate::simd::Token::Avx512($simd) => $crate::simd::outline!($simd, $kernel),
-            #[cfg(target_arch = "x86_64")]
-            $crate::simd::Token::Avx2($simd) => $crate::simd::outline!($simd, $kernel),
-            $crate::simd::Token::Portable($simd) => $crate::simd::outline!($simd, $kernel),
-        }
+        $crate::simd::with_token!($backend, |$simd| $crate::simd::outline!($simd, $kernel))
     };
 }
 pub(crate) use dispatch;
@@ -93,7 +112,7 @@ macro_rules! outline {
 pub(crate) use outline;
 
 /// Implements methods of `Simd` that are register-only intrinsics.
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", neon))]
 macro_rules! intrinsics {
     ($(fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty = $body:expr;)*) => {$(
         #[inline(always)]
@@ -103,5 +122,5 @@ macro_rules! intrinsics {
         }
     )*};
 }
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", neon))]
 pub(super) use intrinsics;

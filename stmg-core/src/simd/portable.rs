@@ -47,8 +47,6 @@ impl Simd for Portable {
     operations! {
         fn splat_word(word: Word) -> f32x4 = cast(i32x4::splat(i32::from_le_bytes(word)));
         fn load_words(from: &[Word]) -> f32x4 = pod_read_unaligned(cast_slice(&from[..4]));
-        fn load_i8_as_int(from: &[i8]) -> f32x4 =
-            cast([from[0], from[1], from[2], from[3]].map(i32::from));
         fn add(a: f32x4, b: f32x4) -> f32x4 = a + b;
         fn sub(a: f32x4, b: f32x4) -> f32x4 = a - b;
         fn mul(a: f32x4, b: f32x4) -> f32x4 = a * b;

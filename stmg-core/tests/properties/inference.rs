@@ -1,7 +1,8 @@
 //! Whole models.
 
 use proptest::prelude::*;
-use stmg_core::{Architecture, Backend, Error, Image, Layout, Model, Shape, Stage};
+use stmg_core::internal::Slot;
+use stmg_core::{Architecture, Backend, Error, Image, Layout, Model, Prediction, Shape, Stage};
 
 use crate::reference::inference::{features, mirrored, scores};
 use crate::reference::matrix;
@@ -12,7 +13,7 @@ fn check_features(architecture: Architecture, seed: u64, alignment: usize) {
     let random = &mut Random(seed);
     let specimen = Specimen::new(architecture, false, random);
     let picture = picture(architecture.input(), 0, random);
-    let expected = features(architecture.stages(), &specimen.weights, &picture);
+    let expected = features(&architecture, &specimen.weights, &picture);
     let file = Poisoned::copy_of(&specimen.file, alignment);
     for backend in Backend::available() {
         let model = Model::parse(&file).unwrap().with_backend(backend);
@@ -46,7 +47,7 @@ proptest! {
         let random = &mut Random(seed);
         let specimen = Specimen::new(architecture, vote, random);
         let picture = picture(architecture.input(), 0, random);
-        let score = |view| scores(architecture.stages(), &specimen.weights, view);
+        let score = |view| scores(&architecture, &specimen.weights, view);
         let other = if vote { mirrored(&picture) } else { picture.clone() };
         let expected: Vec<f64> =
             score(&picture).iter().zip(score(&other)).map(|(a, b)| (a + b) / 2.0).collect();
@@ -145,4 +146,20 @@ fn impossible_stages_are_refused_by_name() {
     assert_eq!(refused(|stage| stage.smoothing = 1), "smoothing");
     assert_eq!(refused(|stage| stage.projection = 1), "projection");
     assert_eq!(refused(|stage| stage.contrast_epsilon = Some(0.0)), "contrast_epsilon");
+}
+
+#[test]
+fn a_score_that_is_not_finite_is_an_error() {
+    let architecture = Architecture::new(Shape::new(5, 4, 1), &[Stage::new(2, 3)], 3).unwrap();
+    let pixels = bytes_of(&picture(architecture.input(), 0, &mut Random(0)));
+    let image = Image::new(&pixels[..], architecture.input(), Layout::Interleaved).unwrap();
+    for weight in [f64::NAN, f64::from(f32::MAX)] {
+        let mut weights = Specimen::new(architecture, false, &mut Random(0)).weights;
+        weights.get_mut(&Slot::Classifier).unwrap()[1].fill(weight);
+        let specimen = Specimen::with_weights(architecture, false, weights);
+        let (model, scratch) = (specimen.model(), &mut vec![0; architecture.scratch_bytes()]);
+        assert_eq!(model.classify(image, scratch), Err(Error::NotFinite));
+        assert_eq!(model.scores(image, scratch, &mut [0.0; 3]), Err(Error::NotFinite));
+    }
+    assert_eq!(Prediction::from_scores(&[f32::NAN; 2]).confidence, 0.0);
 }

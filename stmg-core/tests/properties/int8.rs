@@ -1,29 +1,32 @@
 //! Int8 models give the reference's bits on every back end, whatever their weights and input.
 
 use proptest::prelude::*;
-use stmg_core::internal::int8::{Scales, Table, weight_bytes, write_weights};
-use stmg_core::internal::{Draft, Geometry, Header, Precision};
-use stmg_core::{Activation, Architecture, Backend, Error, Image, Int8Model, Layout, Model};
+use stmg_core::internal::int8::{Linear, Products, Table, write_weights};
+use stmg_core::internal::{Draft, Geometry, Header, Precision, Section, Tag};
+use stmg_core::{
+    Activation, Architecture, Backend, ChannelScale, Error, Image, Int8Model, Layout, Model,
+};
 use stmg_core::{Resize, Shape, Stage};
 
+use crate::instructions::{EXECUTED, modelled};
 use crate::reference::int8::{self as reference, Map, Tables};
 use crate::reference::matrix;
 use crate::specimen::{self, CLASS_NAMES, architectures};
 use crate::support::{Poisoned, Random, seeded};
 
-const SCALES: Scales =
-    Scales { input_scale: 0.5, input_offset: -3.0, score_scale: 1e-3, score_shift: 3 };
+const SCALE: ChannelScale = ChannelScale::new(0.5, -3.0);
+const SCORE_SHIFT: u32 = 3;
 const CLASS_BIAS: [i32; 3] = [-70_000, 9, i32::MAX];
 
 #[derive(Clone, Copy, PartialEq)]
-enum Values {
+pub enum Values {
     /// Of sizes that seldom saturate, so that every low bit shows in the result.
     Ordinary,
     /// At one end or the other of what a file may hold.
     Extreme,
 }
 
-fn draw(values: Values, [low, high]: [i64; 2], random: &mut Random) -> i64 {
+pub fn draw(values: Values, [low, high]: [i64; 2], random: &mut Random) -> i64 {
     match values {
         Values::Ordinary => {
             (random.between(low as f64, high as f64 + 1.0).floor() as i64).min(high)
@@ -67,31 +70,35 @@ fn tables(geometry: &Geometry, classes: usize, values: Values, random: &mut Rand
     tables
 }
 
-struct Specimen {
+pub struct Specimen {
     architecture: Architecture,
     mirror_vote: bool,
     stages: Vec<Tables>,
+    /// Classes × level features.
+    level_weights: Vec<Vec<i32>>,
 }
 
 impl Specimen {
-    fn new(architecture: Architecture, values: Values, random: &mut Random) -> Self {
+    pub fn new(architecture: Architecture, values: Values, random: &mut Random) -> Self {
         let stage = |geometry| tables(&geometry, architecture.classes(), values, random);
         let stages = architecture.geometries().map(stage).collect();
-        Self { architecture, mirror_vote: random.between(0.0, 1.0) < 0.3, stages }
+        let size = [architecture.classes(), architecture.level_features()];
+        let level_weights = matrix(size, |_, _| draw(values, [-9000, 9000], random) as i32);
+        Self { architecture, mirror_vote: random.between(0.0, 1.0) < 0.3, stages, level_weights }
     }
 
-    fn file(&self) -> Vec<u8> {
-        let Self { architecture, mirror_vote, ref stages } = *self;
+    pub fn file(&self) -> Vec<u8> {
+        let Self { architecture, mirror_vote, ref stages, .. } = *self;
         let (precision, resize, classes) = (Precision::Int8, Resize::None, architecture.classes());
         let draft = Draft {
             header: Header { architecture, precision, mirror_vote, resize },
-            weight_bytes: weight_bytes(&architecture),
             class_names: &CLASS_NAMES[..classes],
-            notes: &[],
+            sections: &[Section { tag: Tag::SCALES, bytes: &SCALE.to_le_bytes() }],
         };
         let value = |stage: usize, name, row: usize, at: usize| stages[stage][&name][row][at];
         let mut file = vec![0; draft.bytes()];
-        let head = (SCALES, &CLASS_BIAS[..classes]);
+        let (bias, level_weights) = (&CLASS_BIAS[..classes], &self.level_weights.concat());
+        let head = &Linear { score_scale: 1e-3, score_shift: SCORE_SHIFT, bias, level_weights };
         draft.write(&mut file, |out| write_weights(&architecture, out, head, value)).unwrap();
         file
     }
@@ -112,8 +119,12 @@ impl Specimen {
         let features = |view| reference::features(&self.architecture, &self.stages, view);
         let views: Vec<_> = views.iter().map(features).collect();
         let score = |class: usize| {
-            let sums = views.iter().map(|view| reference::class_sum(&self.stages, view, class));
-            let score = sums.sum::<i64>().div_euclid((views.len() as i64) << SCALES.score_shift);
+            let sums = views.iter().map(|view| {
+                let levels = view[self.stages.len()].iter().zip(&self.level_weights[class]);
+                let levels: i64 = levels.map(|(level, &weight)| level * i64::from(weight)).sum();
+                reference::class_sum(&self.stages, view, class) + levels
+            });
+            let score = sums.sum::<i64>().div_euclid((views.len() as i64) << SCORE_SHIFT);
             (score + i64::from(CLASS_BIAS[class])).clamp(i32::MIN.into(), i32::MAX.into()) as i32
         };
         let (features, scores) = (views[0].concat(), [0, 1, 2].map(score));
@@ -122,8 +133,7 @@ impl Specimen {
         let model = Int8Model::parse(&file).unwrap();
         let image =
             Image::new(&pixels[..], self.architecture.input(), Layout::Interleaved).unwrap();
-        let vectors = Backend::available().map(|to| (to.name(), model.with_backend(to)));
-        for (name, model) in vectors.chain([("scalars", model.with_scalars())]) {
+        let check = |name: &str, model: Int8Model| {
             let mut scratch = Poisoned::new(model.scratch_bytes(), alignment + 1);
             let (mut our_features, mut our_scores) = (vec![-1; features.len()], [0; 3]);
             model.features(image, &mut scratch, &mut our_features).unwrap();
@@ -132,6 +142,14 @@ impl Specimen {
             assert_eq!((wrong, our_scores), (None, scores), "{name}");
             let best = scores.iter().position(|score| Some(score) == scores.iter().max());
             assert_eq!(Some(model.classify(image, &mut scratch).unwrap().class), best, "{name}");
+        };
+        check("scalars", model.with_scalars());
+        Backend::available().for_each(|to| check(to.name(), model.with_backend(to)));
+        let real = Backend::available().map(|to| (to.name(), Products::of(to)));
+        for (name, products) in real.chain(modelled()) {
+            let mut filters = Poisoned::new(model.prepared_bytes(&products), alignment);
+            model.write_prepared(&products, &mut filters).unwrap();
+            check(&format!("{name}, prepared"), model.with_prepared(&products, &filters).unwrap());
         }
         features
     }
@@ -166,6 +184,60 @@ proptest! {
     }
 }
 
+/// A stage that passes pixels on to `channels`, and then one that a desktop cuts into tiles.
+fn tiled(input: Shape, channels: usize, patch: usize, random: &mut Random) -> Specimen {
+    let (mut first, mut second) = (Stage::new(1, 5), Stage::new(patch, 35));
+    (first.contrast_epsilon, first.window, first.projection) = (None, 1, channels);
+    (second.contrast_epsilon, second.window, second.padding) = (None, 2, patch - 2);
+    (second.sign_split, second.grid) = (true, [1, 1]);
+    let architecture = Architecture::new(input, &[first, second], 3).unwrap();
+    Specimen { mirror_vote: false, ..Specimen::new(architecture, Values::Ordinary, random) }
+}
+
+/// The modelled instructions that it takes to check a picture. A band that is refused takes none.
+fn instructions_for(specimen: &Specimen, picture: &Map) -> usize {
+    EXECUTED.set(0);
+    specimen.assert_matches_reference(picture, 0);
+    EXECUTED.get()
+}
+
+#[test]
+fn tiles_give_way_to_patches_as_their_values_outgrow_16_bits() {
+    let random = &mut Random(8);
+    for (patch, channels, width) in [(2, 12, 36), (2, 17, 15), (3, 13, 35), (3, 32, 5)] {
+        let mut specimen = tiled(Shape::new(7, width, 1), channels, patch, random);
+        // Every other pixel becomes 5 · 127 · 127 before the shift, and a term sums two of them.
+        let chequers = matrix([7, width], |y, x| vec![(y + x) as i64 % 2 * 255]);
+        let each = [(Table::Filters, 1), (Table::ResponseShift, 0), (Table::Bias, 0)];
+        for (table, value) in each.into_iter().chain([(Table::CellShift, 15)]) {
+            specimen.stages[0].insert(table, vec![vec![value; 5]]);
+        }
+        specimen.stages[0].insert(Table::Projection, matrix([5, channels], |_, _| 127));
+        specimen.stages[0].insert(Table::ProjectionBias, vec![vec![0; channels]]);
+        specimen.stages[1].insert(Table::ResponseShift, vec![vec![10; 35]]);
+        let [fitting, too_large] = [3, 2].map(|shift| {
+            specimen.stages[0].insert(Table::ProjectionShift, vec![vec![shift; channels]]);
+            instructions_for(&specimen, &chequers)
+        });
+        assert!(fitting > too_large, "{patch} × {patch} × {channels}");
+    }
+}
+
+/// A tile gives four times a response, and 4 · 7,282 · 576 · 128 is just past 2³¹.
+#[test]
+fn tiles_give_way_to_patches_as_their_answers_outgrow_32_bits() {
+    let mut specimen = tiled(Shape::new(2, 2, 1), 64, 3, &mut Random(9));
+    specimen.stages[0].insert(Table::Projection, matrix([5, 64], |_, _| 0));
+    specimen.stages[0].insert(Table::ProjectionShift, vec![vec![0; 64]]);
+    specimen.stages[1].insert(Table::Filters, matrix([576, 35], |_, _| -128));
+    specimen.stages[1].insert(Table::ResponseShift, vec![vec![15; 35]]);
+    let [fitting, too_large] = [-7281, -7282].map(|value| {
+        specimen.stages[0].insert(Table::ProjectionBias, vec![vec![value; 64]]);
+        instructions_for(&specimen, &matrix([2, 2], |_, _| vec![0]))
+    });
+    assert!(fitting > too_large);
+}
+
 #[test]
 fn cells_and_rows_wider_than_a_strip_match() {
     let random = &mut Random(2);
@@ -173,7 +245,7 @@ fn cells_and_rows_wider_than_a_strip_match() {
         let (mut first, mut second) = (Stage::new(2, 17), Stage::new(2, 9));
         (first.window, first.projection, first.smoothing) = (1, 18, 3);
         (second.window, second.grid, second.contrast_epsilon) = (window, grid, None);
-        let architecture = Architecture::new(Shape::new(19, 44, 1), &[first, second], 3).unwrap();
+        let architecture = Architecture::new(Shape::new(19, 72, 1), &[first, second], 3).unwrap();
         let specimen = Specimen::new(architecture, Values::Ordinary, random);
         let picture = specimen.picture(Values::Ordinary, random);
         let features = specimen.assert_matches_reference(&picture, 0);
@@ -303,6 +375,10 @@ fn wrong_calls_are_errors() {
     assert!(matches!(model.classify(turned, scratch), Err(Error::Shape { .. })));
     assert!(matches!(model.scores(image, scratch, &mut [0; 2]), Err(Error::Length { .. })));
     assert!(matches!(model.features(image, scratch, &mut [0; 2]), Err(Error::Length { .. })));
+
+    let products = &Products::of(Backend::default());
+    assert!(matches!(model.write_prepared(products, &mut [0; 64]), Err(Error::Length { .. })));
+    assert!(matches!(model.with_prepared(products, &[0; 64]), Err(Error::Length { .. })));
 
     let model = Int8Model::parse(&unlabelled).unwrap();
     assert_eq!(model.classify(image, scratch), Err(Error::NoClassifier));

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use stmg_core::Backend;
 use stmg_core::internal::{Inhibitor, Lhs, Output, Sparsity};
-use stmg_core::internal::{decode_masked, normalise_contrast, padded, product};
+use stmg_core::internal::{PANEL, add_codes, dot_codes, normalise_contrast, padded, product};
 
 use crate::reference::learning::top_k;
 use crate::reference::{Matrix, column, matrix, normalise, times};
@@ -97,15 +97,36 @@ proptest! {
     }
 }
 
-#[test]
-fn decoding_keeps_what_the_mask_keeps() {
-    let codes: Vec<i8> = (i8::MIN..=i8::MAX).collect();
-    let mask: Vec<i8> = codes.iter().map(|code| -i8::from(code % 3 != 0)).collect();
-    let kept = |&code: &i8| if code % 3 == 0 { 0.0 } else { f32::from(code) };
-    for backend in Backend::available() {
-        let mut out = vec![f32::NAN; codes.len()];
-        decode_masked(backend, &codes, &mask, &mut out);
-        assert_eq!(out, codes.iter().map(kept).collect::<Vec<_>>(), "{backend}");
+proptest! {
+    #![proptest_config(seeded(30))]
+
+    #[test]
+    fn products_of_codes_match_plain_sums(
+        (count, panels, classes) in (sizes(257), 1..=3usize, 1..=13usize),
+        seed: u64,
+    ) {
+        let (random, length) = (&mut Random(seed), panels * PANEL);
+        let mut whole = |size, reach: f64| matrix(size, |_, _| random.between(-reach, reach).round());
+        let codes = whole([count, length], 127.0);
+        let (weights, factors) = (whole([length, classes], 32767.0), whole([classes, count], 32767.0));
+        let bytes = matrix([count, length], |row, at| codes[row][at] as i8);
+        let rows: Vec<_> = bytes.iter().map(Vec::as_slice).collect();
+        let by_class = matrix([classes, length], |class, at| weights[at][class] as i16).concat();
+        let factor = |class: usize, row| factors[class].get(row).map_or(0, |&x: &f64| x as i16);
+        let even = matrix([classes, count.next_multiple_of(2)], factor).concat();
+        let sums: Matrix = factors.iter().map(|row| times(row, &codes)).collect();
+let dots: Vec<_> = codes.iter().flat_map(|row| times(row, &weights)).collect();
+        let in_panels = matrix([panels * classes, PANEL], |row, at| {
+            1.0 + sums[row % classes][row / classes * PANEL + at]
+        });
+        for backend in Backend::available() {
+            let mut out = vec![f32::NAN; count * classes];
+            dot_codes(backend, &rows, &by_class, &mut out, classes);
+            assert_close(&out, &dots, 1e-6, backend);
+            let mut out = vec![1.0; classes * length];
+            add_codes(backend, &rows, &even, &mut out);
+            assert_close(&out, &in_panels.concat(), 1e-6, backend);
+        }
     }
 }
 

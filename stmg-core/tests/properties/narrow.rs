@@ -65,7 +65,7 @@ proptest! {
         }
         let lengths: Vec<f64> = (0..filters).map(|filter| length(&column(bank, filter))).collect();
         let specimen = Specimen::with_weights(architecture, false, weights);
-        let expected = features(&[stage], &specimen.weights, &picture);
+        let expected = features(&architecture, &specimen.weights, &picture);
         let bound = f64::from(narrow_error_bound(values)) * longest;
         for backend in Backend::available() {
             let actual = narrow_features(&specimen, backend, &picture);
@@ -89,7 +89,7 @@ proptest! {
         let random = &mut Random(seed);
         let specimen = Specimen::new(architecture, false, random);
         let picture = picture(architecture.input(), 0, random);
-        let expected = features(&stages, &specimen.weights, &picture);
+        let expected = features(&architecture, &specimen.weights, &picture);
         for backend in Backend::available() {
             assert_close(&narrow_features(&specimen, backend, &picture), &expected, 2e-3, backend);
         }
@@ -103,7 +103,7 @@ fn models_of_real_size_stay_close() {
         let random = &mut Random(2);
         let specimen = Specimen::new(architecture, false, random);
         let picture = picture(architecture.input(), 0, random);
-        let expected = features(architecture.stages(), &specimen.weights, &picture);
+        let expected = features(&architecture, &specimen.weights, &picture);
         for backend in Backend::available() {
             assert_close(&narrow_features(&specimen, backend, &picture), &expected, 1e-3, backend);
         }

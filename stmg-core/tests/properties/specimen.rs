@@ -1,8 +1,8 @@
 //! Random models and images, in the core's form and the reference's.
 
 use proptest::prelude::*;
-use stmg_core::internal::{Draft, Header, Part, Precision, Slot};
-use stmg_core::internal::{slots, weight_bytes, write_weights};
+use stmg_core::internal::{Draft, File, Header, Part, Precision, Section, Slot, Tag};
+use stmg_core::internal::{slots, write_weights};
 use stmg_core::{Activation, Architecture, Image, Layout, Model, Pool, Resize, Shape, Stage};
 
 use crate::reference::inference::{Map, Weights};
@@ -15,7 +15,9 @@ fn stages() -> impl Strategy<Value = Stage> {
     let patches = (1..=4usize, prop_oneof![3 => Just(1), 1 => 2..=3usize], 0..4usize, sizes(129));
     let pooling = (0..=3usize, [1..=3usize, 1..=3], 0..=2usize, sizes(65));
     let switches = (any::<[bool; 4]>(), [prop::bool::weighted(0.25); 3]);
-    (patches, pooling, activations(), switches).prop_map(|(patches, pooling, activation, on)| {
+    let axis = || prop::option::weighted(0.3, [1..=5usize, 1..=3, 1..=2, 0..=6, 1..=5]);
+    let parts = (patches, pooling, activations(), switches, [axis(), axis()]);
+    parts.prop_map(|(patches, pooling, activation, on, own_axes)| {
         let (patch, stride, padding, filters) = patches;
         let (window, grid, smoothing, projection) = pooling;
         let ([contrast, keep_contrast, sign_split, square_root], [unit_length, max, no_grid]) = on;
@@ -28,19 +30,38 @@ fn stages() -> impl Strategy<Value = Stage> {
         stage.unit_length = unit_length;
         stage.pool = if max { Pool::Max } else { Pool::Sum };
         stage.grid = if no_grid { [0, 0] } else { grid };
-        stage
+        let mut axes = stage.axes();
+        for (axis, own) in axes.iter_mut().zip(own_axes) {
+            let Some([patch, dilation, stride, padding, window]) = own else { continue };
+            (axis.patch, axis.dilation, axis.stride) = (patch, dilation, stride);
+            (axis.padding, axis.window) = (padding % axis.extent(), axis.window.min(1) * window);
+        }
+        stage.with_axes(axes)
     })
 }
 
 /// Models of `count` stages, with every option of a stage.
 pub fn architectures(count: usize) -> impl Strategy<Value = Architecture> {
     let side = 3 * count..=12 + 5 * count;
-    let parts = (side.clone(), side, 1..=5usize, prop::collection::vec(stages(), count));
-    parts.prop_filter_map("the stages must fit", |(height, width, channels, mut stages)| {
+    let parts = (
+        side.clone(),
+        side,
+        1..=5usize,
+        prop::collection::vec(stages(), count),
+        prop::bool::weighted(0.3),
+    );
+    parts.prop_filter_map("the stages must fit", |(height, width, channels, mut stages, levels)| {
         let (last, earlier) = stages.split_last_mut()?;
         (last.projection, last.smoothing, last.grid) = (0, 0, last.grid.map(|side| side.max(1)));
-        earlier.iter_mut().for_each(|stage| stage.window = stage.window.max(1));
-        Architecture::new(Shape::new(height, width, channels), &stages, CLASS_NAMES.len()).ok()
+        for stage in earlier {
+            let mut axes = stage.axes();
+            axes.iter_mut().for_each(|axis| axis.window = axis.window.max(1));
+            *stage = stage.with_axes(axes);
+        }
+        let plain =
+            Architecture::new(Shape::new(height, width, channels), &stages, CLASS_NAMES.len())
+                .ok()?;
+        if levels { plain.with_levels().ok() } else { Some(plain) }
     })
 }
 
@@ -72,7 +93,8 @@ impl Specimen {
             let Slot::Stage(index, part) = slot else { return random.matrix(size, 0.1) };
             let (stage, rows) = (architecture.stages()[index], size[0] as f64);
             let on_bytes = index == 0 && stage.contrast_epsilon.is_none();
-            let summed = f64::from(1 << stage.smoothing) * stage.window as f64;
+            let window = stage.axes().map(|axis| axis.window as f64);
+            let summed = f64::from(1 << stage.smoothing) * (window[0] * window[1]).sqrt();
             match part {
                 Part::Filters if on_bytes => random.matrix(size, 0.01 / rows.sqrt()),
                 Part::Filters => random.matrix(size, 1.5 / rows.sqrt()),
@@ -92,9 +114,8 @@ impl Specimen {
         let (precision, resize) = (Precision::F32, Resize::Crop);
         let draft = Draft {
             header: Header { architecture, precision, mirror_vote, resize },
-            weight_bytes: weight_bytes(&architecture),
             class_names: &CLASS_NAMES[..architecture.classes()],
-            notes: b"notes",
+            sections: &[Section { tag: Tag::NOTES, bytes: b"notes" }],
         };
         let mut file = vec![0xff; draft.bytes()];
         let value = |slot, row: usize, column: usize| weights[&slot][row][column] as f32;
@@ -105,6 +126,16 @@ impl Specimen {
     pub fn model(&self) -> Model<'_> {
         Model::parse(&self.file).unwrap()
     }
+}
+
+/// The same model with one more head.
+pub fn with_section(plain: &[u8], tag: Tag, bytes: &[u8]) -> Vec<u8> {
+    let plain = File::parse(plain).unwrap();
+    let class_names = &plain.class_names().collect::<Vec<_>>();
+    let draft = Draft { header: plain.header, class_names, sections: &[Section { tag, bytes }] };
+    let mut file = vec![0; draft.bytes()];
+    draft.write(&mut file, |out| out.copy_from(&plain)).unwrap();
+    file
 }
 
 /// An image of whole numbers from `darkest` to 255.

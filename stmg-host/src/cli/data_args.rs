@@ -1,25 +1,50 @@
 //! The arguments that name data, and the model that it is for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use crate::data::{self, Dataset, OpenOptions};
-use crate::error::Result;
+use super::Setup;
+use crate::base::error::Result;
+use crate::base::output::OutputFile;
+use crate::data::{self, Dataset, Length, OpenOptions};
 use crate::model::Model;
 
 #[derive(Args)]
 pub(super) struct DataArgs {
-    /// A folder of images or class folders, an image, NPY, IDX, CSV, CIFAR or STL-10 files, or the
-    /// word cifar10
+    /// Images, WAV or FLAC sound, or CSV logs: a file, a folder, or class folders. NPY, NPZ, IDX,
+    /// CSV, CIFAR or STL-10 files. A ZIP or tar.gz of any of these. Or the word cifar10
     #[arg(value_name = "DATA")]
     pub data: PathBuf,
-    /// A file with one label for each sample of DATA
+    /// A file with one label for each sample of DATA, or a table of file names or ids and labels
     #[arg(long, value_name = "FILE")]
     labels: Option<PathBuf>,
     /// The column of a CSV file that holds the labels: its name, or its number from 1
     #[arg(long, value_name = "COLUMN")]
     label_column: Option<String>,
+    /// The person, machine or day of each sample, which validation keeps together: a regular
+    /// expression on the file's path, such as 'p\d+', a column, or a file like --labels
+    #[arg(long, value_name = "PATTERN|COLUMN|FILE")]
+    group_by: Option<String>,
+    /// Files, folders or a table's columns to leave out, such as '*_mask.png'; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// What each dimension of an array is, such as nhwc, nchw, ntc or nct: n for samples, h and w
+    /// for height and width, t for time, c for channels
+    #[arg(long, value_name = "LETTERS")]
+    layout: Option<String>,
+    /// Drop colour. The model still takes colour photos, and makes them grey
+    #[arg(long, visible_alias = "gray")]
+    grey: bool,
+    /// The length of a signal's windows: like 2.5s or 250ms, or a number of rows
+    #[arg(long, value_name = "LENGTH")]
+    span: Option<Length>,
+    /// The distance between them
+    #[arg(long, value_name = "LENGTH")]
+    hop: Option<Length>,
+    /// The rows a second of a log that has no times, or the rate to bring sound to
+    #[arg(long, value_name = "HZ")]
+    rate_hz: Option<f64>,
 }
 
 impl DataArgs {
@@ -27,9 +52,20 @@ impl DataArgs {
         [&self.data].into_iter().chain(&self.labels)
     }
 
-    pub fn options(&self) -> OpenOptions {
-        let (labels, label_column) = (self.labels.clone(), self.label_column.clone());
-        OpenOptions { labels, label_column, ..OpenOptions::default() }
+    pub fn options(&self, setup: &Setup) -> OpenOptions {
+        OpenOptions {
+            labels: self.labels.clone(),
+            label_column: self.label_column.clone(),
+            group_by: self.group_by.clone(),
+            exclude: self.exclude.clone(),
+            layout: self.layout.clone(),
+            grey: self.grey,
+            span: self.span,
+            hop: self.hop,
+            rate_hz: self.rate_hz,
+            monitor: setup.monitor.clone(),
+            ..OpenOptions::default()
+        }
     }
 }
 
@@ -46,19 +82,38 @@ pub(super) struct ModelAndData {
 }
 
 impl ModelAndData {
-    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.data.paths().chain([&self.model])
+    /// A file to write, which is neither the model nor any file of the data.
+    pub fn output(&self, out: &Path, data: &Dataset) -> Result<OutputFile> {
+        data.spare(out)?;
+        OutputFile::sparing(out, self.data.paths().chain([&self.model]))
+    }
+
+    /// What the model was trained on: the data at `path`, or else DATA's own training split.
+    pub fn open_training(
+        &self,
+        path: Option<&Path>,
+        model: &Model,
+        setup: &Setup,
+    ) -> Result<Option<Dataset>> {
+        let options = OpenOptions { labels: None, group_by: None, ..self.data.options(setup) }
+            .for_model(model);
+        match path {
+            Some(path) => data::open_train(path, &options).map(Some),
+            // Nobody asked for that split, so it is no reason to fail.
+            None => Ok(data::open_beside_test(&self.data.data, &options).unwrap_or_default()),
+        }
     }
 
     /// The model, and the data at its size: the test split, where there is one.
-    pub fn open(&self) -> Result<(Model, Dataset)> {
+    pub fn open(&self, setup: &Setup) -> Result<(Model, Dataset)> {
         let model = Model::open(&self.model)?;
-        let (path, options) = (&self.data.data, &self.data.options().for_model(&model));
+        let (path, options) = (&self.data.data, &self.data.options(setup).for_model(&model));
         let data = if self.train_split {
-            data::open(path, options)?.train
+            data::open_train(path, options)?
         } else {
             data::open_test(path, options)?
         };
+        setup.tell_of(&data);
         Ok((model, data))
     }
 }

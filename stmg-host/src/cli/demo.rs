@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
+use super::Setup;
 use super::{Reply, eval};
+use crate::base::error::Result;
+use crate::base::output::OutputFile;
 use crate::data::generated;
-use crate::error::Result;
-use crate::options::RunOptions;
-use crate::output::OutputFile;
 use crate::recipe::Recipe;
-use crate::train::{TrainOptions, train};
+use crate::train::train;
 
 const TRAINING_IMAGES: usize = 3000;
 const TEST_IMAGES: usize = 1200;
@@ -27,15 +27,14 @@ pub(super) struct Demo {
 }
 
 impl Demo {
-    pub fn run(self, run: &RunOptions) -> Result<Reply> {
+    pub fn run(self, setup: &Setup) -> Result<Reply> {
         let file = self.out.map(OutputFile::create).transpose()?;
-        run.progress().say(format_args!(
+        setup.monitor.say(format_args!(
             "Generating {TRAINING_IMAGES} training and {TEST_IMAGES} test images of six figures"
         ));
         let data = generated(TRAINING_IMAGES, self.seed);
-        let options = TrainOptions { seed: self.seed, run: *run, ..TrainOptions::default() };
-        let model = train(&data, &Recipe::preset("tiny")?, &options)?;
-        let evaluation = model.runner(run)?.evaluate(&generated(TEST_IMAGES, !self.seed))?;
+        let model = train(&data, &Recipe::preset("tiny")?, &setup.train_options(self.seed))?;
+        let evaluation = setup.runner(&model)?.evaluate(&generated(TEST_IMAGES, !self.seed))?;
         file.map_or(Ok(()), |file| file.write_all_and_commit(model.bytes()))?;
         Ok(Reply {
             text: format!(
@@ -45,8 +44,9 @@ impl Demo {
             json: json!({
                 "data": "generated",
                 "test_accuracy": evaluation.accuracy,
-                "backend": run.backend.name(),
+                "backend": setup.run.backend.name(),
             }),
+            warnings: Vec::new(),
         })
     }
 }

@@ -4,15 +4,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::{Value, json};
-use stmg_core::internal::{Geometry, Precision, int8};
-use stmg_core::{Activation, Pool, Shape, Stage};
+use stmg_core::{Activation, Axis, Pool, Shape, Stage};
 
-use super::reply::printable;
+use super::printable;
 use super::{Reply, table};
-use crate::error::Result;
-use crate::export::Footprint;
+use crate::base::door::Geometry;
+use crate::base::error::Result;
+use crate::base::options::RunOptions;
 use crate::model::Model;
-use crate::options::RunOptions;
 
 #[derive(Args)]
 pub(super) struct Inspect {
@@ -26,13 +25,10 @@ impl Inspect {
         // Only this checks the weights.
         model.runner(&RunOptions { exact: true, ..RunOptions::default() })?;
         let (architecture, header) = (model.architecture(), model.header());
-        let multiply_adds = architecture.multiply_adds() << u8::from(header.mirror_vote);
-        let footprint = |precision| Footprint::of(architecture, model.class_names(), precision);
-        let forms = [
-            (header.precision == Precision::F32).then_some(Precision::F32),
-            int8::check(architecture).is_ok().then_some(Precision::Int8),
-        ];
-        let forms = forms.into_iter().flatten().map(|form| (name(form), footprint(form)));
+        let (multiply_adds, own) = (model.multiply_adds(), model.footprint());
+        let precision = if model.is_int8() { "int8" } else { "f32" };
+        let forms = [("f32", (!model.is_int8()).then_some(own)), ("int8", model.int8_footprint())];
+        let forms = forms.into_iter().filter_map(|(name, footprint)| Some((name, footprint?)));
 
         let classes = match model.class_names() {
             [] => "none: the model has no classifier".into(),
@@ -44,15 +40,17 @@ impl Inspect {
         );
         let options = architecture.stages().iter().enumerate();
         let options = options.map(|(at, stage)| format!("Stage {}: {}\n", at + 1, describe(stage)));
+        let hidden = model.hidden_widths();
+        let head = format!("Hidden head: layers of {hidden:?} channels, which int8 leaves out\n");
+        let options = options.chain((!hidden.is_empty()).then_some(head));
         let memory = forms.clone().map(|(name, it)| {
             let sizes = [it.flash_bytes, it.ram_bytes(), it.scratch_bytes, it.input_bytes];
             [name.into()].into_iter().chain(sizes.map(|size| size.to_string())).collect()
         });
         let text = format!(
             "An {} model of {} inputs\n\n{stages}\n{}\n\
-             Classes: {classes}\nFeatures: {}\nMultiply-adds: {multiply_adds} an image{}\n\n{}\n\
-             The library's code and the stack come on top.",
-            name(header.precision),
+             Classes: {classes}\nFeatures: {}\nMultiply-adds: {multiply_adds} an image{}\n\n{}",
+            precision,
             architecture.input(),
             options.collect::<String>(),
             architecture.features(),
@@ -60,13 +58,14 @@ impl Inspect {
             table(&["Bytes", "Flash", "RAM", "of which scratch", "and one image"], memory),
         );
 
-        let own = footprint(header.precision);
         let mut json = json!({
-            "precision": name(header.precision),
+            "precision": precision,
             "input": sides(architecture.input()),
             "stages": architecture.geometries().map(stage_json).collect::<Vec<_>>(),
             "classes": model.class_names(),
             "features": architecture.features(),
+            "levels": architecture.has_levels(),
+            "hidden": hidden,
             "mirror_vote": header.mirror_vote,
             "multiply_adds": multiply_adds,
             "file_bytes": model.bytes().len(),
@@ -80,14 +79,12 @@ impl Inspect {
                 "scratch_bytes": it.scratch_bytes,
             });
         }
-        Ok(Reply { text, json })
-    }
-}
-
-fn name(precision: Precision) -> &'static str {
-    match precision {
-        Precision::F32 => "f32",
-        Precision::Int8 => "int8",
+        json["recipe"] = model.notes().recipe.as_str().into();
+        let mut reply = Reply::new(text + "\n", json);
+        super::cost::add_cost(&mut reply, &model);
+        super::signal::add_signal(&mut reply, &model);
+        super::novelty::add_head(&mut reply, &model);
+        Ok(reply)
     }
 }
 
@@ -109,12 +106,16 @@ fn sides(shape: Shape) -> [usize; 3] {
     [shape.height, shape.width, shape.channels]
 }
 
+fn pair([rows, columns]: [usize; 2]) -> String {
+    format!("{rows} × {columns}")
+}
+
 fn stage_row((index, geometry): (usize, Geometry)) -> Vec<String> {
-    let (stage, pair) = (&geometry.stage, |[a, b]: [usize; 2]| format!("{a} × {b}"));
+    let stage = &geometry.stage;
     vec![
         (index + 1).to_string(),
         geometry.input.to_string(),
-        pair([stage.patch; 2]),
+        pair(geometry.axes.map(|axis| axis.patch)),
         stage.filters.to_string(),
         pair(geometry.cells),
         pair(stage.grid),
@@ -125,9 +126,15 @@ fn stage_row((index, geometry): (usize, Geometry)) -> Vec<String> {
 
 /// The stage's steps that its row of the table leaves out, in the order that they run.
 fn describe(stage: &Stage) -> String {
+    let along_axes = |name: &str, usual: usize, setting: fn(Axis) -> usize| {
+        let sides = stage.axes().map(setting);
+        let value = if sides[0] == sides[1] { sides[0].to_string() } else { pair(sides) };
+        (sides != [usual; 2], format!("{name} {value}"))
+    };
     let steps = [
-        (stage.padding > 0, format!("padding {}", stage.padding)),
-        (stage.stride > 1, format!("stride {}", stage.stride)),
+        along_axes("padding", 0, |axis| axis.padding),
+        along_axes("stride", 1, |axis| axis.stride),
+        along_axes("dilation", 1, |axis| axis.dilation),
         (stage.contrast_epsilon.is_some(), "contrast normalisation".into()),
         (stage.sign_split, "sign split".into()),
         (true, activation(stage).into()),
@@ -150,6 +157,14 @@ fn stage_json(geometry: Geometry) -> Value {
         "patch": stage.patch,
         "stride": stage.stride,
         "padding": stage.padding,
+        "dilation": stage.dilation,
+        "axes": geometry.axes.map(|Axis { patch, stride, padding, dilation, window, .. }| json!({
+            "patch": patch,
+            "stride": stride,
+            "padding": padding,
+            "dilation": dilation,
+            "window": window,
+        })),
         "contrast_epsilon": stage.contrast_epsilon,
         "keep_contrast": stage.keep_contrast,
         "filters": stage.filters,

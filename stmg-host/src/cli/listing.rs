@@ -1,15 +1,19 @@
 //! Predictions as a table, CSV or JSON, written a chunk at a time. Names stay text in each.
 
+use std::path::Path;
+
 use clap::ValueEnum;
 use csv::{QuoteStyle, WriterBuilder};
-use serde_json::json;
+use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use super::percent;
-use super::reply::printable;
+use super::{percent, printable};
+use crate::{Error, Result};
 
 /// One very long name should not push every other row off the screen.
 const WIDEST_COLUMN: usize = 80;
+/// Room for a number in a table.
+const NUMBER_WIDTH: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(super) enum Format {
@@ -18,83 +22,149 @@ pub(super) enum Format {
     Json,
 }
 
-pub(super) struct Row<'a> {
-    pub file: String,
-    pub class: &'a str,
-    pub confidence: f32,
+impl Format {
+    /// The one that was asked for, or else the one that the output's name or `--json` implies.
+    pub fn chosen(asked: Option<Self>, out: Option<&Path>, as_json: bool) -> Result<Self> {
+        let extension = out.and_then(Path::extension).unwrap_or_default();
+        match asked {
+            Some(Self::Table | Self::Csv) if as_json && out.is_none() => {
+                Err(Error::setting("format", "must be json with `json`, unless there is `out`"))
+            }
+            Some(format) => Ok(format),
+            None if extension.eq_ignore_ascii_case("csv") => Ok(Self::Csv),
+            None if extension.eq_ignore_ascii_case("json") || as_json => Ok(Self::Json),
+            None => Ok(Self::Table),
+        }
+    }
+}
+
+pub(super) enum Cell {
+    Name(String),
+    /// From 0 to 1.
+    Share(f32),
+    Number(f64),
+    Flag(bool),
+}
+
+pub(super) struct Column {
+    key: String,
+    /// In a table.
+    width: usize,
+    is_name: bool,
+}
+
+impl Column {
+    /// A column that holds these names.
+    pub fn of_names(key: &str, names: impl Iterator<Item = String>) -> Self {
+        let width = names.map(|name| printable(&name).width()).fold(key.len(), usize::max);
+        Self { key: key.into(), width: width.min(WIDEST_COLUMN), is_name: true }
+    }
+
+    pub fn of_numbers(key: &str) -> Self {
+        Self { key: key.into(), width: key.len().max(NUMBER_WIDTH), is_name: false }
+    }
 }
 
 pub(super) struct Listing {
     format: Format,
     escapes_controls: bool,
-    /// The widths of a table's files and classes.
-    widths: [usize; 2],
+    columns: Vec<Column>,
+    rows: usize,
+    /// The key of the rows in JSON.
+    noun: &'static str,
 }
 
 impl Listing {
-    pub fn new(
-        format: Format,
-        is_terminal: bool,
-        files: impl Iterator<Item = String>,
-        classes: &[String],
-    ) -> Self {
-        let is_table = format == Format::Table;
-        let widths =
-            if is_table { [widest(files), widest(classes.iter().cloned())] } else { [0; 2] };
-        Self { format, escapes_controls: is_table || is_terminal, widths }
+    pub fn new(format: Format, is_terminal: bool, columns: Vec<Column>) -> Self {
+        let escapes_controls = format == Format::Table || is_terminal;
+        Self { format, escapes_controls, columns, rows: 0, noun: "predictions" }
     }
 
-    /// Some rows. The first chunk starts with the header.
-    pub fn chunk<'a>(&self, is_first: bool, rows: impl Iterator<Item = Row<'a>>) -> Vec<u8> {
-        let header = match self.format {
-            _ if !is_first => String::new(),
-            Format::Table => self.table_line("File", "Class", "Confidence"),
-            Format::Csv => "file,class,confidence\n".into(),
-            Format::Json => r#"{"predictions":["#.into(),
-        };
-        let name = |name: &str| if self.escapes_controls { printable(name) } else { name.into() };
-        let rows = rows.map(|row| {
-            (name(&row.file), name(row.class), (f64::from(row.confidence) * 1e4).round() / 1e4)
-        });
-        let mut text = header.into_bytes();
+    /// A listing of something else than predictions.
+    pub fn of(self, noun: &'static str) -> Self {
+        Self { noun, ..self }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    fn header(&self) -> String {
+        let keys = self.columns.iter().map(|column| column.key.as_str());
+        let title = |key: &str| key[..1].to_uppercase() + &key[1..].replace('_', " ");
         match self.format {
-            Format::Table => text.extend(rows.flat_map(|(file, class, confidence)| {
-                self.table_line(&file, &class, &percent(confidence)).into_bytes()
-            })),
-            Format::Csv => {
-                // Quotes keep a name in one cell where spreadsheets split at semicolons too.
-                let mut csv =
-                    WriterBuilder::new().quote_style(QuoteStyle::NonNumeric).from_writer(&mut text);
-                for (file, class, confidence) in rows {
-                    let cells = [inert(file), inert(class), confidence.to_string()];
-                    csv.write_record(cells).expect("rows of one length fit in memory");
-                }
+            Format::Table => self.table_line(keys.map(title)),
+            Format::Csv => Vec::from_iter(keys).join(",") + "\n",
+            Format::Json => format!(r#"{{"{}":["#, self.noun),
+        }
+    }
+
+    /// Some more rows, with a cell for each column. The first comes after the header.
+    pub fn chunk(&mut self, rows: impl IntoIterator<Item = Vec<Cell>>) -> Vec<u8> {
+        let mut text = Vec::new();
+        for row in rows {
+            if self.rows == 0 {
+                text.extend(self.header().into_bytes());
+            } else if self.format == Format::Json {
+                text.push(b',');
             }
-            Format::Json => {
-                for (index, (file, class, confidence)) in rows.enumerate() {
-                    let comma = if is_first && index == 0 { "" } else { "," };
-                    let row = json!({"file": file, "class": class, "confidence": confidence});
-                    text.extend(format!("{comma}{row}").into_bytes());
-                }
-            }
+            self.write(row, &mut text);
+            self.rows += 1;
         }
         text
     }
 
+    fn write(&self, row: Vec<Cell>, text: &mut Vec<u8>) {
+        let rounded = |number: f64| (number * 1e4).round() / 1e4;
+        let values = row.into_iter().map(|cell| match cell {
+            Cell::Name(name) if self.escapes_controls => printable(&name).into(),
+            Cell::Name(name) => Value::from(name),
+            Cell::Share(share) if self.format == Format::Table => {
+                percent(rounded(share.into())).into()
+            }
+            Cell::Share(share) => rounded(share.into()).into(),
+            Cell::Number(number) if self.format == Format::Table => format!("{number:.3}").into(),
+            Cell::Flag(flag) => flag.into(),
+            Cell::Number(number) => rounded(number).into(),
+        });
+        let plain = |value: Value| match value {
+            Value::String(name) => name,
+            other => other.as_f64().map_or(other.to_string(), |number| number.to_string()),
+        };
+        match self.format {
+            Format::Table => text.extend(self.table_line(values.map(plain)).into_bytes()),
+            Format::Csv => {
+                // Quotes keep a name in one cell where spreadsheets split at semicolons too.
+                let mut csv = WriterBuilder::new();
+                let mut csv =
+                    csv.quote_style(QuoteStyle::NonNumeric).buffer_capacity(256).from_writer(text);
+                csv.write_record(values.map(plain).map(inert)).expect("a row fits in memory");
+            }
+            Format::Json => {
+                let keys = self.columns.iter().map(|column| column.key.clone());
+                text.extend(Value::Object(keys.zip(values).collect()).to_string().into_bytes());
+            }
+        }
+    }
+
     /// What follows the last chunk.
-    pub fn end(&self) -> &[u8] {
-        if self.format == Format::Json { b"]}\n" } else { b"" }
+    pub fn end(&self, remarks: &[String], warnings: &[String]) -> Vec<u8> {
+        let mut text = if self.rows == 0 { self.header() } else { String::new() };
+        if self.format == Format::Json {
+            let remarks = (!remarks.is_empty()).then(|| format!("\"remarks\":{},", json!(remarks)));
+            text +=
+                &format!("],{}\"warnings\":{}}}\n", remarks.unwrap_or_default(), json!(warnings));
+        }
+        text.into_bytes()
     }
 
-    fn table_line(&self, file: &str, class: &str, confidence: &str) -> String {
-        let gap = |name: &str, width: usize| " ".repeat(width.saturating_sub(name.width()) + 2);
-        let (after_file, after_class) = (gap(file, self.widths[0]), gap(class, self.widths[1]));
-        format!("{file}{after_file}{class}{after_class}{confidence:>10}\n")
+    fn table_line(&self, cells: impl Iterator<Item = String>) -> String {
+        let padded = cells.zip(&self.columns).map(|(cell, column)| {
+            let gap = " ".repeat(column.width.saturating_sub(cell.width()));
+            if column.is_name { cell + &gap } else { gap + &cell }
+        });
+        Vec::from_iter(padded).join("  ").trim_end().to_owned() + "\n"
     }
-}
-
-fn widest(names: impl Iterator<Item = String>) -> usize {
-    names.map(|name| printable(&name).width()).fold("Class".len(), usize::max).min(WIDEST_COLUMN)
 }
 
 /// An apostrophe stops a spreadsheet from running a name as a formula. A number such as -1 is safe.
@@ -110,9 +180,11 @@ mod tests {
 
     fn listed(format: Format, is_terminal: bool, files: &[&str]) -> String {
         let names = || files.iter().map(|&file| file.to_owned());
-        let listing = Listing::new(format, is_terminal, names(), &[]);
-        let rows = names().map(|file| Row { file, class: "-1", confidence: 0.5 });
-        String::from_utf8(listing.chunk(true, rows)).unwrap()
+        let names_of = |key| Column::of_names(key, names().filter(|_| key == "file"));
+        let columns = vec![names_of("file"), names_of("class"), Column::of_numbers("confidence")];
+        let rows =
+            names().map(|file| vec![Cell::Name(file), Cell::Name("-1".into()), Cell::Share(0.5)]);
+        String::from_utf8(Listing::new(format, is_terminal, columns).chunk(rows)).unwrap()
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! The `stmg` command: one file for each of its commands.
 
+mod compare;
+mod cost;
 mod data_args;
 mod demo;
 mod eval;
@@ -7,26 +9,36 @@ mod export;
 mod extract;
 mod group_args;
 mod inspect;
+mod int8;
 mod listing;
-mod overrides;
+mod novelty;
 mod predict;
+mod progress;
 mod recipe;
 mod reply;
 mod report;
 mod reproduce;
+mod settings;
+mod signal;
+mod suggest;
+mod top;
 mod train;
 mod verify;
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::{Mutex, PoisonError};
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use stmg_core::Backend;
 
-pub(crate) use reply::{Reply, percent, table};
-
-use crate::error::{Error, Result};
-use crate::options::RunOptions;
+use crate::base::error::{Error, Result};
+use crate::base::output::is_standard_output;
+use crate::base::text::{percent, printable, table};
+use crate::data::Dataset;
+use crate::{Model, Monitor, RunOptions, Runner, TrainOptions};
+use reply::Reply;
 
 /// Learn image features without labels, and run them on a desktop or a microcontroller
 #[derive(Parser)]
@@ -50,6 +62,10 @@ enum Command {
     Predict(predict::Predict),
     /// Write one HTML page on a model and how it does on some data
     Report(report::Report),
+    /// List the unlabelled samples that are most worth labelling
+    Suggest(suggest::Suggest),
+    /// Set models side by side, and say whether their differences are more than chance
+    Compare(compare::Compare),
     /// Write the features of each image as float32 NPY
     Extract(extract::Extract),
     /// Write a model in the form that a device takes
@@ -77,12 +93,45 @@ struct Common {
     /// Threads to use [default: one for each core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
-    /// Vector instructions: avx512, avx2 or portable [default: the fastest that the CPU has]
+    /// Vector instructions: avx512, avx2, neon or portable [default: the fastest that the CPU has]
     #[arg(long, global = true, env = "STMG_BACKEND", value_name = "NAME", value_parser = backend)]
     backend: Option<Backend>,
     /// Convolve in f32, in place of the faster 16-bit integers
     #[arg(long, global = true)]
     exact: bool,
+}
+
+/// How every command computes, and where its progress goes.
+struct Setup {
+    run: RunOptions,
+    monitor: Monitor,
+    /// How the data was understood.
+    remarks: Mutex<Vec<String>>,
+}
+
+impl Setup {
+    /// Says at once how the data was understood, and keeps that for the JSON.
+    fn tell_of(&self, data: &Dataset) {
+        let mut told = self.remarks.lock().unwrap_or_else(PoisonError::into_inner);
+        for remark in data.remarks() {
+            if !told.contains(remark) {
+                self.monitor.say(remark);
+                told.push(remark.clone());
+            }
+        }
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        reply::spelled(&self.remarks.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn runner<'a>(&self, model: &'a Model) -> Result<Runner<'a>> {
+        Ok(model.runner(&self.run)?.monitored(&self.monitor))
+    }
+
+    fn train_options(&self, seed: u64) -> TrainOptions {
+        TrainOptions { seed, run: self.run, monitor: self.monitor.clone(), ..Default::default() }
+    }
 }
 
 fn backend(name: &str) -> Result<Backend, String> {
@@ -93,37 +142,56 @@ fn backend(name: &str) -> Result<Backend, String> {
 }
 
 impl Cli {
-    fn run(self) -> Result<()> {
+    /// Where the result goes to standard output, the reply goes to standard error.
+    fn run(self, is_output_taken: bool) -> Result<()> {
         let Common { json, quiet, threads, backend, exact } = self.common;
-        let run =
-            &RunOptions { backend: backend.unwrap_or_default(), exact, show_progress: !quiet };
+        let run = RunOptions { backend: backend.unwrap_or_default(), exact, show_progress: false };
+        let monitor = if quiet { Monitor::default() } else { progress::on_standard_error() };
+        let setup = &Setup { run, monitor, remarks: Mutex::default() };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from));
-        let pool = pool.build().map_err(|cause| Error::setting("--threads", cause))?;
+        let pool = pool.build().map_err(|cause| Error::setting("threads", cause))?;
         let reply = pool.install(|| match self.command {
-            Command::Demo(command) => command.run(run),
-            Command::Train(command) => command.run(run),
-            Command::Eval(command) => command.run(run),
-            Command::Predict(command) => command.run(run, json),
-            Command::Report(command) => command.run(run),
-            Command::Extract(command) => command.run(run),
-            Command::Export(command) => command.run(),
+            Command::Demo(command) => command.run(setup),
+            Command::Train(command) => command.run(setup),
+            Command::Eval(command) => command.run(setup),
+            Command::Predict(command) => command.run(setup, json),
+            Command::Report(command) => command.run(setup),
+            Command::Suggest(command) => command.run(setup, json),
+            Command::Compare(command) => command.run(setup),
+            Command::Extract(command) => command.run(setup),
+            Command::Export(command) => command.run(setup),
             Command::Inspect(command) => command.run(),
             Command::Recipe(command) => command.run(),
-            Command::Reproduce(command) => command.run(run),
+            Command::Reproduce(command) => command.run(setup),
             Command::Verify(command) => command.run(json),
         })?;
-        reply.print(json)
+        let reply = reply.with_remarks(setup.remarks());
+        if is_output_taken {
+            reply.print(json, &mut std::io::stderr())
+        } else {
+            reply.print(json, &mut std::io::stdout())
+        }
     }
 }
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    match Cli::parse().run() {
-        Ok(()) => ExitCode::SUCCESS,
+    ExitCode::from(run(std::env::args_os()))
+}
+
+/// Runs a command line, whose first word is the program, and gives its exit status.
+pub fn run(words: impl IntoIterator<Item = std::ffi::OsString>) -> u8 {
+    let matches = Cli::command().get_matches_from(words);
+    let out =
+        matches.subcommand().and_then(|(_, flags)| flags.try_get_one::<PathBuf>("out").ok()?);
+    let cli = Cli::from_arg_matches(&matches)
+        .unwrap_or_else(|error| error.format(&mut Cli::command()).exit());
+    match cli.run(out.is_some_and(|out| is_standard_output(out))) {
+        Ok(()) => 0,
         Err(error) => {
-            let lines: Vec<_> = error.to_string().lines().map(reply::printable).collect();
+            let lines: Vec<_> = settings::message(&error).lines().map(printable).collect();
             let _ = writeln!(std::io::stderr(), "error: {}", lines.join("\n"));
-            ExitCode::FAILURE
+            1
         }
     }
 }
@@ -131,5 +199,5 @@ pub fn main() -> ExitCode {
 #[cfg(test)]
 #[test]
 fn the_flags_are_consistent() {
-    <Cli as clap::CommandFactory>::command().debug_assert();
+    Cli::command().debug_assert();
 }

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
-use stmg_core::Prediction;
 
 use super::Reply;
+use super::Setup;
 use super::data_args::ModelAndData;
-use super::listing::{Format, Listing, Row};
+use super::listing::{Cell, Column, Format, Listing};
+use super::reply::spelled;
+use crate::base::error::Result;
+use crate::base::output::cannot_write;
 use crate::data::Dataset;
-use crate::error::{Error, Result};
-use crate::model::{Model, Runner};
-use crate::options::RunOptions;
-use crate::output::{OutputFile, cannot_write};
+use crate::model::{Answer, Model, Per, Runner};
 
 #[derive(Args)]
 pub(super) struct Predict {
@@ -26,75 +26,106 @@ pub(super) struct Predict {
     /// The file to write, in place of standard output
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// What a row stands for, in recordings [default: a file for clips, or else an event]
+    #[arg(long)]
+    per: Option<Per>,
+    /// List the K likeliest classes of each sample, clip, or window of a log
+    #[arg(long, value_name = "K", conflicts_with = "per")]
+    top: Option<usize>,
 }
 
 impl Predict {
-    pub fn run(self, run: &RunOptions, as_json: bool) -> Result<Reply> {
-        let format = self.format(as_json)?;
-        let file = self
-            .out
-            .as_ref()
-            .map(|out| OutputFile::sparing(out, self.input.paths()))
-            .transpose()?;
-        let (model, data) = self.input.open()?;
+    pub fn run(self, setup: &Setup, as_json: bool) -> Result<Reply> {
+        let format = Format::chosen(self.format, self.out.as_deref(), as_json)?;
+        let (model, data) = self.input.open(setup)?;
+        let file = self.out.as_ref().map(|out| self.input.output(out, &data)).transpose()?;
         let Some(mut file) = file else {
-            return print(&model, &data, format, run).map(|()| Reply::already_printed());
+            return self.print(&model, &data, format, setup);
         };
-        list(&model.runner(run)?, &data, format, false, |text| {
+        let runner = setup.runner(&model)?;
+        let count = self.list(&runner, &data, format, false, |text| {
             file.write_all(text).map_err(|cause| cannot_write(file.path(), cause))
         })?;
-        let text = format!("Wrote {} predictions to {}", data.len(), file.path().display());
+        let text = format!("Wrote {count} predictions to {}", file.path().display());
         file.commit()?;
-        Ok(Reply { text, json: json!({"images": data.len(), "backend": run.backend.name()}) })
+        let json = json!({"images": count, "backend": setup.run.backend.name()});
+        Ok(Reply { text, json, warnings: runner.warnings() })
     }
 
-    fn format(&self, as_json: bool) -> Result<Format> {
-        let extension = self.out.as_deref().and_then(Path::extension).unwrap_or_default();
-        match self.format {
-            Some(Format::Table | Format::Csv) if as_json && self.out.is_none() => {
-                Err(Error::setting("--format", "must be json with --json, unless there is --out"))
-            }
-            Some(format) => Ok(format),
-            None if extension.eq_ignore_ascii_case("csv") => Ok(Format::Csv),
-            None if extension.eq_ignore_ascii_case("json") || as_json => Ok(Format::Json),
-            None => Ok(Format::Table),
-        }
-    }
-}
-
-fn print(model: &Model, data: &Dataset, format: Format, run: &RunOptions) -> Result<()> {
-    let (mut out, mut is_closed) = (io::stdout(), false);
-    // On a terminal the rows are their own progress, and a bar would break them up.
-    let is_terminal = out.is_terminal();
-    let runner = model.runner(&if is_terminal { run.quiet() } else { *run })?;
-    let listed = list(&runner, data, format, is_terminal, |text| {
-        out.write_all(text).map_err(|cause| {
-            is_closed = cause.kind() == ErrorKind::BrokenPipe;
-            cannot_write(Path::new("standard output"), cause)
-        })
-    });
-    // A reader such as `head` has seen enough.
-    if is_closed { Ok(()) } else { listed }
-}
-
-/// Writes each chunk's predictions before it reads the next chunk.
-fn list(
-    runner: &Runner,
-    data: &Dataset,
-    format: Format,
-    is_terminal: bool,
-    mut write: impl FnMut(&[u8]) -> Result<()>,
-) -> Result<()> {
-    let (width, classes) = (runner.classes()?, runner.model().class_names());
-    let files = (0..data.len()).map(|index| data.sample_name(index));
-    let listing = Listing::new(format, is_terminal, files, classes);
-    runner.stream("Predicting", data, |range, images| {
-        let scores = runner.scores(images)?;
-        let rows = range.clone().zip(scores.chunks_exact(width)).map(|(index, scores)| {
-            let Prediction { class, confidence, .. } = Prediction::from_scores(scores);
-            Row { file: data.sample_name(index), class: &classes[class], confidence }
+    fn print(&self, model: &Model, data: &Dataset, format: Format, setup: &Setup) -> Result<Reply> {
+        let (mut out, mut is_closed) = (io::stdout(), false);
+        // On a terminal the rows are their own progress, and a bar would break them up.
+        let is_terminal = out.is_terminal();
+        let runner = if is_terminal { model.runner(&setup.run)? } else { setup.runner(model)? };
+        let listed = self.list(&runner, data, format, is_terminal, |text| {
+            out.write_all(text).map_err(|cause| {
+                is_closed = cause.kind() == ErrorKind::BrokenPipe;
+                cannot_write(Path::new("standard output"), cause)
+            })
         });
-        write(&listing.chunk(range.start == 0, rows))
-    })?;
-    write(listing.end())
+        // A reader such as `head` has seen enough.
+        if !is_closed {
+            listed?;
+        }
+        Ok(Reply::default().with_warnings(runner.warnings()))
+    }
+
+    /// Writes each chunk's predictions before it reads the next chunk, and counts them.
+    fn list(
+        &self,
+        runner: &Runner,
+        data: &Dataset,
+        format: Format,
+        is_terminal: bool,
+        mut write: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<usize> {
+        if let Some(top) = self.top {
+            return super::top::list((runner, data), top, (format, is_terminal), write);
+        }
+        let (classes, is_timed) =
+            (runner.model().class_names(), data.signal().is_some() || self.per.is_some());
+        // Only a table needs the widths, and a long recording has a name for each window.
+        let named = if format == Format::Table { data.len() } else { 0 };
+        let mut columns = match data.windowed() {
+            Some(windowed) => {
+                let files = windowed.recordings.names.iter().map(|file| file.display().to_string());
+                vec![
+                    Column::of_names("file", files),
+                    Column::of_numbers("start"),
+                    Column::of_numbers("end"),
+                ]
+            }
+            None => vec![Column::of_names("file", (0..named).map(|index| data.sample_name(index)))],
+        };
+        if !classes.is_empty() {
+            let class = Column::of_names("class", classes.iter().cloned());
+            columns.extend([class, Column::of_numbers("confidence")]);
+        }
+        if runner.model().novelty_grid().is_some() {
+            columns.extend(["novelty", "unknown"].map(Column::of_numbers));
+        }
+        let row = |mut cells: Vec<Cell>, answer: &Answer| {
+            if let Some(class) = classes.get(answer.class) {
+                cells.extend([Cell::Name(class.clone()), Cell::Share(answer.confidence)]);
+            }
+            cells.extend(super::novelty::cells(answer));
+            cells
+        };
+        let mut listing = Listing::new(format, is_terminal, columns);
+        if is_timed {
+            runner.timeline(data, self.per.unwrap_or_default(), |segment| {
+                let file = Cell::Name(segment.file.display().to_string());
+                let place = vec![file, Cell::Number(segment.start), Cell::Number(segment.end)];
+                write(&listing.chunk([row(place, &segment.answer)]))
+            })?;
+        } else {
+            runner.predict_in_chunks(data, |answers| {
+                let rows =
+                    answers.iter().map(|it| row(vec![Cell::Name(data.sample_name(it.sample))], it));
+                write(&listing.chunk(rows))
+            })?;
+        }
+        write(&listing.end(&spelled(data.remarks()), &spelled(&runner.warnings())))?;
+        Ok(listing.rows())
+    }
 }

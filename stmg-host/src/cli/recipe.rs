@@ -5,7 +5,7 @@ use clap::builder::PossibleValuesParser;
 use serde_json::json;
 
 use super::Reply;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::recipe::{PRESETS, Recipe, preset_text};
 
 #[derive(Args)]
@@ -22,6 +22,6 @@ impl PrintRecipe {
     pub fn run(self) -> Result<Reply> {
         let recipe = Recipe::preset(&self.preset)?;
         let text = if self.all { recipe.to_string() } else { preset_text(&self.preset)?.into() };
-        Ok(Reply { text, json: json!(recipe) })
+        Ok(Reply::new(text, json!(recipe)))
     }
 }

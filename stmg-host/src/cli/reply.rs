@@ -4,66 +4,60 @@ use std::io::{ErrorKind, Write};
 
 use serde_json::Value;
 
-use crate::error::{InFile, Result};
+use super::printable;
+use super::settings::with_flags;
+use crate::base::error::{InFile, Result};
 
-pub(crate) struct Reply {
+#[derive(Default)]
+pub(super) struct Reply {
     pub text: String,
+    /// An object, or null where the command has streamed its result to standard output itself.
     pub json: Value,
+    /// As the library words them.
+    pub warnings: Vec<String>,
 }
 
 impl Reply {
-    /// The reply of a command that streams its result to standard output itself.
-    pub(super) fn already_printed() -> Self {
-        Self { text: String::new(), json: Value::Null }
+    pub fn new(text: String, json: Value) -> Self {
+        Self { text, json, warnings: Vec::new() }
     }
 
-    pub(super) fn print(self, as_json: bool) -> Result<()> {
-        if self.text.is_empty() && self.json.is_null() {
-            return Ok(());
+    pub fn with_warnings(self, warnings: Vec<String>) -> Self {
+        Self { warnings, ..self }
+    }
+
+    /// Adds how the data was understood to the JSON. People have been told already.
+    pub fn with_remarks(mut self, remarks: Vec<String>) -> Self {
+        if !self.json.is_null() && !remarks.is_empty() {
+            self.json["remarks"] = remarks.into();
         }
-        let text = if as_json { self.json.to_string() } else { self.text };
-        match writeln!(std::io::stdout(), "{}", text.trim_end()) {
-            // A reader such as `head` has seen enough.
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-            outcome => outcome.in_file("standard output"),
+        self
+    }
+
+    pub fn print(mut self, as_json: bool, out: &mut dyn Write) -> Result<()> {
+        let warnings = spelled(&self.warnings);
+        if as_json && !self.json.is_null() {
+            self.json["warnings"] = warnings.into();
+            return print_line(out, &self.json.to_string());
         }
+        let printed =
+            if self.text.is_empty() { Ok(()) } else { print_line(out, self.text.trim_end()) };
+        for warning in warnings {
+            let _ = writeln!(std::io::stderr(), "Warning: {}.", printable(&warning));
+        }
+        printed
     }
 }
 
-pub(crate) fn percent(share: f64) -> String {
-    format!("{:.2}%", 100.0 * share)
+/// The library's warnings, with flags in place of settings.
+pub(super) fn spelled(warnings: &[String]) -> Vec<String> {
+    warnings.iter().map(|warning| with_flags(warning)).collect()
 }
 
-/// Escapes what would drive a terminal, or reverse the rest of its line.
-pub(super) fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            shown.extend(c.escape_default());
-        } else {
-            shown.push(c);
-        }
+fn print_line(out: &mut dyn Write, text: &str) -> Result<()> {
+    match writeln!(out, "{text}") {
+        // A reader such as `head` has seen enough.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.in_file("standard output"),
     }
-    shown
-}
-
-/// A Markdown table with its columns lined up: the first to the left, the others to the right.
-/// Control characters in the cells are escaped, so that a class name cannot drive a terminal.
-pub(crate) fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut lines = vec![header.iter().map(|&title| title.into()).collect::<Vec<String>>()];
-    lines.extend(rows.into_iter().map(|row| row.iter().map(|cell| printable(cell)).collect()));
-    let width = |at: usize| lines.iter().map(|line| line[at].chars().count()).fold(2, usize::max);
-    let widths: Vec<_> = (0..header.len()).map(width).collect();
-    let rule =
-        |(at, width): (usize, &usize)| "-".repeat(width - 1) + if at == 0 { "-" } else { ":" };
-    lines.insert(1, widths.iter().enumerate().map(rule).collect());
-    let mut text = String::new();
-    for line in &lines {
-        for (at, (cell, &width)) in line.iter().zip(&widths).enumerate() {
-            text +=
-                &if at == 0 { format!("| {cell:<width$} |") } else { format!(" {cell:>width$} |") };
-        }
-        text.push('\n');
-    }
-    text
 }

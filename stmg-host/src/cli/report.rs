@@ -5,12 +5,11 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
+use super::Setup;
 use super::data_args::ModelAndData;
 use super::{Reply, percent};
-use crate::error::Result;
-use crate::options::RunOptions;
-use crate::output::OutputFile;
-use crate::report::report;
+use crate::Disturbance;
+use crate::base::error::Result;
 
 #[derive(Args)]
 pub(super) struct Report {
@@ -19,20 +18,39 @@ pub(super) struct Report {
     /// The HTML file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
+    /// The training data, to show the samples most like each mistake [default: DATA's training
+    /// split, if it has one]
+    #[arg(long, value_name = "DATA")]
+    train: Option<PathBuf>,
+    /// A folder for the heat maps of a novelty head: one for each picture or recording
+    #[arg(long, value_name = "DIR")]
+    heat_maps: Option<PathBuf>,
 }
 
 impl Report {
-    pub fn run(self, run: &RunOptions) -> Result<Reply> {
-        let file = OutputFile::sparing(&self.out, self.input.paths())?;
-        let (model, data) = self.input.open()?;
-        let page = report(&model, &data, run)?;
-        file.write_all_and_commit(page.html.as_bytes())?;
+    pub fn run(self, setup: &Setup) -> Result<Reply> {
+        let (model, data) = self.input.open(setup)?;
+        let train = self.input.open_training(self.train.as_deref(), &model, setup)?;
+        let runner = setup.runner(&model)?;
+        let maps =
+            self.heat_maps.as_ref().map(|it| runner.write_heat_maps(&data, it)).transpose()?;
+        let page = runner.write_report(&data, train.as_ref(), &self.out)?;
         let mut text = format!("Wrote {}\n", self.out.display());
-        let mut json = json!({"images": data.len(), "backend": run.backend.name()});
+        let mut json = json!({"images": data.len(), "backend": setup.run.backend.name()});
         if let Some(accuracy) = page.accuracy {
             text += &format!("Test accuracy: {}\n", percent(accuracy));
             json["test_accuracy"] = accuracy.into();
         }
-        Ok(Reply { text, json })
+        if !page.disturbances.is_empty() {
+            let row = |it: &Disturbance| json!({"name": it.name, "accuracy": it.accuracy});
+            json["disturbances"] = page.disturbances.iter().map(row).collect();
+        }
+        if let Some((files, folder)) = maps.zip(self.heat_maps) {
+            text += &format!("Wrote {files} files of heat maps to {}\n", folder.display());
+            json["heat_maps"] = files.into();
+        }
+        let mut reply = Reply { text, json, warnings: runner.warnings() };
+        page.detection.iter().for_each(|it| super::novelty::add_detection(&mut reply, it));
+        Ok(reply)
     }
 }

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::reply::printable;
+use super::printable;
 use super::{Reply, percent, table};
-use crate::error::{Error, Result};
+use crate::base::error::Result;
 use crate::verify::{Verification, verify};
 
 #[derive(Args)]
@@ -20,23 +20,12 @@ pub(super) struct Verify {
 impl Verify {
     pub fn run(self, as_json: bool) -> Result<Reply> {
         let verification = verify(&self.folder)?;
-        if verification.checks.is_empty() {
-            let wanted = verification.missing.join(", ");
-            return Err(Error::file(
-                &self.folder,
-                format!("has no golden file to check: {wanted}"),
-            ));
-        }
-        let failure = verification.checks.iter().find_map(|check| {
-            let cause =
-                format!("mismatch on {} in {}", check.backend, check.first_mismatch.as_ref()?);
-            Some(Error::file(self.folder.join(&check.file), cause))
-        });
+        let failure = verification.failure(&self.folder);
         let mut json = json!(verification);
         json["passed"] = failure.is_none().into();
-        let reply = Reply { text: describe(&verification), json };
+        let reply = Reply::new(describe(&verification), json);
         match failure {
-            Some(error) => reply.print(as_json).and(Err(error)),
+            Some(error) => reply.print(as_json, &mut std::io::stdout()).and(Err(error)),
             None => Ok(reply),
         }
     }

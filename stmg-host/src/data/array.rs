@@ -1,6 +1,5 @@
 //! Arrays of numbers in a file, read a range of samples at a time. Every binary format is one.
 
-use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -9,9 +8,10 @@ use std::sync::{Mutex, PoisonError};
 use rayon::prelude::*;
 use stmg_core::Shape;
 
+use super::axes::Axes;
 use super::dataset::Source;
 use super::{Labels, Pixels, limits};
-use crate::error::{Error, InFile, Result};
+use crate::base::error::{Error, InFile, Result};
 
 /// How much of a file one thread reads at a time.
 const BLOCK_BYTES: usize = 1 << 20;
@@ -72,38 +72,46 @@ pub(super) enum Order {
 }
 
 impl Layout {
-    /// The layout of `(n)`, `(n, d)`, `(n, h, w)`, `(n, h, w, c)` or `(n, c, h, w)` values.
+    /// The layout of values with the usual axes for their dimensions.
     pub fn of(
         dimensions: &[u64],
         number: Number,
         start: u64,
         order: Order,
     ) -> Result<Self, String> {
-        limits::array_bytes(dimensions, number.bytes)?;
+        Self::with_axes(dimensions, Axes::of(dimensions, None)?, number, start, order)
+    }
+
+    pub fn with_axes(
+        dimensions: &[u64],
+        axes: Axes,
+        number: Number,
+        start: u64,
+        order: Order,
+    ) -> Result<Self, String> {
+        let mut sizes = dimensions.to_vec();
+        let count = sizes.remove(axes.samples);
+        limits::array_bytes(&[&[count], &sizes[..]].concat(), number.bytes)?;
         let sizes: Vec<_> =
-            dimensions[1..].iter().map(|&n| usize::try_from(n).unwrap_or(usize::MAX)).collect();
-        let axis = |at: usize| {
-            let faster =
-                if matches!(order, Order::Fortran) { &sizes[..at] } else { &sizes[at + 1..] };
+            sizes.iter().map(|&n| usize::try_from(n).unwrap_or(usize::MAX)).collect();
+        let is_fortran = matches!(order, Order::Fortran);
+        let [rows, columns, channels] = axes.within.map(|place| {
+            let Some(at) = place.map(|at| at - usize::from(axes.samples == 0)) else {
+                return (1, 0);
+            };
+            let faster = if is_fortran { &sizes[..at] } else { &sizes[at + 1..] };
             (sizes[at], faster.iter().product())
-        };
-        let absent = (1, 0);
-        let [rows, columns, channels] = match sizes[..] {
-            [] => [absent; 3],
-            [_] => [absent, absent, axis(0)],
-            [_, _] => [axis(0), axis(1), absent],
-            [1..=4, (5..), (5..)] => [axis(1), axis(2), axis(0)],
-            [_, _, _] => [axis(0), axis(1), axis(2)],
-            _ => {
-                return Err(format!(
-                    "has the shape {dimensions:?}, but at most 4 dimensions are read"
-                ));
-            }
-        };
+        });
         let shape = Shape::new(rows.0, columns.0, channels.0);
         limits::check_shape(shape)?;
         let strides = [rows.1, columns.1, channels.1];
-        Ok(Self { count: dimensions[0] as usize, shape, number, strides, start, order })
+        // With the samples last, each memory order holds them as the other does with them first.
+        let order = match (axes.samples, is_fortran) {
+            (0, _) => order,
+            (_, true) => Order::Records { prefix: 0 },
+            (_, false) => Order::Fortran,
+        };
+        Ok(Self { count: count as usize, shape, number, strides, start, order })
     }
 
     fn prefix(&self) -> usize {
@@ -134,17 +142,23 @@ pub(super) fn check_length(claimed: u64, actual: u64) -> Result<(), String> {
     }
 }
 
+/// A file, or bytes in memory.
+pub(super) trait Storage: Read + Seek + Send + 'static {}
+
+impl<T: Read + Seek + Send + 'static> Storage for T {}
+
 /// An open file with a checked layout.
 pub(super) struct Array {
     path: PathBuf,
-    file: Mutex<File>,
+    file: Mutex<Box<dyn Storage>>,
     layout: Layout,
 }
 
 impl Array {
-    pub fn new(path: &Path, file: File, layout: Layout) -> Result<Self> {
-        check_length(layout.file_bytes(), file.metadata().in_file(path)?.len()).in_file(path)?;
-        Ok(Self { path: path.into(), file: Mutex::new(file), layout })
+    pub fn new(path: &Path, mut file: impl Storage, layout: Layout) -> Result<Self> {
+        check_length(layout.file_bytes(), file.seek(SeekFrom::End(0)).in_file(path)?)
+            .in_file(path)?;
+        Ok(Self { path: path.into(), file: Mutex::new(Box::new(file)), layout })
     }
 
     fn block_len(&self) -> usize {

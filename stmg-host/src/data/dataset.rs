@@ -8,8 +8,11 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use stmg_core::{Resize, Shape};
 
-use super::{Images, Labels, Pixels};
-use crate::error::{Error, Result};
+use super::archive::Unpacked;
+use super::facts::Facts;
+use super::signal::Windowed;
+use super::{Depth, Images, Labels, Pixels};
+use crate::base::error::{Error, Result};
 
 /// Where the samples of a data set come from.
 pub(super) trait Source: Send + Sync {
@@ -24,6 +27,11 @@ pub(super) trait Source: Send + Sync {
     fn name(&self, _index: usize) -> Option<String> {
         None
     }
+
+    /// The file of a sample, in a format that has many.
+    fn file(&self, _index: usize) -> Option<&Path> {
+        None
+    }
 }
 
 /// Samples of one shape that are read on demand, and their labels if they have any.
@@ -35,6 +43,13 @@ pub struct Dataset {
     labels: Option<Labels>,
     pub(super) resize: Resize,
     pub(super) is_cifar: bool,
+    pub(super) is_resizable: bool,
+    /// Only image files have one.
+    pub(super) depth: Option<Depth>,
+    /// The source again, where it is recordings.
+    pub(super) windowed: Option<Arc<Windowed>>,
+    unpacked: Option<Arc<Unpacked>>,
+    pub(super) facts: Facts,
 }
 
 impl Dataset {
@@ -47,18 +62,53 @@ impl Dataset {
             labels: None,
             resize: Resize::None,
             is_cifar: false,
+            is_resizable: false,
+            depth: None,
+            windowed: None,
+            unpacked: None,
+            facts: Facts::default(),
         }
     }
 
     /// Attaches the labels that were read from `origin`.
-    pub(super) fn labelled(self, labels: Labels, origin: &Path) -> Result<Self> {
+    pub(super) fn labelled(mut self, labels: Labels, origin: &Path) -> Result<Self> {
+        self.labels = Some(self.one_for_each_sample(labels, origin, "labels")?);
+        if origin != self.path {
+            self.add_files([origin]);
+        }
+        Ok(self)
+    }
+
+    /// For a source that has been replaced by one with other samples.
+    pub(super) fn relabel(&mut self, labels: Option<Labels>, groups: Option<Labels>) {
+        (self.labels, self.facts.groups) = (labels, groups);
+    }
+
+    pub(crate) fn without_labels(&self) -> Self {
+        Self { labels: None, ..self.clone() }
+    }
+
+    /// Keeps an archive's files, and names them as its parts.
+    pub(super) fn keep(&mut self, unpacked: &Arc<Unpacked>) {
+        self.path = unpacked.shown_path(&self.path);
+        self.facts.reword(|text| unpacked.shown(text));
+        self.add_files([&unpacked.archive]);
+        self.unpacked = Some(unpacked.clone());
+    }
+
+    pub(super) fn one_for_each_sample(
+        &self,
+        labels: Labels,
+        origin: &Path,
+        noun: &str,
+    ) -> Result<Labels> {
         let (found, needed) = (labels.indices().len(), self.len());
         if found != needed {
             let cause =
-                format!("has {found} labels, but {} has {needed} samples", self.path.display());
+                format!("has {found} {noun}, but {} has {needed} samples", self.path.display());
             return Err(Error::file(origin, cause));
         }
-        Ok(Self { labels: Some(labels), ..self })
+        Ok(labels)
     }
 
     /// Wraps images that are in memory already. Messages call them `name`.
@@ -106,7 +156,8 @@ impl Dataset {
             let cause = format!("has {} samples, so {range:?} is out of range", self.len());
             return Err(Error::file(&self.path, cause));
         }
-        let (shape, pixels) = (self.shape(), self.source.read(range.clone())?);
+        let shown = |error| self.unpacked.iter().fold(error, |error, it| it.shown_error(error));
+        let (shape, pixels) = (self.shape(), self.source.read(range.clone()).map_err(shown)?);
         if let Some(offset) = pixels.first_not_finite(shape) {
             let index = range.start + offset;
             let cause = format!(
@@ -133,12 +184,32 @@ impl Dataset {
 
     /// An image file's path, or `file#index` with the index counted from 0.
     pub fn sample_name(&self, index: usize) -> String {
-        self.source.name(index).unwrap_or_else(|| format!("{}#{index}", self.path.display()))
+        let name =
+            self.source.name(index).unwrap_or_else(|| format!("{}#{index}", self.path.display()));
+        self.unpacked.iter().fold(name, |name, unpacked| unpacked.shown(&name))
     }
 
     /// How samples of another size are brought to [`shape`](Self::shape).
     pub fn resize(&self) -> Resize {
         self.resize
+    }
+
+    /// Whether a search may try other sizes: photos, unless a size was given. Never an array.
+    pub fn is_resizable(&self) -> bool {
+        self.is_resizable
+    }
+
+    /// The depth that image files are read at. Other data has none.
+    pub(crate) fn depth(&self) -> Option<Depth> {
+        self.depth
+    }
+
+    pub(crate) fn holds_bytes(&self) -> bool {
+        matches!(self.source.read(0..0), Ok(Pixels::U8(_)))
+    }
+
+    pub(crate) fn is_photos(&self) -> bool {
+        self.depth.is_some()
     }
 
     /// Whether the samples are CIFAR records, which the presets were tuned on.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use stmg_core::Shape;
 
 use super::limits;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// Values in height × width × channel order, image after image.
 #[derive(Clone, Debug, PartialEq)]

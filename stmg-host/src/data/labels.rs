@@ -1,10 +1,10 @@
 //! The class of each sample.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// Class names, and for each sample the index of its class.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub struct Labels {
 }
 
 /// macOS stores "é" as two code points and other systems as one; both are the same name.
-fn composed(name: &str) -> String {
+pub(super) fn composed(name: &str) -> String {
     name.nfc().collect()
 }
 
@@ -40,7 +40,7 @@ impl Labels {
     }
 
     /// One name for each sample. Whole numbers sort by value, ahead of other names.
-    pub(super) fn from_names(names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+    pub fn from_names(names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let mut arrival = HashMap::new();
         let mut indices = Vec::new();
         for name in names {
@@ -65,6 +65,29 @@ impl Labels {
     /// Each sample's position in [`classes`](Self::classes).
     pub fn indices(&self) -> &[u32] {
         &self.indices
+    }
+
+    /// A warning of classes whose names differ only in case, spacing or punctuation.
+    pub(super) fn near_twins(&self) -> Option<String> {
+        let mut spellings = BTreeMap::<_, Vec<_>>::new();
+        // A number's point and sign count, and so do those of "A+" and "A-".
+        for name in self.classes.iter().filter(|name| name.parse::<f64>().is_err()) {
+            let counts = |&(at, c): &(usize, char)| {
+                c.is_alphanumeric()
+                    || "+#<>=".contains(c)
+                    || c == '-' && (at == 0 || at + 1 == name.len())
+            };
+            let plain: String =
+                name.char_indices().filter(counts).flat_map(|it| it.1.to_lowercase()).collect();
+            spellings.entry(plain).or_default().push(format!("{name:?}"));
+        }
+        spellings.retain(|plain, names| !plain.is_empty() && names.len() > 1);
+        (!spellings.is_empty()).then(|| {
+            format!(
+                "some labels differ only in case or punctuation, and are taken for different classes: {}",
+                super::some_of(spellings.values().map(|names| names.join(" and ")))
+            )
+        })
     }
 
     /// Each sample's position in another list of classes, matched by name.

@@ -10,6 +10,9 @@ const SAMPLE_VALUES: usize = 1 << 24;
 const ARRAY_BYTES: u64 = 32 << 30;
 /// Bytes of a file that has to be unpacked or parsed whole.
 pub(super) const UNPACKED_BYTES: u64 = 2 << 30;
+/// Bytes and files in an archive, unpacked.
+pub(super) const ARCHIVE_BYTES: u64 = 8 << 30;
+pub(super) const ARCHIVE_FILES: usize = 1_000_000;
 /// Pixels in one image file.
 pub(super) const PHOTO_PIXELS: u64 = 1 << 28;
 /// Bytes of one image, as a file and decoded.

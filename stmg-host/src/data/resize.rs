@@ -1,14 +1,16 @@
 //! Antialiased resizing of samples with any number of channels and values on any scale.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use stmg_core::{Resize, Shape};
 
+use super::colour::Grey;
 use super::dataset::Source;
 use super::{Dataset, Images, OpenOptions, Pixels, limits};
-use crate::error::{Error, InFile, Result};
+use crate::base::error::{Error, InFile, Result};
 
 /// How many values of the original data are held at a time.
 const BATCH_VALUES: usize = 1 << 24;
@@ -21,6 +23,10 @@ pub(super) fn method(options: &OpenOptions) -> Resize {
 
 /// Brings a data set to the shape that `options` asks for, or says why it cannot.
 pub(super) fn fit(mut dataset: Dataset, options: &OpenOptions) -> Result<Dataset> {
+    if dataset.recorded().is_some() {
+        return Ok(dataset);
+    }
+    dataset = greyed(dataset, options)?;
     let own = dataset.shape();
     let shape = match (options.fit, options.size) {
         (Some((shape, _)), _) if shape == own => return Ok(dataset),
@@ -43,6 +49,26 @@ pub(super) fn fit(mut dataset: Dataset, options: &OpenOptions) -> Result<Dataset
         limits::check_shape(shape).in_file(dataset.path())?;
         dataset.source = Arc::new(Resized { original: dataset.clone(), shape });
     }
+    Ok(dataset)
+}
+
+/// Drops the colour of an array, on request or for a model of grey pictures.
+fn greyed(mut dataset: Dataset, options: &OpenOptions) -> Result<Dataset> {
+    let own = dataset.shape();
+    let is_colour = own.channels == 3 && own.height.min(own.width) > 1;
+    match options.fit {
+        Some((shape, _)) if shape.channels == 1 && is_colour => {
+            dataset.remark(format!("{}: colour is made grey", dataset.path().display()));
+        }
+        None if options.grey && is_colour => {}
+        None if options.grey && own.channels != 1 => {
+            let path = dataset.path().display();
+            let cause = format!("needs colour pictures, but the samples of {path} are {own}");
+            return Err(Error::setting("grey", cause));
+        }
+        _ => return Ok(dataset),
+    }
+    dataset.source = Arc::new(Grey(dataset.clone()));
     Ok(dataset)
 }
 
@@ -93,6 +119,10 @@ impl Source for Resized {
 
     fn name(&self, index: usize) -> Option<String> {
         self.original.source.name(index)
+    }
+
+    fn file(&self, index: usize) -> Option<&Path> {
+        self.original.source.file(index)
     }
 }
 

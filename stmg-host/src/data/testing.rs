@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Dataset, OpenOptions, Pixels, Splits};
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// A temporary folder to lay files out in.
 pub struct Folder(tempfile::TempDir);

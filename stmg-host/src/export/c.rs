@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use stmg_core::internal::Precision;
+use stmg_core::Int8Model;
 
-use super::Footprint;
-use crate::error::{Error, Result};
+use crate::base::door::Precision;
+use crate::base::error::{Error, Result};
 use crate::model::Model;
 
 const BYTES_PER_LINE: usize = 16;
@@ -19,12 +19,16 @@ impl Prefix {
         let is_identifier = name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         if !is_identifier {
-            return Err(Error::setting("--name", "must be a letter, then letters, digits or _"));
+            return Err(Error::setting("name", "must be a letter, then letters, digits or _"));
         }
         if name.eq_ignore_ascii_case("stmg") {
-            return Err(Error::setting("--name", "must not be stmg, which the library uses"));
+            return Err(Error::setting("name", "must not be stmg, which the library uses"));
         }
         Ok(Self(name.into()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
     }
 
     /// The file's name, made into an identifier.
@@ -40,7 +44,7 @@ impl Prefix {
 pub(crate) fn header(model: &Model, Prefix(name): &Prefix) -> Result<String> {
     let (architecture, precision) = (model.architecture(), model.header().precision);
     let (upper, input) = (name.to_ascii_uppercase(), architecture.input());
-    let footprint = Footprint::of(architecture, model.class_names(), precision);
+    let footprint = model.footprint();
     let sizes = [
         ("MODEL_BYTES", model.bytes().len()),
         ("SCRATCH_BYTES", footprint.scratch_bytes),
@@ -57,13 +61,16 @@ pub(crate) fn header(model: &Model, Prefix(name): &Prefix) -> Result<String> {
          #ifndef {upper}_STMG_MODEL_H\n#define {upper}_STMG_MODEL_H\n\n#include <stdint.h>\n\n"
     );
     text.extend(sizes.map(|(key, value)| format!("#define {upper}_{key} {value}\n")));
+    if model.signal().is_some() {
+        text += &format!("#define {upper}_STATE_BYTES {}\n", footprint.stream_bytes);
+    }
     if precision == Precision::Int8 {
-        let int8 = model.int8()?;
-        let (scale, offset) = (int8.input_scale(), int8.input_offset());
-        text += &format!(
-            "\n/* A byte of input stands for OFFSET + byte * SCALE in the training data. */\n\
-             #define {upper}_INPUT_SCALE {scale:?}f\n#define {upper}_INPUT_OFFSET ({offset:?}f)\n"
-        );
+        text += &input_scales(&model.int8()?, name);
+    }
+    if let names @ [_, ..] = &model.input().names[..] {
+        text += &format!("\nstatic const char *const {name}_channel_names[{}] = {{\n", names.len());
+        text.extend(names.iter().map(|name| format!("    {},\n", literal(name))));
+        text += "};\n";
     }
     if architecture.classes() > 0 {
         text += &format!("\nstatic const char *const {name}_class_names[{upper}_CLASSES] = {{\n");
@@ -83,8 +90,35 @@ pub(crate) fn header(model: &Model, Prefix(name): &Prefix) -> Result<String> {
     Ok(text + "};\n\n#endif\n")
 }
 
+/// What a byte of input stands for: two constants, or where the channels differ, tables.
+fn input_scales(model: &Int8Model, name: &str) -> String {
+    let (scale, offset, upper) =
+        (model.input_scale(), model.input_offset(), name.to_ascii_uppercase());
+    if scale.is_finite() {
+        return format!(
+            "\n/* A byte of input stands for OFFSET + byte * SCALE in the training data. */\n\
+             #define {upper}_INPUT_SCALE {scale:?}f\n#define {upper}_INPUT_OFFSET ({offset:?}f)\n"
+        );
+    }
+    let table = |key: &str, values: Vec<f32>| {
+        let values: String = values.iter().map(|value| format!("    {value:?}f,\n")).collect();
+        format!("static const float {name}_{key}[{upper}_CHANNELS] = {{\n{values}}};\n")
+    };
+    let mut text = String::from(
+        "\n/* A channel's byte stands for offset + byte * scale in the training data. Given floats,\n \
+         * the library makes the bytes itself. */\n",
+    );
+    text += &table("input_scales", model.input_scales().map(|it| it.scale).collect());
+    text += &table("input_offsets", model.input_scales().map(|it| it.offset).collect());
+    if model.baseline_shares().len() > 0 {
+        text += "/* This share of the sample's own baseline adds to the offset. */\n";
+        text += &table("baseline_shares", model.baseline_shares().collect());
+    }
+    text
+}
+
 /// A string literal of plain ASCII that holds exactly the UTF-8 bytes of `text`.
-fn literal(text: &str) -> String {
+pub(super) fn literal(text: &str) -> String {
     let escaped = text.bytes().map(|byte| match byte {
         // An escaped `?` cannot be part of a trigraph.
         b'"' | b'\\' | b'?' => format!("\\{}", char::from(byte)),

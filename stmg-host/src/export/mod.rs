@@ -1,8 +1,8 @@
 //! A model in the forms that devices and other runtimes take.
 
 pub(crate) mod c;
-mod footprint;
-pub(crate) mod int8;
+mod job;
+mod library;
 pub(crate) mod onnx;
 
-pub(crate) use footprint::Footprint;
+pub use job::{ExportOptions, Exported, Format};

@@ -38,11 +38,36 @@ impl Engine<'_> {
             Self::Float(model) => model.scores(image, scratch, out),
             Self::Int8(model, _) => {
                 model.scores(image, scratch, bytemuck::cast_slice_mut(out))?;
-                for score in out {
-                    *score = score.to_bits().cast_signed() as f32 * model.score_scale();
-                }
+                to_floats(model, out);
                 Ok(())
             }
         }
+    }
+
+    /// Gives the novelty, and as many of the scores and of the heat map as there is room for.
+    pub fn assess(
+        &self,
+        image: Image,
+        scratch: &mut [u8],
+        scores: &mut [f32],
+        heat_map: &mut [f32],
+    ) -> Result<f32, Error> {
+        let found = match self {
+            Self::Float(model) => model.assess_into(image, scratch, scores, heat_map)?,
+            Self::Int8(model, _) => {
+                let whole = bytemuck::cast_slice_mut(scores);
+                let found = model.assess_into(image, scratch, whole, heat_map)?;
+                to_floats(model, scores);
+                found
+            }
+        };
+        Ok(found.novelty)
+    }
+}
+
+/// The scores hold the bits of integers.
+fn to_floats(model: &Int8Model, scores: &mut [f32]) {
+    for score in scores {
+        *score = score.to_bits().cast_signed() as f32 * model.score_scale();
     }
 }

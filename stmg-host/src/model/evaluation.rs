@@ -1,10 +1,9 @@
 //! A model's accuracy on labelled data.
 
-use stmg_core::Prediction;
-
-use super::Runner;
-use crate::data::Dataset;
-use crate::error::{Error, InFile, Result};
+use super::estimate::{balanced_accuracy, near_commonest};
+use super::{Detection, Runner, Scored};
+use crate::base::error::{Error, InFile, Result};
+use crate::data::{Dataset, some_of};
 
 /// How a model did on one class.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,33 +32,69 @@ pub struct Evaluation {
     pub accuracy: f64,
     /// Each of the model's classes, in order.
     pub classes: Vec<ClassResult>,
+    /// How its novelty head did, if it has one. Labels that it has no class for count only here.
+    pub detection: Option<Detection>,
+}
+
+impl Evaluation {
+    /// What it was tested on: images, rows, the windows of logs, or clips of sound.
+    pub fn samples(&self) -> usize {
+        self.classes.iter().map(|class| class.images).sum()
+    }
+
+    /// The mean of the classes' accuracies, where the classes are uneven.
+    pub fn balanced_accuracy(&self) -> Option<f64> {
+        balanced_accuracy(self.classes.iter().map(|class| [class.images, class.correct]))
+    }
+
+    fn warning(&self) -> Option<String> {
+        let classes = self.classes.iter().map(|class| (&class.name, class.images));
+        near_commonest("the test accuracy", self.accuracy, classes)
+    }
 }
 
 impl Runner<'_> {
     /// Classifies labelled data, a chunk at a time. Classes are matched by name.
     pub fn evaluate(&self, data: &Dataset) -> Result<Evaluation> {
-        let (width, names) = (self.classes()?, self.model().class_names());
-        let labels = labels_among(data, names)?;
+        let names = self.classes().map(|_| self.model().class_names())?;
+        let has_head = self.model().novelty_layout().is_some();
+        let mut scored = data.labels().filter(|_| has_head).map(|it| Scored::new(self.model(), it));
+        let mut all = names.to_vec();
+        if let Some(labels) = data.labels().filter(|_| self.model().knows_some_of(data)) {
+            all.extend(
+                labels.classes().iter().filter(|it| has_head && !names.contains(it)).cloned(),
+            );
+        }
+        let labels = labels_among(data, &all)?;
         let blank = |name: &String| ClassResult { name: name.clone(), images: 0, correct: 0 };
         let mut classes: Vec<_> = names.iter().map(blank).collect();
-        self.stream("Testing", data, |range, images| {
-            for (scores, &label) in self.scores(images)?.chunks_exact(width).zip(&labels[range]) {
-                let (result, chosen) =
-                    (&mut classes[label as usize], Prediction::from_scores(scores));
-                result.images += 1;
-                result.correct += usize::from(chosen.class == label as usize);
+        self.each_verdict("Testing", data, |sample, verdict| {
+            let label = labels[sample] as usize;
+            if let Some(class) = classes.get_mut(label) {
+                class.images += 1;
+                class.correct += usize::from(verdict.answer(sample).class == label);
             }
-            Ok(())
+            scored.iter_mut().zip(verdict.novelty).for_each(|(all, it)| all.add(sample, it));
         })?;
         let correct: usize = classes.iter().map(|class| class.correct).sum();
-        Ok(Evaluation { accuracy: correct as f64 / data.len().max(1) as f64, classes })
+        let detection = scored.map(|scored| scored.detection());
+        if let Some(unseen) = detection.as_ref().map(|it| &it.defects).filter(|it| !it.is_empty()) {
+            self.context().warn(format_args!(
+                "the accuracy leaves out the labels that the model has no class for: {}",
+                some_of(unseen.iter().map(|it| &it.name))
+            ));
+        }
+        let mut evaluation = Evaluation { accuracy: 0.0, classes, detection };
+        evaluation.accuracy = correct as f64 / evaluation.samples().max(1) as f64;
+        evaluation.warning().into_iter().for_each(|warning| self.context().warn(warning));
+        Ok(evaluation)
     }
 }
 
 /// Each sample's place in `classes`.
 pub(crate) fn labels_among(data: &Dataset, classes: &[String]) -> Result<Vec<u32>> {
     let labels = data.labels().ok_or_else(|| {
-        Error::file(data.path(), "has no labels to score against; see --labels in `stmg help eval`")
+        Error::file(data.path(), "has no labels to score against; give `labels` or `label_column`")
     })?;
     labels.indices_in(classes).in_file(data.path())
 }

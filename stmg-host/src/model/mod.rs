@@ -1,28 +1,67 @@
 //! A model file in memory.
 
+mod cases;
+mod clips;
+mod cost;
 mod engine;
+pub(crate) mod estimate;
 mod evaluation;
+mod file;
+mod footprint;
+mod forward;
+mod hidden;
+mod input;
+pub(crate) mod instructions;
+mod int8;
+mod matching;
 mod notes;
+mod novelty;
+mod outcome;
+pub(crate) mod picture;
+mod predict;
+mod ranges;
 mod runner;
+mod timeline;
+mod verdict;
+mod watch;
 mod weights;
 
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use stmg_core::internal::{Draft, File, Header, Precision};
-use stmg_core::{Architecture, Resize};
+use stmg_core::{Architecture, Resize, Signal, Smoothing};
 
+use crate::base::door::{File, Header, Precision};
+
+#[cfg(feature = "cli")]
+pub(crate) use cases::ranked;
+pub use cost::ChipCost;
+pub use estimate::Estimate;
 pub(crate) use evaluation::labels_among;
 pub use evaluation::{ClassResult, Evaluation};
-pub(crate) use notes::{ClassifierNotes, Notes, StageNotes};
+pub(crate) use file::{Outline, OwnedSection};
+pub use footprint::Footprint;
+pub(crate) use forward::Forward;
+pub(crate) use hidden::Hidden;
+pub(crate) use input::{InputStep, ScaleBytes};
+pub use int8::Int8Check;
+pub(crate) use notes::{ClassifierNotes, Doubt, Notes, StageNotes};
+pub use novelty::{Defect, Detection};
+pub(crate) use novelty::{Novelty, NoveltyNotes, Scored};
+pub(crate) use outcome::{End, Ending, Outcome};
+pub use predict::Answer;
+pub(crate) use ranges::{Ranges, StageRanges};
 pub use runner::Runner;
 pub(crate) use runner::image_at;
-pub(crate) use weights::{Head, StageWeights, Weights};
+pub use timeline::{Per, Segment};
+pub(crate) use verdict::Verdict;
+pub(crate) use watch::rounded;
+pub(crate) use weights::{Classifier, Head, StageWeights, Weights};
 
-use crate::aligned::Aligned;
-use crate::error::{Error, InFile, Result};
-use crate::output::OutputFile;
+use crate::base::aligned::Aligned;
+use crate::base::error::{Error, InFile, Result};
+use crate::base::output::OutputFile;
 
 /// A trained model: the bytes of an intact model file, f32 or int8.
 #[derive(Clone, Debug)]
@@ -31,7 +70,9 @@ pub struct Model {
     path: PathBuf,
     bytes: Aligned<u8>,
     header: Header,
+    input: InputStep,
     class_names: Vec<String>,
+    other_sections: Vec<OwnedSection>,
     notes: Notes,
 }
 
@@ -56,13 +97,24 @@ impl Model {
     fn parse(path: &Path, bytes: Aligned<u8>) -> Result<Self> {
         let file = File::parse(&bytes).in_file(path)?;
         let class_names = file.class_names().map(String::from).collect();
-        let notes = match file.notes {
-            [] => Notes::default(),
-            json => serde_json::from_slice(json)
-                .map_err(|cause| format!("its training notes are damaged: {cause}"))
-                .in_file(path)?,
-        };
-        Ok(Self { path: path.into(), header: file.header, class_names, notes, bytes })
+        // Inference needs nothing from the notes, so damaged ones count as none.
+        let notes: Notes = serde_json::from_slice(file.notes).unwrap_or_default();
+        let mut input = InputStep::read(&file).in_file(path)?;
+        if input.names.is_empty() && notes.columns.len() == input.shape.channels {
+            // The first format has a table's columns in its notes.
+            input.names.clone_from(&notes.columns);
+        }
+        let (header, other_sections) = (file.header, OwnedSection::others_in(&file));
+        let model =
+            Self { path: path.into(), header, input, class_names, other_sections, notes, bytes };
+        match model.header.precision {
+            Precision::Int8 => _ = model.int8()?,
+            Precision::F32 if model.float()?.has_finite_weights() => {}
+            Precision::F32 => {
+                return Err(Error::file(path, "has a weight that is NaN or infinite"));
+            }
+        }
+        Ok(model)
     }
 
     /// Writes the file whole, or leaves an earlier one as it was.
@@ -85,34 +137,28 @@ impl Model {
         &self.class_names
     }
 
+    /// The names of the columns that it reads, in order, if it was trained on a table or a log.
+    pub fn column_names(&self) -> &[String] {
+        &self.input.names
+    }
+
     /// How images of another size are brought to the model's input.
     pub fn resize(&self) -> Resize {
         self.header.resize
     }
 
-    /// The same model, scoring each image alone.
-    pub(crate) fn without_mirror_vote(&self) -> Result<Self> {
-        self.rewritten(|file| file.header.mirror_vote = false)
+    /// How a stream is cut into the model's inputs, if it was trained on sound or a sensor's log.
+    pub fn signal(&self) -> Option<Signal> {
+        self.input.signal
     }
 
-    /// The same f32 model without the training notes, which a device has no use for.
-    pub(crate) fn for_device(&self) -> Result<Self> {
-        self.float()?;
-        self.rewritten(|file| file.notes = &[])
+    /// How the results of a signal's windows become events.
+    pub fn smoothing(&self) -> Option<Smoothing> {
+        self.input.signal.map(|_| self.input.smoothing)
     }
 
-    fn rewritten(&self, change: impl FnOnce(&mut File)) -> Result<Self> {
-        let mut file = File::parse(&self.bytes).in_file(&self.path)?;
-        change(&mut file);
-        let draft = Draft {
-            header: file.header,
-            weight_bytes: file.weights.len(),
-            class_names: &file.class_names().collect::<Vec<_>>(),
-            notes: file.notes,
-        };
-        let mut bytes = Aligned::zeroed(draft.bytes());
-        draft.write(&mut bytes, |weights| weights.copy_from_slice(file.weights))?;
-        Self::parse(&self.path, bytes)
+    pub(crate) fn input(&self) -> &InputStep {
+        &self.input
     }
 
     pub(crate) fn path(&self) -> &Path {

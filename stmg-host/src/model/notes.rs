@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::export::int8::Ranges;
-use crate::learners::sparse_filtering::Outcome;
+use super::{Int8Check, NoveltyNotes, Outcome, OwnedSection, Ranges};
+use crate::base::door::Tag;
 
 /// Nothing here may depend on the clock, the threads or a path: a seed fixes the whole file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -12,13 +12,28 @@ pub(crate) struct Notes {
     /// The recipe, as TOML.
     pub recipe: String,
     pub seed: u64,
+    /// The seed of the stages, where they were kept from an earlier model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stage_seed: Option<u64>,
     /// The name of each input, for a model that was trained on a table.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub columns: Vec<String>,
     pub stages: Vec<StageNotes>,
     pub classifier: Option<ClassifierNotes>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub novelty: Option<NoveltyNotes>,
     /// What export to int8 needs.
     pub ranges: Option<Ranges>,
+    /// How the int8 form did on training samples.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub int8: Option<Int8Check>,
+}
+
+impl Notes {
+    pub(super) fn section(&self) -> OwnedSection {
+        let bytes = serde_json::to_vec(self).expect("the notes are plain data");
+        OwnedSection { tag: Tag::NOTES, bytes }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -45,4 +60,21 @@ pub(crate) struct ClassifierNotes {
     /// The accuracy on held-out training images, where there were some.
     pub validation_accuracy: Option<f64>,
     pub validation_images: usize,
+    pub validation_scenes: Option<usize>,
+    pub validation_interval: Option<[f64; 2]>,
+    pub validation_balanced_accuracy: Option<f64>,
+    /// The training labels that validation believes least, the least first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub doubts: Vec<Doubt>,
+}
+
+/// A training sample that a classifier which never saw it gave another class.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Doubt {
+    /// Its name within the data.
+    pub name: String,
+    pub label: usize,
+    pub class: usize,
+    pub confidence: f32,
 }

@@ -3,15 +3,18 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
-use stmg_core::internal::Precision;
 use stmg_core::{Image, Layout};
 
 use super::Model;
 use super::engine::Engine;
-use crate::aligned::Aligned;
+use super::forward::may_narrow;
+use crate::base::aligned::Aligned;
+use crate::base::door::Precision;
+use crate::base::door::int8::Products;
+use crate::base::error::{Error, InFile, Result};
+use crate::base::monitor::Monitor;
+use crate::base::options::{Context, RunOptions};
 use crate::data::{Dataset, Images, Pixels};
-use crate::error::{Error, InFile, Result};
-use crate::options::RunOptions;
 
 /// The input and output values of one chunk of a data set: what bounds a streaming job's memory.
 const CHUNK_VALUES: usize = 1 << 22;
@@ -24,30 +27,49 @@ const TASKS: usize = 8;
 pub struct Runner<'a> {
     model: &'a Model,
     engine: Engine<'a>,
-    narrow_filters: Option<Aligned<u8>>,
-    pub(super) options: RunOptions,
+    /// The filters as a desktop's integer products want them.
+    filters: Option<Aligned<u8>>,
+    context: Context,
 }
 
 impl Model {
     /// Prepares the model to run.
     pub fn runner(&self, options: &RunOptions) -> Result<Runner<'_>> {
+        self.runner_in(&Context::new(options, Monitor::default()))
+    }
+
+    /// The same within a job, which then gets the runner's progress and warnings.
+    pub(crate) fn runner_in(&self, options: &Context) -> Result<Runner<'_>> {
+        let context = options.clone();
         if self.header().precision == Precision::Int8 {
-            let int8 = self.int8()?.with_backend(options.backend).with_bytes_as_values();
+            let (int8, products) = (self.int8()?, Products::of(options.backend));
+            let mut filters = Aligned::zeroed(int8.prepared_bytes(&products));
+            int8.write_prepared(&products, &mut filters)?;
             let engine = Engine::Int8(int8, int8.feature_scales().collect());
-            return Ok(Runner { model: self, engine, narrow_filters: None, options: *options });
+            return Ok(Runner { model: self, engine, filters: Some(filters), context });
         }
         let float = self.float()?.with_backend(options.backend);
-        // Without contrast normalisation, an offset in the input would use up the 16 bits.
-        let normalises = self.architecture().stages()[0].contrast_epsilon.is_some();
-        let mut narrow_filters = None;
-        if normalises && !options.exact {
-            float.write_narrow(narrow_filters.insert(Aligned::zeroed(float.narrow_bytes())))?;
+        let mut filters = None;
+        if may_narrow(self.architecture().stages(), options) {
+            float.write_narrow(filters.insert(Aligned::zeroed(float.narrow_bytes())))?;
         }
-        Ok(Runner { model: self, engine: Engine::Float(float), narrow_filters, options: *options })
+        Ok(Runner { model: self, engine: Engine::Float(float), filters, context })
     }
 }
 
 impl Runner<'_> {
+    /// The same runner, with a monitor that hears of its progress and may cancel it.
+    #[must_use]
+    pub fn monitored(mut self, monitor: &Monitor) -> Self {
+        self.context.monitor = monitor.for_new_job();
+        self
+    }
+
+    /// What the user should know about the data that has been run so far.
+    pub fn warnings(&self) -> Vec<String> {
+        self.context.monitor.warnings()
+    }
+
     /// The features, one row for each image.
     pub fn features(&self, images: &Images) -> Result<Vec<f32>> {
         let width = self.model.architecture().features();
@@ -68,6 +90,10 @@ impl Runner<'_> {
 
     pub(crate) fn model(&self) -> &Model {
         self.model
+    }
+
+    pub(crate) fn context(&self) -> &Context {
+        &self.context
     }
 
     /// The number of classes, or an error for a model with no classifier.
@@ -107,28 +133,38 @@ impl Runner<'_> {
         if expected != given {
             return Err(Error::file(data.path(), stmg_core::Error::Shape { expected, given }));
         }
-        let bar = self.options.progress().bar(step, data.len());
+        data.forward_warnings(&self.context);
+        let bar = self.context.monitor.bar(step, data.len());
+        let mut watch = self.model.range_watch();
         for range in self.chunks(data.len()) {
-            job(range.clone(), &data.read(range.clone())?)?;
-            bar.advance(range.len());
+            let images = data.read(range.clone())?;
+            watch.see(&images);
+            job(range.clone(), &images)?;
+            bar.advance(range.len())?;
         }
-        bar.finish(format_args!("{} images", data.len()));
+        watch.warning(data).into_iter().for_each(|warning| self.context.warn(warning));
+        bar.finish(format_args!("{} samples", data.len()));
         Ok(())
     }
 
-    fn ready(&self) -> Result<Engine<'_>> {
-        Ok(match (&self.engine, &self.narrow_filters) {
+    pub(super) fn ready(&self) -> Result<Engine<'_>> {
+        Ok(match (&self.engine, &self.filters) {
             (Engine::Float(float), Some(filters)) => Engine::Float(float.with_narrow(filters)?),
-            (engine, _) => engine.clone(),
+            (Engine::Int8(int8, scales), Some(filters)) => {
+                let products = Products::of(self.context.backend);
+                Engine::Int8(int8.with_prepared(&products, filters)?, scales.clone())
+            }
+            (engine, None) => engine.clone(),
         })
     }
 
-    fn each_row(
+    pub(super) fn each_row(
         &self,
         out: &mut [f32],
         width: usize,
         job: impl Fn(usize, &mut [u8], &mut [f32]) -> Result<(), stmg_core::Error> + Sync,
     ) -> Result<()> {
+        self.context.monitor.check()?;
         let rows = (out.len() / width).div_ceil(TASKS * rayon::current_num_threads()).max(1);
         let scratch_bytes = self.ready()?.scratch_bytes();
         let scratch = || vec![0; scratch_bytes];

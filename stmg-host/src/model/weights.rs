@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use stmg_core::internal::{Draft, Header, Part, Precision, Slot, weight_bytes, write_weights};
-use stmg_core::{Architecture, Resize, Shape, Stage};
+use stmg_core::{Architecture, Shape, Stage};
 
-use super::{Model, Notes};
-use crate::aligned::Aligned;
-use crate::error::Result;
-use crate::matrix::Matrix;
+use super::{Hidden, InputStep, Model, Notes, Outline};
+use crate::base::door::{Header, Part, Precision, Slot, write_weights};
+use crate::base::error::Result;
+use crate::base::matrix::Matrix;
 
 #[derive(Clone, Debug)]
 pub(crate) struct StageWeights {
@@ -18,9 +17,9 @@ pub(crate) struct StageWeights {
     pub parts: HashMap<Part, Matrix>,
 }
 
-/// The classifier.
+/// The linear head.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Head {
+pub(crate) struct Classifier {
     pub class_names: Vec<String>,
     /// Features × classes.
     pub weights: Matrix,
@@ -28,16 +27,46 @@ pub(crate) struct Head {
     pub mirror_vote: bool,
 }
 
+/// What makes an answer of the features. A model has at most one of each kind.
+#[derive(Clone, Debug)]
+pub(crate) enum Head {
+    Linear(Classifier),
+    /// It follows the linear head, whose classes it has.
+    Hidden(Hidden),
+}
+
+impl Head {
+    fn add_to(&self, outline: &mut Outline) -> Result<()> {
+        match self {
+            Self::Linear(Classifier { class_names, mirror_vote, .. }) => {
+                let header = &mut outline.header;
+                header.architecture = header.architecture.with_classes(class_names.len())?;
+                (header.mirror_vote, outline.class_names) = (*mirror_vote, class_names.clone());
+            }
+            Self::Hidden(head) => {
+                outline.sections.push(head.section(&outline.header.architecture)?)
+            }
+        }
+        Ok(())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Weights {
-    pub input: Shape,
-    pub resize: Resize,
+    pub input: InputStep,
     pub stages: Vec<StageWeights>,
-    pub head: Head,
+    /// Whether each channel's level and spread follow the stages' features.
+    pub levels: bool,
+    pub heads: Vec<Head>,
 }
 
 impl Weights {
-    /// A model's stages, without its classifier.
+    /// Stages that read samples of this shape as they are, with no head.
+    pub fn new(input: Shape, stages: Vec<StageWeights>) -> Self {
+        Self { input: InputStep::plain(input), stages, levels: false, heads: Vec::new() }
+    }
+
+    /// All that gives a model's features, without its heads.
     pub fn stages_of(model: &Model) -> Result<Self> {
         let float = model.float()?;
         let matrix = |slot| {
@@ -49,37 +78,40 @@ impl Weights {
             let parts = Part::ALL.map(|part| (part, matrix(Slot::Stage(index, part))));
             StageWeights { stage, parts: parts.into() }
         });
-        let (input, resize) = (model.architecture().input(), model.resize());
-        Ok(Self { input, resize, stages: stages.collect(), head: Head::default() })
+        let (input, levels) = (model.input().clone(), model.architecture().has_levels());
+        Ok(Self { input, stages: stages.collect(), levels, heads: Vec::new() })
+    }
+
+    pub fn classifier(&self) -> Option<&Classifier> {
+        self.heads.iter().find_map(|head| match head {
+            Head::Linear(classifier) => Some(classifier),
+            Head::Hidden(_) => None,
+        })
+    }
+
+    /// The shape of the model, without its heads.
+    pub fn architecture(&self) -> Result<Architecture> {
+        let stages: Vec<_> = self.stages.iter().map(|weights| weights.stage).collect();
+        let architecture = Architecture::new(self.input.shape, &stages, 0)?;
+        Ok(if self.levels { architecture.with_levels()? } else { architecture })
     }
 
     pub fn to_model(&self, notes: &Notes) -> Result<Model> {
-        let Self { input, resize, stages, head } = self;
-        let shapes: Vec<_> = stages.iter().map(|weights| weights.stage).collect();
-        let architecture = Architecture::new(*input, &shapes, head.class_names.len())?;
-        let (mirror_vote, precision) = (head.mirror_vote, Precision::F32);
-        let draft = Draft {
-            header: Header { architecture, precision, mirror_vote, resize: *resize },
-            weight_bytes: weight_bytes(&architecture),
-            class_names: &head.class_names.iter().map(String::as_str).collect::<Vec<_>>(),
-            notes: &serde_json::to_vec(notes).expect("the notes are plain data"),
-        };
-        let mut bytes = Aligned::zeroed(draft.bytes());
-        let mut is_finite = true;
-        draft.write(&mut bytes, |out| {
-            write_weights(&architecture, out, |slot, row, column| {
-                let value = match slot {
-                    Slot::Stage(index, part) => stages[index].parts[&part][row][column],
-                    Slot::Classifier => head.weights[column][row],
-                    Slot::ClassifierBias => head.bias[column],
-                };
-                is_finite &= value.is_finite();
-                value
+        let (architecture, resize) = (self.architecture()?, self.input.resize);
+        let header = Header { architecture, precision: Precision::F32, mirror_vote: false, resize };
+        let mut outline =
+            Outline { header, class_names: Vec::new(), sections: self.input.sections() };
+        self.heads.iter().try_for_each(|head| head.add_to(&mut outline))?;
+        outline.sections.push(notes.section());
+
+        let none = Classifier::default();
+        let classifier = self.classifier().unwrap_or(&none);
+        outline.to_model(Path::new("model"), |out| {
+            write_weights(&outline.header.architecture, out, |slot, row, column| match slot {
+                Slot::Stage(index, part) => self.stages[index].parts[&part][row][column],
+                Slot::Classifier => classifier.weights[column][row],
+                Slot::ClassifierBias => classifier.bias[column],
             });
-        })?;
-        if !is_finite {
-            return Err(stmg_core::Error::NotFinite.into());
-        }
-        Model::parse(Path::new("model"), bytes)
+        })
     }
 }

@@ -1,41 +1,15 @@
 //! The part of a stage's settings that is sparse filtering's.
 
-use clap::ValueEnum;
-use serde::{Deserialize, Serialize};
-use stmg_core::internal::Objective;
 use stmg_core::{Activation, Stage};
 
-use super::{Encoder, StageRecipe, require, require_not_negative};
-use crate::error::Result;
-use crate::learners::Learner;
+use super::{Encoding, Learner, Nonlinearity, StageRecipe};
+use crate::base::door::Objective;
 
 /// On image patches, accuracy peaks about here, long before the loss settles.
 const FEW_ITERATIONS: usize = 10;
 const MANY_ITERATIONS: usize = 100;
 
-/// What sparse filtering passes each response through.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Nonlinearity {
-    /// √(z² + 10⁻⁸)
-    SoftAbs,
-    /// max(0, z)
-    Relu,
-    /// max(0, z)²
-    SquaredRelu,
-    /// 1 / (1 + e⁻ᶻ)
-    Sigmoid,
-}
-
 impl StageRecipe {
-    pub(super) fn check_sparse_filtering(&self) -> Result<()> {
-        require(self.iterations() <= 100_000, "iterations", "must be at most 100,000")?;
-        require((1..=1000).contains(&self.restarts), "restarts", "must be from 1 to 1,000")?;
-        require(self.tied < self.filters, "tied", "must be fewer than the filters")?;
-        require_not_negative(self.lambda_d, "lambda_d")?;
-        require_not_negative(self.lambda_a, "lambda_a")
-    }
-
     /// The most iterations in a run.
     pub fn iterations(&self) -> usize {
         let needs_many = self.roundness_stop || self.tied > 0;
@@ -81,7 +55,7 @@ impl StageRecipe {
 
     /// Gives `stage` sparse filtering's own encoder, if these settings ask for it.
     pub(super) fn encode_by_sparse_filtering(&self, stage: &mut Stage) {
-        if (self.learner, self.encoder) == (Learner::SparseFiltering, Encoder::Native) {
+        if (self.learner, self.encoder) == (Learner::SparseFiltering, Encoding::Native) {
             stage.activation = self.objective().activation;
             (stage.unit_length, stage.keep_contrast) = (true, false);
             // The other sign would repeat each feature.

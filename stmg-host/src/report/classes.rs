@@ -141,7 +141,7 @@ pub(super) fn answers(tally: &Tally, names: &[String]) -> Markup {
     }
 }
 
-fn bar(share: Option<f64>) -> Markup {
+pub(super) fn bar(share: Option<f64>) -> Markup {
     html! {
         td.bar {
             span { (share.map_or("–".into(), percent)) }

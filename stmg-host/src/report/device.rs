@@ -1,18 +1,17 @@
 //! The flash and RAM that the model takes on a device.
 
 use maud::{Markup, html};
-use stmg_core::internal::{Precision, int8};
 
 use super::grouped;
-use crate::export::Footprint;
+use crate::base::door::int8;
 use crate::model::Model;
 
 pub(super) fn memory(model: &Model) -> Markup {
     let architecture = model.architecture();
     let refusal = int8::check(architecture).err();
     let forms = [
-        refusal.is_none().then_some(("int8", Precision::Int8)),
-        (model.header().precision == Precision::F32).then_some(("f32", Precision::F32)),
+        model.int8_footprint().map(|sizes| ("int8", sizes)),
+        (!model.is_int8()).then(|| ("f32", model.footprint())),
     ];
     html! {
         section {
@@ -26,8 +25,7 @@ pub(super) fn memory(model: &Model) -> Markup {
                     th { "Form" }
                     @for title in ["Flash", "RAM", "Scratch", "One image"] { th.number { (title) } }
                 }
-                @for (name, precision) in forms.into_iter().flatten() {
-                    @let sizes = Footprint::of(architecture, model.class_names(), precision);
+                @for (name, sizes) in forms.into_iter().flatten() {
                     tr {
                         td { (name) }
                         td.number { b { (grouped(sizes.flash_bytes)) } }

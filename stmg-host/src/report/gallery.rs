@@ -3,37 +3,28 @@
 use image::{Rgb, RgbImage, imageops};
 use maud::{Markup, html};
 
+use super::signals::sound;
 use super::tally::{Case, SHOWN, Tally};
 use super::{data_url, percent};
-use crate::data::{Dataset, Pixels};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::data::{Dataset, Images, Pixels};
 
 /// The longest side of a stored picture, and the most points of a vector's line.
 const LARGEST_SIDE: u32 = 192;
 const MOST_POINTS: usize = 512;
 
-/// The worst mistakes or, without labels, the closest calls.
+/// The closest calls of data without labels. With labels, it is for a tally with no mistakes.
 pub(super) fn cases(tally: &Tally, data: &Dataset, names: &[String]) -> Result<Markup> {
     let caption = |case: &Case| {
         html! {
-            @if let Some(label) = case.label { b title=(names[label]) { (names[label]) } }
             @let chosen = &names[case.prediction.class];
-            span.wrong[case.label.is_some()] title=(chosen) {
-                @if case.label.is_some() { "→ " }
-                (chosen)
-            }
+            span title=(chosen) { (chosen) }
             small { (percent(case.prediction.confidence.into())) " sure" }
         }
     };
-    let (title, note) = match (data.labels(), tally.cases.len()) {
-        (None, _) => {
-            ("Closest calls", "The samples that the model is least sure of: label these first.")
-        }
-        (_, 0) => ("Worst mistakes", "The model made no mistakes on this data."),
-        _ => (
-            "Worst mistakes",
-            "The label, and the answer that beat it by the most. Wrong labels show up here too.",
-        ),
+    let (title, note) = match data.labels() {
+        None => ("Closest calls", "The samples that the model is least sure of."),
+        Some(_) => ("Worst mistakes", "The model made no mistakes on this data."),
     };
     section(title, note, data, tally.cases.iter().map(|case| (case.index, caption(case))))
 }
@@ -55,7 +46,7 @@ fn section(
         section {
             h2 { (title) }
             p.note { (note) }
-            .gallery {
+            .gallery.wide[data.signal().is_some()] {
                 @for (index, caption) in samples {
                     @let name = data.sample_name(index);
                     figure {
@@ -71,27 +62,42 @@ fn section(
     })
 }
 
-fn picture(data: &Dataset, index: usize) -> Result<Markup> {
-    let (shape, images) = (data.shape(), data.read(index..index + 1)?);
-    let is_vector = shape.height * shape.width == 1;
-    let levels = match images.pixels() {
-        Pixels::U8(bytes) if !is_vector => bytes.clone(),
-        Pixels::U8(bytes) => stretched(bytes),
-        Pixels::F32(floats) => stretched(floats),
-    };
-    if is_vector {
-        return Ok(line(&levels));
+pub(super) fn picture(data: &Dataset, index: usize) -> Result<Markup> {
+    Ok(html! { (drawing(data, index)?) (sound(data, index)?) })
+}
+
+pub(super) fn drawing(data: &Dataset, index: usize) -> Result<Markup> {
+    if data.windowed().is_some() {
+        return super::signals::drawing(data, index);
     }
-    let channels = if shape.channels >= 3 { [0, 1, 2] } else { [0; 3] };
-    let (width, height) = (shape.width as u32, shape.height as u32);
-    let mut picture = RgbImage::from_fn(width, height, |x, y| {
-        let pixel = &levels[(y * width + x) as usize * shape.channels..];
-        Rgb(channels.map(|channel| pixel[channel]))
-    });
+    let (shape, image) = (data.shape(), data.read(index..index + 1)?);
+    if shape.height * shape.width == 1 {
+        return Ok(line(&match image.pixels() {
+            Pixels::U8(bytes) => stretched(bytes),
+            Pixels::F32(floats) => stretched(floats),
+        }));
+    }
+    let mut picture = photo(&image);
+    let (width, height) = picture.dimensions();
     if let shrink @ 2.. = width.max(height).div_ceil(LARGEST_SIDE) {
         picture = imageops::thumbnail(&picture, width.div_ceil(shrink), height.div_ceil(shrink));
     }
     Ok(html! { img alt=(format!("Sample {index}")) src=(data_url(&picture)); })
+}
+
+/// One image, at its own size.
+pub(super) fn photo(image: &Images) -> RgbImage {
+    let levels = match image.pixels() {
+        Pixels::U8(bytes) => bytes.clone(),
+        Pixels::F32(floats) => stretched(floats),
+    };
+    let shape = image.shape();
+    let channels = if shape.channels >= 3 { [0, 1, 2] } else { [0; 3] };
+    let (width, height) = (shape.width as u32, shape.height as u32);
+    RgbImage::from_fn(width, height, |x, y| {
+        let pixel = &levels[(y * width + x) as usize * shape.channels..];
+        Rgb(channels.map(|channel| pixel[channel]))
+    })
 }
 
 /// Values on any scale, spread from black to white.

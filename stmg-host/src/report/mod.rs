@@ -2,34 +2,82 @@
 
 mod classes;
 mod device;
+mod disturbances;
+mod evidence;
 mod gallery;
+mod mistakes;
+mod novelty;
+mod signals;
 mod tally;
 mod training;
+
+use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use image::RgbImage;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use crate::base::error::Result;
+use crate::base::output::OutputFile;
 use crate::data::Dataset;
-use crate::error::Result;
-use crate::model::Model;
-use crate::options::RunOptions;
-use crate::picture::png;
+use crate::model::estimate::interval;
+use crate::model::picture::png;
+use crate::model::{Detection, Model, Runner};
+pub use disturbances::Disturbance;
+use novelty::Survey;
 use tally::Tally;
 
 /// The page runs no script and fetches nothing, and the browser is told to hold it to that.
-const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
+const POLICY: &str =
+    "default-src 'none'; img-src data:; media-src data:; style-src 'unsafe-inline'";
 
-pub(crate) struct Page {
+/// A page on a model, and on how it does on some data.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// The whole page. It needs no other file.
     pub html: String,
     /// Where the data has labels and the model a classifier.
     pub accuracy: Option<f64>,
+    /// For labelled pictures: the accuracy as they are, and then under each change.
+    pub disturbances: Vec<Disturbance>,
+    /// Where the data has labels and the model a novelty head.
+    pub detection: Option<Detection>,
 }
 
-pub(crate) fn report(model: &Model, data: &Dataset, run: &RunOptions) -> Result<Page> {
-    let (runner, names) = (model.runner(run)?, model.class_names());
-    let tally = (!names.is_empty()).then(|| Tally::of(&runner, data)).transpose()?;
+impl Runner<'_> {
+    /// Runs the model on `data`, and describes both.
+    pub fn report(&self, data: &Dataset) -> Result<Report> {
+        report(self, data, None)
+    }
+
+    /// The same, with the samples of `train` that are most like each mistake.
+    pub fn report_beside(&self, data: &Dataset, train: Option<&Dataset>) -> Result<Report> {
+        report(self, data, train)
+    }
+
+    /// Writes that page whole, to a file that is neither the model nor a part of the data.
+    pub fn write_report(
+        &self,
+        data: &Dataset,
+        train: Option<&Dataset>,
+        out: impl AsRef<Path>,
+    ) -> Result<Report> {
+        [data].into_iter().chain(train).try_for_each(|data| data.spare(out.as_ref()))?;
+        let file = OutputFile::sparing(out.as_ref(), [&self.model().path().into()])?;
+        let page = report(self, data, train)?;
+        file.write_all_and_commit(page.html.as_bytes()).map(|()| page)
+    }
+}
+
+fn report(runner: &Runner, data: &Dataset, train: Option<&Dataset>) -> Result<Report> {
+    let (model, names) = (runner.model(), runner.model().class_names());
+    let survey = model.novelty_grid().map(|_| Survey::of(runner, data)).transpose()?;
+    // A label that the model has no class for counts only for its novelty head.
+    let is_tallied = !names.is_empty() && (survey.is_none() || model.knows_all_of(data));
+    let tally = is_tallied.then(|| Tally::of(runner, data)).transpose()?;
     let accuracy = tally.as_ref().and_then(Tally::accuracy);
+    let disturbances = if is_tallied { disturbances::measure(runner, data)? } else { Vec::new() };
     let title = model.path().file_name().unwrap_or_default().to_string_lossy();
     let page = html! {
         (DOCTYPE)
@@ -46,17 +94,26 @@ pub(crate) fn report(model: &Model, data: &Dataset, run: &RunOptions) -> Result<
                     h1 { (title) }
                     p {
                         "On " bdi { (data.path().display()) } ": "
-                        (grouped(data.len())) " samples of " (data.shape())
+                        (grouped(data.len())) " samples"
+                        @match data.windowed() {
+                            Some(windowed) => { "; " (windowed.cut) }
+                            None => { " of " (data.shape()) }
+                        }
                     }
                 }
-                (summary(model, accuracy, data.len()))
+                (summary(model, tally.as_ref()))
                 @if let Some(tally) = &tally {
                     @if accuracy.is_some() { (classes::confusion(tally, names)) }
                     @else { (classes::answers(tally, names)) }
-                    (gallery::cases(tally, data, names)?)
-                } @else {
+                    (disturbances::section(&disturbances))
+                    @if accuracy.is_some() && !tally.cases.is_empty() {
+                        (mistakes::section(runner, &tally.cases, data, train)?)
+                    } @else { (gallery::cases(tally, data, names)?) }
+                } @else if survey.is_none() {
                     (gallery::spread(data)?)
                 }
+                @if let Some(survey) = &survey { (survey.section(runner)?) }
+                (training::doubts(model))
                 (training::filters(model)?)
                 (training::curves(model))
                 (device::memory(model))
@@ -65,33 +122,43 @@ pub(crate) fn report(model: &Model, data: &Dataset, run: &RunOptions) -> Result<
             }
         }
     };
-    Ok(Page { html: page.into_string(), accuracy })
+    let detection = survey.and_then(|survey| survey.detection());
+    Ok(Report { html: page.into_string(), accuracy, disturbances, detection })
 }
 
-fn summary(model: &Model, accuracy: Option<f64>, samples: usize) -> Markup {
+fn summary(model: &Model, tally: Option<&Tally>) -> Markup {
     let architecture = model.architecture();
-    let views = if model.header().mirror_vote { 2 } else { 1 };
+    let votes = model.header().mirror_vote;
     html! {
         .tiles {
-            @if let Some(accuracy) = accuracy {
-                @let [low, high] = tally::interval(accuracy, samples).map(percent);
-                (tile("Accuracy", &percent(accuracy), &format!("95% interval: {low} to {high}")))
+            @if let Some((tally, accuracy)) = tally.zip(tally.and_then(Tally::accuracy)) {
+                @let samples = tally.labelled.iter().sum::<usize>() as f64;
+                @let detail = reach(interval(accuracy, samples), tally.balanced_accuracy());
+                (tile("Accuracy", &percent(accuracy), &detail))
             }
-            @if let Some(notes) = &model.notes().classifier {
-                @let training = format!("{} on its training data", percent(notes.train_accuracy));
-                @if let Some(validation) = notes.validation_accuracy {
-                    (tile("Validation in training", &percent(validation), &training))
-                }
+            @if let Some(estimate) = model.estimate() {
+                @let detail = format!(
+                    "{}; from {} scenes or groups",
+                    reach(estimate.interval, estimate.balanced_accuracy),
+                    grouped(estimate.scenes),
+                );
+                (tile("Estimated in training", &percent(estimate.accuracy), &detail))
             }
             @let classes = match architecture.classes() {
                 0 => "with no classifier".into(),
                 classes => format!("for {} classes", grouped(classes)),
             };
             (tile("Features", &grouped(architecture.features()), &classes))
-            @let each = if views == 2 { "a sample, with its mirror image" } else { "a sample" };
-            (tile("Multiply-adds", &grouped(views * architecture.multiply_adds()), each))
+            @let each = if votes { "a sample, with its mirror image" } else { "a sample" };
+            (tile("Multiply-adds", &grouped(model.multiply_adds()), each))
         }
     }
+}
+
+fn reach(interval: [f64; 2], balanced: Option<f64>) -> String {
+    let [low, high] = interval.map(percent);
+    let balanced = balanced.map(|it| format!("; balanced over the classes: {}", percent(it)));
+    format!("95% interval: {low} to {high}{}", balanced.unwrap_or_default())
 }
 
 fn tile(title: &str, figure: &str, detail: &str) -> Markup {

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use stmg_core::Prediction;
 
+use crate::base::error::Result;
 use crate::data::Dataset;
-use crate::error::Result;
+use crate::model::estimate::balanced_accuracy;
 use crate::model::{Runner, labels_among};
 
 /// How many samples the page shows as pictures.
@@ -36,11 +37,8 @@ impl Tally {
         let (width, names) = (runner.classes()?, runner.model().class_names());
         let labels = data.labels().map(|_| labels_among(data, names)).transpose()?;
         let mut tally = Self::new(width);
-        runner.stream("Testing", data, |range, images| {
-            for (index, scores) in range.zip(runner.scores(images)?.chunks_exact(width)) {
-                tally.add(index, labels.as_ref().map(|labels| labels[index] as usize), scores);
-            }
-            Ok(())
+        runner.each_case("Testing", data, |index, scores| {
+            tally.add(index, labels.as_ref().map(|labels| labels[index] as usize), scores);
         })?;
         Ok(tally)
     }
@@ -71,19 +69,18 @@ impl Tally {
         self.confusion.get(&[label, chosen]).copied().unwrap_or(0)
     }
 
+    /// The mean of the classes' accuracies, if they are uneven.
+    pub fn balanced_accuracy(&self) -> Option<f64> {
+        let classes = self.labelled.iter().enumerate();
+        balanced_accuracy(classes.map(|(class, &samples)| [samples, self.count(class, class)]))
+    }
+
     /// The share that is right, if there are labels.
     pub fn accuracy(&self) -> Option<f64> {
         let correct: usize = (0..self.chosen.len()).map(|class| self.count(class, class)).sum();
         let total: usize = self.labelled.iter().sum();
         (total > 0).then(|| correct as f64 / total as f64)
     }
-}
-
-/// Wilson's 95% interval for a share that was measured on `count` samples.
-pub(super) fn interval(share: f64, count: usize) -> [f64; 2] {
-    let pull = 1.96f64.powi(2) / count as f64;
-    let reach = (pull * share * (1.0 - share) + pull * pull / 4.0).sqrt();
-    [-reach, reach].map(|side| ((share + pull / 2.0 + side) / (1.0 + pull)).clamp(0.0, 1.0))
 }
 
 #[cfg(test)]
@@ -112,10 +109,5 @@ mod tests {
         }
         assert_eq!((indices(&tally), tally.accuracy()), (vec![1, 2, 0], None));
         assert_eq!(tally.chosen, [1, 2]);
-    }
-
-    #[test]
-    fn the_interval_is_wilsons() {
-        assert_eq!(interval(0.9, 100).map(|end| (1000.0 * end).round()), [826.0, 945.0]);
     }
 }

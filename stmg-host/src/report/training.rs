@@ -1,13 +1,13 @@
 //! What the model file says of itself: its filters, learning curves and stages.
 
 use maud::{Markup, PreEscaped, html};
-use stmg_core::internal::{Geometry, Part, Precision, Slot};
 
-use super::{data_url, grouped};
-use crate::error::Result;
+use super::{data_url, grouped, percent};
+use crate::base::door::{Geometry, Part, Precision, Slot};
+use crate::base::error::Result;
+use crate::base::plot::Chart;
 use crate::model::Model;
-use crate::picture::{filter_shape, learned_filters, mosaic};
-use crate::plot::Chart;
+use crate::model::picture::{filter_shape, learned_filters, mosaic};
 
 const FILTERS_IN_A_ROW: usize = 20;
 /// The most filters, and the most weights in all, to draw from the model's own weights.
@@ -31,7 +31,7 @@ pub(super) fn filters(model: &Model) -> Result<Markup> {
                 @if shown < total { (shown) " of the" } @else { "The" }
                 " first stage's " (grouped(total)) " filters, " (form) ". Mid grey is zero."
             }
-            img.filters alt="The first stage's filters" src=(data_url(&picture));
+            .scroll { img.filters alt="The first stage's filters" src=(data_url(&picture)); }
         }
     })
 }
@@ -50,6 +50,34 @@ fn applied_filters(model: &Model) -> Result<Vec<Vec<f32>>> {
         let filters = model.float()?.tensor(Slot::Stage(0, Part::Filters));
         all(&|row, filter| filters.get(row, filter))
     })
+}
+
+/// The training labels that validation believed least.
+pub(super) fn doubts(model: &Model) -> Markup {
+    let doubts = model.notes().classifier.as_ref().map_or(&[][..], |notes| &notes.doubts);
+    let name = |class: usize| model.class_names().get(class).map_or("–", String::as_str);
+    html! {
+        @if !doubts.is_empty() {
+            section {
+                h2 { "Training labels to check" }
+                p.note {
+                    "A classifier that never saw these samples, nor their look-alikes, gave them "
+                    "another class. Wrong labels gather at the top, and hard samples below."
+                }
+                .scroll.tall { table.list {
+                    tr { th { "Sample" } th { "Label" } th { "Looks like" } th.number { "Sure" } }
+                    @for doubt in doubts {
+                        tr {
+                            td { bdi { (doubt.name) } }
+                            td { (name(doubt.label)) }
+                            td { (name(doubt.class)) }
+                            td.number { (percent(doubt.confidence.into())) }
+                        }
+                    }
+                } }
+            }
+        }
+    }
 }
 
 pub(super) fn curves(model: &Model) -> Markup {
@@ -93,7 +121,7 @@ pub(super) fn stages(model: &Model) -> Markup {
                         td { (index + 1) }
                         td { (learned.map_or("–", |learned| &learned.learner)) }
                         td { (geometry.input) }
-                        td { (stage.patch) " × " (stage.patch) }
+                        td { (geometry.axes[0].patch) " × " (geometry.axes[1].patch) }
                         td { (stage.grid[0]) " × " (stage.grid[1]) }
                         td.number { (grouped(stage.filters)) }
                         td.number { (learned.map_or("–".into(), |it| grouped(it.dead_filters))) }

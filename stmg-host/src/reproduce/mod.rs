@@ -1,20 +1,20 @@
-//! The papers' experiments, each printing what it measures beside what was published.
+//! The papers' experiments, each giving what it measures beside what was published.
 
-pub(crate) mod sparse_filtering;
-pub(crate) mod table1;
-pub(crate) mod table2;
-pub(crate) mod table3;
+mod sparse_filtering;
+mod table1;
+mod table2;
+mod table3;
 
 use std::path::Path;
 
-use stmg_core::internal::Sparsity;
-
+use crate::base::door::Sparsity;
+use crate::base::error::{Error, InFile, Result};
+use crate::base::output::OutputFile;
+use crate::choose::{RecipeSource, Trainer, TrainingData};
 use crate::data::{Dataset, Splits};
-use crate::error::{Error, InFile, Result};
-use crate::learners::Learner;
 use crate::model::{Model, Notes, Weights, image_at, labels_among};
-use crate::output::OutputFile;
-use crate::recipe::{Recipe, StageRecipe};
+use crate::recipe::Learner;
+use crate::recipe::{Overrides, Recipe, StageRecipe, require};
 use crate::train::{TrainOptions, train};
 
 /// Nh in the paper's second and third tables.
@@ -22,13 +22,58 @@ const SMALL_BANK: usize = 100;
 /// The patches that sparsity is measured on: about the paper's N.
 const SPARSITY_PATCHES: usize = 400_000;
 
-pub(crate) struct Experiment<'a> {
+struct Experiment<'a> {
     pub splits: Splits,
     pub options: TrainOptions,
-    /// Applies the user's flags, which can make an experiment smaller.
-    pub adjust: &'a (dyn Fn(&Recipe) -> Result<Recipe> + Sync),
+    /// They can make an experiment smaller.
+    pub overrides: &'a Overrides,
     /// Where plots and pictures go.
     pub folder: &'a Path,
+}
+
+/// What an experiment found.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Results {
+    /// As Markdown.
+    pub text: String,
+    /// The same figures, under the keys that `stmg reproduce --json` prints.
+    pub json: serde_json::Value,
+}
+
+/// An experiment of the papers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum Study {
+    /// Accuracy of STMG and its controls
+    Table1,
+    /// Lifetime and population sparsity
+    Table2,
+    /// The sweep of the inhibitor's strength
+    Table3,
+    /// Sparse filtering's experiments; with groups, its disentangling
+    SparseFiltering,
+}
+
+impl Study {
+    /// Runs it on the data at `path`, and writes its figures to `folder`. The study has recipes of
+    /// its own: the trainer gives the data's options, the overrides, the groups and the seed.
+    pub fn run(self, trainer: &Trainer, path: &Path, folder: &Path) -> Result<Results> {
+        let recipe = RecipeSource::Given(Recipe::preset("paper")?);
+        let TrainingData { train, test, .. } = Trainer { recipe, ..trainer.clone() }.open(path)?;
+        let options = trainer.options_for(&train)?;
+        let is_used = options.flagged.is_none() || self == Self::SparseFiltering;
+        require(is_used, "groups", "goes with the sparse-filtering study only")?;
+        let (splits, overrides) = (Splits { train, test, unlabelled: None }, &trainer.overrides);
+        let run = match self {
+            Self::Table1 => table1::run,
+            Self::Table2 => table2::run,
+            Self::Table3 => table3::run,
+            Self::SparseFiltering => sparse_filtering::run,
+        };
+        run(&Experiment { splits, options, overrides, folder }).map_err(|e| overrides.blame(e))
+    }
 }
 
 /// The paper's two measures.
@@ -40,32 +85,35 @@ struct Measures {
 impl Experiment<'_> {
     /// The test data, once it is known to go with the training data.
     fn test_data(&self) -> Result<&Dataset> {
-        let Splits { train, test } = &self.splits;
+        let Splits { train, test, .. } = &self.splits;
         let labels = train.labels().ok_or("has no labels").in_file(train.path())?;
-        let test = test.as_ref().ok_or("has no test split; give --test").in_file(train.path())?;
+        let test = test.as_ref().ok_or("has no test split; give `test`").in_file(train.path())?;
         labels_among(test, labels.classes()).map(|_| test)
     }
 
     /// Checks that a figure can be written, before the work that makes it.
     fn figure(&self, name: &str) -> Result<OutputFile> {
         std::fs::create_dir_all(self.folder).in_file(self.folder)?;
-        OutputFile::create(self.folder.join(name))
+        let (file, Splits { train, test, .. }) = (self.folder.join(name), &self.splits);
+        [train].into_iter().chain(test).try_for_each(|data| data.spare(&file))?;
+        OutputFile::create(file)
     }
 
-    /// The paper's recipe with this many filters, then the user's flags, then `change`.
+    /// The paper's recipe with this many filters, then the overrides, then `change`.
     fn paper_recipe(&self, filters: usize, change: impl Fn(&mut StageRecipe)) -> Result<Recipe> {
         let mut recipe = Recipe::preset("paper")?;
         recipe.stages[0].filters = filters;
-        let mut recipe = (self.adjust)(&recipe)?;
+        let mut recipe = self.overrides.apply(&recipe)?;
         change(&mut recipe.stages[0]);
         Ok(recipe)
     }
 
     /// Trains a model, and returns it with its test accuracy.
     fn measure(&self, name: &str, recipe: &Recipe) -> Result<(Model, f64)> {
-        self.options.run.progress().say(format_args!("\n{name}"));
+        self.options.context().monitor.say(format_args!("\n{name}"));
         let model = train(&self.splits.train, recipe, &self.options)?;
-        let accuracy = model.runner(&self.options.run)?.evaluate(self.test_data()?)?.accuracy;
+        let accuracy =
+            model.runner_in(&self.options.context())?.evaluate(self.test_data()?)?.accuracy;
         Ok((model, accuracy))
     }
 
@@ -80,7 +128,7 @@ impl Experiment<'_> {
         let width = stage.outputs();
 
         let model = weights.to_model(&Notes::default())?;
-        let (runner, data) = (model.runner(&self.options.run)?, &self.splits.train);
+        let (runner, data) = (model.runner_in(&self.options.context())?, &self.splits.train);
         let count = SPARSITY_PATCHES.div_ceil(positions[0] * positions[1]).min(data.len());
         for index in (0..count).map(|at| at * data.len() / count) {
             let images = data.read(index..index + 1)?;

@@ -3,15 +3,16 @@
 use serde_json::json;
 
 use super::{Experiment, epls, one_winner, or_dash, tenths};
-use crate::cli::{Reply, table};
-use crate::error::Result;
-use crate::learners::Learner;
-use crate::picture::{learned_filters, png};
-use crate::recipe::{Encoder, StageRecipe};
+use crate::base::error::Result;
+use crate::base::text::table;
+use crate::model::picture::{learned_filters, png};
+use crate::recipe::Learner;
+use crate::recipe::{Encoding, StageRecipe};
+use crate::reproduce::Results;
 
 const FILTERS: usize = 1600;
 
-struct Run {
+struct Method {
     name: &'static str,
     sign_split: bool,
     change: fn(&mut StageRecipe),
@@ -20,31 +21,35 @@ struct Run {
     picture: Option<&'static str>,
 }
 
-const fn run_of(name: &'static str, published: Option<f64>, change: fn(&mut StageRecipe)) -> Run {
-    Run { name, sign_split: true, change, published, picture: None }
+const fn method(
+    name: &'static str,
+    published: Option<f64>,
+    change: fn(&mut StageRecipe),
+) -> Method {
+    Method { name, sign_split: true, change, published, picture: None }
 }
 
-const RUNS: [Run; 9] = [
-    Run { sign_split: false, ..run_of("STMG", Some(0.837), |_| {}) },
-    Run { picture: Some("filters-paper.png"), ..run_of("STMG", Some(0.851), |_| {}) },
-    Run {
+const METHODS: [Method; 9] = [
+    Method { sign_split: false, ..method("STMG", Some(0.837), |_| {}) },
+    Method { picture: Some("filters-paper.png"), ..method("STMG", Some(0.851), |_| {}) },
+    Method {
         picture: Some("filters-one-winner.png"),
-        ..run_of("STMG, one winner, threshold encoder", None, |stage| {
+        ..method("STMG, one winner, threshold encoder", None, |stage| {
             one_winner(stage);
-            (stage.either_sign, stage.encoder, stage.threshold) = (true, Encoder::Threshold, 0.5);
+            (stage.either_sign, stage.encoder, stage.threshold) = (true, Encoding::Threshold, 0.5);
         })
     },
-    run_of("OMP-1", Some(0.794), |stage| stage.learner = Learner::Omp1),
-    run_of("OMP-1, no whitening", Some(0.735), |stage| {
+    method("OMP-1", Some(0.794), |stage| stage.learner = Learner::Omp1),
+    method("OMP-1, no whitening", Some(0.735), |stage| {
         (stage.learner, stage.whiten) = (Learner::Omp1, false);
     }),
-    Run {
+    Method {
         sign_split: false,
-        ..run_of("Sparse filtering", Some(0.712), |stage| stage.learner = Learner::SparseFiltering)
+        ..method("Sparse filtering", Some(0.712), |stage| stage.learner = Learner::SparseFiltering)
     },
-    run_of("EPLS", None, epls),
-    run_of("Random patches", None, |stage| stage.learner = Learner::Patches),
-    run_of("Random filters", None, |stage| stage.learner = Learner::Random),
+    method("EPLS", None, epls),
+    method("Random patches", None, |stage| stage.learner = Learner::Patches),
+    method("Random filters", None, |stage| stage.learner = Learner::Random),
 ];
 
 /// The rows that the paper quotes from other work, and that are not run here.
@@ -62,13 +67,13 @@ const QUOTED: [(&str, f64); 11] = [
     ("Zero-bias CNN", 0.864),
 ];
 
-pub(crate) fn run(experiment: &Experiment) -> Result<Reply> {
+pub(super) fn run(experiment: &Experiment) -> Result<Results> {
     experiment.test_data()?;
     let pictures =
-        RUNS.iter().map(|run| run.picture.map(|name| experiment.figure(name)).transpose());
+        METHODS.iter().map(|run| run.picture.map(|name| experiment.figure(name)).transpose());
     let pictures = pictures.collect::<Result<Vec<_>>>()?;
     let (mut rows, mut written) = (Vec::new(), Vec::new());
-    for (run, picture) in RUNS.iter().zip(pictures) {
+    for (run, picture) in METHODS.iter().zip(pictures) {
         let recipe = experiment.paper_recipe(FILTERS, |stage| {
             stage.sign_split = run.sign_split;
             (run.change)(stage);
@@ -95,7 +100,7 @@ pub(crate) fn run(experiment: &Experiment) -> Result<Reply> {
     let rows = rows.iter().map(|(name, measured, published)| {
         json!({"method": name, "accuracy": measured, "published_accuracy": published})
     });
-    Ok(Reply {
+    Ok(Results {
         text: format!("{text}\nFilters: {}", written.join(", ")),
         json: json!({"rows": rows.collect::<Vec<_>>(), "figures": written}),
     })

@@ -3,10 +3,11 @@
 use serde_json::json;
 
 use super::{Experiment, SMALL_BANK, epls, one_winner, or_dash};
-use crate::cli::{Reply, table};
-use crate::error::Result;
-use crate::learners::Learner;
+use crate::base::error::Result;
+use crate::base::text::table;
+use crate::recipe::Learner;
 use crate::recipe::StageRecipe;
+use crate::reproduce::Results;
 use crate::train::{Pictures, learn_stages, read_sample};
 
 /// A row's name, how it differs from the paper's recipe unless it is only quoted, and its
@@ -36,7 +37,7 @@ const ROWS: [Row; 9] = [
     ("Sparse auto-encoder", None, Some([0.0002, 18.24])),
 ];
 
-pub(crate) fn run(experiment: &Experiment) -> Result<Reply> {
+pub(super) fn run(experiment: &Experiment) -> Result<Results> {
     let images = read_sample(&experiment.splits.train)?;
     let pictures = Pictures::new(&images);
     let (mut cells, mut rows) = (Vec::new(), Vec::new());
@@ -61,5 +62,5 @@ pub(crate) fn run(experiment: &Experiment) -> Result<Reply> {
         }));
     }
     let text = table(&["Method", "Lifetime KL", "Published", "Kurtosis", "Published"], cells);
-    Ok(Reply { text, json: json!({"rows": rows}) })
+    Ok(Results { text, json: json!({"rows": rows}) })
 }

@@ -3,10 +3,11 @@
 use serde_json::json;
 
 use super::{Experiment, SMALL_BANK, one_winner, tenths};
-use crate::cli::{Reply, table};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::plot::{Chart, side_by_side};
+use crate::base::text::table;
 use crate::model::Weights;
-use crate::plot::{Chart, side_by_side};
+use crate::reproduce::Results;
 
 /// Lifetime KL and accuracy, as λ halves from 1.
 const PUBLISHED: [[f64; 2]; 7] = [
@@ -20,7 +21,7 @@ const PUBLISHED: [[f64; 2]; 7] = [
 ];
 const SERIES: [&str; 3] = ["p = 0.8", "one winner", "published"];
 
-pub(crate) fn run(experiment: &Experiment) -> Result<Reply> {
+pub(super) fn run(experiment: &Experiment) -> Result<Results> {
     experiment.test_data()?;
     let file = experiment.figure("table3.svg")?;
     let mut sweep = Vec::new();
@@ -66,7 +67,7 @@ pub(crate) fn run(experiment: &Experiment) -> Result<Reply> {
             "published_accuracy": published[1],
         })
     });
-    Ok(Reply {
+    Ok(Results {
         text: format!("{}\nPlot: {plot}", table(&header, cells)),
         json: json!({"rows": rows.collect::<Vec<_>>(), "figures": [plot]}),
     })

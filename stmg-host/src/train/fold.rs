@@ -1,7 +1,7 @@
 //! Folding whitening into filters, so that inference is one convolution.
 
 use super::whitening::Whitening;
-use crate::matrix::Matrix;
+use crate::base::matrix::Matrix;
 
 /// Takes filters for whitened patches, one in each row, and their biases. Returns the core's
 /// `Filters` and `Bias`: with `U = Z W` and `c = μ U`, `±(x − μ) Z W + b = ±x U + (b ∓ c)`.

@@ -1,6 +1,6 @@
 //! The weights that mix a stage's cells into its grid.
 
-use crate::matrix::Matrix;
+use crate::base::matrix::Matrix;
 
 /// A weight below this share of the largest is dropped, which saves its work.
 const NEGLIGIBLE: f32 = 0.02;

@@ -1,26 +1,43 @@
 //! Training: stages one after the other without labels, and then a classifier.
 
+pub(crate) mod augment;
+pub(crate) mod calibrate;
+pub(crate) mod classify;
 pub(crate) mod fold;
 mod grid;
-mod groups;
+pub(crate) mod groups;
+pub(crate) mod input;
+#[cfg(test)]
+mod int8_tests;
+pub(crate) mod learners;
 mod link;
 mod maps;
+mod memory;
+pub(crate) mod novelty;
 mod patches;
+mod sample;
+pub(crate) mod scenes;
 mod stage;
 pub(crate) mod whitening;
+mod wide;
 
 use stmg_core::Architecture;
 
+pub use classify::HeldOut;
 pub(crate) use maps::Pictures;
+pub(crate) use memory::Memory;
 pub(crate) use patches::Patches;
+pub(crate) use sample::Sample;
+pub(crate) use scenes::Scenes;
 
-use crate::classify;
+use crate::base::error::{Error, Result};
+use crate::base::monitor::Monitor;
+use crate::base::options::{Context, RunOptions};
+use crate::base::random::{shuffled, stream};
 use crate::data::{Dataset, Images, Labels};
-use crate::error::{Error, Result};
-use crate::export::int8::calibrate;
-use crate::model::{Head, Model, Notes, Weights};
-use crate::options::RunOptions;
+use crate::model::{Model, Notes, Weights};
 use crate::recipe::Recipe;
+use calibrate::calibrate;
 
 /// The most values of unlabelled images that are read. Patches are a sample anyway.
 const MOST_UNLABELLED_VALUES: usize = 1 << 28;
@@ -39,29 +56,113 @@ pub struct TrainOptions {
     pub from: Option<Model>,
     /// How to compute.
     pub run: RunOptions,
+    /// Who hears of the progress, and may cancel.
+    pub monitor: Monitor,
+    /// How far a search on the same samples flatters validation.
+    pub(crate) optimism: f64,
 }
 
-/// Learns a model. Data without labels gives one without a classifier.
+/// What training gives.
+pub(crate) struct Learned {
+    pub model: Model,
+    /// The recipe as it was followed, with `augment` settled.
+    pub recipe: Recipe,
+    pub held_out: Vec<HeldOut>,
+    /// The samples as they were read.
+    pub images: Images,
+}
+
+impl TrainOptions {
+    pub(crate) fn context(&self) -> Context {
+        Context::new(&self.run, self.monitor.clone())
+    }
+
+    /// For a trial within this job: the seed and how to compute, and nothing else.
+    pub(crate) fn for_trial(&self) -> Self {
+        Self { seed: self.seed, run: self.run, monitor: self.monitor.muted(), ..Self::default() }
+    }
+}
+
+/// Learns a model by this recipe. Data without labels gives one without a classifier.
+///
+/// A [`Trainer`](crate::Trainer) also chooses the recipe, tests the model and gives warnings.
 pub fn train(data: &Dataset, recipe: &Recipe, options: &TrainOptions) -> Result<Model> {
-    let recipe = &recipe.adapted_to(data.shape());
+    let options = TrainOptions { monitor: options.monitor.for_new_job(), ..options.clone() };
+    Ok(train_in_job(data, recipe, &options)?.model)
+}
+
+/// The same within a job, which then gets the warnings.
+pub(crate) fn train_in_job(
+    data: &Dataset,
+    recipe: &Recipe,
+    options: &TrainOptions,
+) -> Result<Learned> {
+    let recipe = &recipe.adapted_to_data(data);
     check(data, recipe, options)?;
+    let context = &options.context();
+    for data in [data].into_iter().chain(&options.unlabelled) {
+        data.forward_warnings(context);
+    }
     let images = data.read(0..data.len())?;
     let (mut weights, mut notes) = match &options.from {
-        Some(model) => (Weights::stages_of(model)?, model.notes().clone()),
+        Some(model) => {
+            let mut notes = model.notes().clone();
+            if !notes.stages.is_empty() {
+                notes.stage_seed.get_or_insert(notes.seed);
+            }
+            (notes.recipe, notes.seed) = (recipe.record_over(model), options.seed);
+            let mut watch = model.range_watch();
+            watch.see(&images);
+            watch.warning(data).into_iter().for_each(|warning| context.warn(warning));
+            let mut weights = Weights::stages_of(model)?;
+            weights.levels |= recipe.views.levels;
+            weights.input.set_background(&[]);
+            (weights, notes)
+        }
         None => {
             let unlabelled = options.unlabelled.as_ref().map(read_sample).transpose()?;
             let parts = [&images].into_iter().chain(unlabelled.iter().flatten());
-            let (mut weights, mut notes) = learn_stages(&Pictures::new(parts), recipe, options)?;
-            weights.resize = data.resize();
-            notes.columns = data.columns().into();
-            (weights, notes)
+            let (step, far) = input::fit(&images, data);
+            far.warning(data, &step).into_iter().for_each(|warning| context.warn(warning));
+            let learned = learn_stages(&Pictures::new(parts).through(step), recipe, options)?;
+            for (data, parts) in options.unlabelled.iter().zip(&unlabelled) {
+                let model = learned.0.to_model(&Notes::default())?;
+                let mut watch = model.range_watch();
+                parts.iter().for_each(|part| watch.see(part));
+                watch.warning(data).into_iter().for_each(|warning| context.warn(warning));
+            }
+            learned
         }
     };
-    if let Some(labels) = data.labels() {
-        add_classifier((&mut weights, &mut notes), (&images, labels), recipe, options)?;
+    let (recipe, held_out) = match data.labels() {
+        Some(labels) => {
+            add_classifier((&mut weights, &mut notes), (data, &images, labels), recipe, options)?
+        }
+        None => (recipe.clone(), Vec::new()),
+    };
+    notes.novelty = None;
+    (notes.ranges, notes.int8) = (calibrate(&weights, &images, context)?, None);
+    let model = weights.to_model(&notes)?.with_int8_checked(data, context)?;
+    check_features(&model, &images, context)?;
+    Ok(Learned { model, recipe, held_out, images })
+}
+
+/// Warns of a model that gives every sample the same features.
+fn check_features(model: &Model, images: &Images, context: &Context) -> Result<()> {
+    const COMPARED: usize = 32;
+    let mut chosen = shuffled(images.len(), &mut stream(0, "constant"));
+    chosen.truncate(COMPARED);
+    let features = model.runner_in(context)?.features(&images.select(&chosen))?;
+    let mut rows = features.chunks_exact(model.architecture().features());
+    let first = rows.next();
+    if chosen.len() > 1 && rows.all(|row| Some(row) == first) {
+        context.warn(
+            "the features are constant: every sample gets the same, so the model cannot tell any \
+             apart. The samples may be blank or all alike, or differ only in their level, which \
+             `levels` keeps",
+        );
     }
-    notes.ranges = calibrate(&weights, &images, &options.run)?;
-    weights.to_model(&notes)
+    Ok(())
 }
 
 /// Finds what would fail, before any long work.
@@ -77,7 +178,8 @@ fn check(data: &Dataset, recipe: &Recipe, options: &TrainOptions) -> Result<()> 
             return Err(Error::file(data.path(), stmg_core::Error::Shape { expected, given }));
         }
     }
-    data.labels().map_or(Ok(()), |_| classify::check(data, recipe, architecture.features()))
+    data.labels().map_or(Ok(()), |_| classify::check(data, recipe))?;
+    Memory::for_data(data)?.check(data, recipe, &architecture, options)
 }
 
 /// The shape of the model that [`train`] would make.
@@ -88,8 +190,8 @@ pub(crate) fn planned_architecture(
 ) -> Result<Architecture> {
     let classes = data.labels().map_or(0, |labels| labels.classes().len());
     match from.map(Model::architecture) {
-        None => recipe.adapted_to(data.shape()).architecture(data.shape(), classes),
-        Some(kept) if classes > 0 => Ok(Architecture::new(kept.input(), kept.stages(), classes)?),
+        None => recipe.adapted_to_data(data).architecture(data.shape(), classes),
+        Some(kept) if classes > 0 => recipe.finish(kept.with_classes(classes)?),
         Some(_) => Err(Error::file(data.path(), "has no labels to train a new classifier on")),
     }
 }
@@ -113,14 +215,10 @@ pub(crate) fn learn_stages(
     options: &TrainOptions,
 ) -> Result<(Weights, Notes)> {
     let input = pictures.shape();
-    let mut weights =
-        Weights { input, resize: Default::default(), stages: Vec::new(), head: Head::default() };
+    let mut weights = Weights { input: pictures.input.clone(), ..Weights::new(input, Vec::new()) };
     let mut notes = Notes { recipe: recipe.to_string(), seed: options.seed, ..Notes::default() };
     let mut maps = maps::Maps::Pixels(pictures);
-    for (index, mut geometry) in recipe.architecture(input, 0)?.geometries().enumerate() {
-        if let Some(epsilon) = &mut geometry.stage.contrast_epsilon {
-            *epsilon *= maps.scale().powi(2);
-        }
+    for (index, geometry) in recipe.architecture(input, 0)?.geometries().enumerate() {
         let learned = stage::learn(index, &geometry, &recipe.stages[index], &maps, options);
         let (stage, stage_notes) = learned.map_err(|e| e.within(format_args!("stage[{index}]")))?;
         weights.stages.push(stage);
@@ -129,18 +227,25 @@ pub(crate) fn learn_stages(
             maps = link::learn(&mut weights, &geometry, pictures, options)?;
         }
     }
+    weights.levels = recipe.views.levels;
     Ok((weights, notes))
 }
 
+/// Returns the recipe as it was followed, and the held-out answers.
 fn add_classifier(
     (weights, notes): (&mut Weights, &mut Notes),
-    (images, labels): (&Images, &Labels),
+    (data, images, labels): (&Dataset, &Images, &Labels),
     recipe: &Recipe,
     options: &TrainOptions,
-) -> Result<()> {
+) -> Result<(Recipe, Vec<HeldOut>)> {
     let extractor = weights.to_model(&Notes::default())?;
-    let runner = extractor.runner(&options.run)?;
-    let (head, classifier_notes) = classify::learn(&runner, images, labels, recipe, options)?;
-    (weights.head, notes.classifier) = (head, Some(classifier_notes));
-    Ok(())
+    let runner = extractor.runner_in(&options.context())?;
+    let recipe = augment::settle(&runner, (data, images), recipe, options)?;
+    let (heads, classifier_notes, held_out) =
+        classify::learn(&runner, (data, images, labels), &recipe, options)?;
+    weights.input.set_background(labels.classes());
+    weights.heads.extend(heads);
+    notes.classifier = Some(classifier_notes);
+    notes.recipe = options.from.as_ref().map_or(recipe.to_string(), |it| recipe.record_over(it));
+    Ok((recipe, held_out))
 }

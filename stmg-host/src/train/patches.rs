@@ -1,13 +1,14 @@
 //! Sampling a stage's training patches.
 
 use rand::Rng;
-use stmg_core::internal::{Geometry, normalise_contrast};
+use stmg_core::Axis;
 
 use super::maps::Maps;
-use crate::error::Result;
-use crate::matrix::Matrix;
-use crate::options::RunOptions;
-use crate::random::{Random, shuffled};
+use crate::base::door::{Geometry, normalise_contrast};
+use crate::base::error::Result;
+use crate::base::matrix::Matrix;
+use crate::base::options::Context;
+use crate::base::random::{Random, shuffled};
 
 /// The values of the maps that are in memory at a time.
 const CHUNK_VALUES: usize = 1 << 20;
@@ -28,7 +29,7 @@ impl Patches {
         geometry: &Geometry,
         count: usize,
         random: &mut Random,
-        options: &RunOptions,
+        options: &Context,
     ) -> Result<Self> {
         let [rows, columns] = geometry.positions;
         let mut order = shuffled(maps.len(), random);
@@ -41,7 +42,7 @@ impl Patches {
         let chunk = (CHUNK_VALUES / geometry.input.values()).max(2);
         let (mut read, mut pictures) = (0, Vec::with_capacity(count));
         for indices in order.chunks(chunk) {
-            for map in maps.read(indices, options)? {
+            for map in maps.read(indices)? {
                 for row in read * count / order.len()..(read + 1) * count / order.len() {
                     let place = [random.random_range(0..rows), random.random_range(0..columns)];
                     copy_patch(&map, geometry, place, &mut values[row]);
@@ -59,13 +60,13 @@ impl Patches {
 }
 
 fn copy_patch(map: &[f32], geometry: &Geometry, [row, column]: [usize; 2], out: &mut [f32]) {
-    let (stage, input) = (&geometry.stage, geometry.input);
-    let inside = |position: usize, offset: usize, size: usize| {
-        (position * stage.stride + offset).saturating_sub(stage.padding).min(size - 1)
+    let ([down, across], input) = (&geometry.axes, geometry.input);
+    let inside = |axis: &Axis, position: usize, pixel: usize, size: usize| {
+        (position * axis.stride + pixel * axis.dilation).saturating_sub(axis.padding).min(size - 1)
     };
     for (at, pixel) in out.chunks_exact_mut(input.channels).enumerate() {
-        let y = inside(row, at / stage.patch, input.height);
-        let x = inside(column, at % stage.patch, input.width);
+        let y = inside(down, row, at / across.patch, input.height);
+        let x = inside(across, column, at % across.patch, input.width);
         pixel.copy_from_slice(&map[(y * input.width + x) * input.channels..][..input.channels]);
     }
 }

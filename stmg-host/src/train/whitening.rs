@@ -1,9 +1,8 @@
 //! The affine map `x ← (x − μ) Z` that patches pass through before a learner sees them.
 
-use stmg_core::internal::Geometry;
-
-use crate::error::Result;
-use crate::matrix::Matrix;
+use crate::base::door::Geometry;
+use crate::base::error::Result;
+use crate::base::matrix::Matrix;
 use crate::recipe::StageRecipe;
 
 /// `Z = diag(gains) · zca · scale`. Its factors are apart so that a plain scaling needs no matrix.
@@ -56,7 +55,7 @@ pub(crate) fn zca(centred: &Matrix, epsilon: f32) -> Result<Matrix> {
 }
 
 /// Scales centred patches to a variance of 1, each column or all together. Returns the gains.
-fn standardise(centred: &mut Matrix, each_column: bool) -> Vec<f32> {
+pub(super) fn standardise(centred: &mut Matrix, each_column: bool) -> Vec<f32> {
     let mut variances = vec![0.0; centred.columns()];
     let share = 1.0 / centred.rows() as f64;
     for row in centred.each_row() {

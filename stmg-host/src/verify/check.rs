@@ -7,22 +7,29 @@ use serde::{Serialize, Serializer};
 use stmg_core::Backend;
 
 use super::table::expect_length;
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// An `f32` result matches when it is within this share of the expected value, or of 1.
 const TOLERANCE: f64 = 1e-5;
 
 /// How one back end does on one file.
-#[derive(Serialize)]
-pub(crate) struct Check {
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// The file's name.
     pub file: String,
+    /// The back end.
     #[serde(serialize_with = "by_name")]
     pub backend: Backend,
+    /// The cases in the file.
     pub cases: usize,
+    /// The values compared.
     pub values: usize,
     /// The largest error, as a share of what is allowed.
     pub worst: f64,
+    /// The values that are wrong.
     pub mismatches: usize,
+    /// Where the first of them is.
     pub first_mismatch: Option<String>,
 }
 

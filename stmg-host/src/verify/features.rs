@@ -1,15 +1,15 @@
 //! `features.json`: from an image to its pooled features, through a folded model.
 
 use serde::Deserialize;
-use stmg_core::internal::{Part, narrow_error_bound};
-use stmg_core::{Architecture, Image, Layout, Pool, Resize, Shape, Stage};
+use stmg_core::{Architecture, Image, Layout, Pool, Shape, Stage};
 
 use super::table::{Table, expect_length};
 use super::{Case, Check};
-use crate::error::{Error, Result};
-use crate::matrix::dot;
-use crate::model::{Head, Notes, StageWeights, Weights};
-use crate::options::RunOptions;
+use crate::base::door::{Part, narrow_error_bound};
+use crate::base::error::{Error, Result};
+use crate::base::matrix::dot;
+use crate::base::options::RunOptions;
+use crate::model::{Notes, StageWeights, Weights};
 use crate::train::fold::fold;
 use crate::train::whitening::Whitening;
 
@@ -53,7 +53,7 @@ impl Case for Features {
 
         let parts = [(Part::Filters, filters), (Part::Bias, bias)].into();
         let stages = vec![StageWeights { stage, parts }];
-        let weights = Weights { input, resize: Resize::None, stages, head: Head::default() };
+        let weights = Weights::new(input, stages);
         let (model, backend) = (weights.to_model(&Notes::default())?, check.backend);
         let features = |exact| -> Result<_> {
             let mut features = vec![f32::NAN; stage.features()];

@@ -5,6 +5,7 @@
 
 mod check;
 mod features;
+mod log_mel;
 mod preprocess;
 mod sgd;
 mod sparse_filtering;
@@ -19,8 +20,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use stmg_core::Backend;
 
-use crate::error::{Error, InFile, Result};
-use check::Check;
+use crate::base::error::{Error, InFile, Result};
+pub use check::Check;
 
 const MOST_FILE_BYTES: u64 = 16 << 20;
 
@@ -39,10 +40,13 @@ const FILES: &[(&str, Verifier)] = &[
     ("features.json", verify_file::<features::Features>),
     ("sparse_filtering.json", verify_file::<sparse_filtering::Filtering>),
     ("sparsity.json", verify_file::<sparsity::Measures>),
+    ("log_mel.json", verify_file::<log_mel::Spectrogram>),
 ];
 
-#[derive(Default, Serialize)]
-pub(crate) struct Verification {
+/// How every back end did on a folder of golden files.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Verification {
     /// One for each file and back end.
     pub checks: Vec<Check>,
     /// The JSON files in the folder that are not of a known kind.
@@ -51,7 +55,18 @@ pub(crate) struct Verification {
     pub missing: Vec<&'static str>,
 }
 
-pub(crate) fn verify(folder: &Path) -> Result<Verification> {
+impl Verification {
+    /// The first mismatch, as an error about its file in `folder`.
+    pub fn failure(&self, folder: &Path) -> Option<Error> {
+        self.checks.iter().find_map(|Check { file, backend, first_mismatch, .. }| {
+            let cause = format!("mismatch on {backend} in {}", first_mismatch.as_ref()?);
+            Some(Error::file(folder.join(file), cause))
+        })
+    }
+}
+
+/// Checks every back end against the golden files in `folder`.
+pub fn verify(folder: &Path) -> Result<Verification> {
     let mut names = Vec::new();
     for entry in fs::read_dir(folder).in_file(folder)? {
         names.push(entry.in_file(folder)?.file_name().to_string_lossy().into_owned());
@@ -63,6 +78,10 @@ pub(crate) fn verify(folder: &Path) -> Result<Verification> {
         } else {
             verification.missing.push(name);
         }
+    }
+    if verification.checks.is_empty() {
+        let wanted = verification.missing.join(", ");
+        return Err(Error::file(folder, format!("has no golden file to check: {wanted}")));
     }
     names.retain(|name| name.ends_with(".json") && FILES.iter().all(|(known, _)| known != name));
     names.sort();

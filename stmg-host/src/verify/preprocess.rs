@@ -1,11 +1,11 @@
 //! `preprocess.json`: contrast normalisation and whitening.
 
 use serde::Deserialize;
-use stmg_core::internal::normalise_contrast;
 
 use super::table::Table;
 use super::{Case, Check};
-use crate::error::Result;
+use crate::base::door::normalise_contrast;
+use crate::base::error::Result;
 use crate::train::whitening::zca;
 
 #[derive(Deserialize)]

@@ -2,12 +2,12 @@
 
 use serde::Deserialize;
 use stmg_core::Activation;
-use stmg_core::internal::Rule;
 
 use super::table::{Table, entries, expect_length};
 use super::targets::{learner, plain_rule};
 use super::{Case, Check};
-use crate::error::{Error, Result};
+use crate::base::door::Rule;
+use crate::base::error::{Error, Result};
 
 #[derive(Deserialize)]
 pub(super) struct Sgd {

@@ -1,17 +1,17 @@
 //! `sparse_filtering.json`: the objective, its gradient, and the features of lone samples.
 
 use serde::Deserialize;
-use stmg_core::internal::{Group, Objective, Part, Samples, SparseFiltering};
-use stmg_core::{Activation, Image, Layout, Resize, Shape, Stage};
+use stmg_core::{Activation, Image, Layout, Shape, Stage};
 
 use super::table::{Table, expect_length};
 use super::{Case, Check};
-use crate::error::Result;
-use crate::learners::sparse_filtering::JOIN;
-use crate::matrix::Matrix;
-use crate::model::{Head, Notes, StageWeights, Weights};
-use crate::options::RunOptions;
+use crate::base::door::{Group, Objective, Part, Samples, SparseFiltering};
+use crate::base::error::Result;
+use crate::base::matrix::Matrix;
+use crate::base::options::RunOptions;
+use crate::model::{Notes, StageWeights, Weights};
 use crate::recipe::require;
+use crate::train::learners::sparse_filtering::JOIN;
 
 #[derive(Deserialize)]
 pub(super) struct Filtering {
@@ -83,7 +83,7 @@ impl Filtering {
             (Part::Gain, Matrix::from_fn(1, gains.len(), |_, filter| gains[filter])),
         ];
         let stages = vec![StageWeights { stage, parts: parts.into() }];
-        let weights = Weights { input, resize: Resize::None, stages, head: Head::default() };
+        let weights = Weights::new(input, stages);
         let images = rows.each_row().map(|row| Image::new(row, input, Layout::Interleaved));
         let images = images.collect::<Result<Vec<_>, _>>()?;
         let mut features = vec![f32::NAN; rows.rows() * gains.len()];

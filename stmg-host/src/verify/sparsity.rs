@@ -1,11 +1,11 @@
 //! `sparsity.json`: the two measures of sparsity.
 
 use serde::Deserialize;
-use stmg_core::internal::Sparsity;
 
 use super::table::Table;
 use super::{Case, Check};
-use crate::error::Result;
+use crate::base::door::Sparsity;
+use crate::base::error::Result;
 
 #[derive(Deserialize)]
 pub(super) struct Measures {

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
-use crate::error::{Error, Result};
-use crate::matrix::Matrix;
+use crate::base::error::{Error, Result};
+use crate::base::matrix::Matrix;
 
 const MOST_SIDE: usize = 2048;
 

@@ -2,11 +2,11 @@
 
 use serde::Deserialize;
 use stmg_core::Activation;
-use stmg_core::internal::{Competition, Dimensions, Rule, Stmg};
 
 use super::table::{Table, entries, expect_length};
 use super::{Case, Check};
-use crate::error::Result;
+use crate::base::door::{Competition, Dimensions, Rule, Stmg};
+use crate::base::error::Result;
 
 #[derive(Deserialize)]
 pub(super) struct Targets {

@@ -1,11 +1,12 @@
 //! An int8 model on a board, against the same model on this machine.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use stmg_core::{Error, Image, Int8Model, Layout, Shape};
+use stmg_core::{Image, Layout, Shape};
 
+use super::{about, estimate, int8_model};
 use crate::Result;
 use crate::board::Board;
 use crate::job::Job;
@@ -24,15 +25,15 @@ pub struct Classify {
     /// The most images to score, from the start of the file
     #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..))]
     images: u32,
+    /// Measure the C of `stmg export --format library`, built with GCC and -Os, in place of the Rust
+    #[arg(long)]
+    c: bool,
 }
 
 impl Classify {
     pub fn run(self, board: Board) -> Result<Value> {
         let file = fs::read(&self.model).map_err(|cause| about(&self.model, cause))?;
-        let model = Int8Model::parse(&file).map_err(|cause| match cause {
-            Error::WrongPrecision => about(&self.model, "run `stmg export --format int8` first"),
-            cause => about(&self.model, cause),
-        })?;
+        let model = int8_model(&self.model, &file)?;
         let data = fs::read(&self.data).map_err(|cause| about(&self.data, cause))?;
         let (records @ [_, ..], []) = data.as_chunks::<RECORD_BYTES>() else {
             return Err(about(&self.data, "a CIFAR-10 file is records of 3,073 bytes").into());
@@ -61,17 +62,16 @@ impl Classify {
             input: &pixels,
             buffer_bytes: scratch_bytes + IMAGE.values() + 4 * classes,
         };
-        let outcome = job.run(board)?;
+        let (outcome, model_bytes) =
+            if self.c { job.run_export(board)? } else { (job.run(board)?, file.len()) };
         Ok(json!({
             "matches_host": outcome.output == bytemuck::cast_slice::<i32, u8>(&expected),
             "images": records.len(),
             "instructions": outcome.instructions / records.len() as u64,
             "ram_bytes": outcome.ram_bytes,
             "flash_bytes": outcome.flash_bytes,
+            "code_bytes": outcome.flash_bytes - model_bytes as u64,
+            "estimate": (!self.c).then(|| estimate(&file)).transpose()?,
         }))
     }
-}
-
-fn about(path: &Path, cause: impl std::fmt::Display) -> String {
-    format!("{}: {cause}", path.display())
 }

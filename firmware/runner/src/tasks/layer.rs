@@ -4,7 +4,7 @@
 //! bits, the ReLU and the sum over the positions.
 
 use serde_json::{Value, json};
-use stmg_core::internal::int8::{Scales, Table, weight_bytes, write_weights};
+use stmg_core::internal::int8::{Linear, Table, write_weights};
 use stmg_core::internal::{Draft, Header, Precision};
 use stmg_core::{Architecture, Resize, Shape, Stage};
 
@@ -74,9 +74,7 @@ fn bias(filter: usize) -> i64 {
 fn model_file(architecture: Architecture) -> Result<Vec<u8>> {
     let (precision, resize) = (Precision::Int8, Resize::None);
     let header = Header { architecture, precision, mirror_vote: false, resize };
-    let draft =
-        Draft { header, weight_bytes: weight_bytes(&architecture), class_names: &[], notes: &[] };
-    let scales = Scales { input_scale: 1.0, input_offset: 0.0, score_scale: 1.0, score_shift: 0 };
+    let draft = Draft { header, class_names: &[], sections: &[] };
     let value = |_, table, row, filter| match table {
         Table::Filters => weight(row, filter),
         Table::Bias => bias(filter),
@@ -85,7 +83,7 @@ fn model_file(architecture: Architecture) -> Result<Vec<u8>> {
         _ => 1,
     };
     let mut file = vec![0; draft.bytes()];
-    draft.write(&mut file, |out| write_weights(&architecture, out, (scales, &[]), value))?;
+    draft.write(&mut file, |out| write_weights(&architecture, out, &Linear::NONE, value))?;
     Ok(file)
 }
 

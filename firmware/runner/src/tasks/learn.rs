@@ -123,7 +123,7 @@ fn grid(text: &str) -> std::result::Result<[usize; 2], &'static str> {
     sides.map(Into::into).ok_or("expected one number, or two as in 2x3")
 }
 
-fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+pub(super) fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     let folder = tempfile::tempdir_in(path.parent().unwrap_or(path))?;
     let draft = folder.path().join("model");
     fs::write(&draft, bytes)?;

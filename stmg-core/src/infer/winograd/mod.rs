@@ -1,4 +1,4 @@
-//! The narrow path at stride 1, by Winograd's minimal filtering.
+//! The narrow path for square, unbroken patches at stride 1, by Winograd's minimal filtering.
 //!
 //! A patch is cut into squares of 3 × 3, which count as further channels. The map and the filters
 //! are rounded once, and all that follows is exact. Contrast normalisation comes last: the filters
@@ -33,8 +33,10 @@ pub(super) const fn pays(geometry: &Geometry) -> bool {
     const TRANSFORM: usize = 40;
     let [rows, columns] = [geometry.span(0, 0).end, geometry.span(1, 0).end];
     let tiles = (rows.div_ceil(2) * columns.div_ceil(2)) as u64;
-    geometry.stage.stride == 1
-        && geometry.stage.patch <= MAX_PATCH
+    let [down, across] = &geometry.axes;
+    matches!([down.stride, across.stride, down.dilation, across.dilation], [1, 1, 1, 1])
+        && down.patch == across.patch
+        && down.patch <= MAX_PATCH
         && geometry.depth <= MAX_DEPTH
         && tiles * ((TERMS * pairs(geometry) + TRANSFORM) as u64)
             < (rows * columns) as u64 * geometry.depth.div_ceil(2) as u64

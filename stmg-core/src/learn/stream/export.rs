@@ -3,9 +3,9 @@
 use super::filters::Filters;
 use super::options::Plan;
 use super::state::Progress;
-use crate::model::file::{Draft, Header, Precision};
-use crate::model::tensor::{Part, Slot, weight_bytes, write_weights};
-use crate::{Architecture, Error, Resize, Stage};
+use crate::model::file::{Draft, Header, Precision, Section, WeightsOut};
+use crate::model::tensor::{Part, Slot, write_weights};
+use crate::{Error, Resize};
 
 /// The learned stage: filters of length 1, less a threshold.
 pub(super) struct Encoder<'a> {
@@ -33,18 +33,19 @@ impl<'a> Encoder<'a> {
         &self,
         class_names: impl Iterator<Item = &'n str> + Clone,
         classifier: &mut dyn FnMut(Slot, usize, usize) -> f32,
+        sections: &[Section],
         out: &mut [u8],
     ) -> Result<usize, Error> {
         let Plan { options, dimensions, .. } = self.plan;
-        let contrast_epsilon = Some(self.progress.contrast_epsilon());
-        let stage = Stage { contrast_epsilon, ..options.stage() };
-        let architecture = Architecture::new(options.input, &[stage], class_names.clone().count())?;
+        let mut stage = options.stage_of_width(self.plan.patch_width);
+        stage.contrast_epsilon = Some(self.progress.contrast_epsilon());
+        let classes = class_names.clone().count();
+        let architecture = options.architecture_of(stage, self.plan.has_levels, classes)?;
         let (precision, resize) = (Precision::F32, Resize::None);
         let draft = Draft {
             header: Header { architecture, precision, mirror_vote: false, resize },
-            weight_bytes: weight_bytes(&architecture),
             class_names: &[],
-            notes: &[],
+            sections,
         };
         let bias = -options.threshold * self.progress.response_deviation();
         let mut finite = true;
@@ -59,8 +60,8 @@ impl<'a> Encoder<'a> {
             finite &= value.is_finite();
             value
         };
-        let fill = |weights: &mut [u8]| write_weights(&architecture, weights, &mut value);
-        let bytes = draft.write_with_names(class_names, out, fill)?;
+        let fill = |weights: WeightsOut| write_weights(&architecture, weights, &mut value);
+        let bytes = draft.write_plain(class_names, out, fill)?;
         if !finite {
             out[..bytes].fill(0);
             return Err(Error::NotFinite);

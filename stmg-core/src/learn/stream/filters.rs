@@ -42,10 +42,12 @@ impl<'a> Filters<'a> {
         self.weights.fill_with(|| size * (progress.random_below(1 << 16) as f32 / 32_768.0 - 1.0));
     }
 
-    /// Takes the sample's steps. If one fails, the filters stay as they were.
+    /// Takes the sample's steps. If one fails, the filters stay as they were. `scales` has a scale
+    /// and an offset for each channel, or is empty.
     pub fn learn(
         &mut self,
         image: Image,
+        scales: &[f32],
         progress: &mut Progress,
         work: &mut [f32],
     ) -> Result<(), Error> {
@@ -54,6 +56,9 @@ impl<'a> Filters<'a> {
         let Shape { width, channels, .. } = options.input;
         for (y, row) in sample.chunks_exact_mut(width * channels).enumerate() {
             image.read_float_row(y, row);
+        }
+        for (value, [scale, offset]) in sample.iter_mut().zip(scales.as_chunks().0.iter().cycle()) {
+            *value = (*value - offset) / scale;
         }
         let rule = Rule {
             activation: Activation::Relu,
@@ -118,7 +123,7 @@ impl<'a> Filters<'a> {
             let [top, left] = positions.map(|count| progress.random_below(count) * options.stride);
             let (patch, padding) = patch.split_at_mut(depth);
             padding.fill(0.0);
-            for (y, row) in patch.chunks_exact_mut(options.patch * channels).enumerate() {
+            for (y, row) in patch.chunks_exact_mut(self.plan.patch_width * channels).enumerate() {
                 row.copy_from_slice(&sample[((top + y) * width + left) * channels..][..row.len()]);
             }
             let mean = patch.iter().sum::<f32>() / depth as f32;

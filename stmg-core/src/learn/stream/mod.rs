@@ -5,13 +5,15 @@ mod filters;
 mod options;
 mod ridge;
 mod state;
+mod watch;
 
 use export::Encoder;
 use filters::Filters;
 pub use options::LearnerOptions;
 use options::Plan;
 use ridge::Ridge;
-use state::Progress;
+use state::{Kind, Progress};
+pub use watch::{Watcher, WatcherOptions};
 
 use crate::error::require;
 use crate::model::tensor::Slot;
@@ -80,7 +82,7 @@ impl<'a> Learner<'a> {
         saved: &[u8],
     ) -> Result<Self, Error> {
         let length = options.state_bytes()?;
-        let progress = state::check(saved, length, options)?;
+        let progress = check(saved, length, options)?;
         let learner = Self::over(Plan::new(options)?, progress, storage)?;
         bytemuck::cast_slice_mut(learner.state).copy_from_slice(&saved[..length]);
         Ok(learner)
@@ -91,7 +93,7 @@ impl<'a> Learner<'a> {
     pub fn resume_in_place(options: &LearnerOptions, storage: &'a mut [u8]) -> Result<Self, Error> {
         let (plan, length) = (Plan::new(options)?, options.state_bytes()?);
         let aligned = Learner::over(plan, Progress::default(), storage)?.state.as_ptr().addr();
-        let progress = state::check(storage, length, options)?;
+        let progress = check(storage, length, options)?;
         storage.copy_within(..length, aligned - storage.as_ptr().addr());
         Self::over(plan, progress, storage)
     }
@@ -127,7 +129,7 @@ impl<'a> Learner<'a> {
         }
         let [_, filters, ..] = carve(self.state, self.plan.state());
         let mut progress = self.progress;
-        Filters::new(&self.plan, filters).learn(image, &mut progress, self.work)?;
+        Filters::new(&self.plan, filters).learn(image, &[], &mut progress, self.work)?;
         self.progress = Progress { unlabelled: progress.unlabelled.saturating_add(1), ..progress };
         Ok(())
     }
@@ -144,7 +146,7 @@ impl<'a> Learner<'a> {
         // The features come from a model file, so they are exactly those of the finished model.
         let file = bytemuck::cast_slice_mut(file);
         let encoder = Encoder::new(plan, progress, Filters::new(plan, filters), lengths);
-        let bytes = encoder.write(core::iter::empty(), &mut |_, _, _| 0.0, file)?;
+        let bytes = encoder.write(core::iter::empty(), &mut |_, _, _| 0.0, &[], file)?;
         Model::parse(&file[..bytes])?.features(
             image,
             bytemuck::cast_slice_mut(scratch),
@@ -167,7 +169,8 @@ impl<'a> Learner<'a> {
 
     /// The whole state, with a checksum, to be written to flash. It is a view of the storage.
     pub fn save(&mut self) -> &[u8] {
-        state::seal(bytemuck::cast_slice_mut(self.state), &self.plan.options, &self.progress);
+        let words = state::option_words(&self.plan.options);
+        state::seal(bytemuck::cast_slice_mut(self.state), Kind::Learner, words, &self.progress);
         bytemuck::cast_slice(self.state)
     }
 
@@ -202,9 +205,14 @@ impl<'a> Learner<'a> {
             sharpness * if slot == Slot::Classifier { weights[column] } else { biases[column] }
         };
         let encoder = Encoder::new(plan, progress, Filters::new(plan, filters), lengths);
-        let bytes = encoder.write(names, &mut classifier, out)?;
+        let bytes = encoder.write(names, &mut classifier, &[], out)?;
         Ok(&out[..bytes])
     }
+}
+
+fn check(saved: &[u8], length: usize, options: &LearnerOptions) -> Result<Progress, Error> {
+    let is_possible = |it: &Progress| it.labelled == 0 || it.unlabelled > 0 && options.classes > 0;
+    state::check(saved, length, (Kind::Learner, state::option_words(options)), is_possible)
 }
 
 impl core::fmt::Debug for Learner<'_> {

@@ -3,7 +3,7 @@
 use super::{filters, ridge, state};
 use crate::error::require;
 use crate::learn::stmg::{Dimensions, Stmg};
-use crate::model::file::file_bytes;
+use crate::model::file::plain_file_bytes;
 use crate::model::tensor::Tensor;
 use crate::simd::padded;
 use crate::storage::{bytes_for, larger, smaller, total};
@@ -24,7 +24,7 @@ pub struct LearnerOptions {
     pub input: Shape,
     /// The number of classes. With 0, only filters are learned.
     pub classes: usize,
-    /// The side of a patch.
+    /// The side of a patch, or its length if the input is one row, as the windows of a log are.
     pub patch: usize,
     /// The distance between patches.
     pub stride: usize,
@@ -94,12 +94,31 @@ impl LearnerOptions {
 
     /// The shape of the model. Its contrast ε is a stand-in: the data decides the real one.
     pub const fn architecture(&self) -> Result<Architecture, Error> {
-        Architecture::new(self.input, &[self.stage()], self.classes)
+        self.architecture_of(self.stage_of_width(self.patch), false, self.classes)
     }
 
-    pub(super) const fn stage(&self) -> Stage {
-        let stage = Stage::new(self.patch, self.filters);
-        Stage { stride: self.stride, grid: self.grid, sign_split: true, square_root: true, ..stage }
+    pub(super) const fn architecture_of(
+        &self,
+        stage: Stage,
+        has_levels: bool,
+        classes: usize,
+    ) -> Result<Architecture, Error> {
+        match Architecture::new(self.input, &[stage], classes) {
+            Ok(architecture) if has_levels => architecture.with_levels(),
+            outcome => outcome,
+        }
+    }
+
+    pub(super) const fn stage_of_width(&self, patch_width: usize) -> Stage {
+        let mut stage = Stage::new(self.patch, self.filters);
+        (stage.stride, stage.grid) = (self.stride, self.grid);
+        (stage.sign_split, stage.square_root) = (true, true);
+        let [mut down, mut across] = stage.axes();
+        across.patch = patch_width;
+        if self.input.height == 1 {
+            down.patch = 1;
+        }
+        stage.with_axes([down, across])
     }
 }
 
@@ -107,6 +126,9 @@ impl LearnerOptions {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Plan {
     pub options: LearnerOptions,
+    /// The options' patch is this wide.
+    pub patch_width: usize,
+    pub has_levels: bool,
     pub dimensions: Dimensions,
     /// The patches along each axis.
     pub positions: [usize; 2],
@@ -118,13 +140,22 @@ pub(super) struct Plan {
 
 impl Plan {
     pub const fn new(options: &LearnerOptions) -> Result<Self, Error> {
+        Self::shaped(options, options.patch, false)
+    }
+
+    pub const fn shaped(
+        options: &LearnerOptions,
+        patch_width: usize,
+        has_levels: bool,
+    ) -> Result<Self, Error> {
         let LearnerOptions { classes, filters, batch, batches_per_sample, .. } = *options;
         let LearnerOptions { rate, threshold, ridge, .. } = *options;
         require!(classes != 1 && classes <= MAX_CLASSES, "classes", "must be 0, or 2 to 1,024");
-        let encoder = match Architecture::new(options.input, &[options.stage()], 0) {
-            Ok(architecture) => architecture,
-            Err(error) => return Err(error),
-        };
+        let encoder =
+            match options.architecture_of(options.stage_of_width(patch_width), has_levels, 0) {
+                Ok(architecture) => architecture,
+                Err(error) => return Err(error),
+            };
         let (geometry, features) = (encoder.geometry(0), encoder.features());
         require!(geometry.depth > 1, "patch", "must hold at least 2 values, to have any contrast");
         require!(features <= MAX_FEATURES, "filters", "times the grid's cells must be up to 8,192");
@@ -142,7 +173,16 @@ impl Plan {
             Err(error) => return Err(error),
         };
         let (positions, scratch) = (geometry.positions, encoder.scratch_bytes().div_ceil(4));
-        let plan = Self { options: *options, dimensions, positions, features, stmg, scratch };
+        let plan = Self {
+            options: *options,
+            patch_width,
+            has_levels,
+            dimensions,
+            positions,
+            features,
+            stmg,
+            scratch,
+        };
         let fits = bytes_for(total(&plan.buffers())) <= i32::MAX as usize;
         require!(fits, "the learner", "must fit in 2 GiB");
         Ok(plan)
@@ -181,6 +221,6 @@ impl Plan {
         let Dimensions { patch, filters, .. } = self.dimensions;
         let stage = Tensor::words([patch, filters]) + Tensor::words([2, filters]);
         let classifier = Tensor::words([classes, self.features]) + Tensor::words([1, classes]);
-        file_bytes(1, 4 * (stage + classifier), classes, name_bytes)
+        plain_file_bytes(4 * stage, 4 * classifier, classes, name_bytes)
     }
 }

@@ -4,10 +4,18 @@ use super::LearnerOptions;
 use crate::Error;
 
 const MAGIC: u32 = u32::from_le_bytes(*b"STML");
-const VERSION: u32 = 1;
 const OPTION_WORDS: usize = 15;
 const PROGRESS_WORDS: usize = 5;
 pub(super) const HEADER_WORDS: usize = 2 + OPTION_WORDS + PROGRESS_WORDS;
+
+pub(super) type OptionWords = [u32; OPTION_WORDS];
+
+/// Whose state it is: the format's version.
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    Learner = 1,
+    Watcher = 0x1_0001,
+}
 
 /// How far learning has come, and what it has found out about the data.
 #[derive(Clone, Copy, Debug, Default)]
@@ -46,21 +54,22 @@ impl Progress {
 }
 
 /// Brings the header and the checksum of `state` up to date.
-pub(super) fn seal(state: &mut [u32], options: &LearnerOptions, progress: &Progress) {
+pub(super) fn seal(state: &mut [u32], kind: Kind, options: OptionWords, progress: &Progress) {
     let Progress { unlabelled, labelled, random, patch_variance, response_power } = *progress;
     let progress =
         [unlabelled, labelled, random, patch_variance.to_bits(), response_power.to_bits()];
-    let header = [MAGIC, VERSION].into_iter().chain(option_words(options)).chain(progress);
+    let header = [MAGIC, kind as u32].into_iter().chain(options).chain(progress);
     state.iter_mut().zip(header).for_each(|(word, value)| *word = value);
     let last = state.len() - 1;
-    state[last] = crc32fast::hash(bytemuck::cast_slice(&state[..last]));
+    state[last] = crate::checksum::crc32(bytemuck::cast_slice(&state[..last]));
 }
 
 /// Checks that `saved` is a whole state of `length` bytes, from a learner with these options.
 pub(super) fn check(
     saved: &[u8],
     length: usize,
-    options: &LearnerOptions,
+    (kind, options): (Kind, OptionWords),
+    is_possible: impl Fn(&Progress) -> bool,
 ) -> Result<Progress, Error> {
     let refuse = |cause| Err(Error::DamagedState(cause));
     let Some(header) = saved.first_chunk::<{ 4 * HEADER_WORDS }>() else {
@@ -71,27 +80,27 @@ pub(super) fn check(
     if magic != MAGIC {
         return refuse("it does not start with \"STML\"");
     }
-    if version != VERSION {
+    if version != kind as u32 {
         return refuse("its format version is unknown");
     }
-    if own_options != option_words(options) {
+    if own_options != options {
         return refuse("it was saved with other options");
     }
     let Some((content, checksum)) = saved.get(..length).and_then(<[u8]>::split_last_chunk) else {
         return refuse("it is truncated");
     };
-    if u32::from_le_bytes(*checksum) != crc32fast::hash(content) {
+    if u32::from_le_bytes(*checksum) != crate::checksum::crc32(content) {
         return refuse("its checksum does not match");
     }
     let [patch_variance, response_power] = [variance, power].map(f32::from_bits);
     let progress = Progress { unlabelled, labelled, random, patch_variance, response_power };
-    if !progress.is_sound() || (labelled > 0 && (unlabelled == 0 || options.classes == 0)) {
+    if !progress.is_sound() || !is_possible(&progress) {
         return refuse("its header is impossible");
     }
     Ok(progress)
 }
 
-fn option_words(options: &LearnerOptions) -> [u32; OPTION_WORDS] {
+pub(super) fn option_words(options: &LearnerOptions) -> OptionWords {
     let LearnerOptions { input, grid: [rows, columns], rate, threshold, ridge, seed, .. } =
         *options;
     let LearnerOptions { classes, patch, stride, filters, batch, batches_per_sample, .. } =

@@ -1,5 +1,11 @@
 //! Vectors of `i32` for int8 models. Every back end gives the same bits.
 
+#[cfg(helium)]
+mod helium;
+#[cfg(neon)]
+mod neon;
+#[cfg(not(any(smlad, helium)))]
+mod plain;
 mod portable;
 pub(crate) mod scalar;
 #[cfg(smlad)]
@@ -47,6 +53,23 @@ impl<'a> Rows<'a> {
         Self { values, starts, count, segments: 1, segment_stride: 0, quads: depth.div_ceil(4) }
     }
 
+    /// The starts of whole pairs of rows, once it is sure that assembly may read `quads` of each
+    /// segment by words.
+    #[cfg(any(smlad, helium))]
+    #[inline(always)]
+    fn checked_pairs(&self, quads: usize) -> &[usize] {
+        let starts = &self.starts[..self.count.next_multiple_of(2)];
+        let (mut last, mut bits) = (0, self.segment_stride);
+        for &start in starts {
+            (last, bits) = (start.max(last), bits | start);
+        }
+        let reach = (self.segments - 1) * self.segment_stride + 4 * quads;
+        let is_aligned = bits.is_multiple_of(2) && self.values.as_ptr().addr().is_multiple_of(4);
+        assert!(is_aligned && !starts.is_empty() && reach <= self.values[last..].len());
+        starts
+    }
+
+    #[cfg(not(any(smlad, helium)))]
     #[inline(always)]
     fn segment(&self, row: usize, segment: usize) -> &'a [[i16; 4]] {
         let values = &self.values[self.starts[row] + segment * self.segment_stride..];
@@ -57,26 +80,38 @@ impl<'a> Rows<'a> {
 /// A back end's integer instructions. No operation may overflow: the scalar back end checks that
 /// in a debug build. Loads and stores use the start of a slice.
 pub(crate) trait Ints: Copy {
+    /// The lanes of a vector. It divides [`BLOCK`].
     const WIDTH: usize;
     /// The blocks of filters that a product takes at a time.
     const BLOCKS: usize = 1;
+    /// `WIDTH` lanes of `i32`.
     type Int: Copy;
 
     /// Runs `kernel` with this back end's instructions enabled.
     fn run<R>(self, kernel: impl FnOnce() -> R) -> R;
 
+    /// The same value in every lane.
     fn splat(self, value: i32) -> Self::Int;
+    /// One value for each lane.
     fn load(self, from: &[i32]) -> Self::Int;
+    /// A file's `i16` for each lane, with its sign.
     fn load_halves(self, from: &[Half]) -> Self::Int;
+    /// One byte for each lane, with its sign.
     fn load_i8(self, from: &[i8]) -> Self::Int;
+    /// One value from each lane.
     fn store(self, a: Self::Int, to: &mut [i32]);
-    /// Each lane must fit.
+    /// One `i16` from each lane, which must fit.
     fn store_i16(self, a: Self::Int, to: &mut [i16]);
 
+    /// `a + b`.
     fn add(self, a: Self::Int, b: Self::Int) -> Self::Int;
+    /// `a − b`.
     fn sub(self, a: Self::Int, b: Self::Int) -> Self::Int;
+    /// `a · b`.
     fn mul(self, a: Self::Int, b: Self::Int) -> Self::Int;
+    /// The smaller.
     fn min(self, a: Self::Int, b: Self::Int) -> Self::Int;
+    /// The larger.
     fn max(self, a: Self::Int, b: Self::Int) -> Self::Int;
     /// `a · 2^bits`, with `bits` from 0 to 30.
     fn left(self, a: Self::Int, bits: Self::Int) -> Self::Int;
@@ -84,6 +119,7 @@ pub(crate) trait Ints: Copy {
     fn right(self, a: Self::Int, bits: Self::Int) -> Self::Int;
     /// `⌊16 √a⌋`, with `a` from 0 to 32,767.
     fn root(self, a: Self::Int) -> Self::Int;
+    /// The sum of all lanes.
     fn sum(self, a: Self::Int) -> i32;
 
     /// `out = rows · weights` for at least the first `filters`, which fill up to `BLOCKS` blocks.
@@ -96,6 +132,12 @@ pub(crate) trait Ints: Copy {
         self.run(kernel)
     }
 
+    /// `a`, which a Cortex-M must finish before it goes on, so that its registers do not spill.
+    #[inline(always)]
+    fn finished(self, a: Self::Int) -> Self::Int {
+        a
+    }
+
     /// Keeps the loop around it from being unrolled on a Cortex-M, where the registers would spill.
     #[inline(always)]
     fn stay_rolled(self) {
@@ -106,6 +148,14 @@ pub(crate) trait Ints: Copy {
         }
     }
 
+    /// Keeps the short loop around it from becoming a call to `memcpy`.
+    #[inline(always)]
+    fn stay_a_loop(self) {
+        core::sync::atomic::compiler_fence(core::sync::atomic::Ordering::SeqCst);
+        self.stay_rolled();
+    }
+
+    /// One `i16` for each lane, with its sign.
     #[inline(always)]
     fn load_i16(self, from: &[i16]) -> Self::Int {
         self.load_halves(bytemuck::cast_slice(from))
@@ -115,6 +165,24 @@ pub(crate) trait Ints: Copy {
     #[inline(always)]
     fn lanes(self) -> impl Iterator<Item = usize> {
         (0..BLOCK / Self::WIDTH).map(|vector| vector * Self::WIDTH)
+    }
+
+    /// Calls `body` with each of [`Self::lanes`], four to a turn, since a build for size unrolls
+    /// nothing. It is for the shortest loops.
+    #[inline(always)]
+    fn for_lanes(self, mut body: impl FnMut(usize)) {
+        if Self::WIDTH > 1 {
+            for lane in self.lanes() {
+                body(lane);
+            }
+            return;
+        }
+        for turn in 0..BLOCK / 4 {
+            body(4 * turn);
+            body(4 * turn + 1);
+            body(4 * turn + 2);
+            body(4 * turn + 3);
+        }
     }
 
     /// Clamps to the range of a signed integer of `bits` bits.

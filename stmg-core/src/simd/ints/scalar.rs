@@ -1,6 +1,12 @@
 //! One integer at a time: the back end of a microcontroller.
 
-use super::{BLOCK, BYTE_ORDER, Block, Half, Ints, Rows, Sums, operations};
+#[cfg(helium)]
+use super::helium::multiply;
+#[cfg(not(any(smlad, helium)))]
+use super::plain::multiply;
+#[cfg(smlad)]
+use super::smlad::multiply;
+use super::{Block, Half, Ints, Rows, Sums, operations};
 use crate::simd::Word;
 
 #[derive(Clone, Copy, Debug)]
@@ -37,67 +43,17 @@ impl Ints for Scalar {
         fn sum(a: i32) -> i32 = a;
     }
 
+    #[cfg(target_arch = "arm")]
+    #[inline(always)]
+    fn finished(self, mut a: i32) -> i32 {
+        // SAFETY: there is no instruction.
+        unsafe { core::arch::asm!("/* {} */", inout(reg) a, options(nostack, preserves_flags)) };
+        a
+    }
+
     #[inline(never)]
     fn multiply(self, rows: &Rows, weights: &[Block<Word>], filters: usize, out: &mut [Sums]) {
-        for (pair, out) in
-            out[0].as_chunks_mut().0.iter_mut().enumerate().take(rows.count.div_ceil(2))
-        {
-            for segment in 0..rows.segments {
-                let left = [rows.segment(2 * pair, segment), rows.segment(2 * pair + 1, segment)];
-                let weights = &weights[segment * rows.quads..][..rows.quads];
-                #[cfg(smlad)]
-                super::smlad::add_products(left, weights, filters, (out, segment == 0));
-                #[cfg(not(smlad))]
-                add_products(left, weights, filters, (out, segment == 0));
-            }
-        }
-    }
-}
-
-/// `out += rows · weights`, in tiles that fit the registers: 8 on a Cortex-M0, 31 on RISC-V.
-#[cfg_attr(smlad, expect(dead_code))]
-#[inline(always)]
-fn add_products(
-    rows: [&[[i16; 4]]; 2],
-    weights: &[Block<Word>],
-    filters: usize,
-    (out, replace): (&mut [Block<i32>; 2], bool),
-) {
-    if replace {
-        *out = [[0; BLOCK]; 2];
-    }
-    if cfg!(target_arch = "arm") {
-        for (row, out) in rows.into_iter().zip(out) {
-            add_tiles::<1, 2>([row], weights, filters, core::array::from_mut(out));
-        }
-    } else {
-        add_tiles::<2, 2>(rows, weights, filters, out);
-    }
-}
-
-#[inline(always)]
-fn add_tiles<const ROWS: usize, const FILTERS: usize>(
-    rows: [&[[i16; 4]]; ROWS],
-    weights: &[Block<Word>],
-    filters: usize,
-    out: &mut [Block<i32>; ROWS],
-) {
-    assert!(rows.iter().all(|row| row.len() == weights.len()));
-    for tile in 0..filters.min(BLOCK).div_ceil(FILTERS) {
-        let mut sums = out.each_ref().map(|out| out.as_chunks::<FILTERS>().0[tile]);
-        for (quad, words) in weights.iter().enumerate() {
-            let words = &words.as_chunks::<FILTERS>().0[tile];
-            for (k, byte) in BYTE_ORDER.into_iter().enumerate() {
-                for (row, sums) in rows.iter().zip(&mut sums) {
-                    for (sum, word) in sums.iter_mut().zip(words) {
-                        *sum += i32::from(row[quad][k]) * i32::from(word[byte] as i8);
-                    }
-                }
-            }
-        }
-        for (out, sums) in out.iter_mut().zip(sums) {
-            out.as_chunks_mut().0[tile] = sums;
-        }
+        multiply(rows, weights, filters, &mut out[0]);
     }
 }
 

@@ -1,104 +1,169 @@
-//! The product on a Cortex-M4 or M7, where `SMLAD` does two multiply-adds.
+//! The product on a Cortex-M with the DSP extension, where `SMLAD` does two multiply-adds.
 //!
-//! A tile is two rows by two filters, which takes all 14 registers. Four values deep, that is 16
-//! multiply-adds in 16 instructions. The loop is unrolled eight times and entered part of the way
-//! through, so no depth leaves a remainder.
+//! Two filters' weights are widened to 16 bits once, and then serve every pair of rows. Four values
+//! deep, such a tile is 16 multiply-adds in 11 instructions. The loop is unrolled whole and entered
+//! part of the way through, so no depth leaves a remainder.
 
-use super::{BLOCK, Block};
+use core::mem::MaybeUninit;
+
+use super::{BLOCK, Block, Rows, Sums};
 use crate::simd::Word;
 
-const UNROLLED: usize = 8;
+/// The most quads that one call takes.
+const UNROLLED: usize = 16;
 
-static ZEROS: [Block<i32>; 2] = [[0; BLOCK]; 2];
-
-/// What each tile starts from. One `LDM` reads it, so the order matters.
+/// What the assembly keeps on its stack. `LDM` reads it, so the order matters.
 #[repr(C)]
 struct Job {
-    weights: *const Block<Word>,
-    rows: [*const [i16; 4]; 2],
-    turns: usize,
-    out: *mut i32,
-    /// The steps of the first turn that are jumped over.
+    widened: *mut [i16; 8],
+    zeros: [i32; 4],
+    values: *const i16,
+    /// Whether the products are added to the sums. It becomes where a tile starts.
+    adds: usize,
+    /// The steps that are jumped over. It becomes the address of the first that is not.
     skipped: usize,
+    out: *mut i32,
+    starts_end: *const usize,
+    weights: *const Block<Word>,
+    starts: *const usize,
+    quads: usize,
     out_end: *mut i32,
-    /// The bytes from `out` to the sums that the products are added to.
-    to_start: usize,
 }
 
-/// `out += rows · weights` for at least the first `filters`, or `out = …` if `replace`.
+/// [`Ints::multiply`](super::Ints::multiply), for one block.
 #[inline(always)]
-pub(super) fn add_products(
-    rows: [&[[i16; 4]]; 2],
-    weights: &[Block<Word>],
-    filters: usize,
-    (out, replace): (&mut [Block<i32>; 2], bool),
-) {
-    let quads = weights.len();
-    let fits = |row: &[[i16; 4]]| row.len() == quads && row.as_ptr().addr().is_multiple_of(4);
-    assert!(quads > 0 && fits(rows[0]) && fits(rows[1]));
-    let out = out.as_mut_ptr().cast::<i32>();
-    let start = if replace { ZEROS.as_ptr().expose_provenance() } else { out.addr() };
-    let job = Job {
-        weights: weights.as_ptr(),
-        rows: [rows[0].as_ptr(), rows[1].as_ptr()],
-        turns: quads.div_ceil(UNROLLED),
-        out,
-        skipped: quads.wrapping_neg() % UNROLLED,
-        out_end: out.wrapping_add(filters.clamp(1, BLOCK).next_multiple_of(2)),
-        to_start: start.wrapping_sub(out.addr()),
+pub(super) fn multiply(rows: &Rows, weights: &[Block<Word>], filters: usize, out: &mut Sums) {
+    let starts = rows.checked_pairs(rows.quads).as_ptr_range();
+    let (mut widened, out) =
+        (MaybeUninit::<[[i32; 4]; UNROLLED]>::uninit(), out.as_mut_ptr().cast());
+    for segment in 0..rows.segments {
+        let mut first = 0;
+        while first < rows.quads {
+            let quads = UNROLLED.min(rows.quads - first);
+            let job = Job {
+                widened: widened.as_mut_ptr().cast(),
+                zeros: [0; 4],
+                values: rows
+                    .values
+                    .as_ptr()
+                    .wrapping_add(segment * rows.segment_stride + 4 * first),
+                adds: segment + first,
+                skipped: UNROLLED - quads,
+                out,
+                starts_end: starts.end,
+                weights: weights[segment * rows.quads + first..][..quads].as_ptr(),
+                starts: starts.start,
+                quads,
+                out_end: out.wrapping_add(filters.clamp(1, BLOCK).next_multiple_of(2)),
+            };
+            // SAFETY: it reads `quads` blocks of weights, at any alignment, and as many quads of
+            // each row, which are checked and aligned for `LDRD`. It writes that many items of
+            // `widened` before it reads them, and at most `BLOCK` sums for each start.
+            unsafe { tiles(&job) };
+            first += quads;
+        }
+    }
+}
+
+/// One quad of both filters, from `r4` and `r6` to where `r1` points.
+macro_rules! widen {
+    () => {
+        "sxtb16 r5, r4, ror #8
+        sxtb16 r4, r4
+        sxtb16 r7, r6, ror #8
+        sxtb16 r6, r6
+        stm r1!, {{r4-r7}}"
     };
-    // SAFETY: it reads `quads` items of each slice, and touches at most `BLOCK` sums in each half
-    // of `out` and `ZEROS`. The rows are aligned for `LDRD`; `LDR` reads weights at any alignment.
-    unsafe { tiles(&job) }
 }
 
 // SAFETY: the body follows the C calling convention: it saves r4 to r11, and restores the stack.
 #[unsafe(naked)]
 unsafe extern "C" fn tiles(job: &Job) {
     core::arch::naked_asm!(
+        #[cfg(armv8m)]
+        ".cpu cortex-m33",
         "push {{r4-r11, lr}}",
-        "ldm r0, {{r0-r3, r8-r11}}",
-        // A step is 16 instructions of 4 bytes, and an odd address means Thumb code.
-        "adr r12, 3f",
-        "add r9, r12, r9, lsl #6",
-        "orr r9, r9, #1",
-        "push {{r0-r3, r8-r11}}",
+        "ldm r0, {{r0-r12, lr}}",
+        "push {{r0-r12, lr}}",
+        // A step is 11 instructions of 4 bytes, and an odd address means Thumb code.
+        "adr r0, 6f",
+        "movs r1, #44",
+        "mla r7, r7, r1, r0",
+        "adds r7, #1",
+        "adr r0, 5f",
+        "cmp r6, #0",
+        "ite eq",
+        "moveq r6, r7",
+        "addne r6, r0, #1",
+        "strd r6, r7, [sp, #24]",
+        // Each pair of filters.
         "2:",
-        "add r8, r11",
-        "ldrd r4, r5, [r8]",
-        "ldrd r6, r7, [r8, #64]",
+        "ldrd r0, r3, [sp, #40]",
+        "ldr r1, [sp]",
+        "ldr r2, [sp, #48]",
+        "add r4, r0, #8",
+        "str r4, [sp, #40]",
+        // `LDRD` needs whole words, which a file need not lie on. A step is 22 bytes.
+        "lsls r4, r0, #30",
+        "bne 3f",
+        "adr r4, 4f",
+        "movs r5, #22",
+        "mls r4, r2, r5, r4",
+        "mov pc, r4",
+        "3:",
+        "ldr r6, [r0, #4]",
+        "ldr r4, [r0], #64",
+        widen!(),
+        "subs r2, #1",
+        "bne 3b",
+        "b 4f",
+        ".rept {unrolled}",
+        "ldrd r4, r6, [r0], #64",
+        widen!(),
+        ".endr",
+        // Each pair of rows.
+        "4:",
+        "ldm r3!, {{r1, r2}}",
+        "ldm sp, {{r0, r4-r11}}",
+        "add r1, r8, r1, lsl #1",
+        "add r2, r8, r2, lsl #1",
         "bx r9",
         ".p2align 2",
-        "3:",
+        "5:",
+        "ldrd r4, r5, [r11]",
+        "ldrd r6, r7, [r11, #64]",
+        "bx r10",
+        ".p2align 2",
+        "6:",
         ".rept {unrolled}",
-        "ldrd r8, r9, [r1], #8",
-        "ldrd r10, r11, [r2], #8",
-        "ldr.w r12, [r0, #4]",
-        "sxtb16 lr, r12",
-        "sxtb16 r12, r12, ror #8",
-        "smlad r5, r8, lr, r5",
-        "smlad r7, r10, lr, r7",
-        "smlad r5, r9, r12, r5",
-        "smlad r7, r11, r12, r7",
-        "ldr r12, [r0], #64",
-        "sxtb16 lr, r12",
-        "sxtb16 r12, r12, ror #8",
-        "smlad r4, r8, lr, r4",
-        "smlad r6, r10, lr, r6",
-        "smlad r4, r9, r12, r4",
-        "smlad r6, r11, r12, r6",
+        "ldm r0!, {{r8-r11}}",
+        "ldrd r12, lr, [r1], #8",
+        "smlad r4, r12, r8, r4",
+        "smlad r5, r12, r10, r5",
+        "smlad r4, lr, r9, r4",
+        "smlad r5, lr, r11, r5",
+        "ldrd r12, lr, [r2], #8",
+        "smlad r6, r12, r8, r6",
+        "smlad r7, r12, r10, r7",
+        "smlad r6, lr, r9, r6",
+        "smlad r7, lr, r11, r7",
         ".endr",
-        "subs r3, #1",
-        "bne 3b",
-        "ldm sp, {{r0-r3, r8-r11}}",
-        "strd r6, r7, [r8, #64]",
-        "strd r4, r5, [r8], #8",
+        "ldrd r0, r1, [sp, #32]",
+        "strd r6, r7, [r0, #64]",
+        "strd r4, r5, [r0], #128",
+        "str r0, [sp, #32]",
+        "cmp r3, r1",
+        "bne 4b",
+        // Back to the first row's sums, two filters on.
+        "ldr r1, [sp, #44]",
+        "subs r3, r3, r1",
+        "sub r0, r0, r3, lsl #4",
         "adds r0, #8",
-        "str r0, [sp]",
-        "str r8, [sp, #16]",
-        "cmp r8, r10",
+        "str r0, [sp, #32]",
+        "ldr r1, [sp, #52]",
+        "cmp r0, r1",
         "bne 2b",
-        "add sp, #32",
+        "add sp, #56",
         "pop {{r4-r11, pc}}",
         unrolled = const UNROLLED,
     )

@@ -4,20 +4,14 @@
 
 use core::arch::x86_64::*;
 
-use bytemuck::{Pod, cast, cast_slice, pod_read_unaligned};
+use bytemuck::cast;
 
 use super::vector_product::{self, Bytes};
 use super::{Block, Half, Ints, Rows, Sums};
 use crate::simd::avx2::Avx2;
 use crate::simd::avx512::Avx512;
 use crate::simd::backend::intrinsics;
-use crate::simd::{Simd, Word};
-
-/// A vector from the start of a slice, at any alignment.
-#[inline(always)]
-fn read<T: Pod, V: Pod>(from: &[T]) -> V {
-    pod_read_unaligned(cast_slice(&from[..size_of::<V>() / size_of::<T>()]))
-}
+use crate::simd::{Simd, Word, read};
 
 /// The methods that differ only in their types.
 macro_rules! common {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use stmg_core::internal::{Part, Slot};
-use stmg_core::{Pool, Stage};
+use stmg_core::{Architecture, Pool, Stage};
 
 use super::{Matrix, activate, dot, matrix, normalise, times};
 
@@ -11,15 +11,15 @@ use super::{Matrix, activate, dot, matrix, normalise, times};
 pub type Map = Vec<Vec<Vec<f64>>>;
 pub type Weights = HashMap<Slot, Matrix>;
 
-pub fn scores(stages: &[Stage], weights: &Weights, image: &Map) -> Vec<f64> {
-    let features = features(stages, weights, image);
+pub fn scores(architecture: &Architecture, weights: &Weights, image: &Map) -> Vec<f64> {
+    let features = features(architecture, weights, image);
     let classes = weights[&Slot::Classifier].iter().zip(&weights[&Slot::ClassifierBias][0]);
     classes.map(|(row, bias)| dot(row, &features) + bias).collect()
 }
 
-pub fn features(stages: &[Stage], weights: &Weights, image: &Map) -> Vec<f64> {
+pub fn features(architecture: &Architecture, weights: &Weights, image: &Map) -> Vec<f64> {
     let (mut map, mut features) = (image.clone(), Vec::new());
-    for (index, stage) in stages.iter().enumerate() {
+    for (index, stage) in architecture.stages().iter().enumerate() {
         let part = |part| &weights[&Slot::Stage(index, part)];
         let root = |values: Vec<f64>| match stage.square_root {
             true => values.iter().map(|value| value.max(0.0).sqrt()).collect(),
@@ -42,7 +42,21 @@ pub fn features(stages: &[Stage], weights: &Weights, image: &Map) -> Vec<f64> {
             map = each(cells, |cell| sum([times(&root(cell), projection), bias.clone()]));
         }
     }
+    if architecture.has_levels() {
+        features.extend(levels(image));
+    }
     features
+}
+
+/// Each channel's mean, and then the square root of each one's standard deviation.
+fn levels(image: &Map) -> Vec<f64> {
+    let pixels = image.concat();
+    let share = 1.0 / pixels.len() as f64;
+    let means = scaled(&sum(pixels.clone()), share);
+    let squares =
+        |pixel: &Vec<f64>| pixel.iter().zip(&means).map(|(x, mean)| (x - mean).powi(2)).collect();
+    let variances = scaled(&sum(pixels.iter().map(squares)), share);
+    [means, variances.iter().map(|variance| variance.powf(0.25)).collect()].concat()
 }
 
 pub fn mirrored(image: &Map) -> Map {
@@ -50,13 +64,19 @@ pub fn mirrored(image: &Map) -> Map {
 }
 
 /// The patch at each position. Padding repeats the edge.
-pub fn patches(stage: &Stage, map: &Map) -> Map {
-    let Stage { patch, stride, padding, .. } = *stage;
-    let sides = [map.len(), map[0].len()];
-    let inside = |axis: usize, at: usize| at.saturating_sub(padding).min(sides[axis] - 1);
-    matrix(sides.map(|side| (side + 2 * padding - patch) / stride + 1), |y, x| {
-        let pixel = |dy, dx| map[inside(0, y * stride + dy)][inside(1, x * stride + dx)].clone();
-        matrix([patch, patch], pixel).concat().concat()
+pub fn patches<T: Clone>(stage: &Stage, map: &[Vec<Vec<T>>]) -> Vec<Vec<Vec<T>>> {
+    let (axes, sides) = (stage.axes(), [map.len(), map[0].len()]);
+    let inside = |axis: usize, position: usize, pixel: usize| {
+        let at = position * axes[axis].stride + pixel * axes[axis].dilation;
+        at.saturating_sub(axes[axis].padding).min(sides[axis] - 1)
+    };
+    let positions = |axis: usize| {
+        let reach = (axes[axis].patch - 1) * axes[axis].dilation;
+        (0..sides[axis] + 2 * axes[axis].padding - reach).step_by(axes[axis].stride).len()
+    };
+    matrix([0, 1].map(positions), |y, x| {
+        let pixel = |dy, dx| map[inside(0, y, dy)][inside(1, x, dx)].clone();
+        matrix(axes.map(|axis| axis.patch), pixel).concat().concat()
     })
 }
 
@@ -77,11 +97,15 @@ fn encode<'a>(stage: &Stage, part: &impl Fn(Part) -> &'a Matrix, mut patch: Vec<
 
 fn pool(stage: &Stage, outputs: &Map) -> Map {
     let sides = [outputs.len(), outputs[0].len()];
-    let cell_of = |axis: usize, position: usize| match stage.window {
+    let cell_of = |axis: usize, position: usize| match stage.axes()[axis].window {
         0 => position * stage.grid[axis] / sides[axis],
         window => position / window,
     };
-    let cells = if stage.window == 0 { stage.grid } else { sides.map(|side| side / stage.window) };
+    let cells = if stage.window == 0 {
+        stage.grid
+    } else {
+        [0, 1].map(|axis| sides[axis] / stage.axes()[axis].window)
+    };
     matrix(cells, |row, column| {
         let within = |axis, cell| (0..sides[axis]).filter(move |&at| cell_of(axis, at) == cell);
         let members = within(0, row).flat_map(|y| within(1, column).map(move |x| (y, x)));

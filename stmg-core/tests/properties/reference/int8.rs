@@ -6,6 +6,7 @@ use stmg_core::internal::Geometry;
 use stmg_core::internal::int8::Table;
 use stmg_core::{Activation, Architecture, Pool};
 
+use super::inference::patches;
 use super::matrix;
 
 /// Rows, columns, channels.
@@ -96,14 +97,9 @@ fn encode(geometry: &Geometry, index: usize, tables: &Tables, patch: &[i64]) -> 
 
 fn cells(geometry: &Geometry, index: usize, tables: &Tables, map: &Map) -> Map {
     let stage = &geometry.stage;
-    let edge = |at: usize, side: usize| at.saturating_sub(stage.padding).min(side - 1);
-    let outputs = matrix(geometry.positions, |y, x| {
-        let pixel = |dy, dx| {
-            &map[edge(y * stage.stride + dy, map.len())][edge(x * stage.stride + dx, map[0].len())]
-        };
-        let patch = matrix([stage.patch; 2], pixel).into_iter().flatten().flatten();
-        encode(geometry, index, tables, &patch.copied().collect::<Vec<_>>())
-    });
+    let patches = patches(stage, map);
+    let outputs =
+        matrix(geometry.positions, |y, x| encode(geometry, index, tables, &patches[y][x]));
     let largest = geometry.span(0, 0).len() * geometry.span(1, 0).len();
     matrix(geometry.cells, |row, column| {
         let pooled = |output: usize| {
@@ -155,7 +151,22 @@ fn link(geometry: &Geometry, next_limit: i64, tables: &Tables, mut cells: Map) -
     })
 }
 
-/// Each stage's features, from a map of bytes.
+/// Each channel's level, and then each one's spread.
+fn levels(picture: &Map) -> Vec<i64> {
+    let pixels = picture.concat();
+    let n = pixels.len() as i64;
+    let total =
+        |channel: usize, power| pixels.iter().map(|pixel| pixel[channel].pow(power)).sum::<i64>();
+    let level = |channel| (128 * total(channel, 1) + n / 2) / n;
+    let spread = |channel| {
+        let variance = (n * total(channel, 2) - total(channel, 1).pow(2)) / n * (1 << 16) / n;
+        (variance.isqrt() << 12).isqrt()
+    };
+    let channels = 0..pixels[0].len();
+    channels.clone().map(level).chain(channels.map(spread)).collect()
+}
+
+/// Each stage's features, and then any levels, from a map of bytes.
 pub fn features(architecture: &Architecture, stages: &[Tables], picture: &Map) -> Vec<Vec<i64>> {
     let centred = |y: usize, x: usize| picture[y][x].iter().map(|byte| byte - 128).collect();
     let mut map = matrix([picture.len(), picture[0].len()], centred);
@@ -170,10 +181,11 @@ pub fn features(architecture: &Architecture, stages: &[Tables], picture: &Map) -
             map = link(&geometry, limit, tables, cells);
         }
     }
+    features.push(if architecture.has_levels() { levels(picture) } else { Vec::new() });
     features
 }
 
-/// The classifier's sum for one class, before its shift and bias.
+/// The classifier's sum for one class, before its shift and bias, without the levels.
 pub fn class_sum(stages: &[Tables], features: &[Vec<i64>], class: usize) -> i64 {
     let with_features = stages.iter().zip(features).filter(|(_, features)| !features.is_empty());
     let terms = with_features.flat_map(|(tables, features)| {

@@ -1,9 +1,12 @@
 //! What the core computes, written to be read: `f64`, nested vectors, full sorts and no fusion.
 //! It shares no arithmetic with the core.
 
+pub mod hidden;
 pub mod inference;
 pub mod int8;
 pub mod learning;
+pub mod novelty;
+pub mod signal;
 
 use stmg_core::Activation;
 

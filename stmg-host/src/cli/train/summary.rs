@@ -5,75 +5,78 @@ use std::path::Path;
 use serde_json::json;
 use stmg_core::{Backend, Stage};
 
-use crate::cli::{Reply, percent};
-use crate::learners::sparse_filtering::Outcome;
-use crate::model::{ClassifierNotes, Model};
-use crate::recipe::Recipe;
+use crate::cli::eval::test_accuracy;
+use crate::cli::{Reply, int8, novelty, percent, printable, signal};
+use crate::{Estimate, Trained};
 
 pub(super) struct Summary<'a> {
-    pub model: &'a Model,
-    pub recipe: &'a Recipe,
+    pub trained: &'a Trained,
     pub out: &'a Path,
     pub backend: Backend,
     pub seconds: f64,
-    /// Where the recipe was chosen by a search, how far that flatters the validation.
-    pub optimism: Option<f64>,
-    pub test_accuracy: Option<f64>,
 }
 
 impl Summary<'_> {
     pub fn reply(&self) -> Reply {
-        let Self { model, backend, seconds, .. } = *self;
-        let (notes, architecture) = (model.notes(), model.architecture());
-        let dead: usize = notes.stages.iter().map(|stage| stage.dead_filters).sum();
-        let warnings = notes.stages.iter().zip(1..).filter_map(|(stage, number)| {
-            let warning = stage.sparse_filtering.as_ref().and_then(Outcome::warning)?;
-            Some(format!("stage {number}: {warning}"))
+        let Self { trained, backend, seconds, .. } = *self;
+        let architecture = trained.model.architecture();
+        let (features, dead) = (architecture.features(), trained.dead_filters);
+        let text = format!(
+            "Wrote {}: {features} features, {dead} dead filters, in {seconds:.0} s on {backend}\n",
+            self.out.display()
+        );
+        let json = json!({
+            "backend": backend.name(),
+            "features": features,
+            "classes": architecture.classes(),
+            "multiply_adds": trained.model.multiply_adds_of_view(),
+            "dead_filters": dead,
+            "seconds": seconds,
         });
-        let (warnings, features) = (warnings.collect::<Vec<_>>(), architecture.features());
-        let mut reply = Reply {
-            text: format!(
-                "Wrote {}: {features} features, {dead} dead filters, in {seconds:.0} s on {backend}\n",
-                self.out.display()
-            ),
-            json: json!({
-                "backend": backend.name(),
-                "features": features,
-                "classes": architecture.classes(),
-                "multiply_adds": architecture.multiply_adds(),
-                "dead_filters": dead,
-                "seconds": seconds,
-                "warnings": warnings,
-            }),
-        };
-        reply.text.extend(warnings.iter().map(|warning| format!("Warning: {warning}.\n")));
-        if self.optimism.is_some() {
+        let mut reply = Reply::new(text, json).with_warnings(trained.warnings.clone());
+        self.add_classes(&mut reply);
+        signal::add_signal(&mut reply, &trained.model);
+        if trained.is_chosen {
             self.add_choice(&mut reply);
         }
-        match &notes.classifier {
-            Some(classifier) => self.add_validation(classifier, &mut reply),
-            None => {
-                reply.text += "The data has no labels, so the model is for `extract` or --from.\n"
-            }
+        self.add_changes(&mut reply);
+        self.add_accuracies(&mut reply);
+        novelty::add_head(&mut reply, &trained.model);
+        if let Some(normality) = &trained.normality {
+            novelty::add_normality(&mut reply, normality, &trained.model);
         }
-        if let Some(accuracy) = self.test_accuracy {
-            reply.json["test_accuracy"] = accuracy.into();
-            reply.text += &format!("Test accuracy: {}\n", percent(accuracy));
-        }
+        trained.detection.iter().for_each(|it| novelty::add_detection(&mut reply, it));
+        trained.int8.iter().for_each(|check| int8::add_check(&mut reply, check));
+        crate::cli::cost::add_cost(&mut reply, &trained.model);
         reply
     }
 
+    fn add_classes(&self, reply: &mut Reply) {
+        let classes = || self.trained.model.class_names().iter().zip(&self.trained.class_counts);
+        let listed: Vec<_> = classes().map(|(name, count)| format!("{name} ({count})")).collect();
+        reply.json["class_counts"] =
+            classes().map(|(name, count)| json!({"name": name, "images": count})).collect();
+        reply.text += &match listed.len() {
+            0 if self.trained.normality.is_some() => "All samples count as good.\n".into(),
+            0 => "The data has no labels, so the model is for `extract` or --from.\n".into(),
+            count => format!("{count} classes: {}\n", printable(&listed.join(", "))),
+        };
+    }
+
     fn add_choice(&self, reply: &mut Reply) {
-        let (architecture, mirror) = (self.model.architecture(), self.recipe.mirror);
+        let architecture = self.trained.model.architecture();
         let (input, stages) = (architecture.input(), architecture.stages());
-        let describe = |&Stage { filters, patch, grid: [rows, columns], .. }: &Stage| {
-            format!("{filters} filters of {patch} × {patch} on a {rows} × {columns} grid")
+        let mirror = self.trained.recipe.views.mirror;
+        let describe = |stage: &Stage| {
+            let ([height, width], [rows, columns]) = (stage.axes().map(|it| it.patch), stage.grid);
+            format!("{} filters of {height} × {width} on a {rows} × {columns} grid", stage.filters)
         };
         reply.text += &format!(
-            "Chose size {input}; {} stage{}: {}; {}mirroring\n",
+            "Chose size {input}; {} stage{}: {}{}; {}mirroring\n",
             stages.len(),
             if stages.len() == 1 { "" } else { "s" },
             stages.iter().map(describe).collect::<Vec<_>>().join(", then "),
+            if architecture.has_levels() { ", and each channel's level" } else { "" },
             if mirror { "" } else { "no " },
         );
         reply.json["chosen"] = json!({
@@ -83,31 +86,49 @@ impl Summary<'_> {
             "filters": stages.iter().map(|stage| stage.filters).collect::<Vec<_>>(),
             "grids": stages.iter().map(|stage| stage.grid).collect::<Vec<_>>(),
             "mirror": mirror,
+            "levels": architecture.has_levels(),
+            "augment": self.trained.changes,
         });
     }
 
-    fn add_validation(&self, classifier: &ClassifierNotes, reply: &mut Reply) {
-        reply.json["penalty"] = classifier.penalty.into();
-        reply.json["train_accuracy"] = classifier.train_accuracy.into();
-        let Some(accuracy) = classifier.validation_accuracy else { return };
-        let accuracy = (accuracy - self.optimism.unwrap_or(0.0)).max(0.0);
-        let [low, high] = wilson_interval(accuracy, classifier.validation_images as f64);
-        reply.json["validation_accuracy"] = accuracy.into();
-        reply.json["validation_interval"] = json!([low, high]);
-        reply.text += &format!(
-            "Estimated accuracy: {} (95% interval {:.1} to {:.1}), from {} held-out images at penalty {:.1e}\n",
-            percent(accuracy),
-            100.0 * low,
-            100.0 * high,
-            classifier.validation_images,
-            classifier.penalty,
-        );
+    fn add_changes(&self, reply: &mut Reply) {
+        let Trained { changes, copies, .. } = self.trained;
+        (reply.json["augment"], reply.json["copies"]) = (json!(changes), json!(copies));
+        if *copies > 0 {
+            let noun = if *copies == 1 { "copy" } else { "copies" };
+            reply.text +=
+                &format!("Augmented with {copies} {noun} of each sample: {}\n", changes.join(", "));
+        }
     }
-}
 
-/// Unlike the normal interval, it stays honest for few images and for a share near 1.
-fn wilson_interval(share: f64, count: f64) -> [f64; 2] {
-    let spread = 1.96 * 1.96 / count;
-    let reach = (spread * (share * (1.0 - share) + spread / 4.0)).sqrt();
-    [-reach, reach].map(|reach| ((share + spread / 2.0 + reach) / (1.0 + spread)).clamp(0.0, 1.0))
+    fn add_accuracies(&self, reply: &mut Reply) {
+        let Trained { penalty, train_accuracy, estimate, test, .. } = self.trained;
+        let Some(penalty) = *penalty else { return };
+        reply.json["penalty"] = penalty.into();
+        reply.json["train_accuracy"] = json!(train_accuracy);
+        if let Some(estimate) = *estimate {
+            let Estimate { accuracy, interval: [low, high], samples, scenes, .. } = estimate;
+            reply.json["validation_accuracy"] = accuracy.into();
+            reply.json["validation_interval"] = json!([low, high]);
+            reply.json["validation_images"] = samples.into();
+            reply.json["scenes"] = scenes.into();
+            reply.text += &format!(
+                "Estimated accuracy: {} (95% interval {:.1} to {:.1}), from {samples} held-out samples in {scenes} distinct scenes or groups, at penalty {penalty:.1e}\n",
+                percent(accuracy),
+                100.0 * low,
+                100.0 * high,
+            );
+            if let Some(balanced) = estimate.balanced_accuracy {
+                reply.json["validation_balanced_accuracy"] = balanced.into();
+                reply.text += &format!("Balanced over the uneven classes: {}\n", percent(balanced));
+            }
+        }
+        if let Some(test) = test {
+            reply.json["test_accuracy"] = test.accuracy.into();
+            if let Some(balanced) = test.balanced_accuracy() {
+                reply.json["test_balanced_accuracy"] = balanced.into();
+            }
+            reply.text += &format!("{}\n", test_accuracy(test));
+        }
+    }
 }

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use stmg_core::Shape;
 
-use super::{Candidate, Parts, lower_name, photos};
+use super::{Candidate, Part, Parts, lower_name, photos, with_labels};
+use crate::base::error::{Error, InFile, Result};
 use crate::data::array::{Array, Layout, Number, Order};
 use crate::data::dataset::Source;
 use crate::data::{Dataset, Labels, Pixels, text};
-use crate::error::{Error, InFile, Result};
 
 const SHAPE: Shape = Shape::new(32, 32, 3);
 
@@ -58,7 +58,18 @@ pub(super) fn find(candidate: &Candidate) -> Result<Option<Parts>> {
             named("test_batch.bin").or_else(|| named("test.bin")),
         )
     };
-    Ok(Parts::of(train, test, |files, _| open(files)))
+    let part = |files: Vec<PathBuf>| {
+        Part::new(place(&files).into(), move |options| with_labels(open(&files)?, None, options))
+    };
+    Ok(Parts { train: train.map(part), test: test.map(part), ..Parts::default() }.if_any())
+}
+
+/// The one file, or the folder of several.
+fn place(files: &[PathBuf]) -> &Path {
+    match files {
+        [file] => file,
+        _ => files[0].parent().unwrap_or(&files[0]),
+    }
 }
 
 fn is_batch(name: &str) -> bool {
@@ -109,13 +120,11 @@ impl Variant {
             indices.extend(self.classes_of(&array.prefixes()?, classes.len()).in_file(file)?);
             batches.push((file.clone(), array));
         }
-        let path = match files {
-            [file] => file,
-            _ => files[0].parent().unwrap_or(&files[0]),
-        };
-        let labels = Labels::checked(classes, indices).in_file(names_file)?;
+        let path = place(files);
+        let labels = Labels::checked(classes, indices).in_file(&names_file)?;
         let mut dataset = Dataset::new(path, Batches(batches));
         dataset.is_cifar = true;
+        dataset.add_files(files.iter().chain([&names_file]));
         dataset.labelled(labels, path)
     }
 

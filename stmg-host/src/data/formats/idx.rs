@@ -7,10 +7,10 @@ use std::path::Path;
 use byteorder::{BigEndian, ReadBytesExt};
 use flate2::read::MultiGzDecoder;
 
-use super::{Candidate, Parts, lower_name, sibling};
+use super::{Candidate, Parts, lower_name, sibling, with_labels};
+use crate::base::error::{Error, InFile, Result};
 use crate::data::array::{Array, Kind, Layout, Number, Order, check_length};
 use crate::data::{Dataset, Labels, OpenOptions, limits};
-use crate::error::{Error, InFile, Result};
 
 const GZIP: [u8; 2] = [0x1f, 0x8b];
 /// Deflate cannot shrink anything by more than this factor.
@@ -37,7 +37,9 @@ pub(super) fn find(candidate: &Candidate) -> Result<Option<Parts>> {
         Ok(files.pop())
     };
     let train = if is_idx(candidate) { Some(candidate.path.into()) } else { images(&["train"])? };
-    Ok(Parts::of(train, images(&["t10k", "test"])?, |path, options| open(path, options)))
+    let beside = candidate.entries.iter().filter(|file| plain_name(file).ends_with("-ubyte"));
+    let beside = beside.cloned().collect();
+    Ok(Parts::of(train, images(&["t10k", "test"])?, open).map(|parts| Parts { beside, ..parts }))
 }
 
 /// The same for `x.idx3-ubyte` and `x-idx3-ubyte.gz`.
@@ -68,10 +70,7 @@ fn open(path: &Path, options: &OpenOptions) -> Result<Dataset> {
     let labels_name = name.replace("images", "labels").replace("idx3", "idx1");
     let is_labels =
         |other: &str| labels_name != name && plain_name(Path::new(other)) == labels_name;
-    match sibling(path, is_labels).filter(|_| options.labels.is_none()) {
-        Some(file) => dataset.labelled(labels(&file)?, &file),
-        None => Ok(dataset),
-    }
+    with_labels(dataset, sibling(path, is_labels), options)
 }
 
 pub(super) fn labels(path: &Path) -> Result<Labels> {

@@ -6,63 +6,74 @@ use std::path::Path;
 
 use npyz::{DType, Endianness, NpyFile, NpyHeader, TypeChar, TypeStr};
 
-use super::{Candidate, Parts, lower_name, sibling};
-use crate::data::array::{Array, Kind, Layout, Number, Order, check_length};
+use super::{Candidate, Parts, lower_name, pairs, with_labels};
+use crate::base::error::{Error, InFile, Result};
+use crate::data::array::{Array, Kind, Layout, Number, Order, Storage, check_length};
+use crate::data::axes::Axes;
 use crate::data::{Dataset, Labels, OpenOptions, limits};
-use crate::error::{Error, InFile, Result};
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 /// The header of a plain array is about a hundred bytes.
 const HEADER_BYTES: usize = 1024;
 
+fn is_npy(path: &Path) -> bool {
+    lower_name(path).ends_with(".npy")
+}
+
+/// One file, or a folder with names that leave no doubt, such as `train_x.npy`.
 pub(super) fn find(candidate: &Candidate) -> Result<Option<Parts>> {
-    let images = |split: &str| {
-        candidate.entry(|name| name == format!("{split}_x.npy") || name == format!("x_{split}.npy"))
-    };
-    let is_npy = candidate.head.starts_with(MAGIC);
-    let train = images("train").or_else(|| is_npy.then(|| candidate.path.into()));
-    Ok(Parts::of(train, images("test"), |path, options| open(path, options)))
+    if candidate.is_file() {
+        let file = candidate.head.starts_with(MAGIC).then(|| candidate.path.into());
+        return Ok(Parts::of(file, None, open));
+    }
+    pairs::find(candidate, is_npy, |name| name.split.is_some() && name.is_marked, open)
+}
+
+/// A folder of arrays under any names.
+pub(super) fn find_any(candidate: &Candidate) -> Result<Option<Parts>> {
+    pairs::find(candidate, is_npy, |_| true, open)
 }
 
 fn open(path: &Path, options: &OpenOptions) -> Result<Dataset> {
-    let npy = Npy::open(path)?;
+    let dataset = samples(path, File::open(path).in_file(path)?, options)?;
+    with_labels(dataset, pairs::labels_beside(path, is_npy), options)
+}
+
+pub(in crate::data) fn samples(
+    path: &Path,
+    file: impl Storage,
+    options: &OpenOptions,
+) -> Result<Dataset> {
+    let npy = Npy::open(path, file)?;
     if let [count] = npy.header.shape() {
         let cause = format!(
             "has one dimension, like labels; if it is one sample, reshape it to (1, {count})"
         );
         return Err(Error::file(path, cause));
     }
-    let dataset = Dataset::new(path, npy.array()?);
-    let name = lower_name(path);
-    let labels_name = (name.strip_suffix("_x.npy").map(|split| format!("{split}_y.npy")))
-        .or_else(|| name.strip_prefix("x_").map(|split| format!("y_{split}")));
-    let file = labels_name.and_then(|wanted| sibling(path, |name| name == wanted));
-    match file.filter(|_| options.labels.is_none()) {
-        Some(file) => dataset.labelled(labels(&file)?, &file),
-        None => Ok(dataset),
-    }
+    Ok(Dataset::new(path, npy.array(options.layout.as_deref())?))
 }
 
 pub(super) fn labels(path: &Path) -> Result<Labels> {
-    let npy = Npy::open(path)?;
+    let npy = Npy::open(path, File::open(path).in_file(path)?)?;
     match npy.item.type_char() {
         TypeChar::UnicodeStr | TypeChar::ByteStr => npy.strings().map(Labels::from_names),
-        _ => npy.array()?.labels(),
+        _ => npy.array(None)?.labels(),
     }
 }
 
 /// A file whose header has been read.
-struct Npy<'a> {
+struct Npy<'a, F> {
     path: &'a Path,
-    file: File,
+    file: F,
     header: NpyHeader,
     item: TypeStr,
 }
 
-impl<'a> Npy<'a> {
-    fn open(path: &'a Path) -> Result<Self> {
-        check_header(path)?;
-        let mut file = File::open(path).in_file(path)?;
+impl<'a, F: Storage> Npy<'a, F> {
+    fn open(path: &'a Path, mut file: F) -> Result<Self> {
+        check_header(path, &mut file)?;
+        file.rewind().in_file(path)?;
         let header = NpyHeader::from_reader(&mut file).map_err(|cause| {
             let cause = cause.to_string();
             Error::file(
@@ -81,7 +92,7 @@ impl<'a> Npy<'a> {
         }
     }
 
-    fn array(mut self) -> Result<Array> {
+    fn array(mut self, letters: Option<&str>) -> Result<Array> {
         let (kind, bytes) = match (self.item.type_char(), self.item.size_field() as usize) {
             (TypeChar::Uint | TypeChar::Bool, bytes @ (1 | 2 | 4 | 8)) => (Kind::Unsigned, bytes),
             (TypeChar::Int, bytes @ (1 | 2 | 4 | 8)) => (Kind::Signed, bytes),
@@ -100,10 +111,14 @@ impl<'a> Npy<'a> {
             npyz::Order::Fortran => Order::Fortran,
         };
         let start = self.file.stream_position().in_file(self.path)?;
-        let layout = Layout::of(self.header.shape(), number, start, order).in_file(self.path)?;
+        let axes = Axes::of(self.header.shape(), letters).in_file(self.path)?;
+        let layout = Layout::with_axes(self.header.shape(), axes, number, start, order)
+            .in_file(self.path)?;
         Array::new(self.path, self.file, layout)
     }
+}
 
+impl Npy<'_, File> {
     fn strings(self) -> Result<Vec<String>> {
         let Self { path, mut file, header, item } = self;
         if !matches!(header.shape(), [_] | [_, 1] | [1, _]) {
@@ -120,11 +135,9 @@ impl<'a> Npy<'a> {
 
 /// The parser trusts a header: it allocates the length stated, takes exponential time over nested
 /// brackets, and multiplies the dimensions unchecked.
-fn check_header(path: &Path) -> Result<()> {
+fn check_header(path: &Path, file: impl Read) -> Result<()> {
     let mut head = Vec::new();
-    let read =
-        File::open(path).and_then(|file| file.take(HEADER_BYTES as u64).read_to_end(&mut head));
-    read.in_file(path)?;
+    file.take(HEADER_BYTES as u64).read_to_end(&mut head).in_file(path)?;
     let text = match head.strip_prefix(MAGIC) {
         Some([1, _, a, b, rest @ ..]) => rest.get(..u16::from_le_bytes([*a, *b]).into()),
         Some([_, _, a, b, 0, 0, rest @ ..]) => rest.get(..u16::from_le_bytes([*a, *b]).into()),
@@ -237,7 +250,7 @@ mod tests {
         assert_fails(with("y", b"a\nb\n"), &["2 labels", "3 samples"]);
         assert_fails(with("y", &npy("<f4", "3,", &floats(&[0.0, 0.5, 1.0]))), &["0.5", "sample 1"]);
         assert_fails(with("y", &npy("|u1", "3, 2", &[1; 6])), &["one-hot"]);
-        assert_fails(with("y.csv", b"a,b\n1,2\n3,4\n5,6\n"), &["--label-column"]);
+        assert_fails(with("y.csv", b"a,b\n1,2\n3,4\n5,6\n"), &["`label_column`"]);
     }
 
     #[test]

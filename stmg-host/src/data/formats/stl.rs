@@ -3,10 +3,10 @@
 use std::fs::{self, File};
 use std::path::Path;
 
-use super::{Candidate, Parts, lower_name, sibling};
+use super::{Candidate, Part, Parts, lower_name, sibling, with_labels};
+use crate::base::error::{Error, InFile, Result};
 use crate::data::array::{Array, Layout, Number, Order};
 use crate::data::{Dataset, Labels, OpenOptions, text};
-use crate::error::{Error, InFile, Result};
 
 const SIDE: usize = 96;
 const IMAGE_BYTES: u64 = (3 * SIDE * SIDE) as u64;
@@ -18,7 +18,12 @@ pub(super) fn find(candidate: &Candidate) -> Result<Option<Parts>> {
     let train = candidate.entry(|name| name == "train_x.bin");
     let train = train.or_else(|| is_images.then(|| candidate.path.into()));
     let test = candidate.entry(|name| name == "test_x.bin");
-    Ok(Parts::of(train, test, |path, options| open(path, options)))
+    let unlabelled = candidate.entry(|name| name == "unlabeled_x.bin");
+    let unlabelled =
+        unlabelled.map(|file| Part::new(file.clone(), move |options| open(&file, options)));
+    let beside = candidate.entries.iter().filter(|file| lower_name(file).ends_with("_y.bin"));
+    let beside = beside.cloned().collect();
+    Ok(Parts::of(train, test, open).map(|parts| Parts { unlabelled, beside, ..parts }))
 }
 
 fn open(path: &Path, options: &OpenOptions) -> Result<Dataset> {
@@ -36,10 +41,7 @@ fn open(path: &Path, options: &OpenOptions) -> Result<Dataset> {
     let layout = Layout { strides: [1, SIDE, SIDE * SIDE], ..layout };
     let dataset = Dataset::new(path, Array::new(path, file, layout)?);
     let labels_name = lower_name(path).replace("_x.bin", "_y.bin");
-    match sibling(path, |name| name == labels_name).filter(|_| options.labels.is_none()) {
-        Some(file) => dataset.labelled(labels(&file)?, &file),
-        None => Ok(dataset),
-    }
+    with_labels(dataset, sibling(path, |name| name == labels_name), options)
 }
 
 /// One byte a label, counted from 1.
@@ -84,6 +86,7 @@ mod tests {
         let Pixels::U8(pixels) = pixels(&splits.train) else { panic!() };
         assert_eq!(pixels[(2 * SIDE + 5) * 3..][..3], [2, 5, 7]);
         assert!(folder.open("unlabeled_X.bin", image()).unwrap().labels().is_none());
+        assert_eq!(folder.splits().unwrap().unlabelled.unwrap().len(), 1);
     }
 
     #[test]

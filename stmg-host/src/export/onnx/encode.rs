@@ -4,11 +4,11 @@
 //! layout, with activations fused, only through convolutions, pooling and operators on equal
 //! shapes. So whatever differs by position is applied to the patches instead, where it can be.
 
-use stmg_core::internal::{Geometry, Part, Slot, Tensor};
-use stmg_core::{Activation, Model};
+use stmg_core::{Activation, Axis, Model};
 
 use super::graph::{Graph, Value};
 use super::proto::Attribute;
+use crate::base::door::{Geometry, Part, Slot, Tensor};
 
 /// The blocked layout needs a multiple of this many filters, and of this many values in a patch.
 const FILTER_BLOCK: usize = 16;
@@ -43,9 +43,9 @@ impl Layer<'_> {
     /// One map of outputs for each sign.
     pub fn encode(&self, graph: &mut Graph, mut map: Value) -> Vec<Value> {
         let stage = &self.geometry.stage;
-        if stage.padding > 0 {
-            let margin = stage.padding as i64;
-            let pads = graph.integers(&[0, 0, margin, margin].repeat(2));
+        let [top, left] = self.geometry.axes.map(|axis| axis.padding as i64);
+        if top + left > 0 {
+            let pads = graph.integers(&[0, 0, top, left].repeat(2));
             map = graph.op_with("Pad", &[map, pads], vec![Attribute::text("mode", "edge")]);
         }
         let (responses, mut scale) = match stage.contrast_epsilon {
@@ -64,16 +64,19 @@ impl Layer<'_> {
     }
 
     fn respond_raw(&self, graph: &mut Graph, map: Value) -> Vec<Value> {
-        let Geometry { stage, input, depth, .. } = self.geometry;
-        let (filters, area) = (self.tensor(Part::Filters), stage.patch * stage.patch);
-        let sizes = [self.channels(), input.channels, stage.patch, stage.patch];
+        let Geometry { axes, input, depth, .. } = self.geometry;
+        let (filters, area) = (self.tensor(Part::Filters), axes[0].patch * axes[1].patch);
+        let sizes = [self.channels(), input.channels, axes[0].patch, axes[1].patch];
         let kernel = graph.floats(&sizes, |at| {
             let (filter, channel, place) = (at / depth, at % depth / area, at % area);
             entry(&filters, place * input.channels + channel, filter)
         });
         let bias = self.bias(graph);
-        let strides = vec![Attribute::ints("strides", &[stage.stride; 2])];
-        let response = graph.op_with("Conv", &[map, kernel, bias], strides);
+        let steps = vec![
+            Attribute::ints("strides", &axes.map(|axis| axis.stride)),
+            Attribute::ints("dilations", &axes.map(|axis| axis.dilation)),
+        ];
+        let response = graph.op_with("Conv", &[map, kernel, bias], steps);
         self.signs(graph, response, None)
     }
 
@@ -130,10 +133,11 @@ impl Layer<'_> {
 
     /// Each patch's values as channels, row by row.
     fn patches(&self, graph: &mut Graph, mut map: Value) -> Value {
-        let Geometry { stage, positions, .. } = self.geometry;
-        for axis in [1, 0].into_iter().filter(|_| stage.patch > 1 || stage.stride > 1) {
-            let shift = |start| graph.slice(map, 2 + axis, [start, positions[axis], stage.stride]);
-            let shifted: Vec<_> = (0..stage.patch).map(shift).collect();
+        let Geometry { axes, positions, .. } = self.geometry;
+        for axis in [1, 0].into_iter().filter(|&at| axes[at].patch > 1 || axes[at].stride > 1) {
+            let Axis { patch, stride, dilation, .. } = axes[axis];
+            let shift = |at| graph.slice(map, 2 + axis, [at * dilation, positions[axis], stride]);
+            let shifted: Vec<_> = (0..patch).map(shift).collect();
             map = graph.concat(&shifted);
         }
         map

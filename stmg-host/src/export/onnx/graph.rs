@@ -61,7 +61,7 @@ impl Graph {
     fn node(&mut self, name: String, op: &str, inputs: &[Value], with: Vec<Attribute>) -> Value {
         self.graph.node.push(Node {
             input: inputs.iter().map(|input| self.names[input.0].clone()).collect(),
-            output: name.clone(),
+            output: vec![name.clone()],
             name: name.clone(),
             op_type: op.into(),
             attribute: with,
@@ -104,6 +104,15 @@ impl Graph {
     pub fn gather(&mut self, x: Value, axis: usize, at: impl Iterator<Item = usize>) -> Value {
         let indices = self.integers(&at.map(|index| index as i64).collect::<Vec<_>>());
         self.op_with("Gather", &[x, indices], vec![Attribute::int("axis", axis)])
+    }
+
+    /// The `count` largest values along the last axis.
+    pub fn largest(&mut self, x: Value, count: usize) -> Value {
+        let count = self.integers(&[count as i64]);
+        let values = self.op("TopK", &[x, count]);
+        let places = format!("{}_places", self.names[values.0]);
+        self.graph.node.last_mut().into_iter().for_each(|node| node.output.push(places.clone()));
+        values
     }
 
     pub fn channel_mean(&mut self, map: Value) -> Value {

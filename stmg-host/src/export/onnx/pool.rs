@@ -1,11 +1,11 @@
 //! From a stage's outputs to its cells, its features and the next stage's input.
 
 use stmg_core::Pool;
-use stmg_core::internal::Part;
 
 use super::encode::Layer;
 use super::graph::{Graph, Value};
 use super::proto::Attribute;
+use crate::base::door::Part;
 
 impl Layer<'_> {
     /// Pools each sign's outputs, and joins them as the channels of one map of cells.

@@ -56,8 +56,8 @@ pub(super) struct Graph {
 pub(super) struct Node {
     #[prost(string, repeated, tag = "1")]
     pub input: Vec<String>,
-    #[prost(string, tag = "2")]
-    pub output: String,
+    #[prost(string, repeated, tag = "2")]
+    pub output: Vec<String>,
     #[prost(string, tag = "3")]
     pub name: String,
     #[prost(string, tag = "4")]

@@ -3,19 +3,20 @@
 use serde_json::json;
 
 use super::setup::{Setup, identity};
-use crate::cli::{Reply, table};
-use crate::error::Result;
-use crate::learners::Learner;
+use crate::base::error::Result;
+use crate::base::text::table;
 use crate::model::Model;
-use crate::recipe::Encoder;
+use crate::recipe::Encoding;
+use crate::recipe::Learner;
+use crate::reproduce::Results;
 use crate::reproduce::tenths;
 
 const FOLDS: usize = 5;
 
-pub(super) fn run(setup: &Setup, first: &Model) -> Result<Reply> {
+pub(super) fn run(setup: &Setup, first: &Model) -> Result<Results> {
     let thresholded = |learner| {
         setup.learn(
-            &setup.with(|stage| (stage.learner, stage.encoder) = (learner, Encoder::Threshold)),
+            &setup.with(|stage| (stage.learner, stage.encoder) = (learner, Encoding::Threshold)),
         )
     };
     let models = [
@@ -35,7 +36,7 @@ pub(super) fn run(setup: &Setup, first: &Model) -> Result<Reply> {
 
     let (mut cells, mut rows) = (Vec::new(), Vec::new());
     for (name, model) in &models {
-        setup.options.run.progress().say(name);
+        setup.options.context().monitor.say(name);
         let all = setup.accuracy(model, &setup.all, &setup.recipe)?;
         let few = setup.accuracy(model, &setup.few, &tuned)?;
         let features = model.architecture().features();
@@ -48,5 +49,5 @@ pub(super) fn run(setup: &Setup, first: &Model) -> Result<Reply> {
         }));
     }
     let [all, few] = [&setup.all, &setup.few].map(|sample| format!("{} labels", sample.len()));
-    Ok(Reply { text: table(&["Method", "Features", &all, &few], cells), json: rows.into() })
+    Ok(Results { text: table(&["Method", "Features", &all, &few], cells), json: rows.into() })
 }

@@ -4,10 +4,11 @@ use serde_json::json;
 use stmg_core::Shape;
 
 use super::setup::{Sample, accuracy, extractor, identity, recipe};
-use crate::cli::{Reply, table};
+use crate::base::error::Result;
+use crate::base::text::table;
 use crate::data::{Images, Labels, Pixels};
-use crate::error::Result;
 use crate::recipe::{Recipe, require};
+use crate::reproduce::Results;
 use crate::reproduce::{Experiment, tenths};
 use crate::train::TrainOptions;
 
@@ -27,7 +28,7 @@ struct Study<'a> {
     options: &'a TrainOptions,
 }
 
-pub(super) fn run(experiment: &Experiment, flags: &[bool]) -> Result<Reply> {
+pub(super) fn run(experiment: &Experiment, flags: &[bool]) -> Result<Results> {
     let sample = Sample::of(&experiment.splits.train)?;
     let split = sample.split(experiment.options.seed);
     let flagged = Some(split[0].iter().map(|&at| flags[at]).collect());
@@ -50,7 +51,7 @@ pub(super) fn run(experiment: &Experiment, flags: &[bool]) -> Result<Reply> {
         for (name, [d, a]) in PENALTIES {
             let mut recipe = recipe(experiment, images.shape(), FILTERS)?;
             let stage = &mut recipe.stages[0];
-            require(stage.filters >= 2, "--filters", "must be at least 2 to tie some")?;
+            require(stage.filters >= 2, "filters", "must be at least 2 to tie some")?;
             stage.tied = if stage.tied == 0 { stage.filters / 2 } else { stage.tied };
             (stage.lambda_d, stage.lambda_a) = (d * stage.lambda_d, a * stage.lambda_a);
             let ([tied, others], shares) = study.measure(images, &recipe)?;
@@ -83,7 +84,7 @@ pub(super) fn run(experiment: &Experiment, flags: &[bool]) -> Result<Reply> {
         tenths(share),
         table(&header, cells)
     );
-    Ok(Reply {
+    Ok(Results {
         text,
         json: json!({"test_samples": held_out, "flagged_share": share, "rows": rows}),
     })
@@ -94,7 +95,7 @@ impl Study<'_> {
     /// tied features' share of the activity, in unflagged and in flagged test samples.
     fn measure(&self, images: &Images, recipe: &Recipe) -> Result<([[f64; 2]; 2], [f64; 2])> {
         let model = extractor(&images.select(&self.split[0]), recipe, self.options)?;
-        let features = model.runner(&self.options.run)?.features(images)?;
+        let features = model.runner_in(&self.options.context())?.features(images)?;
         let (stage, width) = (&recipe.stages[0], model.architecture().features());
         let is_tied = |feature: usize| feature % stage.filters < stage.tied;
 

@@ -3,11 +3,12 @@
 use serde_json::json;
 
 use super::setup::{Setup, outcome};
-use crate::cli::{Reply, table};
-use crate::error::Result;
-use crate::learners::sparse_filtering::End;
+use crate::base::error::Result;
+use crate::base::plot::Chart;
+use crate::base::text::table;
+use crate::model::End;
 use crate::model::Model;
-use crate::plot::Chart;
+use crate::reproduce::Results;
 use crate::reproduce::tenths;
 
 const LENGTHS: [usize; 6] = [0, 5, 10, 20, 50, 100];
@@ -15,7 +16,7 @@ const LENGTHS: [usize; 6] = [0, 5, 10, 20, 50, 100];
 const LONGEST: usize = 200;
 
 /// A seed fixes the path, so each run is the start of the next.
-pub(super) fn run(setup: &Setup, (first, accuracy): (&Model, f64)) -> Result<(Reply, Chart)> {
+pub(super) fn run(setup: &Setup, (first, accuracy): (&Model, f64)) -> Result<(Results, Chart)> {
     let learn = |iterations, roundness_stop| {
         setup.learn(
             &setup.with(|s| (s.iterations, s.roundness_stop) = (Some(iterations), roundness_stop)),
@@ -66,5 +67,5 @@ pub(super) fn run(setup: &Setup, (first, accuracy): (&Model, f64)) -> Result<(Re
         lines: vec![(String::new(), points.collect())],
         mark: stop.map(|iterations| ("roundness stop".into(), iterations as f64)),
     };
-    Ok((Reply { text, json }, chart))
+    Ok((Results { text, json }, chart))
 }

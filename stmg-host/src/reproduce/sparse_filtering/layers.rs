@@ -3,16 +3,17 @@
 use serde_json::json;
 
 use super::setup::Setup;
-use crate::cli::{Reply, table};
-use crate::error::Result;
-use crate::recipe::{Grid, Recipe};
+use crate::base::error::Result;
+use crate::base::text::table;
+use crate::recipe::{Recipe, Sides};
+use crate::reproduce::Results;
 use crate::reproduce::tenths;
 
 /// The first layer is pooled into about this many cells a side.
 const CELLS: usize = 9;
 const CHANNELS: usize = 32;
 
-pub(super) fn run(setup: &Setup, one_layer: f64) -> Result<Reply> {
+pub(super) fn run(setup: &Setup, one_layer: f64) -> Result<Results> {
     let (input, iterations) = (setup.all.images.shape(), setup.recipe.stages[0].iterations());
     let mut results =
         vec![("One layer", setup.recipe.architecture(input, 0)?.features(), one_layer)];
@@ -32,7 +33,7 @@ pub(super) fn run(setup: &Setup, one_layer: f64) -> Result<Reply> {
     let rows = results.iter().map(|(name, features, accuracy)| {
         json!({"model": name, "features": features, "accuracy": accuracy})
     });
-    Ok(Reply { text, json: rows.collect() })
+    Ok(Results { text, json: rows.collect() })
 }
 
 /// The classifier sees both layers.
@@ -41,10 +42,13 @@ fn stacked(setup: &Setup, second_iterations: usize) -> Result<Recipe> {
     let positions = setup.recipe.architecture(input, 0)?.geometry(0).positions;
     let window = (positions[0].min(positions[1]) / CELLS).max(1);
     let cells = positions.map(|positions| positions / window);
-    let mut recipe = setup.with(|first| (first.window, first.projection) = (window, CHANNELS));
+    let mut recipe =
+        setup.with(|first| (first.window, first.projection) = (Sides::Square(window), CHANNELS));
     let mut second = setup.recipe.stages[0].clone();
-    (second.patch, second.stride, second.padding) = (cells[0].min(cells[1]).min(3), 1, 0);
-    second.grid = Grid::Sides(cells.map(|cells| 2.min(cells + 1 - second.patch)));
+    let patch = cells[0].min(cells[1]).min(3);
+    [second.patch, second.stride, second.dilation, second.padding] =
+        [patch, 1, 1, 0].map(Sides::Square);
+    second.grid = Sides::Pair(cells.map(|cells| 2.min(cells + 1 - patch)));
     (second.contrast_epsilon, second.iterations) = (0.0, Some(second_iterations));
     recipe.stages.push(second);
     Ok(recipe)

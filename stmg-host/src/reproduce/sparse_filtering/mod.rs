@@ -11,14 +11,14 @@ mod timing;
 use serde_json::json;
 
 use super::Experiment;
-use crate::cli::Reply;
-use crate::error::Result;
-use crate::picture::{learned_filters, png};
-use crate::plot::side_by_side;
+use crate::base::error::Result;
+use crate::base::plot::side_by_side;
+use crate::model::picture::{learned_filters, png};
+use crate::reproduce::Results;
 use setup::Setup;
 
 /// Runs the disentangling experiment if some samples are flagged, and otherwise all the others.
-pub(crate) fn run(experiment: &Experiment) -> Result<Reply> {
+pub(super) fn run(experiment: &Experiment) -> Result<Results> {
     if let Some(flags) = &experiment.options.flagged {
         return disentangling::run(experiment, flags);
     }
@@ -71,5 +71,5 @@ pub(crate) fn run(experiment: &Experiment) -> Result<Reply> {
         json[key] = file.path().to_string_lossy().into();
         file.write_all_and_commit(&bytes)?;
     }
-    Ok(Reply { text, json })
+    Ok(Results { text, json })
 }

@@ -3,16 +3,17 @@
 use serde_json::json;
 
 use super::setup::{Setup, extractor, outcome};
-use crate::cli::{Reply, table};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::text::table;
 use crate::model::Model;
+use crate::reproduce::Results;
 use crate::reproduce::tenths;
 use crate::train::TrainOptions;
 
 const SEEDS: u64 = 5;
 
 /// A seed decides the patches and the start. The labels and the classifier's seed stay the same.
-pub(super) fn run(setup: &Setup, (first, accuracy): (&Model, f64)) -> Result<Reply> {
+pub(super) fn run(setup: &Setup, (first, accuracy): (&Model, f64)) -> Result<Results> {
     let mut results = vec![(setup.options.seed, outcome(first).clone(), accuracy)];
     for seed in (1..SEEDS).map(|step| setup.options.seed.wrapping_add(step)) {
         let options = TrainOptions { seed, ..setup.options.clone() };
@@ -36,5 +37,5 @@ pub(super) fn run(setup: &Setup, (first, accuracy): (&Model, f64)) -> Result<Rep
     let mut text = table(&["Seed", "Density", "Sparse", "Accuracy"], cells);
     text +=
         &format!("\nMean {}, standard deviation {:.2} points.\n", tenths(mean), 100.0 * deviation);
-    Ok(Reply { text, json: json!({"rows": rows, "mean": mean, "standard_deviation": deviation}) })
+    Ok(Results { text, json: json!({"rows": rows, "mean": mean, "standard_deviation": deviation}) })
 }

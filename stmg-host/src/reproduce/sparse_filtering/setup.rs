@@ -2,17 +2,17 @@
 
 use std::collections::HashMap;
 
-use stmg_core::internal::Part;
 use stmg_core::{Shape, Stage};
 
+use crate::base::door::Part;
+use crate::base::error::{Error, InFile, Result};
+use crate::base::matrix::Matrix;
+use crate::base::random::{shuffled, stream};
 use crate::data::{Dataset, Images, Labels, Pixels};
-use crate::error::{Error, InFile, Result};
-use crate::learners::Learner;
-use crate::learners::sparse_filtering::Outcome;
-use crate::matrix::Matrix;
-use crate::model::{Head, Model, Notes, StageWeights, Weights};
-use crate::random::{shuffled, stream};
-use crate::recipe::{Grid, Recipe, StageRecipe};
+use crate::model::Outcome;
+use crate::model::{Model, Notes, StageWeights, Weights};
+use crate::recipe::Learner;
+use crate::recipe::{Recipe, Sides, StageRecipe};
 use crate::reproduce::Experiment;
 use crate::train::{Pictures, TrainOptions, learn_stages, train};
 
@@ -97,7 +97,7 @@ impl Setup {
         let (data, seed) = (&experiment.splits.train, experiment.options.seed);
         let recipe = recipe(experiment, data.shape(), FILTERS)?;
         if recipe.stages[0].tied > 0 {
-            return Err(Error::setting("--tied", "needs --groups and --flagged"));
+            return Err(Error::setting("tied", "needs `groups` and `flagged`"));
         }
         let mut all = Sample::of(data)?;
         let test = if experiment.splits.test.is_some() {
@@ -111,7 +111,7 @@ impl Setup {
         let classes = all.labels.classes().len();
         let few = (all.len() / 10).clamp(2 * classes, FEW_IN_A_CLASS * classes);
         let (some, few) = (all.at_most(SOME, seed)?, all.at_most(few, seed)?);
-        crate::classify::check(&few.dataset()?, &recipe, 1)?;
+        crate::train::classify::check(&few.dataset()?, &recipe)?;
         Ok(Self { recipe, all, some, few, test, options: experiment.options.clone() })
     }
 
@@ -136,12 +136,13 @@ pub(super) fn recipe(experiment: &Experiment, input: Shape, filters: usize) -> R
     let mut recipe = Recipe::preset("paper")?;
     let (stage, side) = (&mut recipe.stages[0], input.height.min(input.width));
     (stage.learner, stage.filters, stage.patches) = (Learner::SparseFiltering, filters, 50_000);
-    (stage.patch, stage.threshold) = ((side / 4).clamp(2, 6).min(side), 0.5);
-    stage.grid = Grid::Sides([input.height, input.width].map(|side| 2.min(side + 1 - stage.patch)));
+    let patch = (side / 4).clamp(2, 6).min(side);
+    (stage.patch, stage.threshold) = (Sides::Square(patch), 0.5);
+    stage.grid = Sides::Pair([input.height, input.width].map(|side| 2.min(side + 1 - patch)));
     if side == 1 {
         stage.contrast_epsilon = 0.0;
     }
-    let mut recipe = (experiment.adjust)(&recipe)?.adapted_to(input);
+    let mut recipe = experiment.overrides.apply(&recipe)?.adapted_to(input);
     recipe.stages[0].learner = Learner::SparseFiltering;
     recipe.architecture(input, 0).map(|_| recipe)
 }
@@ -164,12 +165,11 @@ pub(super) fn accuracy(
     recipe: &Recipe,
     options: &TrainOptions,
 ) -> Result<f64> {
-    let (from, run) = (Some(extractor.clone()), options.run.quiet());
-    let quietly = TrainOptions { seed: options.seed, from, run, ..TrainOptions::default() };
+    let quietly = TrainOptions { from: Some(extractor.clone()), ..options.for_trial() };
     let model = train(&labelled.dataset()?, recipe, &quietly)?;
-    let accuracy = model.runner(&run)?.evaluate(test)?.accuracy;
+    let accuracy = model.runner_in(&quietly.context())?.evaluate(test)?.accuracy;
     let (count, percent) = (labelled.len(), 100.0 * accuracy);
-    options.run.progress().say(format_args!("Classifier: {percent:.1}% with {count} labels"));
+    options.context().monitor.say(format_args!("Classifier: {percent:.1}% with {count} labels"));
     Ok(accuracy)
 }
 
@@ -200,6 +200,5 @@ pub(super) fn identity(images: &Images) -> Result<Model> {
     ]);
     let mut stage = Stage::new(1, input.channels);
     (stage.contrast_epsilon, stage.grid) = (None, [input.height, input.width]);
-    let (stages, head) = (vec![StageWeights { stage, parts }], Head::default());
-    Weights { input, resize: Default::default(), stages, head }.to_model(&Notes::default())
+    Weights::new(input, vec![StageWeights { stage, parts }]).to_model(&Notes::default())
 }

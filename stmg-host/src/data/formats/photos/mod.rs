@@ -1,7 +1,6 @@
 //! Image files: one, a flat folder, or a folder for each class.
 
 mod decode;
-mod folders;
 #[cfg(test)]
 mod tests;
 
@@ -11,34 +10,43 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use stmg_core::{Resize, Shape};
 
-use super::{Candidate, Parts};
+use super::folders::{self, FileFormat, Listing};
+use super::{Candidate, Parts, for_all};
+use crate::base::error::{Error, InFile, Result};
+use crate::data::colour::luma;
 use crate::data::dataset::Source;
-use crate::data::{Dataset, OpenOptions, Pixels, limits, resize};
-use crate::error::{Error, InFile, Result};
+use crate::data::resize::Value;
+use crate::data::{Dataset, Depth, OpenOptions, Pixels, limits, resize};
 use decode::Photo;
 pub(super) use decode::is_image;
 
 const LARGEST_SIDE: usize = 64;
-/// How many undecodable files one message names.
-const NAMED: usize = 20;
+/// So many of the deep files stand for all of them.
+const SURVEYED: usize = 32;
+/// A deep image that keeps fewer levels than this as bytes has lost its picture.
+const FEWEST_LEVELS: u8 = 16;
 
 pub(super) fn find(candidate: &Candidate) -> Result<Option<Parts>> {
-    let [train, test] = if candidate.is_file() {
-        [is_image(candidate.path).then(|| candidate.path.into()), None]
-    } else {
-        folders::splits(candidate.path)?
-    };
-    Ok(Parts::of(train, test, |path, options| open(path, options)))
+    // Beside many logs, a few pictures are their plots.
+    let [images, logs] = folders::census(candidate.path, [is_image, super::table::is_sheet]);
+    let options = candidate.options;
+    let wants_images = options.cut.is_none() && options.fit.is_some_and(|fit| fit.0.height > 1);
+    if logs > 2 * images + 1 && !wants_images {
+        return Ok(None);
+    }
+    folders::find(candidate, FileFormat { is_sample: is_image, open })
 }
 
-fn open(path: &Path, options: &OpenOptions) -> Result<Dataset> {
-    let (files, labels) = folders::list(path)?;
-    let sizes = for_all(&files, files.par_iter().map(|file| decode::size(file)).collect())?;
+fn open(listing: &Listing, options: &OpenOptions) -> Result<Dataset> {
+    let (path, files) = (&listing.root, listing.files.clone());
+    let headings = for_all(&files, files.par_iter().map(|file| decode::heading(file)).collect())?;
+    let sizes: Vec<_> = headings.iter().map(|heading| heading.size).collect();
     let shape = match options.fit {
-        Some((shape, _)) if matches!(shape.channels, 1 | 3) => shape,
+        Some((shape, _)) if matches!(shape.channels, 1 | 3) && options.cut.is_none() => shape,
         Some((shape, _)) => {
+            let wanted = options.cut.map_or(shape.to_string(), |_| "a signal".into());
             let cause = format!(
-                "does not fit the model: images have 1 or 3 channels, and the model takes {shape}"
+                "does not fit the model: images have 1 or 3 channels, and the model takes {wanted}"
             );
             return Err(Error::file(path, cause));
         }
@@ -46,45 +54,56 @@ fn open(path: &Path, options: &OpenOptions) -> Result<Dataset> {
             let largest = options.largest_side.unwrap_or(LARGEST_SIDE);
             let (height, width) = options.size.unwrap_or_else(|| default_size(&sizes, largest));
             // A file that fails here is reported when it is read.
-            let is_grey = files
-                .par_iter()
-                .all(|file| Photo::open(file).map_or(true, |photo| photo.is_grey()));
+            let is_grey = options.grey
+                || files
+                    .par_iter()
+                    .all(|file| Photo::open(file).map_or(true, |photo| photo.is_grey()));
             Shape::new(height, width, if is_grey { 1 } else { 3 })
         }
     };
     limits::check_shape(shape).in_file(path)?;
+    let deep = files.iter().zip(&headings).filter(|(_, heading)| heading.is_deep);
+    let (depth, warning) = depth(&Vec::from_iter(deep.map(|it| it.0)), files.len(), options);
     let method = resize::method(options);
     let is_native = sizes.iter().all(|&size| size == (shape.height, shape.width));
-    let mut dataset = Dataset::new(path, Photos { files, shape, method });
+    let mut dataset = Dataset::new(path, Photos { files, shape, method, depth });
     if !is_native || options.size.is_some() || options.resize.is_some() {
         dataset.resize = method;
     }
-    match labels {
+    dataset.depth = Some(depth);
+    dataset.is_resizable = options.size.is_none() && options.fit.is_none();
+    warning.into_iter().for_each(|warning| dataset.warn(warning));
+    match listing.labels.clone() {
         Some(labels) => dataset.labelled(labels, path),
         None => Ok(dataset),
     }
 }
 
-/// Every file's result, or one error that names the files that failed, so that one run finds them.
-fn for_all<T>(files: &[PathBuf], results: Vec<Result<T, String>>) -> Result<Vec<T>> {
-    let mut failures = files
-        .iter()
-        .zip(&results)
-        .filter_map(|(file, result)| Some((file, result.as_ref().err()?)));
-    let Some((first, cause)) = failures.next() else {
-        return Ok(results.into_iter().flatten().collect());
+/// The model's depth, or else the commonest among `count` files, with a warning if that ruins some.
+fn depth(deep: &[&PathBuf], count: usize, options: &OpenOptions) -> (Depth, Option<String>) {
+    let step = deep.len().div_ceil(SURVEYED).max(1);
+    let surveyed = deep.par_iter().step_by(step).filter_map(|&file| {
+        let photo = Photo::open(file).ok().filter(|photo| photo.depth != Depth::Byte)?;
+        let (depth, bytes) = (photo.depth, photo.bytes());
+        Some((file, depth, bytes.iter().max()? - bytes.iter().min()? < FEWEST_LEVELS))
+    });
+    let mut surveyed: Vec<_> = surveyed.collect();
+    surveyed.sort_by_key(|&(_, depth, _)| depth);
+    let depth = match surveyed.get(surveyed.len() / 2) {
+        _ if options.fit.is_some() && options.depth != Depth::Own => options.depth,
+        Some(&(_, depth, _)) if 2 * surveyed.len() * step >= count => depth,
+        _ => Depth::Byte,
     };
-    let mut lines = vec![cause.clone()];
-    lines.extend(
-        failures
-            .by_ref()
-            .take(NAMED - 1)
-            .map(|(file, cause)| format!("{}: {cause}", file.display())),
-    );
-    if let more @ 1.. = failures.count() {
-        lines.push(format!("and {more} more images"));
-    }
-    Err(Error::file(first, lines.join("\n")))
+    let ruined = surveyed.iter().find(|&&(.., is_ruined)| is_ruined && depth == Depth::Byte);
+    let warning = ruined.map(|(file, own, _)| {
+        format!(
+            "{} has {} bits and little contrast on that scale, but is read in 8 bits like the \
+             training images, which leaves it nearly blank",
+            file.display(),
+            own.bits()
+        )
+    });
+    (depth, warning)
 }
 
 /// The median aspect ratio, at the median long side or `largest` if that is less.
@@ -105,11 +124,25 @@ struct Photos {
     files: Vec<PathBuf>,
     shape: Shape,
     method: Resize,
+    depth: Depth,
 }
 
 impl Photos {
-    fn decode_into(&self, file: &Path, sample: &mut [u8]) -> Result<(), String> {
-        let Photo { shape, mut values } = Photo::open(file)?;
+    fn decode<T: Value + Default>(
+        &self,
+        files: &[PathBuf],
+        values_of: impl Fn(Photo) -> Vec<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let pixels = limits::buffer(files.len() * self.shape.values());
+        let mut pixels = pixels.map_err(|cause| Error::setting("size", cause))?;
+        let samples = files.par_iter().zip(pixels.par_chunks_mut(self.shape.values()));
+        let decoded = samples.map(|(file, sample)| {
+            Photo::open(file).map(|photo| self.fit(photo.shape, values_of(photo), sample))
+        });
+        for_all(files, decoded.collect()).map(|_| pixels)
+    }
+
+    fn fit<T: Value>(&self, shape: Shape, mut values: Vec<T>, sample: &mut [T]) {
         if (shape.height, shape.width) != (self.shape.height, self.shape.width) {
             values = resize::resample(&values, shape, self.shape, self.method);
         }
@@ -117,17 +150,11 @@ impl Photos {
         {
             match (to, from) {
                 (to, &[grey]) => to.fill(grey),
-                ([grey], &[r, g, b]) => *grey = luma(r, g, b),
+                ([grey], &[r, g, b]) => *grey = luma([r, g, b]),
                 (to, from) => to.copy_from_slice(from),
             }
         }
-        Ok(())
     }
-}
-
-/// The weights of ITU-R BT.601, which JPEG and camera sensors use for their own grey.
-fn luma(r: u8, g: u8, b: u8) -> u8 {
-    ((299 * u32::from(r) + 587 * u32::from(g) + 114 * u32::from(b) + 500) / 1000) as u8
 }
 
 impl Source for Photos {
@@ -141,14 +168,17 @@ impl Source for Photos {
 
     fn read(&self, range: Range<usize>) -> Result<Pixels> {
         let files = &self.files[range];
-        let pixels = limits::buffer(files.len() * self.shape.values());
-        let mut pixels = pixels.map_err(|cause| Error::setting("--size", cause))?;
-        let samples = files.par_iter().zip(pixels.par_chunks_mut(self.shape.values()));
-        for_all(files, samples.map(|(file, sample)| self.decode_into(file, sample)).collect())?;
-        Ok(Pixels::U8(pixels))
+        match self.depth {
+            Depth::Byte => self.decode(files, Photo::bytes).map(Pixels::U8),
+            deep => self.decode(files, |photo| photo.floats(deep)).map(Pixels::F32),
+        }
     }
 
     fn name(&self, index: usize) -> Option<String> {
         self.files.get(index).map(|file| file.display().to_string())
+    }
+
+    fn file(&self, index: usize) -> Option<&Path> {
+        self.files.get(index).map(PathBuf::as_path)
     }
 }

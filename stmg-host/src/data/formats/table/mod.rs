@@ -1,7 +1,10 @@
 //! CSV and TSV: one plain vector a row, as people and spreadsheets save them.
 
-mod columns;
-mod numbers;
+mod clocks;
+pub(super) mod columns;
+mod keyed;
+mod labels;
+pub(super) mod numbers;
 mod sheet;
 #[cfg(test)]
 mod tests;
@@ -11,58 +14,149 @@ use std::path::Path;
 
 use csv::StringRecord;
 
-use super::{Candidate, Parts, lower_name};
+use super::{Candidate, Parts, lower_name, pairs};
+use crate::base::error::{Error, InFile, Result};
 use crate::data::array::{Array, Kind, Layout, Number, Order};
-use crate::data::{Dataset, Labels, OpenOptions, text};
-use crate::error::{Error, InFile, Result};
-use columns::{Role, describe, is_label_name};
+use crate::data::{Dataset, Labels, OpenOptions, some_of};
+use columns::{Role, describe};
+pub(in crate::data) use keyed::Keyed;
+use keyed::Keys;
+pub(in crate::data) use labels::labels_from;
+pub(super) use labels::{label, labels};
 use numbers::{Decimal, proven_mark};
-use sheet::Sheet;
+pub(super) use sheet::Sheet;
 
-/// Only a file: in a folder, `train.csv` is more often a list of images than the data.
 pub(super) fn find(candidate: &Candidate) -> Result<Option<Parts>> {
-    let is_table =
-        candidate.is_file() && has_extension(candidate.path, &[".csv", ".tsv", ".tab", ".txt"]);
-    let file = is_table.then(|| candidate.path.to_owned());
-    Ok(Parts::of(file, None, |path, options| open(path, options)))
+    let is_table = candidate.is_file() && is_text(candidate.path);
+    Ok(Parts::of(is_table.then(|| candidate.path.to_owned()), None, open))
 }
 
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+/// A folder with tables that are named after their splits.
+pub(super) fn find_splits(candidate: &Candidate) -> Result<Option<Parts>> {
+    pairs::find(candidate, is_sheet, |name| name.split.is_some() || name.is_marked, open)
+}
+
+pub(super) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     extensions.iter().any(|extension| lower_name(path).ends_with(extension))
 }
 
-/// Parses the text once, into a nameless file of floats, so that memory stays flat.
+pub(super) fn is_sheet(path: &Path) -> bool {
+    has_extension(path, &[".csv", ".tsv", ".tab"])
+}
+
+fn is_text(path: &Path) -> bool {
+    is_sheet(path) || has_extension(path, &[".txt"])
+}
+
 fn open(path: &Path, options: &OpenOptions) -> Result<Dataset> {
+    let labels_file = options.labels.clone().or_else(|| pairs::labels_beside(path, is_sheet));
+    let group_file = options.group_by.as_deref().map(Path::new).filter(|file| file.is_file());
     // With a file of labels, the column that was asked for is one of that file's.
-    let label_column = options.label_column.as_deref().filter(|_| options.labels.is_none());
-    let sheet = Sheet::open(path, label_column)?;
-    let mut roles = columns::roles(&sheet, label_column)?;
+    let asked = options.label_column.as_deref();
+    let sheet = Sheet::open(path, asked.filter(|_| labels_file.is_none()))?;
+    let keyed_labels = labels_file.as_deref().map(Keyed::open).transpose()?.flatten();
+    let keyed_groups = group_file.map(Keyed::open).transpose()?.flatten();
+
+    let mut roles = columns::kinds(&sheet, options);
+    for name in keyed_labels.iter().chain(&keyed_groups).filter_map(Keyed::key_name) {
+        let shared =
+            (0..roles.len()).find(|&at| sheet.name(at) == name && roles[at] == Role::Value);
+        shared.into_iter().for_each(|at| roles[at] = Role::Key);
+    }
+    if let Some(column) = columns::label(&sheet, &roles, asked.filter(|_| labels_file.is_none()))? {
+        roles[column] = Role::Label;
+    }
+    columns::check_first(&sheet, &roles)?;
+    keep_times_that_the_model_needs(&mut roles, options);
     let values = columns::values(&sheet, &mut roles, &options.columns)?;
     if values.is_empty() {
         return Err(Error::file(path, "has no column of numbers"));
     }
-    let labels = roles.iter().position(|&role| role == Role::Label);
-    let decimal = decimal_mark(&sheet, &roles)?;
+
+    let is_joined = keyed_labels.is_some() || keyed_groups.is_some();
+    let is_kept =
+        |role| matches!(role, Role::Label | Role::Group) || role == Role::Key && is_joined;
+    let mut texts = Vec::from_iter(
+        (0..roles.len()).filter(|&at| is_kept(roles[at])).map(|at| (at, Vec::new())),
+    );
+    let mut dataset = read(&sheet, (&roles, &values), &mut texts, options)?;
+    let mut keys = Vec::new();
+    for (column, cells) in texts {
+        match roles[column] {
+            Role::Label => dataset = dataset.labelled(labels_from(cells), path)?,
+            Role::Group => dataset = dataset.with_groups(Labels::from_names(cells))?,
+            _ => keys.push(Keys { name: sheet.name(column).into(), cells }),
+        }
+    }
+    if let Some(keyed) = &keyed_groups
+        && let Some(groups) =
+            keyed.of_rows(&keys, None).or_else(|error| options.unless_following(error))?
+    {
+        dataset = dataset.with_groups(Labels::from_names(groups))?;
+    }
+    let joined = keyed_labels.map(|keyed| keyed.of_rows(&keys, asked)).transpose()?.flatten();
+    match joined.zip(labels_file.clone()) {
+        Some((names, file)) => dataset.labelled(labels_from(names), &file),
+        None => super::with_labels(dataset, labels_file, options),
+    }
+}
+
+/// A model with no names for its columns may have been trained on a time too.
+fn keep_times_that_the_model_needs(roles: &mut [Role], options: &OpenOptions) {
+    let with_times = roles.iter().filter(|role| matches!(role, Role::Value | Role::Time)).count();
+    if options.columns.is_empty()
+        && options.fit.is_some_and(|(shape, _)| shape.values() == with_times)
+    {
+        roles.iter_mut().filter(|role| **role == Role::Time).for_each(|role| *role = Role::Value);
+    }
+}
+
+/// Parses the text once, into a nameless file of floats, so that memory stays flat. `texts` gets
+/// the cells of the columns that it names.
+fn read(
+    sheet: &Sheet,
+    (roles, values): (&[Role], &[usize]),
+    texts: &mut [(usize, Vec<String>)],
+    options: &OpenOptions,
+) -> Result<Dataset> {
+    let (path, decimal) = (sheet.path, decimal_mark(sheet, roles)?);
     let mut floats = BufWriter::new(tempfile::tempfile().in_file(std::env::temp_dir())?);
-    let (mut count, mut names) = (0, Vec::new());
+    let mut count = 0;
     for row in sheet.rows()? {
         let row = row?;
-        check_row(&sheet, &roles, &row)?;
-        names.extend(labels.map(|column| label(&row[column])));
-        for &column in &values {
+        check_row(sheet, roles, &row)?;
+        for (column, cells) in &mut *texts {
+            cells.push(label(row.get(*column).unwrap_or_default()));
+        }
+        for &column in values {
             let value = number(&row[column], decimal).map_err(|cause| {
-                sheet.error(&row, format!("{} {cause}", describe(&sheet, column)))
+                sheet.error(&row, format!("{} {cause}", describe(sheet, column)))
             })?;
             floats.write_all(&value.to_le_bytes()).in_file(std::env::temp_dir())?;
         }
         count += 1;
     }
+    let names = columns::names(sheet, values);
+    let wants_vectors = options.fit.is_some_and(|(shape, _)| shape.height == 1);
+    let side = columns::picture_side(&names).filter(|_| !wants_vectors).map(|side| side as u64);
+    let dimensions = side.map_or(vec![count, values.len() as u64], |side| vec![count, side, side]);
     let number = Number { kind: Kind::Float, bytes: 4, big_endian: false };
-    let layout = Layout::of(&[count, values.len() as u64], number, 0, Order::Records { prefix: 0 });
+    let layout = Layout::of(&dimensions, number, 0, Order::Records { prefix: 0 });
     let file = floats.into_inner().in_file(std::env::temp_dir())?;
     let mut dataset = Dataset::new(path, Array::new(path, file, layout.in_file(path)?)?);
-    dataset.columns = columns::names(&sheet, &values);
-    if names.is_empty() { Ok(dataset) } else { dataset.labelled(labels_from(names), path) }
+    match side {
+        Some(side) => {
+            dataset.remark(format_args!("The columns are pixels of {side} × {side} pictures"))
+        }
+        None => dataset.columns = names,
+    }
+    let left_out = (0..roles.len()).filter(|&at| matches!(roles[at], Role::Time | Role::Key));
+    if left_out.clone().next().is_some() && options.fit.is_none() {
+        let left_out = some_of(left_out.map(|at| describe(sheet, at)));
+        dataset.remark(format_args!("A time or an id, and so no feature: {left_out}"));
+    }
+    sheet.warning().into_iter().for_each(|warning| dataset.warn(warning));
+    Ok(dataset)
 }
 
 fn check_row(sheet: &Sheet, roles: &[Role], row: &StringRecord) -> Result<()> {
@@ -76,7 +170,9 @@ fn check_row(sheet: &Sheet, roles: &[Role], row: &StringRecord) -> Result<()> {
             roles.get(column).unwrap_or(&Role::Blank),
             row.get(column).unwrap_or_default(),
         ) {
-            (Role::Value | Role::Label, "") => "is empty; fill it in, or delete the row".into(),
+            (Role::Value | Role::Label | Role::Group, "") => {
+                "is empty; fill it in, or delete the row".into()
+            }
             (Role::Blank, cell) if !cell.is_empty() => {
                 format!(
                     "holds {cell:?}, but the first row has no such column; look for a stray delimiter"
@@ -89,7 +185,7 @@ fn check_row(sheet: &Sheet, roles: &[Role], row: &StringRecord) -> Result<()> {
     Ok(())
 }
 
-fn number(cell: &str, decimal: Decimal) -> Result<f32, String> {
+pub(super) fn number(cell: &str, decimal: Decimal) -> Result<f32, String> {
     match decimal.parse(cell).map(|value| value as f32) {
         Some(value) if value.is_finite() => Ok(value),
         Some(_) => Err(format!(
@@ -99,13 +195,13 @@ fn number(cell: &str, decimal: Decimal) -> Result<f32, String> {
             "holds {cell:?}, but other numbers have another decimal mark; use one throughout"
         )),
         None => Err(format!(
-            "holds {cell:?}, which is not a number; correct it, or give --label-column if these are labels"
+            "holds {cell:?}, which is not a number; correct it, or give `label_column` if these are labels, or leave the column out with `exclude`"
         )),
     }
 }
 
 /// The first number that can be read in only one way decides for the whole file.
-fn decimal_mark(sheet: &Sheet, roles: &[Role]) -> Result<Decimal> {
+pub(super) fn decimal_mark(sheet: &Sheet, roles: &[Role]) -> Result<Decimal> {
     // Semicolons come from the places where 1.234 can be a thousand and more.
     let doubtful: &[char] = if sheet.delimiter == b';' { &[',', '.'] } else { &[','] };
     let mut doubt = None;
@@ -126,55 +222,4 @@ fn decimal_mark(sheet: &Sheet, roles: &[Role]) -> Result<Decimal> {
         }
     }
     doubt.map_or(Ok(Decimal::Point), Err)
-}
-
-/// A space after the delimiter hides a cell's quotes from the reader.
-fn label(cell: &str) -> String {
-    cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell).into()
-}
-
-/// Whole numbers that were saved as floats, such as `3.0e+00`, get the names of integers.
-fn labels_from(names: Vec<String>) -> Labels {
-    let whole = |name: &String| {
-        let number =
-            name.replace(',', ".").parse::<f64>().ok().filter(|number| number.fract() == 0.0)?;
-        Some(if name.contains(['.', ',']) { (number + 0.0).to_string() } else { name.clone() })
-    };
-    Labels::from_names(names.iter().map(whole).collect::<Option<Vec<_>>>().unwrap_or(names))
-}
-
-/// A file of labels: one a line, or one column of a table.
-pub(super) fn labels(path: &Path, label_column: Option<&str>) -> Result<Labels> {
-    let mut lines = text::lines(path)?;
-    let is_sheet = has_extension(path, &[".csv", ".tsv"]);
-    if is_sheet && lines.iter().all(|line| line.contains([',', ';', '\t'])) {
-        return label_cells(path, label_column).map(labels_from);
-    }
-    if is_sheet {
-        lines = lines.iter().map(|line| label(line)).collect();
-    }
-    if lines
-        .split_first()
-        .is_some_and(|(first, rest)| is_label_name(first) && !rest.contains(first))
-    {
-        lines.remove(0);
-    }
-    Ok(labels_from(lines))
-}
-
-fn label_cells(path: &Path, label_column: Option<&str>) -> Result<Vec<String>> {
-    let sheet = Sheet::open(path, label_column)?;
-    let roles = columns::roles(&sheet, label_column)?;
-    let only = |wanted| {
-        let mut columns = (0..roles.len()).filter(|&column| roles[column] == wanted);
-        columns.next().filter(|_| columns.next().is_none())
-    };
-    let column = only(Role::Label).or_else(|| only(Role::Value));
-    let column =
-        column.ok_or("has several columns; choose the labels with --label-column").in_file(path)?;
-    let cell = |row: Result<StringRecord>| {
-        let row = row?;
-        check_row(&sheet, &roles, &row).map(|()| label(&row[column]))
-    };
-    sheet.rows()?.map(cell).collect()
 }

@@ -4,7 +4,7 @@
 const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Decimal {
+pub(in crate::data::formats) enum Decimal {
     Point,
     Comma,
 }
@@ -34,12 +34,12 @@ impl Decimal {
     }
 }
 
-pub(super) fn is_number(cell: &str) -> bool {
+pub(in crate::data::formats) fn is_number(cell: &str) -> bool {
     Decimal::Point.parse(cell).or_else(|| Decimal::Comma.parse(cell)).is_some()
 }
 
 /// The decimal mark that a cell proves, if it is a number with only one of them.
-pub(super) fn proven_mark(cell: &str) -> Option<Decimal> {
+pub(in crate::data::formats) fn proven_mark(cell: &str) -> Option<Decimal> {
     match (Decimal::Point.parse(cell), Decimal::Comma.parse(cell)) {
         (Some(_), None) => Some(Decimal::Point),
         (None, Some(_)) => Some(Decimal::Comma),

@@ -8,8 +8,8 @@ use csv::{ErrorKind, ReaderBuilder, StringRecord, Trim};
 
 use super::columns::is_label_name;
 use super::numbers::is_number;
-use crate::data::text;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::data::text::{self, Text};
 
 /// In order of preference: a comma or a space may be part of a number.
 const DELIMITERS: [u8; 5] = *b"\t;|, ";
@@ -19,13 +19,14 @@ const SAMPLE_CELLS: usize = 1 << 18;
 /// From this many columns on, a first row of 0, 1, 2… is taken for their names.
 const SURELY_NUMBERED: usize = 32;
 
-pub(super) struct Sheet<'a> {
+pub(in crate::data::formats) struct Sheet<'a> {
     pub path: &'a Path,
     pub delimiter: u8,
     /// The names of the columns, in lower case.
     pub header: Option<Vec<String>>,
     /// The first rows of data.
     pub sample: Vec<StringRecord>,
+    text: Text<'a>,
     /// The titles and the header.
     skipped: usize,
 }
@@ -44,8 +45,9 @@ fn usual_width(rows: &[StringRecord]) -> usize {
 impl<'a> Sheet<'a> {
     /// `label_column` helps to recognise a header whose other names are numbers.
     pub fn open(path: &'a Path, label_column: Option<&str>) -> Result<Self> {
+        let text = Text::open(path)?;
         let mut sheet =
-            Self { path, delimiter: b',', header: None, sample: Vec::new(), skipped: 0 };
+            Self { path, delimiter: b',', header: None, sample: Vec::new(), text, skipped: 0 };
         for delimiter in DELIMITERS {
             sheet.delimiter = delimiter;
             sheet.sample = sheet.top()?;
@@ -86,7 +88,9 @@ impl<'a> Sheet<'a> {
             let first = pair[0].iter().find(|cell| !cell.is_empty()).unwrap_or_default();
             let is_short = filled(&pair[0]) < width.saturating_sub(1).max(2).min(width);
             let is_above_header = width > 1 && !pair.iter().flatten().any(is_number);
-            !is_number(first) && is_short || first.starts_with('#') && is_above_header
+            let is_over_index = pair[0].len() == width && pair[0][0].is_empty() && width == 2;
+            !is_number(first) && is_short && !is_over_index
+                || first.starts_with('#') && is_above_header
         };
         self.skipped = self.sample.windows(2).take_while(|pair| is_title(pair)).count();
         self.sample.drain(..self.skipped);
@@ -110,12 +114,12 @@ impl<'a> Sheet<'a> {
         if !numbers.is_empty() && !names.iter().any(is_label) {
             // pandas numbers the columns that have no name.
             let is_numbered = numbers.iter().zip(0..).all(|(name, at)| **name == at.to_string());
-            if !is_numbered || numbers.len() < 2 {
+            let has_index = names[0].is_empty() && rest.iter().all(|row| !row[0].is_empty());
+            if !is_numbered || numbers.len() < 2 && !has_index {
                 return Ok(());
             }
             let has_fractions =
                 rest.iter().flatten().any(|cell| is_number(cell) && cell.contains(['.', ',']));
-            let has_index = names[0].is_empty() && rest.iter().all(|row| !row[0].is_empty());
             if !has_index && numbers.len() == 2 {
                 return Ok(());
             }
@@ -139,30 +143,68 @@ impl<'a> Sheet<'a> {
 
     /// The rows of data, without blank ones.
     pub fn rows(&self) -> Result<impl Iterator<Item = Result<StringRecord>>> {
+        self.rows_after(self.skipped)
+    }
+
+    /// The same with the header, as it was written. A row of names may be data after all.
+    pub fn rows_with_header(&self) -> Result<impl Iterator<Item = Result<StringRecord>>> {
+        self.rows_after(self.skipped - usize::from(self.header.is_some()))
+    }
+
+    /// A column's name, or nothing.
+    pub fn name(&self, column: usize) -> &str {
+        self.header.as_ref().and_then(|names| names.get(column)).map_or("", String::as_str)
+    }
+
+    /// A column's first cells.
+    pub fn cells(&self, column: usize) -> impl Iterator<Item = &str> + Clone {
+        self.sample.iter().map(move |row| row.get(column).unwrap_or_default())
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        self.text.warning()
+    }
+
+    /// Whether a quoted cell runs on over lines that are rows of their own.
+    fn swallows_rows(&self, row: &StringRecord) -> bool {
+        let delimiter = char::from(self.delimiter);
+        row.as_slice().contains(['\n', '\r'])
+            && row.iter().any(|cell| {
+                let lines = cell.split(['\n', '\r']).skip(1);
+                let mut rows =
+                    lines.filter(|line| line.split(delimiter).count() >= row.len().max(2));
+                rows.clone().nth(2).is_some()
+                    || rows.any(|line| line.split(delimiter).any(is_number))
+            })
+    }
+
+    fn rows_after(&self, skipped: usize) -> Result<impl Iterator<Item = Result<StringRecord>>> {
         let mut builder = ReaderBuilder::new();
         builder.delimiter(self.delimiter).has_headers(false).flexible(true).trim(Trim::All);
-        let rows =
-            builder.from_reader(text::open(self.path)?).into_records().map(|row| match row {
-                Ok(row) if self.delimiter == b' ' => {
-                    let mut cells: StringRecord =
-                        row.iter().filter(|cell| !cell.is_empty()).collect();
-                    cells.set_position(row.position().cloned());
-                    Ok(cells)
-                }
-                Ok(row) => Ok(row),
-                Err(error) if matches!(error.kind(), ErrorKind::Utf8 { .. }) => {
-                    Err(Error::file(self.path, text::NOT_UNICODE))
-                }
-                Err(error) => Err(Error::file(self.path, error)),
-            });
-        Ok(rows.filter(|row| !row.as_ref().is_ok_and(|row| filled(row) == 0)).skip(self.skipped))
+        let rows = builder.from_reader(self.text.read()?).into_records().map(|row| match row {
+            Ok(row) if self.swallows_rows(&row) => Err(self.error(
+                &row,
+                "a quote is not closed, and would take in the rows below; close or remove it",
+            )),
+            Ok(row) if self.delimiter == b' ' => {
+                let mut cells: StringRecord = row.iter().filter(|cell| !cell.is_empty()).collect();
+                cells.set_position(row.position().cloned());
+                Ok(cells)
+            }
+            Ok(row) => Ok(row),
+            Err(error) if matches!(error.kind(), ErrorKind::Utf8 { .. }) => {
+                Err(Error::file(self.path, text::NOT_UNICODE))
+            }
+            Err(error) => Err(Error::file(self.path, error)),
+        });
+        Ok(rows.filter(|row| !row.as_ref().is_ok_and(|row| filled(row) == 0)).skip(skipped))
     }
 
     /// An error that names the line of `row`.
     pub fn error(&self, row: &StringRecord, cause: impl Display) -> Error {
         // The reader's own count is off after blank lines and with CR or CRLF endings.
         let start = row.position().map_or(0, csv::Position::byte);
-        let bytes = text::open(self.path).into_iter().flat_map(|text| BufReader::new(text).bytes());
+        let bytes = self.text.read().into_iter().flat_map(|text| BufReader::new(text).bytes());
         let (mut line, mut previous) = (1, 0);
         for (at, byte) in (0..).zip(bytes.map_while(Result::ok)) {
             match byte {

@@ -81,7 +81,7 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
         ("0,1,2\n5,5,5\n", &["line 1", "header"]),
         ("1,9\n2,9\n3,9\n4,9\n5,9\n", &["counts the rows"]),
         ("id,a\n1,2\nTotal,2\n", &["line 3", "totals"]),
-        ("class,label,a\n1,2,3\n", &["--label-column"]),
+        ("class,label,a\n1,2,3\n", &["`label_column`"]),
         ("a,b\n", &["no rows"]),
     ] {
         assert_fails(table(text), words);

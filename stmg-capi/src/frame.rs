@@ -1,0 +1,121 @@
+//! Camera frames.
+
+use core::ptr;
+
+use stmg_core::{Frame, PixelFormat, Resizer, Shape};
+
+use crate::arguments::{Arguments, Region, copy_of};
+use crate::handle::{Handle, Opaque};
+use crate::image::CImage;
+use crate::model::CModel;
+use crate::status::{Status, guarded};
+
+/// In the order of the header's numbers, from 1.
+const FORMATS: [PixelFormat; 7] = {
+    use PixelFormat::{Bgr888, Grey, Rgb565Be, Rgb565Le, Rgb888, Uyvy, Yuyv};
+    [Grey, Rgb888, Bgr888, Rgb565Le, Rgb565Be, Yuyv, Uyvy]
+};
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct CFrame {
+    format: u32,
+    width: usize,
+    height: usize,
+    row_stride: usize,
+}
+
+type CResizer = Handle<Opened>;
+
+struct Opened {
+    storage: Region,
+    input: Shape,
+    resizer: Resizer<'static>,
+}
+
+impl Opaque for Opened {
+    type Struct = [usize; 32];
+    const TAG: usize = u32::from_le_bytes(*b"rszr") as usize;
+
+    fn memory(&self) -> Region {
+        self.storage
+    }
+}
+
+impl Opened {
+    fn image(&self, is_whole: bool) -> CImage {
+        let pixels = self.resizer.bytes();
+        let start = if is_whole { pixels.as_ptr() } else { ptr::null() };
+        CImage::of_bytes(start, self.input)
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn stmg_resizer_start(
+    resizer: *mut CResizer,
+    model: *const CModel,
+    frame: *const CFrame,
+    storage: *mut u8,
+    storage_bytes: usize,
+) -> Status {
+    // SAFETY: the header's contract, by which the storage is the resizer's alone.
+    guarded(|| unsafe {
+        Handle::open(resizer, |arguments| {
+            let header = &Handle::get(model, arguments)?.view.file().header;
+            let CFrame { format, width, height, row_stride } = copy_of(frame)?;
+            let format = FORMATS.get(format.wrapping_sub(1) as usize).ok_or(Status::Argument)?;
+            let mut frame = Frame::new(*format, width, height);
+            if row_stride > 0 {
+                frame = frame.with_row_stride(row_stride);
+            }
+            let input = header.architecture.input();
+            let memory = arguments.room(storage, storage_bytes)?;
+            let memory = memory.zeroed(Resizer::storage_bytes(input));
+            let resizer = Resizer::new(frame, input, header.resize, memory)?;
+            Ok(Opened { storage: Region::of(storage, storage_bytes)?, input, resizer })
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn stmg_resizer_take_frame(
+    resizer: *mut CResizer,
+    pixels: *const u8,
+    bytes: usize,
+    image: *mut CImage,
+) -> Status {
+    guarded(|| {
+        let arguments = &mut Arguments::default();
+        // SAFETY: the header's contract.
+        let (opened, pixels, image) = unsafe {
+            let opened = Handle::get_mut(resizer, arguments)?;
+            (opened, arguments.slice(pixels, bytes)?, arguments.out(image)?)
+        };
+        image.write(opened.image(false));
+        opened.resizer.take_frame(pixels)?;
+        image.write(opened.image(true));
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn stmg_resizer_take_row(
+    resizer: *mut CResizer,
+    y: usize,
+    row: *const u8,
+    bytes: usize,
+    image: *mut CImage,
+) -> Status {
+    guarded(|| {
+        let arguments = &mut Arguments::default();
+        // SAFETY: the header's contract.
+        let (opened, row, image) = unsafe {
+            let opened = Handle::get_mut(resizer, arguments)?;
+            (opened, arguments.slice(row, bytes)?, arguments.out(image)?)
+        };
+        image.write(opened.image(false));
+        let is_whole = opened.resizer.take_row(y, row)?.is_some();
+        image.write(opened.image(is_whole));
+        Ok(())
+    })
+}

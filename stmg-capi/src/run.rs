@@ -1,0 +1,130 @@
+//! Running a model on one image.
+//!
+//! Each precision has functions of its own, so the linker can drop the other's kernels.
+
+use bytemuck::Zeroable;
+use stmg_core::{Assessment, Error, Int8Model, Model, Prediction};
+
+use crate::arguments::Arguments;
+use crate::handle::Handle;
+use crate::image::CImage;
+use crate::model::{CModel, View};
+use crate::status::{Result, Status, guarded};
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct CPrediction {
+    class_index: usize,
+    confidence: f32,
+}
+
+// SAFETY: both fields are numbers.
+unsafe impl Zeroable for CPrediction {}
+
+fn report(Prediction { class, confidence, .. }: Prediction, out: &mut [CPrediction]) {
+    out.fill(CPrediction { class_index: class, confidence });
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct CAssessment {
+    novelty: f32,
+    unknown: u32,
+    prediction: CPrediction,
+}
+
+// SAFETY: all its fields are numbers.
+unsafe impl Zeroable for CAssessment {}
+
+impl From<Assessment> for CAssessment {
+    fn from(Assessment { novelty, unknown, prediction, .. }: Assessment) -> Self {
+        let (class_index, confidence) =
+            prediction.map_or((0, 0.0), |best| (best.class, best.confidence));
+        let prediction = CPrediction { class_index, confidence };
+        Self { novelty, unknown: unknown.into(), prediction }
+    }
+}
+
+fn one(_: &View) -> Result<usize> {
+    Ok(1)
+}
+
+fn classes(view: &View) -> Result<usize> {
+    Some(view.file().header.architecture.classes()).filter(|&n| n > 0).ok_or(Status::NoClassifier)
+}
+
+fn features(view: &View) -> Result<usize> {
+    Ok(view.file().header.architecture.features())
+}
+
+fn places(view: &View) -> Result<usize> {
+    view.novelty_grid().map(|[rows, columns]| rows * columns)
+}
+
+/// Exports a function that runs one precision of model on an image. It fills `$length` values: an
+/// array whose `count` the caller gives, or else one.
+macro_rules! run {
+    ($name:ident, $precision:ident, [$value:ty; $length:ident $(, $count:ident)?], $run:expr) => {
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name(
+            model: *const CModel,
+            image: *const CImage,
+            scratch: *mut u8,
+            scratch_bytes: usize,
+            out: *mut $value,
+            $($count: usize,)?
+        ) -> Status {
+            guarded(|| {
+                let (arguments, count) = (&mut Arguments::default(), [$($count,)? 1][0]);
+                // SAFETY: the header's contract.
+                let (model, image, scratch, out) = unsafe {
+                    (
+                        Handle::get(model, arguments)?,
+                        CImage::borrow(image, arguments)?,
+                        arguments.room(scratch, scratch_bytes)?,
+                        arguments.room(out, count)?,
+                    )
+                };
+                let View::$precision(own) = &model.view else { return Err(Status::Precision) };
+                // A wrong count is refused before anything is written.
+                if count != $length(&model.view)? {
+                    return Err(Status::Length);
+                }
+                let run: fn(_, _, _, &mut [$value]) -> core::result::Result<(), Error> = $run;
+                Ok(run(own, image, scratch.zeroed(own.scratch_bytes()), out.zeroed(count))?)
+            })
+        }
+    };
+}
+
+run!(stmg_f32_scores, F32, [f32; classes, count], |model, image, scratch, out| {
+    Model::scores(model, image, scratch, out)
+});
+run!(stmg_f32_features, F32, [f32; features, count], |model, image, scratch, out| {
+    Model::features(model, image, scratch, out)
+});
+run!(stmg_f32_classify, F32, [CPrediction; one], |model, image, scratch, out| {
+    Model::classify(model, image, scratch).map(|prediction| report(prediction, out))
+});
+run!(stmg_f32_assess, F32, [CAssessment; one], |model, image, scratch, out| {
+    Model::assess(model, image, scratch).map(|found| out.fill(found.into()))
+});
+run!(stmg_f32_heat_map, F32, [f32; places, count], |model, image, scratch, out| {
+    Model::heat_map(model, image, scratch, out).map(drop)
+});
+
+run!(stmg_int8_scores, Int8, [i32; classes, count], |model, image, scratch, out| {
+    Int8Model::scores(model, image, scratch, out)
+});
+run!(stmg_int8_features, Int8, [i16; features, count], |model, image, scratch, out| {
+    Int8Model::features(model, image, scratch, out)
+});
+run!(stmg_int8_classify, Int8, [CPrediction; one], |model, image, scratch, out| {
+    Int8Model::classify(model, image, scratch).map(|prediction| report(prediction, out))
+});
+run!(stmg_int8_assess, Int8, [CAssessment; one], |model, image, scratch, out| {
+    Int8Model::assess(model, image, scratch).map(|found| out.fill(found.into()))
+});
+run!(stmg_int8_heat_map, Int8, [f32; places, count], |model, image, scratch, out| {
+    Int8Model::heat_map(model, image, scratch, out).map(drop)
+});

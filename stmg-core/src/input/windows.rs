@@ -1,0 +1,168 @@
+//! Cutting a stream of samples into a model's inputs.
+
+use bytemuck::cast_slice_mut;
+
+use super::form::Value;
+use super::level::Loudness;
+use super::reading::{Channel, ChannelWords, Reading};
+use super::sliding::Sliding;
+use super::spectrogram::Spectrogram;
+use crate::error::require;
+use crate::storage::{bytes_for, carve, floats_in, total};
+use crate::{Error, Image, Layout, Signal};
+
+/// Takes samples in blocks of any size, and gives a window at each hop, in memory that the caller
+/// owns. A `Windows<f32>` works in floats, and a `Windows<u8>` in integers.
+///
+/// ```
+/// use stmg_core::{Signal, Windows};
+///
+/// const SIGNAL: Signal = Signal::new(50.0, 1, 4, 2);
+/// let mut state = [0; Windows::<f32>::state_bytes(&SIGNAL)];
+/// let mut windows = Windows::<f32>::new(&SIGNAL, &mut state)?;
+///
+/// let mut block: &[i16] = &[1, 2, 3, 4, 5, 6, 7];
+/// assert!(windows.push(&mut block)? && windows.values() == [1.0, 2.0, 3.0, 4.0]);
+/// assert!(windows.push(&mut block)? && windows.values() == [3.0, 4.0, 5.0, 6.0]);
+/// assert!(!windows.push(&mut block)? && block.is_empty());
+/// # Ok::<(), stmg_core::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Windows<'a, V: Value> {
+    signal: Signal,
+    window: Sliding<'a, V>,
+    spectrogram: Option<Spectrogram<'a, V>>,
+    channels: &'a mut [ChannelWords],
+    /// The channel of the next sample.
+    channel: usize,
+    completed: u64,
+}
+
+impl<'a, V: Value> Windows<'a, V> {
+    /// The exact state that [`Self::new`] takes, or 0 if it would refuse the settings.
+    pub const fn state_bytes(signal: &Signal) -> usize {
+        if signal.check().is_ok() { bytes_for(Self::words(signal)) } else { 0 }
+    }
+
+    pub(crate) const fn words(signal: &Signal) -> usize {
+        if signal.check().is_ok() { total(&Self::buffers(signal)) } else { 0 }
+    }
+
+    /// In words: the window, the channels' scales, and the spectrogram's own.
+    const fn buffers(signal: &Signal) -> [usize; 3] {
+        let window = (signal.shape().values() * size_of::<V>()).div_ceil(4);
+        match &signal.log_mel {
+            Some(log_mel) => [window, 0, total(&Spectrogram::<V>::buffers(signal, log_mel))],
+            None => [window, signal.channels * size_of::<ChannelWords>() / 4, 0],
+        }
+    }
+
+    /// An empty stream. `state` may have any alignment and any contents.
+    pub fn new(signal: &Signal, state: &'a mut [u8]) -> Result<Self, Error> {
+        signal.check()?;
+        Ok(Self::over(signal, cast_slice_mut(floats_in(state, Self::words(signal))?)))
+    }
+
+    /// For a signal that has been checked, in [`Self::words`] words.
+    pub(crate) fn over(signal: &Signal, words: &'a mut [u32]) -> Self {
+        words.fill(0);
+        let [window, channels, rest] = carve(words, Self::buffers(signal));
+        let window = &mut cast_slice_mut(window)[..signal.shape().values()];
+        let channels = cast_slice_mut(channels);
+        channels.fill(Channel::new(1.0, 1.0, 0.0).to_words());
+        Self {
+            signal: *signal,
+            window: Sliding::new(window, signal.hop * signal.channels),
+            spectrogram: signal.log_mel.map(|log_mel| Spectrogram::new(signal, log_mel, rest)),
+            channels,
+            channel: 0,
+            completed: 0,
+        }
+    }
+
+    /// The settings.
+    pub const fn signal(&self) -> &Signal {
+        &self.signal
+    }
+
+    /// Says what one count of a channel's `i16` samples is worth in the training data: 0.061 for
+    /// a sensor of 0.061 mg a count, if the logs were in mg. A spectrogram has no units.
+    pub fn set_unit(&mut self, channel: usize, unit: f32) -> Result<(), Error> {
+        require!(unit > 0.0 && unit.is_finite(), "unit", "must be positive");
+        self.change(channel, |old| Channel::new(unit, old.scale, old.offset))
+    }
+
+    /// Makes a byte of a channel stand for `offset + byte · scale`.
+    #[doc(hidden)]
+    pub fn set_bytes(&mut self, channel: usize, scale: f32, offset: f32) -> Result<(), Error> {
+        require!(scale > 0.0 && (scale + offset).is_finite(), "scale", "must be positive");
+        self.change(channel, |old| Channel::new(old.unit, scale, offset))
+    }
+
+    fn change(&mut self, channel: usize, new: impl Fn(Channel) -> Channel) -> Result<(), Error> {
+        require!(self.spectrogram.is_none(), "unit", "does not apply to a spectrogram");
+        require!(channel < self.channels.len(), "channel", "must be one of the signal's");
+        self.channels[channel] = new(Channel::from_words(self.channels[channel])).to_words();
+        Ok(())
+    }
+
+    /// Forgets all samples, as after a gap in time. The next is of the first channel.
+    pub fn reset(&mut self) {
+        self.window.clear();
+        self.spectrogram.iter_mut().for_each(Spectrogram::clear);
+        (self.channel, self.completed) = (0, 0);
+    }
+
+    /// Takes interleaved samples off the front of `samples`, until a window is complete or none is
+    /// left, and returns whether one is complete. It stops before a sample that is not finite.
+    pub fn push<R: Reading>(&mut self, samples: &mut &[R]) -> Result<bool, Error> {
+        let (mut rest, mut is_complete) = (*samples, false);
+        while !is_complete && let [sample, later @ ..] = rest {
+            if !sample.is_finite() {
+                *samples = rest;
+                return Err(Error::NotFinite);
+            }
+            rest = later;
+            is_complete = match &mut self.spectrogram {
+                Some(spectrogram) => spectrogram.push(*sample),
+                None => self.push_plain(*sample),
+            };
+        }
+        *samples = rest;
+        if is_complete {
+            self.completed += 1;
+            if let Some(spectrogram) = &self.spectrogram {
+                spectrogram.write_window(self.window.values);
+            }
+        }
+        Ok(is_complete)
+    }
+
+    #[inline(always)]
+    fn push_plain(&mut self, sample: impl Reading) -> bool {
+        let value = V::of_reading(sample, &Channel::from_words(self.channels[self.channel]));
+        self.channel = if self.channel + 1 == self.channels.len() { 0 } else { self.channel + 1 };
+        self.window.push(value)
+    }
+
+    /// The window that [`Self::push`] has just completed, interleaved in [`Signal::shape`].
+    pub fn values(&self) -> &[V] {
+        self.window.values
+    }
+
+    /// The same, as a model or a learner takes it.
+    pub fn image(&self) -> Result<Image<'_>, Error> {
+        Image::new(V::pixels(self.values()), self.signal.shape(), Layout::Interleaved)
+    }
+
+    /// The samples of each channel that came before the newest window.
+    pub const fn start(&self) -> u64 {
+        self.completed.saturating_sub(1) * self.signal.hop_samples() as u64
+    }
+
+    /// How loud the newest window of a spectrogram is.
+    #[doc(hidden)]
+    pub fn loudness(&self) -> Option<Loudness> {
+        self.spectrogram.as_ref().map(|spectrogram| spectrogram.loudness(self.signal.hop))
+    }
+}

@@ -1,0 +1,129 @@
+//! The novelty head in integers. No value of its weights or features can overflow a sum.
+
+use bytemuck::cast_slice_mut;
+
+use super::model::Int8Model;
+use crate::error::check_length;
+use crate::model::file::Precision;
+use crate::model::novelty::{NoveltyHead, sum_of_worst};
+use crate::storage::{carve, floats_in, split_scratch, total};
+use crate::{Assessment, Error, Image};
+
+/// The binary places of a direction's pull, beyond those of a step.
+pub const PULL_BITS: u32 = 32;
+/// The binary places of a step along a direction.
+pub const STEP_BITS: u32 = 8;
+/// The longest step.
+const STEP_LIMIT: i64 = 1 << 23;
+
+impl Int8Model<'_> {
+    /// The rows and columns of the heat map, if the model has a novelty head.
+    pub fn novelty_grid(&self) -> Option<[usize; 2]> {
+        self.novelty_head().map(|head| head.layout().grid)
+    }
+
+    /// How normal the image is, and from the same pass its class. The novelty is the ratio of two
+    /// integers, so it too is the same on every target.
+    pub fn assess(&self, image: Image, scratch: &mut [u8]) -> Result<Assessment, Error> {
+        self.assess_into(image, scratch, &mut [], &mut [])
+    }
+
+    /// The same, and the novelty of each place of [`Self::novelty_grid`], row by row.
+    pub fn heat_map(
+        &self,
+        image: Image,
+        scratch: &mut [u8],
+        out: &mut [f32],
+    ) -> Result<Assessment, Error> {
+        let [rows, columns] = self.novelty_grid().ok_or(Error::NoNovelty)?;
+        check_length("heat map", rows * columns, out.len())?;
+        self.assess_into(image, scratch, &mut [], out)
+    }
+
+    /// The same, and as many of the class scores and of the places as there is room for.
+    #[doc(hidden)]
+    pub fn assess_into(
+        &self,
+        image: Image,
+        scratch: &mut [u8],
+        scores: &mut [i32],
+        heat_map: &mut [f32],
+    ) -> Result<Assessment, Error> {
+        let head = self.novelty_head().ok_or(Error::NoNovelty)?;
+        let [all, distances] = self.measure(&head, image, scratch)?;
+        scores.iter_mut().zip(&*all).for_each(|(to, score)| *to = *score);
+        let prediction = (!all.is_empty()).then(|| self.best_of(all));
+        let (worst, threshold) = (head.layout().worst, i32::from_le_bytes(head.threshold()));
+        for (to, distance) in heat_map.iter_mut().zip(&*distances) {
+            *to = (distance * worst as i32) as f32 / threshold as f32;
+        }
+        let sum = sum_of_worst(distances, worst);
+        let novelty = sum as f32 / threshold as f32;
+        Ok(Assessment { novelty, unknown: sum > threshold, prediction })
+    }
+
+    /// The integer that is compared with the threshold.
+    #[doc(hidden)]
+    pub fn novelty_total(&self, image: Image, scratch: &mut [u8]) -> Result<i32, Error> {
+        let head = self.novelty_head().ok_or(Error::NoNovelty)?;
+        let [_, distances] = self.measure(&head, image, scratch)?;
+        Ok(sum_of_worst(distances, head.layout().worst))
+    }
+
+    /// The class scores, and each place's distance.
+    fn measure<'s>(
+        &self,
+        head: &NoveltyHead,
+        image: Image,
+        scratch: &'s mut [u8],
+    ) -> Result<[&'s mut [i32]; 2], Error> {
+        let (layout, architecture) = (head.layout(), self.architecture());
+        let (scratch, own) = split_scratch(scratch, self.pass_bytes(), self.scratch_bytes())?;
+        let buffers = layout.buffers(Precision::Int8, architecture);
+        let own: &mut [i32] = cast_slice_mut(floats_in(own, total(&buffers))?);
+        let [features, deviations, distances] = carve(own, buffers);
+        let features = &mut cast_slice_mut(features)[..layout.features()];
+        let deviations = &mut cast_slice_mut(deviations)[..layout.width];
+        let scores = self.run(image, scratch, (layout.first, features))?;
+        for (place, nearest) in distances.iter_mut().enumerate() {
+            let features = &features[place * layout.width..][..layout.width];
+            let normals = head.normals_at(place, Precision::Int8);
+            let squares = normals.map(|normal| squared_distance(normal, features, deviations));
+            *nearest = squares.fold(u64::MAX, u64::min).isqrt() as i32;
+        }
+        Ok([scores, distances])
+    }
+}
+
+/// Whether every shift is one that the arithmetic allows.
+pub(super) fn is_sound(head: &NoveltyHead) -> bool {
+    let normals = head.normals().chunks(head.layout().normal_bytes(Precision::Int8));
+    normals.into_iter().all(|normal| matches!(normal, [0..=30, 0, ..]))
+}
+
+fn squared_distance(normal: &[u8], features: &[i16], deviations: &mut [i16]) -> u64 {
+    let saturated = |value: i32| value.clamp(i16::MIN.into(), i16::MAX.into()) as i16;
+    let half = |&bytes: &[u8; 2]| i32::from(i16::from_le_bytes(bytes));
+    let (shift, width) = (normal[0], features.len());
+    let (halves, mut directions) = normal[2..].split_at(4 * width);
+    let (means, gains) = halves.as_chunks().0.split_at(width);
+    for (((to, &feature), mean), gain) in deviations.iter_mut().zip(features).zip(means).zip(gains)
+    {
+        *to = saturated(((i32::from(feature) - half(mean)) * half(gain)) >> shift);
+    }
+    while let Some((&pull, rest)) = directions.split_first_chunk() {
+        let weights;
+        (weights, directions) = rest.split_at(width);
+        let weights = weights.iter().map(|&weight| i32::from(weight.cast_signed()));
+        let terms = deviations.iter().zip(weights.clone());
+        let dot: i64 = terms.map(|(&value, weight)| i64::from(i32::from(value) * weight)).sum();
+        let dot = dot.clamp(i32::MIN.into(), i32::MAX.into());
+        let step = (dot * i64::from(i32::from_le_bytes(pull))) >> PULL_BITS;
+        let step = step.clamp(-STEP_LIMIT, STEP_LIMIT) as i32;
+        for (value, weight) in deviations.iter_mut().zip(weights) {
+            let change = (step * weight + (1 << (STEP_BITS - 1))) >> STEP_BITS;
+            *value = saturated(i32::from(*value) - change);
+        }
+    }
+    deviations.iter().map(|&value| u64::from(i32::from(value).pow(2).cast_unsigned())).sum()
+}

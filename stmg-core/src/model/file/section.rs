@@ -1,0 +1,125 @@
+//! Sections: a tag, a length, and that many bytes.
+
+use byteorder::{ByteOrder, LittleEndian as LE};
+
+use crate::Error;
+
+/// The tag and the length.
+pub(super) const HEAD_BYTES: usize = 8;
+
+/// The name of a section. If it starts with a small letter, a reader that does not know it may
+/// skip it. Otherwise the model cannot run without it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Tag(pub [u8; 4]);
+
+impl Tag {
+    /// The size of a sample, how other sizes are brought to it, and whether it is also mirrored.
+    pub const INPUT: Self = Self(*b"INPT");
+    /// A scale and an offset for each channel.
+    pub const SCALES: Self = Self(*b"SCAL");
+    /// The share of a sample's own baseline that each channel's offset follows.
+    pub const BASELINE: Self = Self(*b"BASE");
+    /// The least and the greatest value that an f32 model's first stage reads.
+    pub const BOUNDS: Self = Self(*b"BNDS");
+    /// The name of each channel.
+    pub const CHANNEL_NAMES: Self = Self(*b"name");
+    /// The range of each channel in training.
+    pub const SEEN: Self = Self(*b"seen");
+    /// How a stream of samples is cut into inputs.
+    pub const SIGNAL: Self = Self(*b"SIGN");
+    /// How the results of a stream's windows become events.
+    pub const EVENTS: Self = Self(*b"evnt");
+    /// The settings of each stage.
+    pub const STAGES: Self = Self(*b"STAG");
+    /// The stages' weights.
+    pub const WEIGHTS: Self = Self(*b"WGHT");
+    /// Empty: each channel's level and spread are features.
+    pub const LEVELS: Self = Self(*b"LEVL");
+    /// The name of each class.
+    pub const CLASSES: Self = Self(*b"CLAS");
+    /// The linear head's weights.
+    pub const LINEAR: Self = Self(*b"LINE");
+    /// The hidden head, whose scores an f32 model gives in place of the linear head's.
+    pub const HIDDEN: Self = Self(*b"hidn");
+    /// The novelty head.
+    pub const NOVELTY: Self = Self(*b"novl");
+    /// The label that the training samples had, in a model with that head and no classifier.
+    pub const NORMAL: Self = Self(*b"good");
+    /// The trainer's own record.
+    pub const NOTES: Self = Self(*b"note");
+    /// Zeros that bring the next section's bytes to a cache line.
+    pub const FILL: Self = Self(*b"fill");
+
+    /// The sections that may not be skipped, and that this release knows.
+    const UNDERSTOOD: &[Self] = &[
+        Self::INPUT,
+        Self::SCALES,
+        Self::SIGNAL,
+        Self::STAGES,
+        Self::WEIGHTS,
+        Self::LEVELS,
+        Self::CLASSES,
+        Self::LINEAR,
+        Self::BASELINE,
+        Self::BOUNDS,
+    ];
+
+    /// Whether a reader that does not know the section may do without it.
+    pub const fn may_be_skipped(self) -> bool {
+        self.0[0].is_ascii_lowercase()
+    }
+}
+
+/// One section of a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Section<'a> {
+    /// Its name.
+    pub tag: Tag,
+    /// What it holds.
+    pub bytes: &'a [u8],
+}
+
+/// The room that a section takes: the next one starts on a word.
+pub(crate) const fn room(bytes: usize) -> usize {
+    bytes.saturating_add(HEAD_BYTES + 3) & !3
+}
+
+/// The sections of a file, one after the other.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sections<'a>(&'a [u8]);
+
+impl<'a> Sections<'a> {
+    pub(super) const fn new(bytes: &'a [u8]) -> Self {
+        Self(bytes)
+    }
+
+    #[inline(never)]
+    pub(super) fn get(mut self, tag: Tag) -> Option<&'a [u8]> {
+        self.find(|section| section.tag == tag).map(|section| section.bytes)
+    }
+
+    /// Refuses sections that do not fill the file, and one that is needed but unknown or repeated.
+    pub(super) fn check(mut self) -> Result<(), Error> {
+        let mut met = 0_u32;
+        for Section { tag, .. } in self.by_ref().filter(|section| !section.tag.may_be_skipped()) {
+            let known = Tag::UNDERSTOOD.iter().position(|&other| other == tag);
+            let bit = 1 << known.ok_or(Error::UnknownSection(tag.0))?;
+            if met & bit != 0 {
+                return Err(Error::Damaged("it has a section twice"));
+            }
+            met |= bit;
+        }
+        if self.0.is_empty() { Ok(()) } else { Err(Error::Damaged("a section runs past its end")) }
+    }
+}
+
+impl<'a> Iterator for Sections<'a> {
+    type Item = Section<'a>;
+
+    fn next(&mut self) -> Option<Section<'a>> {
+        let (&[a, b, c, d, ref length @ ..], rest) = self.0.split_first_chunk::<HEAD_BYTES>()?;
+        let bytes = rest.get(..LE::read_u32(length) as usize)?;
+        self.0 = self.0.get(room(bytes.len())..)?;
+        Some(Section { tag: Tag([a, b, c, d]), bytes })
+    }
+}

@@ -1,0 +1,66 @@
+//! Arm's dot-product extension: Cortex-A55, A76, Apple's M1 and later.
+//!
+//! `SDOT` takes both its values and its weights with a sign.
+
+use core::arch::aarch64::float32x4_t;
+
+use super::{Instruction, Product, Products, multiply};
+use crate::simd::Token;
+use crate::simd::neon::{Neon, Vector};
+
+/// `plain`, with what the extension adds to it.
+pub(super) fn improve(plain: Products) -> Products {
+    let bytes = Product {
+        lanes: 8,
+        multiply: |_, rows, weights, out| {
+            assert!(is_present());
+            let dots = Instruction::<_, _, 1>(
+                Neon,
+                #[inline(always)]
+                // SAFETY: the CPU has just been asked.
+                |a: Vector, b: Vector, sums: Vector| unsafe {
+                    [sdot(a[0], b[0], sums[0]), sdot(a[1], b[1], sums[1])]
+                },
+            );
+            multiply(dots, rows, weights, out);
+        },
+    };
+    let applies = plain.backend.0 == Token::Neon(Neon) && is_present();
+    Products { bytes: applies.then_some(bytes), ..plain }
+}
+
+/// Linux is asked. Elsewhere the target says so, as Apple's desktops do.
+fn is_present() -> bool {
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    {
+        use core::ffi::c_ulong;
+        const AT_HWCAP: c_ulong = 16;
+        const HWCAP_ASIMDDP: c_ulong = 1 << 20;
+        // SAFETY: this is the C library's signature, and it answers any number.
+        unsafe extern "C" {
+            safe fn getauxval(key: c_ulong) -> c_ulong;
+        }
+        if getauxval(AT_HWCAP) & HWCAP_ASIMDDP != 0 {
+            return true;
+        }
+    }
+    cfg!(target_feature = "dotprod")
+}
+
+/// Stable Rust has no intrinsic for it.
+///
+/// # Safety
+/// The CPU has the extension.
+#[inline(always)]
+unsafe fn sdot(values: float32x4_t, weights: float32x4_t, mut sums: float32x4_t) -> float32x4_t {
+    // SAFETY: it touches only its three registers, and the caller vouches for the CPU.
+    unsafe {
+        core::arch::asm!(
+            ".arch_extension dotprod",
+            "sdot {:v}.4s, {:v}.16b, {:v}.16b",
+            inout(vreg) sums, in(vreg) values, in(vreg) weights,
+            options(pure, nomem, nostack, preserves_flags),
+        );
+    }
+    sums
+}

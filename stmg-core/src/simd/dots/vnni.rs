@@ -1,0 +1,79 @@
+//! VNNI, in its AVX-512 form and in its AVX2 form: Alder Lake, Zen 5 and later.
+//!
+//! `VPDPBUSD` takes its values without a sign and its weights with one, and does not saturate.
+
+use core::arch::asm;
+use core::arch::x86_64::{__cpuid_count, __m256, __m512};
+
+use super::{Instruction, Product, Products, multiply};
+use crate::simd::Token;
+use crate::simd::cpuid::Feature;
+
+static AVX_VNNI: Feature =
+    Feature::new(|| __cpuid_count(7, 0).eax >= 1 && __cpuid_count(7, 1).eax >> 4 & 1 == 1);
+
+/// A function for one instruction. LLVM would split the intrinsics, and want features of their own.
+macro_rules! instruction {
+    ($name:ident, $text:literal, $vector:ty, $class:ident, $features:literal) => {
+        /// # Safety
+        /// The CPU has the instruction.
+        #[inline]
+        #[target_feature(enable = $features)]
+        unsafe fn $name(values: $vector, weights: $vector, mut sums: $vector) -> $vector {
+            // SAFETY: it touches only its three registers, and the caller vouches for the CPU.
+            unsafe {
+                asm!(
+                    concat!($text, " {}, {}, {}"),
+                    inout($class) sums, in($class) values, in($class) weights,
+                    options(pure, nomem, nostack, preserves_flags),
+                );
+            }
+            sums
+        }
+    };
+}
+
+instruction!(pairs_256, "{{vex}} vpdpwssd", __m256, ymm_reg, "avx2,fma,popcnt");
+instruction!(bytes_256, "{{vex}} vpdpbusd", __m256, ymm_reg, "avx2,fma,popcnt");
+instruction!(
+    bytes_512,
+    "vpdpbusd",
+    __m512,
+    zmm_reg,
+    "avx2,fma,popcnt,avx512f,avx512bw,avx512dq,avx512vl"
+);
+
+/// The product by one of those, on the back end `$token` of a CPU of which `$has_it` holds.
+macro_rules! product {
+    ($token:ident if $has_it:expr, $lanes:literal, $bytes:literal, $dot:ident) => {
+        Product {
+            lanes: $lanes,
+            multiply: |backend, rows, weights, out| match backend.0 {
+                Token::$token(s) if $has_it => {
+                    let dots = Instruction::<_, _, $bytes>(
+                        s,
+                        #[inline(always)]
+                        // SAFETY: the token and the guard above prove that the CPU has it.
+                        |values, weights, sums| unsafe { $dot(values, weights, sums) },
+                    );
+                    multiply(dots, rows, weights, out);
+                }
+                _ => unreachable!("the product is another back end's"),
+            },
+        }
+    };
+}
+
+/// `plain`, with what VNNI adds to it.
+pub(super) fn improve(plain: Products) -> Products {
+    let (pairs, bytes) = match plain.backend.0 {
+        // This back end's own pairs have VNNI.
+        Token::Avx512Vnni(_) => (plain.pairs, product!(Avx512Vnni if true, 16, 1, bytes_512)),
+        Token::Avx2(_) if AVX_VNNI.is_present() => (
+            product!(Avx2 if AVX_VNNI.is_present(), 8, 2, pairs_256),
+            product!(Avx2 if AVX_VNNI.is_present(), 8, 1, bytes_256),
+        ),
+        _ => return plain,
+    };
+    Products { pairs, bytes: Some(bytes), byte_offset: 128, ..plain }
+}

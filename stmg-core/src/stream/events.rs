@@ -1,0 +1,213 @@
+//! Smoothing the scores of successive windows into events, in integers.
+
+use bytemuck::{cast, cast_slice, cast_slice_mut};
+
+use crate::input::level::{LEVEL_BITS, Loudness, levels_in};
+use crate::{Error, Prediction, Signal, Smoothing};
+
+/// The loudest windows of a burst weigh `2⁸`, and each halving of power halves that.
+const WEIGHT_BITS: i32 = 8;
+
+/// Something that a stream held. Its times count the samples of one channel.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Event {
+    /// Its class.
+    pub class: usize,
+    /// The softmax probability of its smoothed scores.
+    pub confidence: f32,
+    /// The start of the window that was centred on the burst, or of the class's first window.
+    pub start: u64,
+    /// The end of the same window, or of the last that the class had to hold.
+    pub end: u64,
+}
+
+/// One window's results.
+#[derive(Clone, Copy, Debug)]
+pub struct Observation<'s> {
+    /// The samples before the window.
+    pub start: u64,
+    /// How loud it is, if it is of a spectrogram.
+    pub loudness: Option<Loudness>,
+    /// One for each class.
+    pub scores: &'s [i32],
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Burst {
+    peak: i32,
+    /// The start of the loudest window.
+    start: u64,
+    since_peak: usize,
+    weight: i64,
+}
+
+/// What [`Smoothing`] remembers of a stream.
+#[derive(Debug)]
+pub struct Detector<'a> {
+    smoothing: Smoothing,
+    score_scale: f32,
+    lead: u32,
+    span_samples: u64,
+    hop_samples: u64,
+    /// The hops until a window has none of the same rows.
+    hops_in_span: usize,
+    /// Each class's weighted scores in this burst.
+    sums: &'a mut [i64],
+    noise: Option<i32>,
+    burst: Option<Burst>,
+    /// The class that last took over.
+    settled: Option<usize>,
+    /// The class that is winning, and for how many windows.
+    streak: (usize, u32),
+}
+
+impl<'a> Detector<'a> {
+    /// `sums` has a place for each class. An integer score is worth `score_scale`.
+    pub fn new(
+        signal: &Signal,
+        smoothing: Smoothing,
+        score_scale: f32,
+        sums: &'a mut [i64],
+    ) -> Result<Self, Error> {
+        smoothing.check(signal, sums.len())?;
+        Ok(Self {
+            smoothing,
+            score_scale,
+            lead: smoothing.whole_lead(score_scale),
+            span_samples: signal.span_samples() as u64,
+            hop_samples: signal.hop_samples() as u64,
+            hops_in_span: signal.span.div_ceil(signal.hop),
+            sums,
+            noise: None,
+            burst: None,
+            settled: None,
+            streak: (0, 0),
+        })
+    }
+
+    /// The settings.
+    pub const fn smoothing(&self) -> Smoothing {
+        self.smoothing
+    }
+
+    /// Starts again with other settings.
+    pub fn restart(&mut self, signal: &Signal, smoothing: Smoothing) -> Result<(), Error> {
+        smoothing.check(signal, self.sums.len())?;
+        *self = Self::new(signal, smoothing, self.score_scale, core::mem::take(&mut self.sums))?;
+        Ok(())
+    }
+
+    /// Whether [`Self::observe`] would read the scores of a window this loud.
+    pub fn needs_scores(&self, loudness: Option<Loudness>) -> bool {
+        let loudness = loudness.filter(|_| self.smoothing.rise_db > 0);
+        loudness.is_none_or(|loudness| self.burst.is_some() || self.starts_burst(loudness))
+    }
+
+    /// The first window may hold a word already, so its quietest frame has a say.
+    fn noise(&self, loudness: Loudness) -> i32 {
+        self.noise.unwrap_or((loudness.middle + loudness.least) >> 1)
+    }
+
+    fn starts_burst(&self, loudness: Loudness) -> bool {
+        let Smoothing { rise_db, quiet_db, .. } = self.smoothing;
+        loudness.middle >= (self.noise(loudness) + levels_in(rise_db)).max(-levels_in(quiet_db))
+    }
+
+    /// Takes the next window's results.
+    pub fn observe(&mut self, window: Observation) -> Option<Event> {
+        match window.loudness {
+            Some(loudness) if self.smoothing.rise_db > 0 => self.follow_burst(window, loudness),
+            _ => self.follow_class(window),
+        }
+    }
+
+    /// Ends the stream, and gives the event of a burst that was still going on.
+    pub fn finish(&mut self) -> Option<Event> {
+        let event = self.end_burst();
+        (self.noise, self.settled, self.streak) = (None, None, (0, 0));
+        event
+    }
+
+    fn follow_class(&mut self, window: Observation) -> Option<Event> {
+        self.sums.iter_mut().zip(window.scores).for_each(|(sum, &score)| *sum = score.into());
+        self.streak = match self.leader(1) {
+            Some(class) if class == self.streak.0 => (class, self.streak.1.saturating_add(1)),
+            Some(class) => (class, 1),
+            None => (0, 0),
+        };
+        let (class, windows) = self.streak;
+        if windows != self.smoothing.hold || self.settled.replace(class) == Some(class) {
+            return None;
+        }
+        let start = window.start - u64::from(windows - 1) * self.hop_samples;
+        self.event(class, 1, start, window.start + self.span_samples)
+    }
+
+    fn follow_burst(&mut self, window: Observation, loudness: Loudness) -> Option<Event> {
+        let (level, rise) = (loudness.middle, levels_in(self.smoothing.rise_db));
+        if self.burst.is_none() {
+            if !self.starts_burst(loudness) {
+                // The floor drops at once, and climbs over a few spans.
+                let (noise, hops) = (self.noise(loudness), 2 * self.hops_in_span as i32);
+                self.noise = Some(level.min(noise + (level - noise) / hops));
+                return None;
+            }
+            self.sums.fill(0);
+        }
+        let first = Burst { peak: level, start: window.start, since_peak: 0, weight: 0 };
+        let burst = self.burst.get_or_insert(first);
+        let doublings = (level >> LEVEL_BITS) - (burst.peak >> LEVEL_BITS);
+        if level > burst.peak {
+            self.sums.iter_mut().for_each(|sum| *sum >>= doublings);
+            burst.weight >>= doublings;
+            (burst.peak, burst.start, burst.since_peak) = (level, window.start, 0);
+        }
+        burst.since_peak += 1;
+        let weight = (1_i64 << WEIGHT_BITS) >> (-doublings).max(0);
+        for (sum, &score) in self.sums.iter_mut().zip(window.scores) {
+            *sum += weight * i64::from(score);
+        }
+        burst.weight += weight;
+        // A sound that goes on becomes the floor. That also bounds the sums: a peak can rise by
+        // a level only 256 times before they are halved.
+        if level > burst.peak - rise && burst.since_peak <= self.hops_in_span {
+            return None;
+        }
+        self.noise = Some(level);
+        self.end_burst()
+    }
+
+    fn end_burst(&mut self) -> Option<Event> {
+        let Burst { start, weight, .. } = self.burst.take()?;
+        self.event(self.leader(weight)?, weight, start, start + self.span_samples)
+    }
+
+    /// The first class with the largest sum, if it leads by enough.
+    fn leader(&self, weight: i64) -> Option<usize> {
+        let (mut class, mut best, mut next) = (None, i64::MIN, i64::MIN);
+        for (index, &sum) in self.sums.iter().enumerate() {
+            if sum > best {
+                (class, best, next) = (Some(index), sum, best);
+            } else {
+                next = next.max(sum);
+            }
+        }
+        class.filter(|_| next <= best - weight * i64::from(self.lead))
+    }
+
+    /// Uses up the sums.
+    fn event(&mut self, class: usize, weight: i64, start: u64, end: u64) -> Option<Event> {
+        if self.smoothing.background == Some(class) {
+            return None;
+        }
+        let (best, unit) = (self.sums[class], self.score_scale / weight as f32);
+        // Each float takes the place of half of a sum that has been read already.
+        for index in 0..self.sums.len() {
+            let score = (self.sums[index] - best) as f32 * unit;
+            cast_slice_mut(self.sums)[index] = cast::<_, i32>(score);
+        }
+        let scores = &cast_slice(self.sums)[..self.sums.len()];
+        Some(Event { class, confidence: Prediction::from_scores(scores).confidence, start, end })
+    }
+}

@@ -1,0 +1,76 @@
+//! Plain models of the dot-product instructions, so that their kernels run on any CPU.
+
+use std::array::from_fn;
+use std::cell::Cell;
+
+use stmg_core::Backend;
+use stmg_core::internal::int8::{Dots, Product, Products, multiply};
+
+thread_local! {
+    /// The modelled instructions that this thread has run.
+    pub static EXECUTED: Cell<usize> = const { Cell::new(0) };
+}
+
+/// `VPDPWSSD` with two `BYTES`. With one, `SDOT` if values are `SIGNED`, and else `VPDPBUSD`.
+#[derive(Clone, Copy)]
+struct Modelled<const LANES: usize, const BYTES: usize, const SIGNED: bool>;
+
+impl<const LANES: usize, const BYTES: usize, const SIGNED: bool> Dots
+    for Modelled<LANES, BYTES, SIGNED>
+{
+    const LANES: usize = LANES;
+    const BYTES: usize = BYTES;
+    type Vector = [i32; LANES];
+
+    fn enter(self, kernel: impl FnOnce()) {
+        kernel();
+    }
+
+    fn splat(self, word: [u8; 4]) -> Self::Vector {
+        [i32::from_le_bytes(word); LANES]
+    }
+
+    fn load(self, from: &[[u8; 4]]) -> Self::Vector {
+        from_fn(|lane| i32::from_le_bytes(from[lane]))
+    }
+
+    fn store(self, sums: Self::Vector, to: &mut [i32]) {
+        to[..LANES].copy_from_slice(&sums);
+    }
+
+    fn dot(self, values: Self::Vector, weights: Self::Vector, sums: Self::Vector) -> Self::Vector {
+        EXECUTED.set(EXECUTED.get() + 1);
+        let part = |word: i32, at: usize| word << (8 * BYTES * at) >> (32 - 8 * BYTES);
+        let value = |word, at| if SIGNED { part(word, at) } else { part(word, at) & 0xff };
+        from_fn(|lane| {
+            let terms = (0..4 / BYTES).map(|at| value(values[lane], at) * part(weights[lane], at));
+            terms.fold(sums[lane], i32::wrapping_add)
+        })
+    }
+}
+
+fn product<const LANES: usize, const BYTES: usize, const SIGNED: bool>() -> Product {
+    Product {
+        lanes: LANES,
+        multiply: |_, rows, weights, out| {
+            multiply(Modelled::<LANES, BYTES, SIGNED>, rows, weights, out);
+        },
+    }
+}
+
+/// Each kind of CPU's products, by name.
+pub fn modelled() -> [(&'static str, Products); 4] {
+    let with = |pairs, bytes, byte_offset| Products {
+        backend: Backend::default(),
+        pairs,
+        bytes,
+        byte_offset,
+    };
+    let (narrow, wide) = (product::<8, 2, true>(), product::<16, 2, true>());
+    [
+        ("AVX-512", with(wide, None, 0)),
+        ("AVX-512 VNNI", with(wide, Some(product::<16, 1, false>()), 128)),
+        ("AVX-VNNI", with(narrow, Some(product::<8, 1, false>()), 128)),
+        ("SDOT", with(narrow, Some(product::<8, 1, true>()), 0)),
+    ]
+}

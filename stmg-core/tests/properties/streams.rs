@@ -1,0 +1,55 @@
+//! The chip's learner on the windows of a stream.
+
+use stmg_core::{Image, Learner, LearnerOptions, LogMel, Model, Signal, Windows};
+
+use crate::support::Random;
+
+/// Gives `take` each window of a noisy tone, which is higher for each class.
+fn listen(signal: &Signal, class: usize, random: &mut Random, mut take: impl FnMut(Image)) {
+    let (pitch, phase) = (0.5 + 0.8 * class as f64, random.between(0.0, 6.3));
+    let count = (signal.span_samples() + 19 * signal.hop_samples()) * signal.channels;
+    let sample = |at| (pitch * (at / signal.channels) as f64 + phase).sin();
+    let noisy = (0..count).map(|at| (3000.0 * sample(at) + random.between(-900.0, 900.0)) as i16);
+    let samples: Vec<_> = noisy.collect();
+    let mut state = vec![0; Windows::<f32>::state_bytes(signal)];
+    let mut windows = Windows::<f32>::new(signal, &mut state).unwrap();
+    for mut block in samples.chunks(37) {
+        while windows.push(&mut block).unwrap() {
+            take(windows.image().unwrap());
+        }
+    }
+}
+
+fn accuracy_on(signal: &Signal, patch: usize) -> f64 {
+    let (mut options, random) = (LearnerOptions::new(signal.shape(), 3), &mut Random(1));
+    options.patch = patch;
+    let mut storage = vec![0; options.storage_bytes().unwrap()];
+    let mut learner = Learner::new(&options, &mut storage).unwrap();
+    for class in 0..3 {
+        listen(signal, class, random, |image| learner.learn_filters(image).unwrap());
+    }
+    for class in 0..3 {
+        listen(signal, class, random, |image| learner.learn_class(image, class).unwrap());
+    }
+    let mut file = vec![0; options.model_bytes(3).unwrap()];
+    let model = Model::parse(learner.write_model(["a", "b", "c"], &mut file).unwrap()).unwrap();
+    let mut right = 0;
+    for class in 0..3 {
+        listen(signal, class, random, |image| {
+            right += u32::from(model.classify(image, &mut storage).unwrap().class == class);
+        });
+    }
+    f64::from(right) / 60.0
+}
+
+#[test]
+fn the_learner_tells_sounds_apart() {
+    let accuracy = accuracy_on(&Signal::new(8000.0, 1, 10, 2).with_log_mel(LogMel::new(8000)), 5);
+    assert!(accuracy >= 0.95, "{accuracy}");
+}
+
+#[test]
+fn the_learner_tells_vibrations_apart() {
+    let accuracy = accuracy_on(&Signal::new(50.0, 3, 64, 16), 8);
+    assert!(accuracy >= 0.95, "{accuracy}");
+}

@@ -1,0 +1,12 @@
+//! What every layer uses: errors, progress, files written whole, matrices and the core's kernels.
+
+pub(crate) mod aligned;
+pub(crate) mod door;
+pub(crate) mod error;
+pub(crate) mod matrix;
+pub(crate) mod monitor;
+pub(crate) mod options;
+pub(crate) mod output;
+pub(crate) mod plot;
+pub(crate) mod random;
+pub(crate) mod text;

@@ -1,0 +1,78 @@
+//! `stmg compare`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::data_args::DataArgs;
+use super::{Reply, Setup, percent, table};
+use crate::{Compared, Comparison, Model, Result, Runner, compare, data};
+
+#[derive(Args)]
+pub(super) struct Compare {
+    #[command(flatten)]
+    data: DataArgs,
+    /// Model files, f32 or int8
+    #[arg(value_name = "MODEL", required = true)]
+    models: Vec<PathBuf>,
+}
+
+impl Compare {
+    pub fn run(self, setup: &Setup) -> Result<Reply> {
+        let models = self.models.iter().map(Model::open).collect::<Result<Vec<_>>>()?;
+        let (mut runners, mut data) = (Vec::new(), Vec::new());
+        for model in &models {
+            let own = data::open_test(&self.data.data, &self.data.options(setup).for_model(model))?;
+            setup.tell_of(&own);
+            data.push(own);
+            runners.push(setup.runner(model)?);
+        }
+        let comparison = compare(&Vec::from_iter(runners.iter().zip(&data)))?;
+        let mut warnings = Vec::new();
+        for warning in runners.iter().flat_map(Runner::warnings) {
+            if !warnings.contains(&warning) {
+                warnings.push(warning);
+            }
+        }
+        Ok(self.reply(&comparison).with_warnings(warnings))
+    }
+
+    fn reply(&self, Comparison { models, scenes }: &Comparison) -> Reply {
+        let named = || self.models.iter().map(|path| path.display().to_string()).zip(models);
+        let entry = |(name, model): (String, &Compared)| {
+            json!({
+                "model": name,
+                "test_accuracy": model.accuracy,
+                "test_images": model.samples,
+                "flash_bytes": model.int8_footprint.map(|it| it.flash_bytes),
+                "ram_bytes": model.int8_footprint.map(|it| it.ram_bytes()),
+                "multiply_adds": model.multiply_adds,
+                "p_value": model.p_value,
+                "worse": model.is_worse(),
+            })
+        };
+        let row = |(name, model): (String, &Compared)| {
+            let sizes = model.int8_footprint.map(|it| [it.flash_bytes, it.ram_bytes()]);
+            let [flash, ram] = [0, 1].map(|at| sizes.map_or("-".into(), |it| it[at].to_string()));
+            let work = model.multiply_adds.to_string();
+            vec![name, percent(model.accuracy), flash, ram, work, verdict(model)]
+        };
+        let header = ["Model", "Accuracy", "Flash", "RAM", "Multiply-adds", "Against the best"];
+        let text = format!(
+            "{}\nFlash and RAM are the bytes of the int8 form. The test is paired, over {scenes} \
+             distinct scenes or groups.",
+            table(&header, named().map(row)),
+        );
+        Reply::new(text, json!({"models": Vec::from_iter(named().map(entry)), "scenes": scenes}))
+    }
+}
+
+fn verdict(model: &Compared) -> String {
+    match model.p_value {
+        None => "the best".into(),
+        Some(..0.001) => "worse (p < 0.001)".into(),
+        Some(p) if model.is_worse() => format!("worse (p = {p:.3})"),
+        Some(p) => format!("may be chance (p = {p:.2})"),
+    }
+}

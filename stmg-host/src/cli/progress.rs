@@ -1,0 +1,38 @@
+//! Progress on standard error: bars on a terminal, and a line for each finished step anywhere.
+
+use std::io::Write;
+use std::sync::{Mutex, PoisonError};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::printable;
+use super::settings::with_flags;
+use crate::{Event, Monitor};
+
+pub(super) fn on_standard_error() -> Monitor {
+    let current = Mutex::new(None::<ProgressBar>);
+    Monitor::new(move |event| {
+        let mut current = current.lock().unwrap_or_else(PoisonError::into_inner);
+        match event {
+            Event::Progress { step, done, total } => {
+                current.take_if(|bar| bar.message() != step);
+                current.get_or_insert_with(|| bar(step, total)).set_position(done as u64);
+            }
+            Event::Line(line) => {
+                *current = None;
+                let lines: Vec<_> = with_flags(line).lines().map(printable).collect();
+                // A closed standard error is no reason to stop.
+                let _ = writeln!(std::io::stderr(), "{}", lines.join("\n"));
+            }
+        }
+    })
+}
+
+/// A bar that clears its line when it is dropped.
+fn bar(step: &str, total: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%, {eta} left");
+    ProgressBar::new(total as u64)
+        .with_style(style.expect("the template is valid"))
+        .with_message(step.to_owned())
+        .with_finish(ProgressFinish::AndClear)
+}

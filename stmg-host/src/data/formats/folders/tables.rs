@@ -1,0 +1,120 @@
+//! Labelling a folder's files from a table of their names.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::Listing;
+use super::names::{Split, SplitName, words};
+use super::walk::is_litter;
+use crate::base::error::{Error, Result};
+use crate::data::formats::lower_name;
+use crate::data::formats::table::{Keyed, is_sheet, labels_from};
+use crate::data::{OpenOptions, some_of};
+
+/// The most tables that are tried, of those that lie with the data.
+const MOST_TRIED: usize = 8;
+
+impl Listing {
+    /// Takes the table that the user gave or, without class folders, one that lies between these
+    /// files and `top`. `training` is the folder of the training split, if this is another.
+    pub(super) fn label_by_table(
+        &mut self,
+        top: &Path,
+        training: Option<&Path>,
+        options: &OpenOptions,
+    ) -> Result<()> {
+        let listed = |names: &[Option<String>]| names.iter().flatten().count();
+        let mut found = None;
+        if let Some(table) = &options.labels {
+            fs::metadata(table).map_err(|cause| Error::file(table, cause))?;
+            self.files.retain(|file| file.canonicalize().ok() != table.canonicalize().ok());
+            let names = Keyed::open(table)?
+                .map(|keyed| self.names_in(&keyed, training, options))
+                .transpose()?;
+            found = names.filter(|names| listed(names) > 0).map(|names| (table.clone(), names));
+            if found.is_none() && training.is_none() {
+                let cause = format!(
+                    "names none of the files in {}; for a folder it must be a table of file names and labels",
+                    self.root.display()
+                );
+                return Err(Error::file(table, cause));
+            }
+        }
+        if found.is_none() && self.labels.is_none() && !self.files.iter().any(|file| is_sheet(file))
+        {
+            for table in self.tables_near(top) {
+                let Ok(Some(keyed)) = Keyed::open(&table) else { continue };
+                let most = found.as_ref().map_or(self.files.len() / 2, |(_, names)| listed(names));
+                match self.names_in(&keyed, training, options) {
+                    _ if keyed.holds_predictions() => {}
+                    Ok(names) if listed(&names) > most => found = Some((table.clone(), names)),
+                    Ok(_) => {}
+                    Err(error) => self.warnings.push(format!("no labels are taken from {error}")),
+                }
+            }
+        }
+        match (found, &self.stray) {
+            (Some((table, names)), _) => self.take_labels(table, names),
+            (None, Some(stray)) => {
+                let cause = "lies beside the class folders, so it has no class; move it into one, or \
+                             leave it out with `exclude`";
+                return Err(Error::file(stray, cause));
+            }
+            (None, None) => {}
+        }
+        Ok(())
+    }
+
+    /// A bare name that the training split has too is that split's file.
+    fn names_in(
+        &self,
+        table: &Keyed,
+        training: Option<&Path>,
+        options: &OpenOptions,
+    ) -> Result<Vec<Option<String>>> {
+        let is_own_table = split_of(table.path()).is_some_and(|split| split != Split::Train);
+        let has_twin = |file: &Path| {
+            let twin = training.zip(file.strip_prefix(&self.root).ok());
+            !is_own_table && twin.is_some_and(|(training, within)| training.join(within).exists())
+        };
+        let entries = table.of_files(&self.files, options.label_column.as_deref())?.into_iter();
+        let names = entries.zip(&self.files).map(|(entry, file)| {
+            entry.filter(|entry| entry.has_folder || !has_twin(file)).map(|entry| entry.value)
+        });
+        Ok(names.collect())
+    }
+
+    fn tables_near(&self, top: &Path) -> Vec<PathBuf> {
+        let folders = self.root.ancestors().take_while(|folder| folder.starts_with(top));
+        let own = folders.clone().find_map(|folder| SplitName::of(folder).map(|name| name.split));
+        let suits = |file: &PathBuf| {
+            let is_guesses = words(&lower_name(file)).iter().any(|word| word.starts_with("submi"));
+            let is_of_other = own.zip(split_of(file)).is_some_and(|(own, its)| own != its);
+            is_sheet(file) && !is_litter(file) && !is_guesses && !is_of_other
+        };
+        let entries = folders.flat_map(fs::read_dir).flatten().flatten();
+        let mut tables: Vec<_> = entries.map(|entry| entry.path()).filter(suits).collect();
+        tables.sort();
+        tables.truncate(MOST_TRIED);
+        tables
+    }
+
+    fn take_labels(&mut self, table: PathBuf, names: Vec<Option<String>>) {
+        let pairs = std::mem::take(&mut self.files).into_iter().zip(names);
+        let (listed, unlisted): (Vec<_>, Vec<_>) = pairs.partition(|(_, name)| name.is_some());
+        if !unlisted.is_empty() {
+            let files = some_of(unlisted.iter().map(|(file, _)| file.display()));
+            self.warnings
+                .push(format!("left out, since {} gives them no label: {files}", table.display()));
+        }
+        let (files, names): (_, Vec<_>) = listed.into_iter().unzip();
+        (self.files, self.labels) =
+            (files, Some(labels_from(names.into_iter().flatten().collect())));
+        self.remarks.push(format!("Labels of {}: {}", self.root.display(), table.display()));
+        self.table = Some(table);
+    }
+}
+
+fn split_of(table: &Path) -> Option<Split> {
+    SplitName::of(Path::new(table.file_stem()?)).map(|name| name.split)
+}

@@ -1,0 +1,66 @@
+//! Labels as text, and files that list them in the samples' order.
+
+use std::path::Path;
+
+use csv::StringRecord;
+
+use super::columns::{self, Role, is_label_name};
+use super::{Sheet, check_row, is_sheet};
+use crate::base::error::{InFile, Result};
+use crate::data::{Labels, OpenOptions, text};
+
+/// A space after the delimiter hides a cell's quotes from the reader.
+pub(in crate::data::formats) fn label(cell: &str) -> String {
+    cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell).into()
+}
+
+/// Whole numbers that were saved as floats, such as `3.0e+00`, get the names of integers.
+pub(in crate::data) fn labels_from(names: Vec<String>) -> Labels {
+    let whole = |name: &String| {
+        let number =
+            name.replace(',', ".").parse::<f64>().ok().filter(|number| number.fract() == 0.0)?;
+        Some(if name.contains(['.', ',']) { (number + 0.0).to_string() } else { name.clone() })
+    };
+    Labels::from_names(names.iter().map(whole).collect::<Option<Vec<_>>>().unwrap_or(names))
+}
+
+/// A file of labels for this many samples: one a line, or one column of a table.
+pub(in crate::data::formats) fn labels(
+    path: &Path,
+    column: Option<&str>,
+    samples: usize,
+) -> Result<Labels> {
+    let mut lines = text::lines(path)?;
+    if is_sheet(path) && lines.iter().all(|line| line.contains([',', ';', '\t'])) {
+        return label_cells(path, column).map(labels_from);
+    }
+    if is_sheet(path) {
+        lines = lines.iter().map(|line| label(line)).collect();
+    }
+    if let Some((first, rest)) = lines.split_first() {
+        // pandas calls a series that has no name 0.
+        let is_name = !rest.contains(first) || first == "0";
+        let is_one_too_many = is_sheet(path) && rest.len() == samples && is_name;
+        if is_one_too_many || is_label_name(first) && !rest.contains(first) {
+            lines.remove(0);
+        }
+    }
+    Ok(labels_from(lines))
+}
+
+fn label_cells(path: &Path, asked: Option<&str>) -> Result<Vec<String>> {
+    let sheet = Sheet::open(path, asked)?;
+    let mut roles = columns::kinds(&sheet, &OpenOptions::default());
+    let mut values = (0..roles.len()).filter(|&column| roles[column] == Role::Value);
+    let only = values.next().filter(|_| values.next().is_none());
+    let column = columns::label(&sheet, &roles, asked)?.or(only);
+    let column =
+        column.ok_or("has several columns; choose the labels with `label_column`").in_file(path)?;
+    roles[column] = Role::Label;
+    columns::check_first(&sheet, &roles)?;
+    let cell = |row: Result<StringRecord>| {
+        let row = row?;
+        check_row(&sheet, &roles, &row).map(|()| label(&row[column]))
+    };
+    sheet.rows()?.map(cell).collect()
+}

@@ -1,0 +1,131 @@
+//! Copies of windows, as another take might have given them. Time is never mirrored.
+
+use rand::Rng;
+use rand_distr::StandardNormal;
+
+use super::cut::Placing;
+use super::recordings::{Kind, mean_and_deviation};
+use super::windowed::Windowed;
+use crate::base::error::Result;
+use crate::base::random::{Random, stream};
+use crate::data::Images;
+
+/// The most that a window moves, as a share of its span: off a burst's centre, and along a run.
+const BURST_SHIFT: f64 = 0.15;
+const EVEN_SHIFT: f64 = 0.25;
+/// A gesture that fills its recording may leave the window by this share.
+const GESTURE_SHIFT: f64 = 0.1;
+/// The most that a burst is faster or slower. A steady signal keeps its frequencies,
+/// which may be all that tells a machine's states apart.
+const SPEED: f64 = 0.12;
+/// The most that a sensor's swings grow or shrink, and its noise as a share of their size.
+const GAIN: f32 = 0.1;
+const SENSOR_NOISE: f32 = 0.05;
+const SOUND_GAIN_DB: f32 = 6.0;
+/// How far the noise lies under the window's power.
+const NOISE_DB: [f32; 2] = [10.0, 50.0];
+/// The most of the sample before that another microphone adds or takes off.
+const TILT: f32 = 0.5;
+
+/// The ways in which a copy differs.
+#[derive(Clone, Copy)]
+pub(crate) struct Jitter {
+    /// In time, and for a burst in speed.
+    pub shift: bool,
+    /// In loudness, and for sound in its colour.
+    pub gain: bool,
+    pub noise: bool,
+}
+
+impl Windowed {
+    /// Copy number `copy` of each of these windows. It depends on nothing but these and the seed.
+    pub fn jittered(
+        &self,
+        indices: &[usize],
+        jitter: Jitter,
+        (copy, seed): (usize, u64),
+    ) -> Result<Images> {
+        let pixels = self.through_front_end(indices, |index| {
+            let random = &mut stream(seed, &format!("window {index} copy {copy}"));
+            let mut samples =
+                if jitter.shift { self.moved(index, random) } else { self.samples(index) }?;
+            match self.recordings.kind {
+                Kind::Sound => disturb_sound(&mut samples, self.cut.placing, jitter, random),
+                _ if self.cut.placing == Placing::Rows => {}
+                _ => disturb_sensor(&mut samples, self.recordings.channels, jitter, random),
+            }
+            Ok(samples)
+        })?;
+        Ok(Images { shape: self.cut.shape, pixels })
+    }
+
+    /// The window's samples, shifted and perhaps at another speed. They stay within their run.
+    fn moved(&self, index: usize, random: &mut Random) -> Result<Vec<f32>> {
+        let (place, span) = (&self.places[index], self.cut.signal.span_samples());
+        let (stretch, run) = self.recordings.at(place);
+        let mut shift = |share: f64| (random.random_range(-share..=share) * span as f64) as isize;
+        let is_gesture = self.recordings.kind != Kind::Sound && 2 * run.rows.len() < 3 * span;
+        let first = match self.cut.placing {
+            Placing::Rows => return self.samples(index),
+            Placing::Bursts => place.first + shift(BURST_SHIFT),
+            Placing::Even if is_gesture => place.first + shift(GESTURE_SHIFT),
+            Placing::Even => {
+                let last = run.rows.end as isize - span as isize;
+                let first =
+                    (place.first + shift(EVEN_SHIFT)).min(last).max(run.rows.start as isize);
+                return self.recordings.read_padded(stretch, &run.rows, first, span);
+            }
+        };
+        if self.cut.placing == Placing::Even {
+            return self.recordings.read_padded(stretch, &run.rows, first, span);
+        }
+        let speed = random.random_range(-SPEED..=SPEED).exp();
+        let needed = (span as f64 * speed) as usize + 4;
+        let first = first + (span as isize - needed as isize) / 2;
+        let samples = self.recordings.read_padded(stretch, &run.rows, first, needed)?;
+        Ok((0..span).map(|at| between(&samples, 1.0 + at as f64 * speed)).collect())
+    }
+}
+
+/// The Catmull-Rom curve through the samples, which dulls high tones less than straight lines.
+fn between(samples: &[f32], position: f64) -> f32 {
+    let (at, t) = (position as usize, position.fract() as f32);
+    let [a, b, c, d] = [0, 1, 2, 3].map(|offset| samples[at + offset - 1]);
+    b + 0.5 * t * (c - a + t * (2.0 * a - 5.0 * b + 4.0 * c - d + t * (3.0 * (b - c) + d - a)))
+}
+
+fn disturb_sound(samples: &mut [f32], placing: Placing, jitter: Jitter, random: &mut Random) {
+    let decibels = |decibels: f32| 10.0_f32.powf(decibels / 20.0);
+    let (_, deviation) = mean_and_deviation(samples.iter().copied());
+    // The colour of a steady sound is what it is known by, so it is disturbed less.
+    let (most_tilt, nearest) = match placing {
+        Placing::Bursts => (TILT, NOISE_DB[0]),
+        _ => (TILT / 4.0, 2.0 * NOISE_DB[0]),
+    };
+    let level =
+        f32::from(jitter.noise) * deviation * decibels(-random.random_range(nearest..NOISE_DB[1]));
+    let gain = decibels(f32::from(jitter.gain) * random.random_range(-SOUND_GAIN_DB..=0.0));
+    let tilt = f32::from(jitter.gain) * random.random_range(-most_tilt..=most_tilt);
+    // From a hiss to a rumble.
+    let memory: f32 = random.random_range(-0.5_f32..0.95).max(0.0);
+    let (mut noise, mut before) = (0.0, samples[0]);
+    for sample in samples {
+        let fresh = random.sample::<f32, _>(StandardNormal) * (1.0 - memory * memory).sqrt();
+        noise = memory * noise + fresh;
+        let tilted = (*sample + tilt * before) / (1.0 + tilt.abs());
+        (before, *sample) = (*sample, gain * (tilted + level * noise));
+    }
+}
+
+fn disturb_sensor(samples: &mut [f32], channels: usize, jitter: Jitter, random: &mut Random) {
+    for channel in 0..channels {
+        let (mean, deviation) =
+            mean_and_deviation(samples[channel..].iter().step_by(channels).copied());
+        let gain = 1.0 + f32::from(jitter.gain) * random.random_range(-GAIN..=GAIN);
+        let level = f32::from(jitter.noise) * deviation * random.random_range(0.0..=SENSOR_NOISE);
+        for sample in samples[channel..].iter_mut().step_by(channels) {
+            let noise = level * random.sample::<f32, _>(StandardNormal);
+            *sample = mean + gain * (*sample - mean) + noise;
+        }
+    }
+}

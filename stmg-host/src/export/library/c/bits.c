@@ -1,0 +1,15 @@
+/* The place of the highest bit of `value`, which is not 0. */
+INLINE int highest_bit(uint32_t value) {
+#ifdef __GNUC__
+    return (int)sizeof(long) * CHAR_BIT - 1 - __builtin_clzl(value);
+#else
+    int place = 0;
+    while (value >>= 1) place++;
+    return place;
+#endif
+}
+
+INLINE int highest_bit_of_64(uint64_t value) {
+    const uint32_t upper = (uint32_t)(value >> 32);
+    return upper ? 32 + highest_bit(upper) : highest_bit((uint32_t)value);
+}

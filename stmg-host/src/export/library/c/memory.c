@@ -1,0 +1,61 @@
+/* All that inference writes. It lies in the caller's scratch. */
+typedef struct {
+    /* insert: fields */
+} memory;
+
+typedef char scratch_must_hold_the_memory[sizeof(memory) + 7 <= NAME_SCRATCH_BYTES ? 1 : -1];
+
+/* Some positions of a stage: `count` of them from row y and column x, down a band and then on. */
+typedef struct {
+    int y, x, count;
+} strip;
+
+INLINE void fill_32(int32_t *values, int count, int32_t value) {
+    for (int at = 0; at < count; at += LANES) store_32(values + at, each(value));
+}
+
+INLINE void clear_16(int16_t *values, int count) {
+    for (int at = 0; at < count; at += LANES) store_16(values + at, each(0));
+}
+#if WITH_KEPT
+
+/* Takes the model's feature `index`, if it is among those that are wanted. */
+INLINE void keep(memory *m, int index, int32_t feature) {
+    const int32_t at = index - m->first_kept;
+    if (at >= 0 && at < m->kept_count) m->kept[at] = (int16_t)feature;
+}
+#endif
+#if WITH_ANY_LARGE_CELLS
+
+/* Position i is in cell floor(i * cells / positions). */
+static int first_position(int cell, uint32_t positions, uint32_t cells) {
+    return (int)(((uint32_t)cell * positions + cells - 1) / cells);
+}
+#endif
+#if WITH_CLASSES
+
+/* Adds one place's `count` features to each class's sum, and overwrites them. */
+static void add_to_classes(memory *m, int16_t *features, int count, const int16_t *gains,
+                           const int8_t *weights) {
+    for (int at = 0; at < count; at += LANES) {
+        const lanes scaled = load_16(features + at) * table_16(gains + at);
+        store_16(features + at, signed_16(rounded(scaled, each(12))));
+    }
+    for (int index = 0; index < NAME_CLASSES; index++) {
+        /* The sum of 256 products fits in 32 bits. */
+        for (int first = 0; first < count; first += 256) {
+            const int16_t *feature = features + first;
+            const int16_t *const end = feature + fewer(count - first, 256);
+            lanes sum = each(0);
+            do {
+                UNROLLED
+                for (int at = 0; at < 4; at += LANES) {
+                    sum += load_16(feature + at) * table_8(weights + at);
+                }
+                weights += 4;
+            } while ((feature += 4) != end);
+            m->class_sums[index] += total(sum);
+        }
+    }
+}
+#endif

@@ -1,0 +1,123 @@
+#if WITH_CLASSES
+/* Returns whether the window is unknown. */
+static int score_window(NAME_stream *stream, void *scratch) {
+#if WITH_NOVELTY
+    NAME_assessment found;
+    const int is_unknown = NAME_assess(stream->window, scratch, &found, NULL);
+    for (int index = 0; index < NAME_CLASSES; index++) stream->scores[index] = found.scores[index];
+    return is_unknown;
+#else
+    NAME_classify(stream->window, scratch, stream->scores);
+    return 0;
+#endif
+}
+
+/* The first class with the largest sum, if it leads by enough, or else -1. */
+static int leader(const NAME_stream *stream, int64_t weight) {
+    int best = 0;
+    for (int index = 1; index < NAME_CLASSES; index++) {
+        if (stream->sums[index] > stream->sums[best]) best = index;
+    }
+    const int64_t bar = stream->sums[best] - weight * stream->lead;
+    for (int index = 0; index < NAME_CLASSES; index++) {
+        if (index != best && stream->sums[index] > bar) return -1;
+    }
+    return best;
+}
+
+static int give_event(const NAME_stream *stream, int index, uint64_t start, uint64_t last_start,
+                      NAME_event *event) {
+    if (!event || index < 0 || index == stream->background) return 0;
+    event->class_index = index, event->is_unknown = stream->is_unknown;
+    event->start = start, event->end = last_start + NAME_SPAN_SAMPLES;
+    return 1;
+}
+
+#if WITH_BURSTS
+/* The level of the mean power around the window's middle. `least` takes its quietest frame's. */
+static int32_t loudness(const NAME_stream *stream, int32_t *least) {
+    uint64_t powers = 0, weights = 0;
+    *least = 0;
+    for (int frame = 0; frame < $SPAN; frame++) {
+        const int32_t level =
+            clamp(loudest(stream->levels + frame * ROW, ROW, -32768), -32 * 256, 0);
+        const int off_centre = 2 * frame + 1 - $SPAN;
+        const int weight =
+            $MIDDLE_BASE - fewer(off_centre < 0 ? -off_centre : off_centre, $MIDDLE_BASE);
+        /* A straight line between powers of two is near enough. */
+        powers += (uint64_t)(weight * (256 + (level & 255))) << (32 + (level >> 8));
+        weights += (uint64_t)weight;
+        if (level < *least) *least = level;
+    }
+    return logarithm(powers) - logarithm(weights) - 40 * 256;
+}
+
+static int end_burst(NAME_stream *stream, NAME_event *event) {
+    if (!stream->is_in_burst) return 0;
+    stream->is_in_burst = 0;
+    const int index = leader(stream, stream->weight);
+    return give_event(stream, index, stream->peak_start, stream->peak_start, event);
+}
+
+/* A burst's scores are summed, each weighed by its window's power. */
+static int follow(NAME_stream *stream, void *scratch, uint64_t start, NAME_event *event) {
+    int32_t least;
+    const int32_t level = loudness(stream, &least);
+    if (!stream->is_in_burst) {
+        /* The first window may hold a word already, so its quietest frame has a say. */
+        const int32_t noise = stream->has_noise ? stream->noise : (level + least) >> 1;
+        if (level < noise + $RISE || level < -$QUIETEST_BURST) {
+            /* The floor drops at once, and climbs over a few spans. */
+            const int32_t climbed = noise + (level - noise) / (2 * $HOPS_IN_SPAN);
+            stream->noise = level < climbed ? level : climbed, stream->has_noise = 1;
+            return 0;
+        }
+        for (int index = 0; index < NAME_CLASSES; index++) stream->sums[index] = 0;
+        stream->is_in_burst = 1, stream->weight = 0;
+        stream->peak = level, stream->peak_start = start, stream->since_peak = 0;
+    }
+    const int is_unknown = score_window(stream, scratch);
+    const int doublings = (int)((level >> 8) - (stream->peak >> 8));
+    if (level > stream->peak) {
+        for (int index = 0; index < NAME_CLASSES; index++) stream->sums[index] >>= doublings;
+        stream->weight >>= doublings;
+        stream->peak = level, stream->peak_start = start, stream->since_peak = 0;
+    }
+    if (stream->peak_start == start) stream->is_unknown = is_unknown;
+    const int64_t weight = 256 >> clamp(-doublings, 0, 9);
+    for (int index = 0; index < NAME_CLASSES; index++) {
+        stream->sums[index] += weight * stream->scores[index];
+    }
+    stream->weight += weight;
+    /* A sound that goes on becomes the floor. */
+    if (++stream->since_peak <= $HOPS_IN_SPAN && level > stream->peak - $RISE) return 0;
+    stream->noise = level, stream->has_noise = 1;
+    return end_burst(stream, event);
+}
+#else
+/* A class takes over when it has won $HOLD windows in a row. */
+static int follow(NAME_stream *stream, void *scratch, uint64_t start, NAME_event *event) {
+    stream->is_unknown = score_window(stream, scratch);
+    for (int index = 0; index < NAME_CLASSES; index++) stream->sums[index] = stream->scores[index];
+    const int winner = leader(stream, 1);
+    if (winner != stream->winner) stream->winner = winner, stream->streak = 0;
+    if (winner < 0 || stream->streak == $HOLD || ++stream->streak != $HOLD) return 0;
+    if (winner == stream->settled) return 0;
+    stream->settled = winner;
+    return give_event(stream, winner, start - (uint64_t)($HOLD - 1) * NAME_HOP_SAMPLES, start,
+                      event);
+}
+#endif
+
+int NAME_stream_event(NAME_stream *stream, void *scratch, NAME_event *event) {
+    if (!stream || !scratch || !event) return -1;
+    if (!stream->is_due) return 0;
+    stream->is_due = 0;
+#if WITH_SPECTROGRAM
+    if (stream->rows.filled != sizeof stream->levels) return -1;
+#else
+    if (stream->rows.filled != sizeof stream->window) return -1;
+#endif
+    return follow(stream, scratch, (stream->windows - 1) * NAME_HOP_SAMPLES, event);
+}
+#endif

@@ -1,0 +1,30 @@
+/* insert: stream tables */
+
+/* A buffer fills up, and then drops its oldest `step` bytes to fill up again. */
+static APART void slide(struct NAME_sliding *own, uint8_t *bytes, uint32_t size, uint32_t step) {
+    const uint32_t dropped = step < size ? step : size;
+    for (const uint8_t *from = bytes + dropped, *const end = bytes + size; from != end;) {
+        *bytes++ = *from++;
+    }
+    own->filled = size - dropped, own->gap = step - dropped;
+}
+
+/* The place of a buffer's next `count` bytes, or null if they fall between two windows. */
+INLINE void *next_place(struct NAME_sliding *own, void *buffer, uint32_t size, uint32_t step,
+                        uint32_t count) {
+    if (own->filled == size) slide(own, (uint8_t *)buffer, size, step);
+    if (own->gap > 0) {
+        own->gap -= count;
+        return NULL;
+    }
+    own->filled += count;
+    return (uint8_t *)buffer + (own->filled - count);
+}
+
+static int complete_window(NAME_stream *stream) {
+    stream->windows++;
+#if WITH_CLASSES
+    stream->is_due = 1;
+#endif
+    return 1;
+}

@@ -1,0 +1,166 @@
+//! Every file of a library: the header, the sources, and what each build system looks for.
+
+use stmg_core::{ChannelScale, Resize};
+
+use super::inference::Inference;
+use super::stream::{self, StreamSizes};
+use super::template::Facts;
+use super::{floats, self_test};
+use crate::base::error::{Error, Result};
+use crate::export::c::{Prefix, literal};
+use crate::model::{Footprint, Model};
+
+/// Arduino's limit.
+const LONGEST_NAME: usize = 63;
+/// `NAME.h` is on the include path, where it would hide one of these.
+const SYSTEM_HEADERS: &str = "alloca arduino assert complex ctype endian errno fcntl features fenv \
+    float inttypes limits locale malloc math memory newlib pthread sched setjmp signal stdalign \
+    stdarg stdatomic stdbool stddef stdint stdio stdlib string strings tgmath threads time uchar \
+    unistd wchar wctype";
+
+/// Targets that CMake's generators keep for themselves, and ESP-IDF's own component.
+const RESERVED_TARGETS: [&str; 7] = ["all", "clean", "help", "install", "main", "package", "test"];
+
+const INTERFACE: [&str; 5] = [
+    include_str!("c/interface/sample.h"),
+    include_str!("c/interface/novelty.h"),
+    include_str!("c/interface/frame.h"),
+    include_str!("c/interface/stream.h"),
+    include_str!("c/interface/end.h"),
+];
+
+const FRAME_CODE: [&str; 4] = [
+    include_str!("c/bits.c"),
+    include_str!("c/frame/pixels.c"),
+    include_str!("c/frame/triangle.c"),
+    include_str!("c/frame/resizer.c"),
+];
+/// The longest side that the resizer's arithmetic allows.
+const LONGEST_SIDE: usize = 1 << 14;
+
+/// A path within the folder, and its text.
+pub(crate) type TextFile = (String, String);
+
+pub(crate) struct Library {
+    pub files: Vec<TextFile>,
+    /// Its flash is that of the tables.
+    pub footprint: Footprint,
+}
+
+impl Library {
+    /// `model` is an int8 one.
+    pub fn of(model: &Model, prefix: &Prefix) -> Result<Self> {
+        let name = prefix.as_str();
+        check_name(name)?;
+        let int8 = model.int8()?;
+        let mut facts = Facts::new(name);
+        describe(model, &mut facts);
+        let signal = model.signal().zip(model.smoothing());
+        let describe = |(signal, smoothing)| stream::describe(&int8, signal, smoothing, &mut facts);
+        let stream: StreamSizes = signal.map(describe).unwrap_or_default();
+        let inference = Inference::of(&int8, stream.state_bytes, &mut facts);
+        self_test::describe(&int8, model.signal(), &mut facts)?;
+
+        let mut parts = vec![("", inference.code)];
+        let mut add = |part, pieces: &[&str], facts: &Facts| {
+            parts.push((part, facts.render(&pieces.join("\n"))))
+        };
+        let mut table_bytes = inference.table_bytes + stream.table_bytes;
+        if facts.has("FRAMES") {
+            add("_frame", &FRAME_CODE, &facts);
+        }
+        if facts.has("STREAM") {
+            add("_stream", &stream::CODE, &facts);
+        }
+        if facts.has("STREAM") || facts.has("FLOAT_INPUT") {
+            table_bytes += floats::describe(&int8, &mut facts);
+            add("_floats", &[include_str!("c/floats.c")], &facts);
+        }
+        add("_self_test", &[include_str!("c/self_test.c")], &facts);
+        facts.set_text("$TABLE_BYTES", table_bytes);
+
+        let start =
+            facts.render(&[include_str!("c/start.c"), include_str!("c/common.c")].join("\n"));
+        let source = |(part, code): (&str, String)| {
+            (format!("src/{name}{part}.c"), format!("{start}\n{}\n", code.trim()))
+        };
+        let mut files: Vec<TextFile> = parts.into_iter().map(source).collect();
+        let sources: Vec<&str> = files.iter().map(|(path, _)| path.as_str()).collect();
+        facts.set_text("$SOURCE_FILES", sources.join(" "));
+
+        let sketch = format!("examples/{name}_example/{name}_example.ino");
+        let interface = INTERFACE.join("\n");
+        let templates = [
+            (&*format!("src/{name}.h"), &*interface),
+            (&format!("src/{name}_tables.h"), include_str!("c/tables.h")),
+            (&sketch, include_str!("package/sketch.ino")),
+            ("examples/desktop/main.c", include_str!("package/main.c")),
+            ("README.md", include_str!("package/README.md")),
+            ("CMakeLists.txt", include_str!("package/CMakeLists.txt")),
+            ("library.properties", include_str!("package/library.properties")),
+            ("library.json", include_str!("package/library.json")),
+            ("idf_component.yml", include_str!("package/idf_component.yml")),
+            ("zephyr/module.yml", include_str!("package/module.yml")),
+            ("zephyr/CMakeLists.txt", include_str!("package/zephyr.cmake")),
+        ];
+        files.extend(templates.map(|(path, template)| (path.into(), facts.render(template))));
+
+        let mut footprint = model.footprint();
+        footprint.flash_bytes = table_bytes;
+        footprint.stream_bytes = stream.state_bytes;
+        footprint.scratch_bytes = inference.scratch_bytes;
+        Ok(Self { files, footprint })
+    }
+}
+
+fn check_name(name: &str) -> Result<()> {
+    if name.len() > LONGEST_NAME {
+        return Err(Error::setting("name", format!("must have at most {LONGEST_NAME} characters")));
+    }
+    if SYSTEM_HEADERS.split(' ').any(|header| header.eq_ignore_ascii_case(name)) {
+        let cause = format!("must not be {name}, since {name}.h would hide the system's header");
+        return Err(Error::setting("name", cause));
+    }
+    if RESERVED_TARGETS.contains(&name) {
+        let cause = format!("must not be {name}, which build systems keep for themselves");
+        return Err(Error::setting("name", cause));
+    }
+    Ok(())
+}
+
+/// What the header says of the input and the classes.
+fn describe(model: &Model, facts: &mut Facts) {
+    let (architecture, input) = (model.architecture(), model.input());
+    let shape = architecture.input();
+    let is_of_bytes = input.scales.iter().all(|&scale| scale == ChannelScale::NONE)
+        && input.baseline.is_empty()
+        && input.names.is_empty();
+    let is_a_picture = matches!(shape.channels, 1 | 3)
+        && [shape.height, shape.width].iter().all(|side| (2..=LONGEST_SIDE).contains(side));
+    facts.set_flags([
+        ("FRAMES", input.signal.is_none() && is_of_bytes && is_a_picture),
+        ("STRETCH", input.resize == Resize::Stretch),
+        ("CLASSES", architecture.classes() > 0),
+        ("COLUMN_NAMES", !input.names.is_empty()),
+        ("STREAM", input.signal.is_some()),
+        ("SPECTROGRAM", input.signal.is_some_and(|signal| signal.log_mel.is_some())),
+        ("FLOAT_INPUT", input.signal.is_none() && !is_of_bytes),
+    ]);
+    facts.set_numbers([
+        ("$HEIGHT", shape.height),
+        ("$WIDTH", shape.width),
+        ("$CHANNELS", shape.channels),
+        ("$INPUT_BYTES", shape.values()),
+        ("$CLASSES", architecture.classes()),
+        ("$FEATURES", architecture.features()),
+    ]);
+    // A model file ends in its checksum.
+    let checksum = model.bytes().last_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes));
+    facts.set_text("$EXPORT_ID", format!("{checksum:#010x}UL"));
+
+    let lines = |names: &[String]| -> String {
+        names.iter().map(|name| format!("{},\n", literal(name))).collect()
+    };
+    facts.set_text("class names", lines(model.class_names()));
+    facts.set_text("column names", lines(&input.names));
+}

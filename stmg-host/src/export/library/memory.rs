@@ -1,0 +1,123 @@
+//! The structure that lies in the caller's scratch.
+
+use super::plan::{StagePlan, TILE_ROWS};
+use crate::base::door::novelty::NoveltyLayout;
+
+/// The filters whose sums are held at a time.
+const BLOCK: usize = 16;
+const ALIGNMENT: usize = 8;
+
+/// A field of the structure.
+struct Field {
+    kind: &'static str,
+    name: String,
+    /// The most bytes that an item takes on any chip.
+    width: usize,
+    /// Its items where a tile has [`TILE_ROWS`] rows, and where it has one. `None` for no array.
+    items: Option<[usize; 2]>,
+}
+
+pub(super) struct Memory(Vec<Field>);
+
+impl Memory {
+    /// Lays out the fields, and gives the stages' patches the room that `budget` bytes leave.
+    pub fn plan(
+        stages: &mut [StagePlan],
+        classes: usize,
+        mirror_vote: bool,
+        novelty: Option<NoveltyLayout>,
+        budget: usize,
+    ) -> Self {
+        let mut memory = Self(Vec::new());
+        let most = |stages: &[StagePlan], size: &dyn Fn(&StagePlan, usize) -> usize| {
+            [TILE_ROWS, 1].map(|rows| stages.iter().map(|it| size(it, rows)).max().unwrap_or(0))
+        };
+        let positions_with = |is_needed: fn(&StagePlan) -> bool| {
+            most(stages, &|stage, rows| usize::from(is_needed(stage)) * stage.strip(rows))
+        };
+        // The widest come first, so that there are no gaps. Small ones are then cheap to address.
+        memory.array("int64_t", 8, "class_sums", [classes; 2]);
+        memory.array("uint64_t", 8, "squares", positions_with(|it| it.geometry.stage.unit_length));
+        memory.single("const uint8_t *", 8, "input");
+        if classes == 0 || novelty.is_some() {
+            memory.single("int16_t *", 8, "kept");
+            memory.single("int32_t", 4, "first_kept");
+            memory.single("int32_t", 4, "kept_count");
+        }
+        if mirror_vote {
+            memory.single("int32_t", 4, "is_mirrored");
+        }
+        for number in 1..=stages.len() {
+            memory.single("int32_t", 4, format!("y_{number}"));
+            memory.single("int32_t", 4, format!("row_{number}"));
+        }
+        let is_scaled = |it: &StagePlan| it.has_contrast() || it.geometry.stage.unit_length;
+        memory.array("factors", 16, "scales", positions_with(is_scaled));
+        memory.array("int32_t", 4, "sums", most(stages, &|stage, rows| stage.strip(rows) * BLOCK));
+        if let Some(layout) = novelty {
+            memory.array("int32_t", 4, "distances", [layout.places(); 2]);
+            memory.array("int16_t", 2, "read_features", [layout.features().next_multiple_of(2); 2]);
+            memory.array("int16_t", 2, "deviations", [layout.width.next_multiple_of(2); 2]);
+        }
+        stages.iter().for_each(|stage| memory.add_stage(stage));
+
+        let room = budget.saturating_sub(memory.scratch_bytes()[0]) / 2;
+        stages.iter_mut().for_each(|stage| stage.room = room);
+        memory.array("int16_t", 2, "patches", most(stages, &StagePlan::patch_values));
+        memory
+    }
+
+    fn add_stage(&mut self, plan: &StagePlan) {
+        let (geometry, outputs) = (&plan.geometry, plan.outputs());
+        let (stage, input, columns) = (&geometry.stage, geometry.input, geometry.cells[1]);
+        let rows = plan.held_rows() * input.width * input.channels;
+        let buffers = [
+            (4, "mixed", plan.mixes(), stage.grid[1] * outputs),
+            (4, "unfinished", !plan.has_small_cells(), columns * outputs),
+            (2, "cells", plan.holds_cell_row(), columns * outputs),
+            (2, "above", true, stage.smoothing * (columns - 1) * outputs),
+            (2, "features", plan.mixes(), stage.grid[0] * stage.grid[1] * outputs),
+            (2, "rows", plan.index > 0, rows.next_multiple_of(2)),
+        ];
+        for (width, name, is_needed, items) in buffers {
+            let kind = if width == 4 { "int32_t" } else { "int16_t" };
+            let name = format!("{name}_{}", plan.index + 1);
+            self.array(kind, width, name, [usize::from(is_needed) * items; 2]);
+        }
+    }
+
+    fn single(&mut self, kind: &'static str, width: usize, name: impl Into<String>) {
+        self.0.push(Field { kind, name: name.into(), width, items: None });
+    }
+
+    fn array(
+        &mut self,
+        kind: &'static str,
+        width: usize,
+        name: impl Into<String>,
+        items: [usize; 2],
+    ) {
+        if items[0] > 0 {
+            self.0.push(Field { kind, name: name.into(), width, items: Some(items) });
+        }
+    }
+
+    /// The scratch that holds it at any alignment: on any chip, and where a tile has one row.
+    pub fn scratch_bytes(&self) -> [usize; 2] {
+        [0, 1].map(|tile| {
+            let bytes = |field: &Field| field.width * field.items.map_or(1, |items| items[tile]);
+            self.0.iter().map(bytes).sum::<usize>().next_multiple_of(ALIGNMENT) + ALIGNMENT - 1
+        })
+    }
+
+    /// The fields, in C.
+    pub fn declarations(&self) -> String {
+        let declaration = |Field { kind, name, items, .. }: &Field| match *items {
+            None if kind.ends_with('*') => format!("{kind}{name};\n"),
+            None => format!("{kind} {name};\n"),
+            Some([many, one]) if many == one => format!("{kind} {name}[{many}];\n"),
+            Some([many, one]) => format!("{kind} {name}[TILE_ROWS == 1 ? {one} : {many}];\n"),
+        };
+        self.0.iter().map(declaration).collect()
+    }
+}

@@ -1,0 +1,3 @@
+name: "NAME"
+build:
+  cmake: zephyr

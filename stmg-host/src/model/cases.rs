@@ -1,0 +1,80 @@
+//! One row of results for each case: a sample, a window of a log, or a whole clip.
+
+use std::ops::Range;
+
+use stmg_core::Prediction;
+
+use super::{Answer, Runner};
+use crate::base::error::Result;
+use crate::data::Dataset;
+
+impl Dataset {
+    /// The samples of each case. Only a clip can have several: its windows.
+    pub(crate) fn cases(&self) -> Vec<Range<usize>> {
+        match self.windowed().filter(|windowed| windowed.recordings.are_scored_whole()) {
+            Some(windowed) => windowed.by_recording().collect(),
+            None => (0..self.len()).map(|at| at..at + 1).collect(),
+        }
+    }
+
+    /// The name of the case that a sample belongs to.
+    pub(crate) fn case_name(&self, sample: usize) -> String {
+        match self.windowed().filter(|windowed| windowed.recordings.are_scored_whole()) {
+            Some(clips) => clips.recordings.names[clips.recording(sample)].display().to_string(),
+            None => self.sample_name(sample),
+        }
+    }
+
+    /// The name of each thing that gets one answer: a sample, a window of a log, or a whole clip.
+    pub fn case_names(&self) -> Vec<String> {
+        self.cases().iter().map(|case| self.case_name(case.start)).collect()
+    }
+}
+
+impl Runner<'_> {
+    /// A row of features for each of [`Dataset::case_names`]. A clip has the mean of its windows'.
+    pub fn case_features(&self, data: &Dataset) -> Result<Vec<f32>> {
+        let (cases, width) = (data.cases(), self.model().architecture().features());
+        let (mut rows, mut case) = (vec![0.0; cases.len() * width], 0);
+        self.stream("Extracting", data, |chunk, images| {
+            if cases.len() == data.len() {
+                let rows = &mut rows[chunk.start * width..chunk.end * width];
+                return self.write_features(|index| super::image_at(images, index), rows);
+            }
+            for (sample, features) in chunk.zip(self.features(images)?.chunks_exact(width)) {
+                case += usize::from(sample == cases[case].end);
+                let (means, count) = (&mut rows[case * width..], cases[case].len() as f32);
+                means.iter_mut().zip(features).for_each(|(mean, value)| *mean += value / count);
+            }
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+
+    /// The same with the classes' scores. A row's softmax gives their probabilities.
+    pub fn case_scores(&self, data: &Dataset) -> Result<Vec<f32>> {
+        let mut rows = Vec::new();
+        self.each_case("Predicting", data, |_, scores| rows.extend_from_slice(scores))?;
+        Ok(rows)
+    }
+
+    /// The same with each one's novelty, on a scale where the threshold is 1.
+    pub fn case_novelty(&self, data: &Dataset) -> Result<Vec<f32>> {
+        let mut all = self.places().map(|_| Vec::new())?;
+        self.each_verdict("Predicting", data, |_, verdict| all.extend(verdict.novelty))?;
+        Ok(all)
+    }
+}
+
+/// The `count` best classes, the best first.
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
+pub(crate) fn ranked(sample: usize, scores: &[f32], count: usize) -> Vec<Answer> {
+    let best = Prediction::from_scores(scores);
+    let mut classes = Vec::from_iter(0..scores.len());
+    classes.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+    let answer = |class: usize| {
+        let confidence = best.confidence * (scores[class] - scores[best.class]).exp();
+        Answer::new(sample, class, confidence, None)
+    };
+    classes.into_iter().take(count).map(answer).collect()
+}

@@ -1,0 +1,103 @@
+//! Steps that need no rate from the user.
+//!
+//! A hidden layer's weights keep one length, since their sums are normalised anyway, and move
+//! equally far along every direction of their gradient (Muon: Jordan and others, 2024). Features
+//! are strongly correlated, and plain steps would crawl along all but a few directions. Biases and
+//! the last layer take Adam's steps.
+
+use rayon::prelude::*;
+
+use super::network::{Layer, Network};
+use crate::base::matrix::Matrix;
+
+/// A hidden layer's first step as a share of its length, times the root of the number of steps.
+const TRAVEL: f32 = 3.4;
+const LONGEST_STEP: f32 = 0.25;
+const MOMENTUM: f32 = 0.8;
+/// Adam's steps as a share of those, and how much of its two running means a step keeps.
+const ADAM_SHARE: f32 = 0.25;
+const ADAM_MEMORY: [f32; 2] = [0.9, 0.99];
+/// An odd polynomial that takes each singular value toward 1, and the times that it is applied.
+const POLYNOMIAL: [f32; 3] = [3.4445, -4.775, 2.0315];
+const ITERATIONS: usize = 4;
+
+pub(super) struct Optimiser {
+    /// For each layer, the running means of its slopes and of their squares.
+    means: Vec<[Layer; 2]>,
+    taken: usize,
+    steps: usize,
+}
+
+impl Optimiser {
+    pub fn new(network: &Network, steps: usize) -> Self {
+        let zeros = |Layer { weights, bias }: &Layer| Layer {
+            weights: Matrix::zeros(weights.rows(), weights.columns()),
+            bias: vec![0.0; bias.len()],
+        };
+        let means = network.layers.iter().map(|layer| [zeros(layer), zeros(layer)]).collect();
+        Self { means, taken: 0, steps }
+    }
+
+    pub fn step(&mut self, network: &mut Network, slopes: Vec<Layer>) {
+        // The rate falls to nothing, which averages out the noise of the batches.
+        let left = 1.0 - self.taken as f32 / self.steps as f32;
+        let rate = left * (TRAVEL / (self.steps as f32).sqrt()).min(LONGEST_STEP);
+        self.taken += 1;
+        let [first, second] = ADAM_MEMORY.map(|memory| 1.0 - memory.powi(self.taken as i32));
+        let (adam_rate, hidden) = (ADAM_SHARE * rate * second.sqrt() / first, network.shapes.len());
+        let layers = network.layers.par_iter_mut().zip(&mut self.means).zip(slopes);
+        layers.enumerate().for_each(|(index, ((layer, [mean, square]), slope))| {
+            adam(&mut layer.bias, &slope.bias, [&mut mean.bias, &mut square.bias], adam_rate);
+            if index < hidden {
+                muon(&mut layer.weights, slope.weights, &mut mean.weights, rate);
+            } else {
+                let means = [mean.weights.values_mut(), square.weights.values_mut()];
+                let rate = adam_rate * (16.0 / slope.weights.rows() as f32).sqrt();
+                adam(layer.weights.values_mut(), slope.weights.values(), means, rate);
+            }
+        });
+    }
+}
+
+fn adam(values: &mut [f32], slopes: &[f32], [means, squares]: [&mut [f32]; 2], rate: f32) {
+    for ((value, slope), (mean, square)) in
+        values.iter_mut().zip(slopes).zip(means.iter_mut().zip(squares))
+    {
+        *mean += (1.0 - ADAM_MEMORY[0]) * (slope - *mean);
+        *square += (1.0 - ADAM_MEMORY[1]) * (slope * slope - *square);
+        *value -= rate * *mean / (square.sqrt() + 1e-8);
+    }
+}
+
+fn muon(weights: &mut Matrix, mut slope: Matrix, velocity: &mut Matrix, rate: f32) {
+    velocity.scale(MOMENTUM);
+    velocity.add_scaled(1.0, &slope);
+    slope.add_scaled(MOMENTUM, velocity);
+    set_length(weights, (weights.rows().min(weights.columns()) as f32).sqrt());
+    weights.add_scaled(-rate, &orthogonalised(slope));
+}
+
+/// The same singular vectors, with each singular value that is not tiny near 1.
+pub(super) fn orthogonalised(mut matrix: Matrix) -> Matrix {
+    set_length(&mut matrix, 1.0);
+    // Each iteration multiplies by a polynomial of the Gram matrix, so it can work on that alone.
+    let mut gram = matrix.transposed_times(&matrix);
+    let mut product: Option<Matrix> = None;
+    for left in (0..ITERATIONS).rev() {
+        let mut factor = gram.times(&gram);
+        factor.scale(POLYNOMIAL[2]);
+        factor.add_scaled(POLYNOMIAL[1], &gram);
+        (0..factor.rows()).for_each(|at| factor[at][at] += POLYNOMIAL[0]);
+        if left > 0 {
+            gram = factor.times(&gram).times(&factor);
+        }
+        product = product.map(|product| product.times(&factor)).or(Some(factor));
+    }
+    product.iter().for_each(|product| matrix.transform(product));
+    matrix
+}
+
+fn set_length(matrix: &mut Matrix, length: f32) {
+    let squares = matrix.sum_of_squares() as f32;
+    matrix.scale(if squares.is_normal() { length / squares.sqrt() } else { 0.0 });
+}

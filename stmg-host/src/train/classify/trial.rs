@@ -1,0 +1,151 @@
+//! Judging held-out scores, and choosing between the settings that gave them.
+
+use stmg_core::Prediction;
+
+use super::linear::shares;
+use crate::base::matrix::Matrix;
+use crate::train::Scenes;
+
+/// The range that the scores' factor is searched in.
+const SHARPNESS: [f32; 2] = [0.1, 40.0];
+/// Calibration may also have to say that the scores mean nothing.
+const CALIBRATED: [f32; 2] = [0.001, 40.0];
+/// The parts that the scenes are dealt into, to see what choosing gains by luck.
+const PARTS: usize = 10;
+
+/// How one setting did on each held-out image.
+#[derive(Clone, Debug)]
+pub(crate) struct Trial {
+    pub correct: Vec<bool>,
+    /// The cross-entropy at the best sharpness. It tells settings apart where accuracy is too coarse.
+    losses: Vec<f32>,
+}
+
+impl Trial {
+    /// With `balance`, every class weighs the same in the loss.
+    pub fn new(scores: &Matrix, labels: &[u32], balance: bool) -> Self {
+        let shares = shares(labels.iter().copied(), scores.columns());
+        let present = shares.iter().filter(|&&share| share > 0.0).count() as f32;
+        let losses_at = |sharpness: f32| {
+            let mut sharpened = scores.clone();
+            sharpened.scale(sharpness);
+            let weight = |label: usize| if balance { 1.0 / (present * shares[label]) } else { 1.0 };
+            let rows = sharpened.each_row_mut().zip(labels.iter().map(|&label| label as usize));
+            rows.map(|(row, label)| weight(label) * softmax(row, label)).collect::<Vec<_>>()
+        };
+        let sharpness = least(SHARPNESS, |at| losses_at(at).iter().sum());
+        let is_right = |(row, &label)| Prediction::from_scores(row).class == label as usize;
+        let correct = scores.each_row().zip(labels).map(is_right).collect();
+        Self { correct, losses: losses_at(sharpness) }
+    }
+
+    pub fn accuracy(&self) -> f64 {
+        share_right(&self.correct)
+    }
+
+    pub fn loss(&self) -> f64 {
+        self.loss_on(|_| true) / self.losses.len() as f64
+    }
+
+    /// How much greater its loss is than that of `other`, on the same samples.
+    pub fn loss_over(&self, other: &Self, scenes: &Scenes) -> Gap {
+        Gap::of(scenes, |at| f64::from(self.losses[at] - other.losses[at]))
+    }
+
+    /// The same for the share that it gets wrong.
+    pub fn errors_over(&self, other: &Self, scenes: &Scenes) -> Gap {
+        Gap::of(scenes, |at| f64::from(other.correct[at]) - f64::from(self.correct[at]))
+    }
+
+    fn loss_on(&self, counts: impl Fn(usize) -> bool) -> f64 {
+        let counted = self.losses.iter().enumerate().filter(|&(image, _)| counts(image));
+        counted.map(|(_, &loss)| f64::from(loss)).sum()
+    }
+}
+
+/// A mean difference between two trials, and its standard error.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Gap {
+    pub mean: f64,
+    error: f64,
+}
+
+impl Gap {
+    /// The samples of a scene go wrong together, so it is the scenes that vary.
+    fn of(scenes: &Scenes, difference: impl Fn(usize) -> f64) -> Self {
+        let count = scenes.indices().len();
+        let mean = (0..count).map(&difference).sum::<f64>() / count as f64;
+        let mut sums = vec![0.0; scenes.count()];
+        for (at, &scene) in scenes.indices().iter().enumerate() {
+            sums[scene as usize] += difference(at) - mean;
+        }
+        Self { mean, error: sums.iter().map(|sum| sum * sum).sum::<f64>().sqrt() / count as f64 }
+    }
+
+    /// Whether it is over `slack` by more than this many standard errors.
+    pub fn exceeds(self, slack: f64, errors: f64) -> bool {
+        self.mean > slack + errors * self.error
+    }
+}
+
+/// The index of the trial with the lowest loss.
+pub(crate) fn best<'a>(trials: impl IntoIterator<Item = &'a Trial>) -> usize {
+    lowest(trials.into_iter().map(Trial::loss))
+}
+
+fn lowest(losses: impl Iterator<Item = f64>) -> usize {
+    losses.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(index, _)| index)
+}
+
+/// Which samples choosing the [`best`] trial gets right. The best one's own answers flatter it, so
+/// each sample is scored by the trial that the other scenes would have chosen.
+pub(crate) fn outcome_of_choosing(trials: &[&Trial], scenes: &Scenes) -> Vec<bool> {
+    let part = |at: usize| scenes.indices()[at] as usize % PARTS;
+    let choice = |own| lowest(trials.iter().map(|trial| trial.loss_on(|at| part(at) != own)));
+    let chosen: Vec<_> = (0..PARTS).map(choice).collect();
+    (0..scenes.indices().len()).map(|at| trials[chosen[part(at)]].correct[at]).collect()
+}
+
+pub(crate) fn share_right(correct: &[bool]) -> f64 {
+    correct.iter().filter(|&&correct| correct).count() as f64 / correct.len() as f64
+}
+
+/// The factor on held-out scores that makes their softmax the best probabilities. As in Platt's
+/// scaling, a label counts as a little less than sure, so that a few scenes without a mistake
+/// promise no certainty.
+pub(super) fn calibrated_sharpness(scores: &Matrix, labels: &[u32], scenes: usize) -> f32 {
+    let doubt = 1.0 / (scenes + 2) as f32;
+    let mut sharpened = vec![0.0; scores.columns()];
+    least(CALIBRATED, |sharpness| {
+        let loss = |(row, &label): (&[f32], &u32)| {
+            let others = row.iter().zip(0..).filter(|&(_, class)| class != label);
+            let rival = others.fold(f32::MIN, |best, (&score, _)| best.max(score));
+            sharpened.iter_mut().zip(row).for_each(|(to, score)| *to = sharpness * score);
+            let lead = (row[label as usize] - rival).max(0.0);
+            softmax(&mut sharpened, label as usize) + doubt * sharpness * lead
+        };
+        scores.each_row().zip(labels).map(loss).sum()
+    })
+}
+
+/// Where in `range` a convex `loss` is least, by ternary search on the logarithm.
+fn least(range: [f32; 2], mut loss: impl FnMut(f32) -> f32) -> f32 {
+    let [mut low, mut high] = range.map(f32::ln);
+    for _ in 0..16 {
+        let thirds = [(2.0 * low + high) / 3.0, (low + 2.0 * high) / 3.0];
+        let [first, second] = thirds.map(|at| loss(at.exp()));
+        (low, high) = if first < second { (low, thirds[1]) } else { (thirds[0], high) };
+    }
+    low.midpoint(high).exp()
+}
+
+/// Turns scores into probabilities, and returns the cross-entropy of `label`.
+pub(super) fn softmax(scores: &mut [f32], label: usize) -> f32 {
+    let top = scores.iter().copied().fold(f32::MIN, f32::max);
+    let behind = top - scores[label];
+    // Odds smaller than this would make denormals of the gradient, which are slow.
+    scores.iter_mut().for_each(|score| *score = (*score - top).max(-30.0).exp());
+    let sum: f32 = scores.iter().sum();
+    scores.iter_mut().for_each(|odds| *odds /= sum);
+    behind + sum.ln()
+}

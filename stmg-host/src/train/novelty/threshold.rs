@@ -1,0 +1,63 @@
+//! From the totals of good samples to a threshold.
+
+/// At most this share of the samples is taken for hidden defects.
+const MOST_STRAYS: f64 = 0.05;
+/// Tukey's "far out", in quartile ranges of the logarithm.
+const FAR_OUT: f32 = 3.0;
+/// Samples that are nearly the same leave no range to go by.
+const LEAST_RATIO: f32 = 1.05;
+
+fn sorted(values: &[f32]) -> Vec<f32> {
+    let mut values = values.to_vec();
+    values.sort_by(f32::total_cmp);
+    values
+}
+
+/// The value that this share of them does not exceed. There is at least one.
+pub(super) fn quantile(values: &[f32], share: f64) -> f32 {
+    sorted(values)[((values.len() - 1) as f64 * share).ceil() as usize]
+}
+
+/// Distances above this are too far from the rest to be those of good samples.
+pub(super) fn fence(distances: &[f32]) -> f32 {
+    let [low, high, most] = [0.25, 0.75, 1.0 - MOST_STRAYS].map(|at| quantile(distances, at));
+    let ratio = (high / low.max(f32::MIN_POSITIVE)).clamp(LEAST_RATIO, 1e3);
+    (high * ratio.powf(FAR_OUT)).max(most)
+}
+
+/// Whether so many totals reach the threshold, which otherwise lies beyond the largest.
+pub(super) fn is_within_reach(count: usize, false_alarms: f64) -> bool {
+    (count + 1) as f64 * false_alarms >= 1.0
+}
+
+/// What a new total from the same source exceeds with at most this chance.
+pub(super) fn threshold(totals: &[f32], false_alarms: f64) -> f32 {
+    let (totals, count) = (sorted(totals), totals.len());
+    let beyond = (count + 1) as f64 * false_alarms;
+    if is_within_reach(count, false_alarms) {
+        return totals[count - (beyond as usize).min(count)];
+    }
+    // The tail is taken to fall off as it does over the top quarter.
+    let tail = &totals[(count - 1) * 3 / 4..];
+    let excess = tail.iter().map(|total| total - tail[0]).sum::<f32>() / tail.len() as f32;
+    totals[count - 1] - excess * beyond.ln() as f32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_threshold_leaves_the_share_above_it_or_lies_beyond_all() {
+        let totals: Vec<f32> = (1..=199).map(|at| at as f32).collect();
+        assert_eq!(threshold(&totals, 0.05), 190.0);
+        assert!(threshold(&totals, 0.001) > 199.0);
+    }
+
+    #[test]
+    fn the_fence_keeps_a_tail_and_never_drops_many() {
+        let with = |strays| [[9.0, 10.0, 11.0, 12.0].repeat(25), vec![99.0; strays]].concat();
+        assert!((12.0..99.0).contains(&fence(&with(3))));
+        assert!(fence(&with(20)) >= 99.0);
+    }
+}

@@ -1,0 +1,141 @@
+"""A trained model, and what the commands do with one."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, TypeVar, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._data import Data, Labelled, Options, Path, Source, beside, source
+from ._listener import job
+from ._results import Detection, Evaluation, Exported, Report, Suggestion, Training, as_detection
+
+T = TypeVar("T")
+
+
+class Model:
+    """A model file in memory, from `stmg.train` or `stmg.load`.
+
+    Its methods give one row for each sample, each window of a log, or each clip. They read the
+    test split of a path that has one, as the commands do.
+    """
+
+    def __init__(self, native: _native.Model, training: Training | None = None) -> None:
+        self._native = native
+        about = native.describe()
+        self.training = training
+        """What training found, for a model that was not loaded from a file."""
+        self.classes: list[str] = about["classes"]
+        self.columns: list[str] = about["columns"]
+        self.input_shape: tuple[int, int, int] = about["input_shape"]
+        self.is_signal: bool = about["is_signal"]
+        self.has_novelty: bool = about["has_novelty"]
+        self.n_features: int = about["n_features"]
+        self.multiply_adds: int = about["multiply_adds"]
+        self.flash_bytes: int | None = about["flash_bytes"]
+        """Of the int8 form, unless it is too large to have one. So is `ram_bytes`."""
+        self.ram_bytes: int | None = about["ram_bytes"]
+
+    def __repr__(self) -> str:
+        shape = " × ".join(map(str, self.input_shape))
+        heads = f"{len(self.classes)} classes" + (" and novelty" if self.has_novelty else "")
+        return f"<stmg.Model: {shape} to {self.n_features} features, {heads}>"
+
+    def __bytes__(self) -> bytes:
+        return self._native.__getnewargs__()[0]
+
+    def save(self, path: Path) -> None:
+        """Writes the file whole, or leaves an earlier one as it was."""
+        self._native.save(path)
+
+    def names(self, data: Data, **options: Unpack[Options]) -> list[str]:
+        """The file, window or row that each row of the other methods stands for."""
+        return self._run(self._native.names, data, options)
+
+    def transform(self, data: Data, **options: Unpack[Options]) -> NDArray[np.float32]:
+        """The features."""
+        return np.asarray(self._run(self._native.features, data, options))
+
+    def scores(self, data: Data, **options: Unpack[Options]) -> NDArray[np.float32]:
+        """The score of each of `classes`."""
+        return np.asarray(self._run(self._native.scores, data, options))
+
+    def predict_proba(self, data: Data, **options: Unpack[Options]) -> NDArray[np.float64]:
+        """The probability of each of `classes`."""
+        return softmax(self.scores(data, **options))
+
+    def predict(self, data: Data, **options: Unpack[Options]) -> NDArray[np.str_]:
+        """The name of the best class."""
+        best = self.scores(data, **options).argmax(axis=1)
+        return np.asarray(np.array(self.classes)[best])
+
+    def novelty(self, data: Data, **options: Unpack[Options]) -> NDArray[np.float32]:
+        """How far each sample is from those of training. Above 1, it is unknown."""
+        return np.asarray(self._run(self._native.novelty, data, options), np.float32).ravel()
+
+    def detect(
+        self, data: Data, labels: Path | ArrayLike | None = None, **options: Unpack[Options]
+    ) -> Detection:
+        """How well `novelty` tells the labels of training, or "good", from all others."""
+        return as_detection(self._run(self._native.detect, data, options, labels))
+
+    def evaluate(
+        self, data: Data, labels: Path | ArrayLike | None = None, **options: Unpack[Options]
+    ) -> Evaluation:
+        """The accuracy on labelled data."""
+        found = self._run(self._native.evaluate, data, options, labels)
+        return Evaluation(per_class=dict(found.pop("per_class")), **found)
+
+    def suggest(self, data: Data, count: int = 20, **options: Unpack[Options]) -> list[Suggestion]:
+        """The unlabelled samples most worth labelling, the most useful first."""
+        found = self._run(self._native.suggest, data, {**options, "count": count})
+        return [
+            Suggestion(sample, name, None if best is None else self.classes[best], confidence)
+            for sample, name, best, confidence in found
+        ]
+
+    def report(
+        self,
+        data: Data,
+        labels: Path | ArrayLike | None = None,
+        *,
+        out: Path | None = None,
+        train: Labelled | None = None,
+        **options: Unpack[Options],
+    ) -> Report:
+        """One page on the model and its mistakes, each beside the nearest samples of `train`."""
+        near = beside(train, dict(options), self.columns, "train")
+        page = self._run(self._native.report, data, {**options, "out": out, "train": near}, labels)
+        return Report(disturbances=dict(page.pop("disturbances")), **page)
+
+    def export(
+        self,
+        out: Path,
+        format: Literal["int8", "c", "onnx", "library"] = "int8",
+        *,
+        name: str | None = None,
+        f32: bool = False,
+        test: Labelled | None = None,
+        **options: Unpack[Options],
+    ) -> Exported:
+        """Writes the model for a device or another runtime. `test` measures what int8 loses."""
+        with job({**options, "format": format, "name": name, "f32": f32}) as own:
+            own["test"] = beside(test, own, self.columns, "test")
+            return Exported(**self._native.export(out, own))
+
+    def _run(
+        self,
+        method: Callable[[Source, dict[str, Any]], T],
+        data: Data,
+        options: Mapping[str, Any],
+        labels: object = None,
+    ) -> T:
+        with job(options) as own:
+            return method(source(data, own, labels, columns=self.columns), own)
+
+
+def softmax(scores: NDArray[Any]) -> NDArray[np.float64]:
+    odds: NDArray[np.float64] = np.exp(scores - scores.max(axis=1, keepdims=True), dtype=np.float64)
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds

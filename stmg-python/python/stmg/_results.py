@@ -1,0 +1,119 @@
+"""What jobs give. Accuracies and confidences run from 0 to 1.
+
+A list of named tuples makes a table with `pandas.DataFrame`.
+"""
+
+from dataclasses import dataclass, field
+from html import escape
+from typing import Any, NamedTuple
+
+
+class Doubt(NamedTuple):
+    """A training sample that a classifier which never saw it gave another class."""
+
+    sample: int
+    label: str
+    answer: str
+    confidence: float
+
+
+class Defect(NamedTuple):
+    """How a novelty head did on one label that training did not have."""
+
+    name: str
+    samples: int
+    detected: float
+    auroc: float | None
+
+
+@dataclass(frozen=True)
+class Detection:
+    """What `stmg eval` prints of a novelty head. A figure that the data cannot give is None."""
+
+    auroc: float | None
+    detected: float | None
+    false_alarms: float | None
+    defects: list[Defect]
+
+
+def as_detection(found: dict[str, Any]) -> Detection:
+    return Detection(defects=[Defect(*row) for row in found.pop("defects")], **found)
+
+
+@dataclass(frozen=True)
+class Training:
+    """What `stmg train` prints. A figure that the run did not measure is None."""
+
+    recipe: str = field(repr=False)
+    class_counts: dict[str, int]
+    augment: list[str]
+    dead_filters: int
+    penalty: float | None
+    train_accuracy: float | None
+    validation_accuracy: float | None
+    validation_interval: tuple[float, float] | None
+    scenes: int | None
+    test_accuracy: float | None
+    int8_accuracy: float | None
+    detection: Detection | None
+    least_normal: list[tuple[str, float]] = field(repr=False)
+    """The name and the novelty of the training samples that look least normal."""
+    doubts: list[Doubt] = field(repr=False)
+    """The labels to check, the least believed first."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """What `stmg eval` prints. Only uneven classes have a balanced accuracy."""
+
+    accuracy: float
+    balanced_accuracy: float | None
+    samples: int
+    per_class: dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class Exported:
+    """What `stmg export` prints."""
+
+    file_bytes: int
+    flash_bytes: int | None
+    ram_bytes: int | None
+    f32_accuracy: float | None
+    int8_accuracy: float | None
+
+
+@dataclass(frozen=True)
+class Report:
+    """The page of `stmg report`. A notebook shows it."""
+
+    html: str = field(repr=False)
+    accuracy: float | None
+    disturbances: dict[str, float]
+
+    def _repr_html_(self) -> str:
+        style = "width: 100%; height: 640px; border: 0"
+        return f'<iframe sandbox style="{style}" srcdoc="{escape(self.html)}"></iframe>'
+
+
+class Suggestion(NamedTuple):
+    """A sample to label: its row or its file, and the model's answer if it has classes."""
+
+    sample: int
+    name: str
+    answer: str | None
+    confidence: float | None
+
+
+class Compared(NamedTuple):
+    """A row of `stmg compare`. Flash and RAM are those of the int8 form."""
+
+    model: str
+    accuracy: float
+    flash_bytes: int | None
+    ram_bytes: int | None
+    multiply_adds: int
+    p_value: float | None
+    """How often chance alone would put it so far from the best. The best has none."""
+    worse: bool
+    """Whether it is behind the best by more than chance."""

@@ -1,0 +1,234 @@
+//! A model, and the jobs that run it on data.
+
+use std::path::{Path, PathBuf};
+
+use pyo3::prelude::*;
+use stmg_host::data::{self, Dataset, OpenOptions};
+use stmg_host::{Compared, Detection, ExportOptions, Format, Result, Runner};
+
+use crate::job::{Job, value_error};
+use crate::options::Options;
+use crate::rows::{Rows, record};
+use crate::source::Source;
+
+type Record<'py> = PyResult<Bound<'py, PyAny>>;
+type Split = fn(&Path, &OpenOptions) -> Result<Dataset>;
+/// A row, its name, and the class and confidence of a model with a classifier.
+type Suggested = (usize, String, Option<usize>, Option<f32>);
+
+#[pyclass(module = "stmg._native", frozen)]
+pub struct Model(pub stmg_host::Model);
+
+impl Model {
+    /// Opens the data as the model needs it, and runs `work` on it as a job.
+    fn run<T: Send>(
+        &self,
+        py: Python<'_>,
+        (source, split): (&Source, Split),
+        options: &Options,
+        work: impl FnOnce(&Runner, &Dataset, &OpenOptions) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let job = Job::new(options)?;
+        let reading = options.reading(&job)?.for_model(&self.0);
+        let split =
+            if options.take("train_split")? == Some(true) { data::open_train } else { split };
+        options.finish()?;
+        job.run(py, || {
+            let data = source.open(&reading, split)?;
+            job.tell_of(&data);
+            let runner = self.0.runner(&job.run)?.monitored(&job.monitor);
+            work(&runner, &data, &reading).inspect(|_| job.warn(runner.warnings()))
+        })
+    }
+
+    fn test<T: Send>(
+        &self,
+        py: Python<'_>,
+        source: &Source,
+        options: &Options,
+        work: impl FnOnce(&Runner, &Dataset) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        self.run(py, (source, data::open_test), options, |runner, data, _| work(runner, data))
+    }
+}
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn new(bytes: &[u8]) -> PyResult<Self> {
+        stmg_host::Model::from_bytes(bytes).map(Self).map_err(value_error)
+    }
+
+    fn __getnewargs__(&self) -> (&[u8],) {
+        (self.0.bytes(),)
+    }
+
+    #[staticmethod]
+    fn open(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        py.detach(|| stmg_host::Model::open(path)).map(Self).map_err(value_error)
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        py.detach(|| self.0.save(path)).map_err(value_error)
+    }
+
+    fn describe<'py>(&self, py: Python<'py>) -> Record<'py> {
+        let (model, input) = (&self.0, self.0.architecture().input());
+        Ok(record!(py, {
+            "classes": model.class_names(),
+            "columns": model.column_names(),
+            "input_shape": (input.height, input.width, input.channels),
+            "is_signal": model.signal().is_some(),
+            "has_novelty": model.novelty_grid().is_some(),
+            "n_features": model.architecture().features(),
+            "multiply_adds": model.multiply_adds(),
+            "flash_bytes": model.int8_footprint().map(|it| it.flash_bytes),
+            "ram_bytes": model.int8_footprint().map(|it| it.ram_bytes()),
+        }))
+    }
+
+    fn names(&self, py: Python<'_>, source: Source, options: Options) -> PyResult<Vec<String>> {
+        self.test(py, &source, &options, |_, data| Ok(data.case_names()))
+    }
+
+    fn features(&self, py: Python<'_>, source: Source, options: Options) -> PyResult<Rows> {
+        let values = self.test(py, &source, &options, |runner, data| runner.case_features(data))?;
+        Ok(Rows { values, width: self.0.architecture().features() })
+    }
+
+    fn scores(&self, py: Python<'_>, source: Source, options: Options) -> PyResult<Rows> {
+        let values = self.test(py, &source, &options, |runner, data| runner.case_scores(data))?;
+        Ok(Rows { values, width: self.0.class_names().len() })
+    }
+
+    fn novelty(&self, py: Python<'_>, source: Source, options: Options) -> PyResult<Rows> {
+        let values = self.test(py, &source, &options, |runner, data| runner.case_novelty(data))?;
+        Ok(Rows { values, width: 1 })
+    }
+
+    fn detect<'py>(&self, py: Python<'py>, source: Source, options: Options) -> Record<'py> {
+        detection(py, &self.test(py, &source, &options, |runner, data| runner.detect(data))?)
+    }
+
+    fn evaluate<'py>(&self, py: Python<'py>, source: Source, options: Options) -> Record<'py> {
+        let found = self.test(py, &source, &options, |runner, data| runner.evaluate(data))?;
+        Ok(record!(py, {
+            "accuracy": found.accuracy,
+            "balanced_accuracy": found.balanced_accuracy(),
+            "samples": found.samples(),
+            "per_class": Vec::from_iter(found.classes.iter().map(|it| (&it.name, it.accuracy()))),
+        }))
+    }
+
+    fn suggest(
+        &self,
+        py: Python<'_>,
+        source: Source,
+        options: Options,
+    ) -> PyResult<Vec<Suggested>> {
+        let count = options.take("count")?.unwrap_or(0);
+        let pool = (&source, data::open_unlabelled as Split);
+        let found = self.run(py, pool, &options, |runner, data, _| runner.suggest(data, count))?;
+        let rows = found.into_iter().map(|it| {
+            let (class, confidence) = it.answer.map(|it| (it.class, it.confidence)).unzip();
+            (it.index, it.name, class, confidence)
+        });
+        Ok(rows.collect())
+    }
+
+    fn report<'py>(&self, py: Python<'py>, source: Source, options: Options) -> Record<'py> {
+        let (out, train) = (options.take::<PathBuf>("out")?, options.take::<Source>("train")?);
+        let page =
+            self.run(py, (&source, data::open_test), &options, |runner, data, reading| {
+                let mut reading = reading.clone();
+                (reading.labels, reading.group_by) = (None, None);
+                let train = match (&train, &source) {
+                    (Some(train), _) => Some(train.open(&reading, data::open_train)?),
+                    (None, Source::Path(path)) => {
+                        data::open_beside_test(path, &reading).unwrap_or_default()
+                    }
+                    (None, Source::Array(_)) => None,
+                };
+                match out {
+                    Some(out) => runner.write_report(data, train.as_ref(), out),
+                    None => runner.report_beside(data, train.as_ref()),
+                }
+            })?;
+        let disturbances = page.disturbances.iter().map(|it| (it.name, it.accuracy));
+        Ok(record!(py, {
+            "html": &page.html,
+            "accuracy": page.accuracy,
+            "disturbances": Vec::from_iter(disturbances),
+        }))
+    }
+
+    fn export<'py>(&self, py: Python<'py>, out: PathBuf, options: Options) -> Record<'py> {
+        let (job, mut export) = (Job::new(&options)?, ExportOptions::default());
+        let formats = [
+            ("int8", Format::Int8),
+            ("c", Format::C),
+            ("onnx", Format::Onnx),
+            ("library", Format::Library),
+        ];
+        export.format = options.choose("format", &formats)?.unwrap_or_default();
+        (export.name, export.f32) = (options.take("name")?, options.take("f32")? == Some(true));
+        let (test, reading) = (options.take::<Source>("test")?, options.reading(&job)?);
+        options.finish()?;
+        let exported = job.run(py, || {
+            let reading = reading.for_model(&self.0);
+            export.test = test.map(|test| test.open(&reading, data::open_test)).transpose()?;
+            self.0.export(out, &export).inspect(|it| job.warn(it.warnings.clone()))
+        })?;
+        Ok(record!(py, {
+            "file_bytes": exported.file_bytes,
+            "flash_bytes": exported.footprint.map(|it| it.flash_bytes),
+            "ram_bytes": exported.footprint.map(|it| it.ram_bytes()),
+            "f32_accuracy": exported.int8.as_ref().and_then(|it| it.f32_accuracy),
+            "int8_accuracy": exported.int8.as_ref().and_then(|it| it.int8_accuracy),
+        }))
+    }
+}
+
+pub fn detection<'py>(py: Python<'py>, found: &Detection) -> Record<'py> {
+    let defects = found.defects.iter().map(|it| (&it.name, it.samples, it.detected, it.auroc));
+    Ok(record!(py, {
+        "auroc": found.auroc,
+        "detected": found.detected,
+        "false_alarms": found.false_alarms,
+        "defects": Vec::from_iter(defects),
+    }))
+}
+
+/// Each model comes with its own view of the same data, since it may read other columns.
+#[pyfunction]
+pub fn compare<'py>(
+    py: Python<'py>,
+    entries: Vec<(Py<Model>, Source)>,
+    options: Options,
+) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let job = Job::new(&options)?;
+    let reading = options.reading(&job)?;
+    options.finish()?;
+    let comparison = job.run(py, || {
+        let (mut runners, mut data) = (Vec::new(), Vec::new());
+        for (model, source) in &entries {
+            let model = &model.get().0;
+            data.push(source.open(&reading.clone().for_model(model), data::open_test)?);
+            runners.push(model.runner(&job.run)?.monitored(&job.monitor));
+        }
+        let comparison = stmg_host::compare(&Vec::from_iter(runners.iter().zip(&data)))?;
+        runners.iter().for_each(|runner| job.warn(runner.warnings()));
+        Ok(comparison)
+    })?;
+    let row = |model: &Compared| {
+        Ok(record!(py, {
+            "accuracy": model.accuracy,
+            "flash_bytes": model.int8_footprint.map(|it| it.flash_bytes),
+            "ram_bytes": model.int8_footprint.map(|it| it.ram_bytes()),
+            "multiply_adds": model.multiply_adds,
+            "p_value": model.p_value,
+            "worse": model.is_worse(),
+        }))
+    };
+    comparison.models.iter().map(row).collect()
+}

@@ -1,0 +1,73 @@
+//! A call's keyword arguments, taken one by one.
+
+use std::fmt::Display;
+
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use stmg_host::data::OpenOptions;
+
+use crate::job::Job;
+
+pub fn invalid(name: &str, cause: impl Display) -> PyErr {
+    PyValueError::new_err(format!("{name}: {cause}"))
+}
+
+/// The dictionary is emptied, so the Python side passes one of its own.
+#[derive(FromPyObject)]
+pub struct Options<'py>(Bound<'py, PyDict>);
+
+impl<'py> Options<'py> {
+    /// `None` counts as not given.
+    pub fn take<T: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<Option<T>> {
+        let value = self.0.call_method1("pop", (name, self.0.py().None()))?;
+        let refused = |cause: PyErr| invalid(name, cause.value(self.0.py()));
+        if value.is_none() {
+            Ok(None)
+        } else {
+            value.extract().map(Some).map_err(|cause| refused(Into::into(cause)))
+        }
+    }
+
+    /// A value that is written as the command's flag is, such as `"64K"` or `65536`.
+    pub fn parse<T>(
+        &self,
+        name: &str,
+        parse: impl FnOnce(&str) -> Result<T, String>,
+    ) -> PyResult<Option<T>> {
+        let value = self.take::<Bound<PyAny>>(name)?;
+        value
+            .map(|value| parse(&value.to_string()).map_err(|cause| invalid(name, cause)))
+            .transpose()
+    }
+
+    pub fn choose<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> PyResult<Option<T>> {
+        self.parse(name, |word| {
+            let found = choices.iter().find(|choice| choice.0 == word).map(|choice| choice.1);
+            let words = Vec::from_iter(choices.iter().map(|choice| choice.0));
+            found.ok_or_else(|| format!("must be one of {}", words.join(", ")))
+        })
+    }
+
+    /// Those that say how to read data.
+    pub fn reading(&self, job: &Job) -> PyResult<OpenOptions> {
+        let mut options = OpenOptions::default();
+        let text = |name| self.parse(name, |text| Ok(text.to_owned()));
+        options.labels = self.take("labels")?;
+        (options.label_column, options.group_by) = (text("label_column")?, text("group_by")?);
+        options.exclude = self.take("exclude")?.unwrap_or_default();
+        options.layout = self.take("layout")?;
+        options.grey = self.take("grey")?.unwrap_or(false);
+        (options.span, options.hop) =
+            (self.parse("span", str::parse)?, self.parse("hop", str::parse)?);
+        options.rate_hz = self.take("rate_hz")?;
+        options.monitor = job.monitor.clone();
+        Ok(options)
+    }
+
+    /// Refuses any that nobody has taken.
+    pub fn finish(&self) -> PyResult<()> {
+        let unknown = |name| PyTypeError::new_err(format!("unexpected keyword argument '{name}'"));
+        self.0.keys().iter().next().map_or(Ok(()), |name| Err(unknown(name)))
+    }
+}

@@ -1,0 +1,80 @@
+//! `export --format library` against the core, bit for bit.
+//!
+//! Tests that need more than this machine's C compiler are ignored: `tests/library/run` fetches
+//! their tools and runs them. `STMG_CASES=N` takes N times as many models.
+#![cfg(unix)]
+
+mod cases;
+mod folders;
+mod models;
+mod targets;
+
+use cases::{Case, cases};
+use models::Kind;
+use rayon::prelude::*;
+use stmg_core::Int8Model;
+use targets::Target;
+
+/// Checks so many models of each kind that suit the target, after those that other targets take.
+fn check(target: Target, skipped: usize, counts: [usize; 4], suits: fn(&Int8Model) -> bool) {
+    let times = std::env::var("STMG_CASES").map_or(1, |text| text.parse().unwrap());
+    let kinds = [Kind::Bytes, Kind::Floats, Kind::Motion, Kind::Sound].into_iter().zip(counts);
+    let suits = |case: &Case| suits(&Int8Model::parse(&case.file).unwrap());
+    let own = |(kind, count)| cases(kind).filter(suits).skip(skipped).take(times * count);
+    // It stays if a case fails.
+    let work = tempfile::tempdir().unwrap().keep();
+    kinds
+        .flat_map(own)
+        .collect::<Vec<_>>()
+        .par_iter()
+        .for_each(|case| target.check(&case.write(&work)));
+    std::fs::remove_dir_all(work).unwrap();
+}
+
+#[test]
+fn c_under_the_sanitisers_matches_the_core() {
+    check(targets::SANITISED, 0, [12, 4, 3, 4], |_| true);
+}
+
+/// These gather their patches again after they have measured the lengths.
+#[test]
+fn wide_stages_with_contrast_and_unit_length_match_the_core() {
+    check(targets::SANITISED, 0, [2, 0, 0, 0], |model| {
+        let first = model.architecture().stages()[0];
+        first.unit_length && first.contrast_epsilon.is_some() && first.filters > 16
+    });
+}
+
+#[test]
+fn optimised_cpp_matches_the_core() {
+    check(targets::CPP, 4, [1, 1, 1, 1], |_| true);
+}
+
+#[test]
+#[ignore = "needs the Arm compiler and QEMU"]
+fn a_cortex_m4_matches_the_core() {
+    check(targets::M4, 1, [3, 2, 1, 1], |_| true);
+}
+
+#[test]
+#[ignore = "needs the Arm compiler and QEMU"]
+fn a_cortex_m55_matches_the_core() {
+    check(targets::M55, 2, [3, 1, 0, 0], |_| true);
+}
+
+#[test]
+#[ignore = "needs the Arm compiler and QEMU"]
+fn a_cortex_m0_matches_the_core() {
+    check(targets::M0, 3, [1, 1, 0, 1], |_| true);
+}
+
+#[test]
+#[ignore = "needs the AVR compiler and simavr"]
+fn an_avr_matches_the_core() {
+    check(Target::Avr, 0, [2, 1, 1, 1], |model| {
+        let architecture = model.architecture();
+        architecture.input().values() <= 300
+            && architecture.features() <= 300
+            && model.scratch_bytes() <= 6000
+    });
+}

@@ -1,0 +1,117 @@
+//! Seeded int8 models of every kind: the fuzzer's, with each input step that a file can have.
+
+use stmg_core::internal::novelty::NoveltyLayout;
+use stmg_core::internal::{Draft, File, Header, Precision, Section, Tag};
+use stmg_core::{ChannelScale, Int8Model, LogMel, Resize, Shape, Signal, Smoothing};
+use stmg_generate::{CLASS_NAMES, Choices, model_file};
+
+pub const THRESHOLD: i32 = 1 << 15;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Bytes,
+    Floats,
+    Motion,
+    Sound,
+}
+
+/// `None` if the seed gives too much work.
+pub fn generate(kind: Kind, choices: &mut Choices) -> Option<Vec<u8>> {
+    let mut bytes = vec![0; 40_000];
+    let length = model_file(choices, Precision::Int8, &mut bytes)?;
+    let file = File::parse(&bytes[..length]).unwrap();
+    let architecture = file.header.architecture;
+    let most = if matches!(kind, Kind::Motion | Kind::Sound) { 5000 } else { 300_000 };
+    if architecture.multiply_adds() > most {
+        return None;
+    }
+    let mut step = input_step(kind, architecture.input(), architecture.classes(), choices);
+    if choices.from(0, 2) == 0 {
+        step.push((Tag::NOVELTY, novelty_head(architecture.features(), choices)));
+    }
+    let is_replaced = |tag| [Tag::SCALES, Tag::BASELINE, Tag::NOVELTY].contains(&tag);
+    let kept = file.sections().filter(|it| !is_replaced(it.tag) && !DRAFTED.contains(&it.tag));
+    let sections: Vec<_> =
+        kept.chain(step.iter().map(|(tag, bytes)| Section { tag: *tag, bytes })).collect();
+    let class_names = &CLASS_NAMES[..architecture.classes()];
+    let header = Header { resize: choices.one_of(&[Resize::Crop, Resize::Stretch]), ..file.header };
+    let draft = Draft { header, class_names, sections: &sections };
+    let mut out = vec![0; draft.bytes()];
+    draft.write(&mut out, |weights| weights.copy_from(&file)).unwrap();
+    Int8Model::parse(&out).unwrap();
+    Some(out)
+}
+
+/// The sections that a draft writes by itself.
+const DRAFTED: [Tag; 7] =
+    [Tag::INPUT, Tag::STAGES, Tag::WEIGHTS, Tag::LEVELS, Tag::CLASSES, Tag::LINEAR, Tag::FILL];
+
+fn input_step(
+    kind: Kind,
+    shape: Shape,
+    classes: usize,
+    choices: &mut Choices,
+) -> Vec<(Tag, Vec<u8>)> {
+    let mut sections = Vec::new();
+    if matches!(kind, Kind::Floats | Kind::Motion) {
+        let count = choices.one_of(&[1, shape.channels, shape.channels]);
+        let scale = |_| {
+            let scale = choices.one_of(&[0.3, 1.0, 7.7, 130.0]);
+            ChannelScale::new(scale, scale * (50.0 * choices.float() - 128.0)).to_le_bytes()
+        };
+        sections.push((Tag::SCALES, (0..count).flat_map(scale).collect()));
+    }
+    if kind == Kind::Floats && choices.flag() {
+        let shares = (0..shape.channels).flat_map(|_| (choices.float() * 0.9).to_le_bytes());
+        sections.push((Tag::BASELINE, shares.collect()));
+    }
+    let signal = match kind {
+        Kind::Bytes | Kind::Floats => return sections,
+        Kind::Motion => {
+            let span = shape.height * shape.width;
+            Signal::new(
+                50.0,
+                shape.channels,
+                span,
+                choices.one_of(&[span.div_ceil(3), span, span + 5]),
+            )
+        }
+        Kind::Sound => {
+            let mut log_mel = LogMel::new(8000);
+            (log_mel.frame, log_mel.bands) = (choices.one_of(&[16, 64, 256]), shape.width);
+            log_mel.step = choices.one_of(&[7, 16, 20]);
+            (log_mel.floor_db, log_mel.full_scale) = (choices.one_of(&[50, 90]), 9000.0);
+            Signal::new(8000.0, shape.channels, shape.height, choices.from(1, 3))
+                .with_log_mel(log_mel)
+        }
+    };
+    let is_of_bursts = kind == Kind::Sound && choices.from(0, 3) > 0;
+    let mut smoothing = if is_of_bursts { Smoothing::BURSTS } else { Smoothing::CHANGES };
+    (smoothing.hold, smoothing.lead) = (choices.from(1, 3) as u32, choices.one_of(&[0.0, 0.01]));
+    smoothing.background = choices.one_of(&[None, None, classes.checked_sub(1)]);
+    sections.extend([
+        (Tag::SIGNAL, signal.record().to_vec()),
+        (Tag::EVENTS, smoothing.record().to_vec()),
+    ]);
+    sections
+}
+
+/// It reads the last features, among which the levels are, or some before them.
+fn novelty_head(features: usize, choices: &mut Choices) -> Vec<u8> {
+    let grid = if features < 6 { [1, 1] } else { choices.one_of(&[[1, 1], [2, 3]]) };
+    let width = choices.from(1, 40.min(features / (grid[0] * grid[1])));
+    let mut layout = NoveltyLayout { grid, ..NoveltyLayout::single(width, choices.from(0, 2)) };
+    layout.first = (features - layout.features()) / choices.from(1, 2);
+    (layout.modes, layout.is_shared) = (choices.from(1, 2), choices.flag());
+    layout.worst = choices.from(1, layout.places());
+    let mut bytes = layout.head(THRESHOLD.to_le_bytes()).to_vec();
+    for _ in 0..layout.normals() {
+        bytes.extend([choices.one_of(&[12, 16, 18]), 0]);
+        bytes.extend((0..4 * width).map(|_| choices.byte()));
+        for _ in 0..layout.directions {
+            bytes.extend(choices.one_of(&[i32::MIN, 3_000_000, 500_000]).to_le_bytes());
+            bytes.extend((0..width).map(|_| choices.byte()));
+        }
+    }
+    bytes
+}

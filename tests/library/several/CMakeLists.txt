@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.13)
+project(several C CXX)
+add_compile_options(-Wall -Wextra -pedantic -Werror)
+
+add_executable(several main.cpp)
+foreach(model ears wrist eyes)
+  add_subdirectory(${model})
+  target_link_libraries(several PRIVATE ${model})
+  add_executable(${model}_demo ${model}/examples/desktop/main.c)
+  target_link_libraries(${model}_demo PRIVATE ${model})
+endforeach()
