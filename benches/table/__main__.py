@@ -29,7 +29,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("data", nargs="?", type=path, help="a CIFAR-10 folder or .bin file (default: generated)")
     add("--rows", type=lambda text: text.split(","), default=PARTS, help=",".join(PARTS))
-    add("--backend", default=os.environ.get("STMG_BACKEND"), help="avx512, avx2 or portable")
+    add("--backend", default=os.environ.get("STMG_BACKEND"), help="avx512, avx2, neon or portable")
     add("--threads", type=int, default=2, help="for STMG and its peers alike (default: 2)")
     add("--stmg", type=path, help="the stmg program to time (default: a release build)")
     arguments = parser.parse_args()

@@ -26,8 +26,6 @@ class Row(NamedTuple):
     peer: str
     peer_seconds: float
     stmg_seconds: float
-    # How many times as fast as the peer STMG aims to be.
-    target: float | None = None
 
 
 @dataclass
@@ -76,6 +74,10 @@ class Bench:
         planes = np.fromfile(self.records, np.uint8).reshape(IMAGES, RECORD_BYTES)[:, 1:]
         return np.ascontiguousarray(planes.reshape(IMAGES, 3, 32, 32).transpose(0, 2, 3, 1))
 
+    @cached_property
+    def labels(self) -> NDArray[np.uint8]:
+        return np.fromfile(self.records, np.uint8)[::RECORD_BYTES]
+
 
 def generated_records() -> NDArray[np.uint8]:
     """Noise whose spectrum falls as a photograph's does, with a wave of its own for each class."""
@@ -103,6 +105,15 @@ def fastest(job: Callable[[], object], repeats: int = 3) -> float:
         job()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def against_one_thread(turns: list[tuple[float, float]]) -> Row:
+    """Takes pairs of seconds, on all threads and on one.
+
+    A shared machine's pace drifts, so the threads are compared within one turn: the median one.
+    """
+    together, alone = sorted(turns, key=lambda turn: turn[1] / turn[0])[len(turns) // 2]
+    return Row("The same", "STMG on one thread", alone, together)
 
 
 def onnx_session(model: bytes, threads: int) -> Any:

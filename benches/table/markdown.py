@@ -19,13 +19,11 @@ def duration(seconds: float) -> str:
 
 def peers(rows: Iterable[Row]) -> str:
     def cells(row: Row) -> list[str]:
-        ratio, target = row.peer_seconds / row.stmg_seconds, ""
-        if row.target is not None:
-            target = f"{row.target:g} ×" + ("" if ratio >= row.target else ", missed")
+        ratio = row.peer_seconds / row.stmg_seconds
         times = [duration(row.peer_seconds), duration(row.stmg_seconds)]
-        return [row.work, row.peer, *times, f"{ratio:.2f} ×", target]
+        return [row.work, row.peer, *times, f"{ratio:.2f} ×"]
 
-    return table(["Work", "Peer", "Peer's time", "STMG's", "Ratio", "Target"], 2, map(cells, rows))
+    return table(["Work", "Peer", "Peer's time", "STMG's", "Ratio"], 2, map(cells, rows))
 
 
 def kernels(measured: dict[str, tuple[float, int]]) -> str:

@@ -2,38 +2,37 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+import torch
+from numpy.typing import NDArray
 
-from ..bench import Bench, Floats, Row
+from ..bench import Bench, Floats, Row, against_one_thread
+from ..patches import DEPTH, whitened_patches, write_padded
 
-PATCHES, BATCH, FILTERS, DEPTH = 400_000, 1000, 1600, 108
-# The core takes rows that are padded to whole vectors.
-STRIDE = 112
+PATCHES, BATCH, FILTERS = 400_000, 1000, 1600
 # The winners, the rate and the size of the first weights.
 SETTINGS = [(4, 0.5, 0.001), (320, 0.01, 0.01)]
 
 
-def whitened_patches(bench: Bench) -> Floats:
-    rng, windows = np.random.default_rng(0), sliding_window_view(bench.images, (6, 6), (1, 2))
-    places = tuple(rng.integers(0, size, PATCHES) for size in windows.shape[:3])
-    patches = windows[places].reshape(PATCHES, DEPTH).astype(np.float32)
-    patches -= patches.mean(1, keepdims=True)
-    patches /= np.sqrt(patches.var(1, keepdims=True) + 10)
-    patches -= patches.mean(0)
-    values, vectors = np.linalg.eigh(patches.T @ patches / (PATCHES - 1))
-    return np.asarray(patches @ (vectors / np.sqrt(values.clip(0) + 0.1) @ vectors.T), np.float32)
+def compete(scores: Floats, inhibitor: Floats, winners: NDArray[np.int64]) -> None:
+    """Each row's winners depend on those before it, so the rows cannot be taken together."""
+    k = winners.shape[1]
+    rise = np.float32(FILTERS / (k * PATCHES))
+    for row, own in zip(scores, winners, strict=True):
+        row -= inhibitor
+        own[:] = row.argpartition(-k)[-k:]
+        inhibitor[own] += rise
 
 
 def numpy_epoch(patches: Floats, weights: Floats, k: int, rate: float) -> float:
     """Returns the mean loss. Every large array is made once, and worked on in place."""
     bias, inhibitor = np.zeros((2, FILTERS), np.float32)
     responses, scores = np.empty((2, BATCH, FILTERS), np.float32)
-    is_on, winners = np.empty((BATCH, FILTERS), bool), np.empty((BATCH, k), np.intp)
+    is_on, winners = np.empty((BATCH, FILTERS), bool), np.empty((BATCH, k), np.int64)
     starts, ones = np.arange(BATCH)[:, None] * FILTERS, np.ones(BATCH, np.float32)
-    rise, loss = np.float32(FILTERS / (k * PATCHES)), 0.0
+    loss = 0.0
     for batch in patches.reshape(-1, BATCH, DEPTH):
         np.matmul(batch, weights, out=responses)
         np.multiply(responses, 1 / np.linalg.norm(weights, axis=0), out=scores)
@@ -41,10 +40,7 @@ def numpy_epoch(patches: Floats, weights: Floats, k: int, rate: float) -> float:
         span = (scores.max(1) * inverse_lengths).max() - (scores.min(1) * inverse_lengths).min()
         # Rescaling's offset changes no winner, so it is left out.
         scores *= (inverse_lengths / span)[:, None]
-        for row, own in zip(scores, winners, strict=True):
-            row -= inhibitor
-            own[:] = row.argpartition(-k)[-k:]
-            inhibitor[own] += rise
+        compete(scores, inhibitor, winners)
 
         responses += bias
         np.greater(responses, 0, out=is_on)
@@ -57,21 +53,58 @@ def numpy_epoch(patches: Floats, weights: Floats, k: int, rate: float) -> float:
     return loss
 
 
+def torch_epoch(patches: Floats, start: Floats, k: int, rate: float) -> float:
+    """The same. The rows compete in numpy, which is quicker than a `torch.topk` for each."""
+    weights, (bias, inhibitor) = torch.from_numpy(start), torch.zeros(2, FILTERS)
+    responses, scores, errors = torch.empty(3, BATCH, FILTERS)
+    winners, ones = torch.empty(BATCH, k, dtype=torch.int64), torch.ones(BATCH)
+    less_one, loss = torch.full((BATCH, k), -1.0), 0.0
+    for batch in torch.from_numpy(patches).view(-1, BATCH, DEPTH):
+        torch.mm(batch, weights, out=responses)
+        torch.mul(responses, weights.square().sum(0).rsqrt(), out=scores)
+        inverse_lengths = batch.square().sum(1).rsqrt()
+        span = (scores.amax(1) * inverse_lengths).max() - (scores.amin(1) * inverse_lengths).min()
+        scores *= (inverse_lengths / span)[:, None]
+        compete(scores.numpy(), inhibitor.numpy(), winners.numpy())
+
+        outputs = responses.add_(bias).relu_()
+        torch.scatter_add(outputs, 1, winners, less_one, out=errors)
+        loss += float(errors.view(-1).dot(errors.view(-1))) / (2 * PATCHES)
+        errors *= outputs.sign_()
+        weights.addmm_(batch.T, errors, alpha=-rate / BATCH)
+        bias.addmv_(errors.T, ones, alpha=-rate / BATCH)
+    return loss
+
+
+PEERS: dict[str, Callable[[Floats, Floats, int, float], float]] = {
+    "float32 numpy with `argpartition`": numpy_epoch,
+    "PyTorch": torch_epoch,
+}
+
+
 def rows(bench: Bench) -> Iterator[Row]:
-    patches = whitened_patches(bench)
+    torch.set_num_threads(bench.threads)
+    patches = whitened_patches(bench.images, PATCHES).values
     files = bench.folder / "patches.f32", bench.folder / "weights.f32"
-    np.pad(patches, [(0, 0), (0, STRIDE - DEPTH)]).tofile(files[0])
+    write_padded(patches, files[0])
     for k, rate, size in SETTINGS:
         weights = size * np.random.default_rng(1).standard_normal((DEPTH, FILTERS), np.float32)
         weights.tofile(files[1])
-        runs = [bench.measure("epoch", *files, k, rate, bench.threads) for _ in range(2)]
-        times = []
-        for _ in runs:
-            start = time.perf_counter()
-            loss = numpy_epoch(patches, weights.copy(), k, rate)
-            times.append(time.perf_counter() - start)
-        if abs(runs[0]["loss"] - loss) > 0.01 * loss:
-            sys.exit(f"the two did not learn alike: losses of {runs[0]['loss']} and {loss}")
+        turns = [
+            [bench.measure("epoch", *files, k, rate, threads) for threads in (bench.threads, 1)]
+            for _ in range(3)
+        ]
+        stmg, own_loss = min(together["seconds"] for together, _ in turns), turns[0][0]["loss"]
         work = f"One STMG epoch, {PATCHES:,} patches × {FILTERS} filters, k = {k}"
-        stmg = min(run["seconds"] for run in runs)
-        yield Row(work, "float32 numpy with `argpartition`", min(times), stmg, 3)
+        for peer, epoch in PEERS.items():
+            times = []
+            for _ in range(2):
+                start = time.perf_counter()
+                loss = epoch(patches, weights.copy(), k, rate)
+                times.append(time.perf_counter() - start)
+            if abs(own_loss - loss) > 0.01 * loss:
+                sys.exit(f"STMG and {peer} did not learn alike: losses of {own_loss} and {loss}")
+            yield Row(work, peer, min(times), stmg)
+            work = "The same"
+        if bench.threads > 1:
+            yield against_one_thread([(both["seconds"], one["seconds"]) for both, one in turns])

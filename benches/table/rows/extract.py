@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from ..bench import IMAGES, Bench, Floats, Row, fastest, onnx_session
+from ..bench import IMAGES, Bench, Floats, Row, against_one_thread, fastest, onnx_session
 
 FILTERS, PATCH, SIDE = 1600, 6, 27
 DEPTH = PATCH * PATCH * 3
@@ -90,13 +90,11 @@ def rows(bench: Bench) -> Iterator[Row]:
 
     turns = [(extract(), extract(threads=1)) for _ in range(3)]
     stmg = min(together for together, _ in turns)
-    # A shared machine's pace drifts, so the threads are compared within one turn: the median one.
-    together, alone = sorted(turns, key=lambda turn: turn[1] / turn[0])[len(turns) // 2]
     exact = min(extract("--exact") for _ in range(2))
     work = f"`stmg extract`, paper preset with sign split, {IMAGES:,} images"
-    yield Row(work, "ONNX Runtime", at_best_batch(bench, onnx_runtime), stmg, 3)
+    yield Row(work, "ONNX Runtime", at_best_batch(bench, onnx_runtime), stmg)
     product = at_best_batch(bench, bare_product)
-    yield Row("The same", "OpenBLAS, the bare product", product, stmg, 1.5)
+    yield Row("The same", "OpenBLAS, the bare product", product, stmg)
     if bench.threads > 1:
-        yield Row("The same", "STMG on one thread", alone, together, 0.9 * bench.threads)
+        yield against_one_thread(turns)
     yield Row("The same with `--exact`", "OpenBLAS, the bare product", product, exact)

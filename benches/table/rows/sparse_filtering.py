@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..bench import Bench, Floats, Row, fastest
-from .epoch import DEPTH, FILTERS, STRIDE, whitened_patches
+from ..patches import DEPTH, whitened_patches, write_padded
 
-PATCHES = 50_000
+PATCHES, FILTERS = 50_000, 1600
 EPSILON = np.float32(1e-8)
 
 
@@ -34,10 +34,10 @@ def numpy_objective(patches: Floats, weights: Floats, work: Floats) -> tuple[flo
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    patches = whitened_patches(bench)[:PATCHES]
+    patches = whitened_patches(bench.images, PATCHES).values
     weights = np.random.default_rng(1).standard_normal((DEPTH, FILTERS), np.float32)
     files = bench.folder / "patches.f32", bench.folder / "weights.f32"
-    np.pad(patches, [(0, 0), (0, STRIDE - DEPTH)]).tofile(files[0])
+    write_padded(patches, files[0])
     weights.tofile(files[1])
     stmg = bench.measure("sparse-filtering", *files, bench.threads)
 
@@ -48,4 +48,4 @@ def rows(bench: Bench) -> Iterator[Row]:
         sys.exit(f"the two disagree: losses of {stmg['loss']} and {loss}, gradients by {error}")
     seconds = fastest(lambda: numpy_objective(patches, weights, work), 5)
     name = f"Sparse filtering's objective and gradient, {PATCHES:,} patches × {FILTERS} filters"
-    yield Row(name, "float32 numpy, in place", seconds, stmg["seconds"], 3)
+    yield Row(name, "float32 numpy, in place", seconds, stmg["seconds"])

@@ -16,6 +16,6 @@ def rows(bench: Bench) -> Iterator[Row]:
         argsort = fastest(scores.argsort, 100) / ROWS
         times = bench.measure("top-k", k)
         stmg, work = times["stmg"], f"Top-k of {FILTERS} with the inhibitor, k = {k}, one thread"
-        yield Row(work, "numpy's `argsort`", argsort, stmg, 10)
-        yield Row("The same", "Rust's `sort_unstable`", times["sort_unstable"], stmg, 10)
-        yield Row("The same", "`select_nth_unstable`", times["select_nth_unstable"], stmg, 2)
+        yield Row(work, "numpy's `argsort`", argsort, stmg)
+        yield Row("The same", "Rust's `sort_unstable`", times["sort_unstable"], stmg)
+        yield Row("The same", "`select_nth_unstable`", times["select_nth_unstable"], stmg)

@@ -1,0 +1,1 @@
+"""STMG on sound and motion, beside random filters and beside a random forest."""
