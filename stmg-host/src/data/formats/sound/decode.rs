@@ -1,21 +1,29 @@
 //! One WAV or FLAC file, as blocks of mono samples from −1 to 1.
 
 use std::fs::File;
-use std::io::ErrorKind;
+use std::io::{self, Cursor, ErrorKind, Read};
 use std::path::Path;
 
 use symphonia::core::codecs::audio::{AudioDecoder, AudioDecoderOptions};
 use symphonia::core::errors::Error;
 use symphonia::core::formats::probe::Hint;
 use symphonia::core::formats::{FormatOptions, FormatReader, TrackType};
-use symphonia::core::io::{MediaSourceStream, MediaSourceStreamOptions};
+use symphonia::core::io::{MediaSourceStream, MediaSourceStreamOptions, ReadOnlySource};
 use symphonia::core::meta::MetadataOptions;
+
+/// Where a WAV file states its whole size, which no reader needs and recorders often get wrong.
+const RIFF_SIZE: usize = 4;
+/// A recorder that cannot go back to its header promises at least this many bytes.
+const ENDLESS_BYTES: u64 = 0x7000_0000;
+const LONGEST_HEADER: u64 = 1 << 12;
 
 pub(super) struct Sound {
     pub rate: u32,
     pub channels: usize,
     /// The samples of each channel that the header promises, if it does.
     pub promised: Option<u64>,
+    /// Whether much of the file lies past the end that its header states.
+    pub has_surplus: bool,
     reader: Box<dyn FormatReader>,
     decoder: Box<dyn AudioDecoder>,
     block: Vec<f32>,
@@ -27,20 +35,47 @@ fn describe(error: Error) -> String {
             "is truncated within its header".into()
         }
         Error::IoError(cause) => cause.to_string(),
-        Error::Unsupported(what) => {
-            format!("is not WAV or FLAC sound that can be read ({what}); convert it to 16-bit WAV")
-        }
+        Error::Unsupported(what) => format!(
+            "is not WAV or FLAC sound that can be read, whatever its name ({what}); convert it to \
+             16-bit WAV"
+        ),
         other => format!("is damaged ({other})"),
     }
+}
+
+/// The file with its head, in which a WAV file's sizes are left open where they say nothing. Also
+/// gives the whole size that it stated.
+fn open_ended(mut file: File) -> io::Result<(impl Read + Send + Sync, Option<u64>)> {
+    let (mut head, mut stated) = (Vec::new(), None);
+    file.by_ref().take(LONGEST_HEADER).read_to_end(&mut head)?;
+    let size_at =
+        |head: &[u8], at: usize| head.get(at..)?.first_chunk().map(|&it| u32::from_le_bytes(it));
+    if head.starts_with(b"RIFF")
+        && let Some(size) = size_at(&head, RIFF_SIZE)
+    {
+        stated = Some(u64::from(size) + 8);
+        head[RIFF_SIZE..][..4].fill(0xFF);
+        // A recorder that was not stopped leaves 0 for its samples, and nothing after them.
+        let data = head.windows(4).position(|name| name == b"data").map(|at| at + 4);
+        if let Some(at) =
+            data.filter(|&at| size_at(&head, at) == Some(0) && size as usize <= at + 4)
+        {
+            head[at..][..4].fill(0xFF);
+        }
+    }
+    Ok((Cursor::new(head).chain(file), stated))
 }
 
 impl Sound {
     pub fn open(path: &Path) -> Result<Self, String> {
         let file = File::open(path).map_err(|cause| cause.to_string())?;
-        if file.metadata().is_ok_and(|metadata| metadata.len() == 0) {
+        let length = file.metadata().map_err(|cause| cause.to_string())?.len();
+        if length == 0 {
             return Err("is empty".into());
         }
-        let source = MediaSourceStream::new(Box::new(file), MediaSourceStreamOptions::default());
+        let (bytes, stated) = open_ended(file).map_err(|cause| cause.to_string())?;
+        let source = Box::new(ReadOnlySource::new(bytes));
+        let source = MediaSourceStream::new(source, MediaSourceStreamOptions::default());
         let (format, metadata) = (FormatOptions::default(), MetadataOptions::default());
         let reader = symphonia::default::get_probe().probe(&Hint::new(), source, format, metadata);
         let reader = reader.map_err(describe)?;
@@ -55,7 +90,11 @@ impl Sound {
         let decoder = symphonia::default::get_codecs()
             .make_audio_decoder(codec, &AudioDecoderOptions::default())
             .map_err(describe)?;
-        Ok(Self { rate, channels, promised: track.num_frames, reader, decoder, block: Vec::new() })
+        let frame_bytes = channels as u64 * u64::from(codec.bits_per_coded_sample.unwrap_or(8)) / 8;
+        let is_meant = |frames: &u64| frames.saturating_mul(frame_bytes) < ENDLESS_BYTES;
+        let promised = track.num_frames.filter(is_meant);
+        let has_surplus = promised.is_some() && stated.is_some_and(|size| size < length * 3 / 4);
+        Ok(Self { rate, channels, promised, has_surplus, reader, decoder, block: Vec::new() })
     }
 
     /// The mean of the channels, or `None` at the end of the file.

@@ -41,7 +41,9 @@ pub(super) fn find(candidate: &Candidate) -> Result<Option<Parts>> {
 struct Decoded {
     track: Track,
     is_cut_short: bool,
+    has_surplus: bool,
     is_silent: bool,
+    peak: f32,
 }
 
 fn open(listing: &Listing, options: &OpenOptions) -> Result<Dataset> {
@@ -66,8 +68,18 @@ fn open(listing: &Listing, options: &OpenOptions) -> Result<Dataset> {
         let names = (0..files.len()).filter(|&at| is_so(at)).map(|at| files[at].display());
         Some(some_of(names)).filter(|names| !names.is_empty())
     };
+    let full_scale = options.cut.and_then(|cut| Some(cut.signal.log_mel?.full_scale));
     let warnings = [
-        ("truncated, and read as far as it goes", named(&|at| decoded[at].is_cut_short)),
+        ("truncated or damaged, and read as far as it goes", named(&|at| decoded[at].is_cut_short)),
+        (
+            "much longer than its header says, and read only that far; if the recorder was cut off, \
+             repair the header",
+            named(&|at| decoded[at].has_surplus),
+        ),
+        (
+            "far past the model's full scale, and so clipped; scale it down",
+            named(&|at| full_scale.is_some_and(|most| decoded[at].peak > 2.0 * most)),
+        ),
         ("wholly silent", named(&|at| decoded[at].is_silent)),
         (
             &*format!("recorded at less than the model's {rate} Hz, so its high tones are missing"),
@@ -115,7 +127,7 @@ fn decode(
         Err(cause) => return Ok(Err(cause)),
     };
     let mut converter = Converter::new(sound.rate.into(), rate, 1, spool.writer());
-    let (mut count, mut first, mut is_silent) = (0, None, true);
+    let (mut count, mut first, mut is_silent, mut peak) = (0, None, true, 0.0_f32);
     loop {
         options.monitor.check()?;
         let block = match sound.next_block() {
@@ -124,13 +136,15 @@ fn decode(
             Err(cause) => return Ok(Err(cause)),
         };
         is_silent &= block.iter().all(|&sample| sample == *first.get_or_insert(sample));
+        peak = block.iter().fold(peak, |peak, sample| peak.max(sample.abs()));
         count += block.len() as u64;
         converter.write(block)?;
     }
     let is_cut_short = sound.promised.is_some_and(|promised| count < promised);
+    let has_surplus = sound.has_surplus;
     Ok(match count {
         0 if is_cut_short => Err("is truncated: it ends before its first sample".into()),
-        0 => Err("is empty: its header promises no samples".into()),
-        _ => Ok(Decoded { track: converter.finish()?, is_cut_short, is_silent }),
+        0 => Err("is empty: it holds no samples".into()),
+        _ => Ok(Decoded { track: converter.finish()?, is_cut_short, has_surplus, is_silent, peak }),
     })
 }
