@@ -24,6 +24,9 @@ pub(super) struct Log {
     pub track: Track,
     pub rate: Option<f64>,
     pub guessed_unit: Option<&'static str>,
+    /// The least and the greatest rate of its parts, if they differ.
+    pub uneven_rates: Option<[f64; 2]>,
+    pub runs_backwards: bool,
     /// Each row that follows a gap, with the rows' worth of time before it.
     pub restarts: Vec<(usize, f64)>,
     /// Each row where the label changes, with the new one. Empty without such a column.
@@ -120,7 +123,13 @@ impl Log {
         if layout.time.is_none() {
             restarts.iter_mut().for_each(|(row, start)| *start = *row as f64);
         }
+        let rates = |(seconds, _): (f64, _)| {
+            let [least, most] = times::uneven_steps(&times)?;
+            Some([most, least].map(|step| 1.0 / (step * seconds)))
+        };
         Ok(Self {
+            uneven_rates: unit.and_then(rates),
+            runs_backwards: times::run_backwards(&times),
             track: writer.finish()?,
             rate: unit.map(|(seconds, _)| 1.0 / (step * seconds)),
             guessed_unit: unit.and_then(|(_, guess)| guess),

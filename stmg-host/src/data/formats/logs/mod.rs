@@ -19,7 +19,7 @@ use crate::data::facts::some_of;
 use crate::data::signal::rates::{self, Converter};
 use crate::data::signal::spool::Spool;
 use crate::data::signal::{self, Kind, Recordings, Run, Stretch, quantile};
-use crate::data::{Dataset, Labels, OpenOptions};
+use crate::data::{Dataset, Labels, OpenOptions, is_normal_name};
 use columns::Columns;
 use log::Log;
 
@@ -54,7 +54,11 @@ pub(super) fn find(candidate: &Candidate) -> Result<Option<Parts>> {
 fn open(listing: &Listing, options: &OpenOptions) -> Result<Dataset> {
     let files = &listing.files;
     let known = Some(&options.classes[..]).filter(|_| options.fit.is_some());
-    let of_files = listing.labels.clone().or_else(|| stems::classes(files, known));
+    let folder = listing.root.file_name().unwrap_or_default().to_string_lossy();
+    let of_files = listing.labels.clone().or_else(|| match is_normal_name(&folder) {
+        true => Some(Labels::from_names(files.iter().map(|_| &*folder))),
+        false => stems::classes(files, known),
+    });
     let columns = Columns::common_to(files, listing.labels.is_some(), options)?;
     let spool = Spool::new()?;
     let logs = files.par_iter().map(|file| Log::read(file, &columns, &spool, options));
@@ -69,6 +73,12 @@ fn open(listing: &Listing, options: &OpenOptions) -> Result<Dataset> {
 
     // Converted rows depend on each other, so whether they are a signal is settled first.
     let order = signal::order(&recordings, options)?;
+    if let Some(at) = logs.iter().position(|log| log.runs_backwards && order.matters()) {
+        return Err(Error::file(
+            &files[at],
+            "runs backwards in time; sort it, the oldest row first",
+        ));
+    }
     let differs = |own: &f64| rate > 0.0 && (own / rate - 1.0).abs() > RATE_TOLERANCE;
     let others: Vec<_> =
         rates.iter().map(|own| own.filter(|own| order.matters() && differs(own))).collect();
@@ -93,13 +103,31 @@ fn open(listing: &Listing, options: &OpenOptions) -> Result<Dataset> {
     {
         dataset.warn(format_args!("no column of labels, unlike the other logs, in {files}"));
     }
+    if listing.labels.is_none()
+        && known.is_none()
+        && logs.iter().all(|log| log.labels.is_empty())
+        && of_files.is_some_and(|labels| labels.classes().len() > 1)
+    {
+        dataset.remark(
+            "The classes are the files' names. For others, move the files into a folder for each \
+             class, or all into one called normal",
+        );
+    }
     if order.matters() {
+        let rates_of = |at: usize| logs[at].uneven_rates.map(|rates| rates.map(rounded));
+        if let Some(files) = named(&|at| rates_of(at).map(|[a, b]| format!(" ({a} to {b} Hz)"))) {
+            dataset.warn(format_args!(
+                "the rate changes within a log, and its mean is taken for all of it, so answers \
+                 may be wrong; split it where it changes: {files}"
+            ));
+        }
         if let Some(files) = named(&|at| (rate > 0.0 && rates[at].is_none()).then(String::new)) {
             dataset.remark(format_args!("No times, so taken to be at {rate} Hz: {files}"));
         }
         if let Some(unit) = logs.iter().find_map(|log| log.guessed_unit) {
             dataset.remark(format_args!(
-                "The time column names no unit, and is taken to be in {unit}"
+                "The time column names no unit, and is taken to be in {unit} (a header such as \
+                 time_s names it)"
             ));
         }
         if let gaps @ 1.. = logs.iter().map(|log| log.restarts.len()).sum::<usize>() {
@@ -166,7 +194,7 @@ fn convert(recordings: &mut Recordings, rates: &[Option<f64>], spool: &Spool) ->
     for at in 0..recordings.stretches.len() {
         let (stretch, channels) = (&recordings.stretches[at], recordings.channels);
         let Some(own) = rates[stretch.recording] else { continue };
-        rates::check(own, recordings.rate)
+        rates::check(rounded(own), recordings.rate)
             .map_err(|cause| {
                 format!("{cause}; if that is wrong, name the time's unit, as in time_ms")
             })
