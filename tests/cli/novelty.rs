@@ -110,6 +110,10 @@ fn a_table_shows_a_broken_relation_between_usual_values() {
     let test = rows(100, ",ok", 1.0) + &rows(30, ",fault", -1.0);
     folder.write("held.csv", format!("load,heat,other,label\n{test}"));
     assert_detects(&folder.json("train train.csv --novelty --test held.csv --out m.stmg"));
+    folder.json("report m.stmg held.csv --out r.html");
+    let page = String::from_utf8(folder.read("r.html")).unwrap();
+    let rows = page.split_once("Least normal").unwrap().1;
+    assert!([">heat<", ">fault<", ">ok<"].iter().all(|cell| rows.contains(cell)));
 }
 
 #[test]
@@ -124,7 +128,7 @@ fn a_log_has_a_timeline_of_alarms() {
         }
         folder.write(name, text);
     }
-    folder.json("train normal --novelty --out m.stmg");
+    folder.json("train normal --out m.stmg");
     let found = folder.json("predict m.stmg later.csv");
     let is_long_alarm =
         |it: &&Value| it["unknown"] == true && number(it, "end") - number(it, "start") > 5.0;

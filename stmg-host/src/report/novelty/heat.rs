@@ -53,8 +53,8 @@ fn overlay(model: &Model, image: &Images, map: &[f32]) -> RgbImage {
     picture
 }
 
-/// The highest novelty and a chart, for each recording that has several windows.
-pub(super) fn recordings(data: &Dataset, scores: &[f32]) -> Vec<(f32, Chart)> {
+/// The most novel window and a chart, for each recording that has several windows.
+pub(super) fn recordings(data: &Dataset, scores: &[f32]) -> Vec<(usize, Chart)> {
     let Some(windowed) = data.windowed() else { return Vec::new() };
     let recordings = &windowed.recordings;
     let point = |sample: usize| {
@@ -63,7 +63,11 @@ pub(super) fn recordings(data: &Dataset, scores: &[f32]) -> Vec<(f32, Chart)> {
         [recordings.time(rows), scores[sample].into()]
     };
     let chart = |samples: std::ops::Range<usize>| {
-        let name = recordings.names[windowed.recording(samples.start)].file_name();
+        // Files of different classes often have the same name.
+        let path = &recordings.names[windowed.recording(samples.start)];
+        let name = path.strip_prefix(data.path()).ok().filter(|it| it.file_name().is_some());
+        let name = name.map(Path::as_os_str).or(path.file_name());
+        let worst = samples.clone().max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
         let all: Vec<_> = samples.map(point).collect();
         let highest =
             |points: &[[f64; 2]]| points.iter().copied().max_by(|a, b| a[1].total_cmp(&b[1]));
@@ -76,7 +80,7 @@ pub(super) fn recordings(data: &Dataset, scores: &[f32]) -> Vec<(f32, Chart)> {
             lines: vec![("novelty".into(), points), ("threshold".into(), threshold)],
             mark: None,
         };
-        (highest(&all).map_or(0.0, |[_, novelty]| novelty as f32), chart)
+        (worst.unwrap_or(0), chart)
     };
     windowed.by_recording().filter(|samples| samples.len() > 1).map(chart).collect()
 }

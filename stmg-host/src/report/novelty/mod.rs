@@ -1,18 +1,21 @@
 //! What the novelty head says of the data: its scores, what thresholds would do, and where it looks.
 
 mod heat;
+mod samples;
+
+use std::collections::BTreeMap;
 
 use maud::{Markup, PreEscaped, html};
 
-use super::{data_url, gallery, grouped, percent, tile};
+use super::{grouped, percent, tile};
 use crate::base::error::Result;
 use crate::base::plot::Chart;
 use crate::data::Dataset;
 use crate::model::{Detection, Runner, Scored};
 
-const SHOWN: usize = 24;
 const RECORDINGS: usize = 6;
 const BINS: usize = 40;
+const LAST_BIN: f32 = 4.0;
 /// The rates of false alarms whose thresholds are listed.
 const RATES: [f64; 6] = [0.0, 0.01, 0.02, 0.05, 0.1, 0.2];
 
@@ -65,58 +68,26 @@ impl<'d> Survey<'d> {
                     @if let [(_, good), (_, others)] = &groups[..] { (thresholds(good, others)) }
                 }
             }
+            @if let Some(found) = self.detection() { (defects(&found)) }
             (self.along_the_signal())
-            (self.least_normal(runner)?)
+            (self.samples(runner)?)
         })
     }
 
     fn along_the_signal(&self) -> Markup {
-        let mut charts = heat::recordings(self.data, &self.scores);
-        charts.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let charts: BTreeMap<_, _> =
+            heat::recordings(self.data, &self.scores).into_iter().collect();
+        let mut worst = Vec::from_iter(charts.keys().copied());
+        worst.sort_by(|&a, &b| self.scores[b].total_cmp(&self.scores[a]));
         html! {
             @if !charts.is_empty() {
                 section {
                     h2 { "Along the signal" }
                     p.note { "The novelty of each window, in the recordings that go highest." }
-                    .charts { @for (_, chart) in charts.iter().take(RECORDINGS) { (PreEscaped(chart.svg())) } }
+                    .charts { @for at in self.varied(worst, RECORDINGS) { (PreEscaped(charts[&at].svg())) } }
                 }
             }
         }
-    }
-
-    fn least_normal(&self, runner: &Runner) -> Result<Markup> {
-        let (data, mut worst) = (self.data, Vec::from_iter(0..self.scores.len()));
-        worst.sort_by(|&a, &b| self.scores[b].total_cmp(&self.scores[a]));
-        worst.truncate(SHOWN);
-        let mut pictures = Vec::new();
-        if heat::suits(runner.model()) && data.signal().is_none() {
-            pictures = heat::overlays(runner, &data.gather(&worst)?)?;
-        }
-        Ok(html! {
-            section {
-                h2 { "Least normal" }
-                @if !pictures.is_empty() {
-                    p.note { "Yellow places come near the threshold, and red ones pass it." }
-                }
-                .gallery.wide[data.signal().is_some()] {
-                    @for (at, &index) in worst.iter().enumerate() {
-                        @let (name, score) = (data.sample_name(index), self.scores[index]);
-                        figure {
-                            @if let Some(picture) = pictures.get(at) {
-                                img alt=(format!("Heat map {index}")) src=(data_url(picture));
-                            } @else { (gallery::picture(data, index)?) }
-                            figcaption {
-                                @if let Some(labels) = data.labels() {
-                                    b { (labels.classes()[labels.indices()[index] as usize]) }
-                                }
-                                span.wrong[score > 1.0] { (format!("{score:.2}")) }
-                                small.file title=(name) { bdi { (name) } }
-                            }
-                        }
-                    }
-                }
-            }
-        })
     }
 }
 
@@ -134,8 +105,26 @@ fn tiles(found: &Detection) -> Markup {
         @if let Some(share) = found.false_alarms {
             (tile("False alarms", &percent(share), &of(found.good_samples, "good samples")))
         }
-        @for defect in &found.defects {
-            (tile("Detected", &percent(defect.detected), &of(defect.samples, &defect.name)))
+        @if let Some(share) = found.detected {
+            (tile("Detected", &percent(share), &of(found.samples() - found.good_samples, "others")))
+        }
+    }
+}
+
+fn defects(found: &Detection) -> Markup {
+    html! {
+        @if !found.defects.is_empty() {
+            section { h2 { "Not in training" } table.list {
+                tr { th { "Label" } @for title in ["Samples", "Detected", "AUROC"] { th.number { (title) } } }
+                @for defect in &found.defects {
+                    tr {
+                        td { bdi { (defect.name) } }
+                        td.number { (grouped(defect.samples)) }
+                        td.number { (percent(defect.detected)) }
+                        td.number { (defect.auroc.map_or("–".into(), |area| format!("{area:.3}"))) }
+                    }
+                }
+            } }
         }
     }
 }
@@ -143,7 +132,8 @@ fn tiles(found: &Detection) -> Markup {
 /// The last bin holds all beyond it, so that a few far samples do not squeeze the rest.
 fn distributions(groups: &[(&str, Vec<f32>)]) -> Chart {
     let all = groups.iter().flat_map(|(_, scores)| scores);
-    let step = f64::from(all.fold(1.2, |most: f32, &score| most.max(score)).min(4.0)) / BINS as f64;
+    let most = all.fold(1.2, |most: f32, &score| most.max(score));
+    let step = f64::from(most.min(LAST_BIN)) / BINS as f64;
     let line = |(name, scores): &(&str, Vec<f32>)| {
         let mut shares = [0.0; BINS];
         for &score in scores {
@@ -155,7 +145,10 @@ fn distributions(groups: &[(&str, Vec<f32>)]) -> Chart {
     };
     Chart {
         title: "Scores".into(),
-        x_label: "Novelty".into(),
+        x_label: match most > LAST_BIN {
+            true => format!("Novelty, with all past {LAST_BIN} in the last bar"),
+            false => "Novelty".into(),
+        },
         y_label: "% of the samples".into(),
         lines: groups.iter().filter(|(_, scores)| !scores.is_empty()).map(line).collect(),
         mark: Some(("threshold".into(), 1.0)),
