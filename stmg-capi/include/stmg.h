@@ -214,7 +214,7 @@ typedef struct {
     float confidence;
     size_t class_index;  /* STMG_NO_CLASS if there is none */
     uint64_t start, end; /* in samples of one channel, from the stream's start */
-    float novelty;       /* as in stmg_assessment, for a window of a model with that head; else 0 */
+    float novelty;       /* as in stmg_assessment, for a model with that head; else 0 */
     uint32_t unknown;
 } stmg_result;
 

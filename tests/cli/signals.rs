@@ -71,6 +71,38 @@ fn clips_of_any_rate_give_a_model_that_finds_each_word_once() {
 }
 
 #[test]
+fn one_kind_of_burst_is_judged_burst_by_burst_on_the_desktop_and_in_c() {
+    let (folder, mut random) = (Folder::new(), random(5));
+    for at in 0..60 {
+        folder.write(&format!("d/good/{at}.wav"), wav(&whistle(0, 8000, &mut random), 8000, 1));
+    }
+    folder.json("train d --out m.stmg");
+    let order = [0, 0, 1, 0, 0, 1, 0];
+    let long: Vec<_> = order.into_iter().flat_map(|it| whistle(it, 8000, &mut random)).collect();
+    folder.write("long.wav", wav(&long, 8000, 1));
+    let found = folder.json("predict m.stmg long.wav");
+    let unknown = found["predictions"].as_array().unwrap().iter().map(|it| it["unknown"] == true);
+    assert_eq!(Vec::from_iter(unknown), order.map(|class| class == 1), "{found}");
+    folder.json("export m.stmg --format library --out taps");
+    assert!(
+        String::from_utf8(folder.read("taps/src/taps.h")).unwrap().contains("taps_stream_event")
+    );
+
+    // The sizes that recorders leave in a header: of the whole, and of the samples.
+    let size = 2 * long.len() as u32;
+    let endless = 0x7FFF_F000;
+    for sizes in [[0, 0], [36, 0], [size + 32, size], [endless, endless], [size + 36, u32::MAX]] {
+        let mut file = wav(&long, 8000, 1);
+        file[4..8].copy_from_slice(&sizes[0].to_le_bytes());
+        file[40..44].copy_from_slice(&sizes[1].to_le_bytes());
+        folder.write("long.wav", file);
+        assert_eq!(folder.json("predict m.stmg long.wav"), found, "{sizes:?}");
+    }
+    folder.write("long.wav", [wav(&long[..8000], 8000, 1), vec![0; 50_000]].concat());
+    assert!(folder.json("predict m.stmg long.wav")["warnings"].to_string().contains("longer"));
+}
+
+#[test]
 fn a_model_for_a_chip_keeps_up_with_its_stream_unless_told_otherwise() {
     let (folder, mut random) = (Folder::new(), random(1));
     for at in 0..32 {
@@ -121,6 +153,21 @@ fn long_logs_are_cut_within_their_labels_and_give_a_timeline() {
     let timeline = folder.json("predict m.stmg new.csv");
     assert_eq!(classes(&timeline), ["fast", "slow"]);
     assert!((number(&timeline["predictions"][1], "start") - 10.0).abs() < 1.0, "{timeline}");
+
+    // The same swing with another level of `b`, in the middle of one class.
+    let text = log(&[("slow", 1500)], &mut random);
+    let shifted = |(row, line): (usize, &str)| match row {
+        500..1000 => line.replace(",1000.", ",1100.").replace(",999.", ",1099.") + "\n",
+        _ => format!("{line}\n"),
+    };
+    folder.write("odd.csv", String::from_iter(text.lines().enumerate().map(shifted)));
+    let odd = folder.json("predict m.stmg odd.csv");
+    let unknown = odd["predictions"].as_array().unwrap().iter().map(|it| it["unknown"] == true);
+    let mut unknown: Vec<_> = unknown.collect();
+    unknown.dedup();
+    assert_eq!(unknown, [false, true, false], "{odd}");
+    assert!(odd["warnings"].to_string().contains("far outside"), "{odd}");
+
     assert_eq!(folder.json(&format!("train d --preset tiny {QUICK}"))["test_accuracy"], 1.0);
     folder.write("short.csv", log(&[("fast", 99)], &mut random).replace("a,b", "a,c"));
     folder.fails("predict m.stmg short.csv", &["short.csv", "\"b\""]);

@@ -60,11 +60,14 @@ static MODEL_stream stream;
 #define INPUT stream.window
 #define TESTED &stream
 
-#if MODEL_CLASSES
+#ifdef HAS_EVENTS
 static void give_event(int is_there, const MODEL_event *event) {
     give(is_there);
     if (!is_there) return;
-    give(event->class_index), give(event->is_unknown);
+#if MODEL_CLASSES
+    give(event->class_index);
+#endif
+    give(event->is_unknown);
     give((int64_t)event->start), give((int64_t)event->end);
 }
 #endif
@@ -74,7 +77,7 @@ static void check_stream(void) {
     for (size_t at = 0; at < sizeof stream; at++) ((uint8_t *)&stream)[at] = 0xA5;
     MODEL_stream_start(&stream);
     for (int pass = 0; pass < 2; pass++) {
-#if MODEL_CLASSES
+#ifdef HAS_EVENTS
         MODEL_event event;
 #endif
         for (size_t at = 0; at < COUNT(samples); at++) {
@@ -84,11 +87,11 @@ static void check_stream(void) {
                 continue;
             }
             give_digest(stream.window);
-#if MODEL_CLASSES
+#ifdef HAS_EVENTS
             give_event(MODEL_stream_event(&stream, scratch(), &event), &event);
 #endif
         }
-#if MODEL_CLASSES
+#ifdef HAS_EVENTS
         give_event(MODEL_stream_finish(&stream, &event), &event);
 #else
         MODEL_stream_finish(&stream);

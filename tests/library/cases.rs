@@ -160,25 +160,32 @@ impl Case {
             stream.set_unit(channel, unit).unwrap();
         }
         let (mut for_stream, mut for_windows) = (samples, samples);
+        let is_of_bursts = stream.smoothing().rise_db > 0;
+        let has_events = classes > 0 || is_of_bursts && model.novelty_grid().is_some();
+        if has_events {
+            self.inputs += "#define HAS_EVENTS\n";
+        }
         let mut hops = Vec::new();
         while windows.push(&mut for_windows).unwrap() {
             self.expected.push(digest(windows.values()));
-            if classes > 0 {
+            if has_events {
                 let hop = stream.push(&mut for_stream, &mut scratch).unwrap().unwrap();
                 hops.push(hop);
                 self.add_event(hop.event, &hops);
             }
         }
-        if classes > 0 {
+        if has_events {
             self.add_event(stream.finish(), &hops);
         }
     }
 
     fn add_event(&mut self, event: Option<Event>, hops: &[Hop]) {
         self.expected.push(event.is_some().into());
-        if let Some(Event { class, start, end, .. }) = event {
-            let is_unknown = hops.iter().any(|hop| hop.end == end && hop.unknown);
-            self.expected.extend([class as i64, is_unknown.into(), start as i64, end as i64]);
+        if let Some(Event { class, novelty, unknown, start, end, .. }) = event {
+            let hop = hops.iter().find(|hop| hop.end == end).unwrap();
+            assert_eq!((novelty, unknown), (hop.novelty, hop.unknown));
+            self.expected.extend(hop.prediction.map(|_| class as i64));
+            self.expected.extend([unknown.into(), start as i64, end as i64]);
             self.event_classes.push(class);
         }
     }

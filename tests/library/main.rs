@@ -46,6 +46,16 @@ fn wide_stages_with_contrast_and_unit_length_match_the_core() {
 }
 
 #[test]
+fn events_that_depend_on_novelty_match_the_core() {
+    check(targets::SANITISED, 0, [0, 0, 0, 2], |model| {
+        model.architecture().classes() == 0 && model.novelty_grid().is_some()
+    });
+    check(targets::SANITISED, 0, [0, 0, 2, 0], |model| {
+        model.architecture().classes() > 1 && model.novelty_grid().is_some()
+    });
+}
+
+#[test]
 fn optimised_cpp_matches_the_core() {
     check(targets::CPP, 4, [1, 1, 1, 1], |_| true);
 }

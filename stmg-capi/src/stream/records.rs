@@ -48,8 +48,13 @@ impl CResult {
     };
 
     pub fn of_event(event: Option<Event>) -> Self {
-        let Some(Event { class, confidence, start, end, .. }) = event else { return Self::NONE };
-        Self { found: 1, confidence, class_index: class, start, end, ..Self::NONE }
+        let Some(Event { class, confidence, novelty, unknown, start, end, .. }) = event else {
+            return Self::NONE;
+        };
+        // A class that wins has some confidence, so none means that the model has no classes.
+        let class_index = if confidence == 0.0 { NO_CLASS } else { class };
+        let (novelty, unknown) = (novelty.unwrap_or(0.0), unknown.into());
+        Self { found: 1, confidence, class_index, start, end, novelty, unknown }
     }
 
     pub fn of_hop(hop: Option<Hop>) -> Self {

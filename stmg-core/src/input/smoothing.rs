@@ -8,7 +8,8 @@ use crate::{Error, Signal};
 #[non_exhaustive]
 pub struct Smoothing {
     /// If not 0, an event is a burst of sound: its level rises this far over the noise floor, and
-    /// falls again. It needs a spectrogram. With 0, an event is a change of class.
+    /// falls again. It needs a spectrogram. With 0, an event is a change of class, or of
+    /// whether it is unknown, if that lasts longer than a window.
     pub rise_db: u32,
     /// A burst must come within this of a full-scale sine.
     pub quiet_db: u32,

@@ -3,7 +3,7 @@
 use bytemuck::{cast, cast_slice, cast_slice_mut};
 
 use crate::input::level::{LEVEL_BITS, Loudness, levels_in};
-use crate::{Error, Prediction, Signal, Smoothing};
+use crate::{Assessment, Error, Prediction, Signal, Smoothing};
 
 /// The loudest windows of a burst weigh `2⁸`, and each halving of power halves that.
 const WEIGHT_BITS: i32 = 8;
@@ -12,10 +12,14 @@ const WEIGHT_BITS: i32 = 8;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Event {
-    /// Its class.
+    /// Its class, or 0 if the model has only a novelty head.
     pub class: usize,
-    /// The softmax probability of its smoothed scores.
+    /// The softmax probability of its smoothed scores, or 0 without classes.
     pub confidence: f32,
+    /// If the model has a novelty head: that of a burst's loudest window, or of a change's last.
+    pub novelty: Option<f32>,
+    /// Whether that is past the threshold. Do not rely on the class then.
+    pub unknown: bool,
     /// The start of the window that was centred on the burst, or of the class's first window.
     pub start: u64,
     /// The end of the same window, or of the last that the class had to hold.
@@ -31,6 +35,14 @@ pub struct Observation<'s> {
     pub loudness: Option<Loudness>,
     /// One for each class.
     pub scores: &'s [i32],
+    /// What the novelty head said, if the model has one.
+    pub assessment: Option<Assessment>,
+}
+
+impl Observation<'_> {
+    fn novelty(&self) -> Option<(f32, bool)> {
+        self.assessment.map(|found| (found.novelty, found.unknown))
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -56,10 +68,14 @@ pub struct Detector<'a> {
     sums: &'a mut [i64],
     noise: Option<i32>,
     burst: Option<Burst>,
+    /// The novelty of the window that stands for the next event, and whether it is unknown.
+    novelty: Option<(f32, bool)>,
     /// The class that last took over.
     settled: Option<usize>,
     /// The class that is winning, and for how many windows.
     streak: (usize, u32),
+    /// Whether the last change was unknown, and for how many windows the opposite has held.
+    doubt: (bool, u32),
 }
 
 impl<'a> Detector<'a> {
@@ -81,8 +97,10 @@ impl<'a> Detector<'a> {
             sums,
             noise: None,
             burst: None,
+            novelty: None,
             settled: None,
             streak: (0, 0),
+            doubt: (false, 0),
         })
     }
 
@@ -125,21 +143,30 @@ impl<'a> Detector<'a> {
     /// Ends the stream, and gives the event of a burst that was still going on.
     pub fn finish(&mut self) -> Option<Event> {
         let event = self.end_burst();
-        (self.noise, self.settled, self.streak) = (None, None, (0, 0));
+        (self.noise, self.settled, self.streak, self.doubt) = (None, None, (0, 0), (false, 0));
         event
     }
 
     fn follow_class(&mut self, window: Observation) -> Option<Event> {
         self.sums.iter_mut().zip(window.scores).for_each(|(sum, &score)| *sum = score.into());
+        self.novelty = window.novelty();
+        let (unknown, hold) = (self.is_unknown(), self.smoothing.hold);
+        self.doubt.1 = if unknown == self.doubt.0 { 0 } else { self.doubt.1.saturating_add(1) };
         self.streak = match self.leader(1) {
             Some(class) if class == self.streak.0 => (class, self.streak.1.saturating_add(1)),
             Some(class) => (class, 1),
             None => (0, 0),
         };
         let (class, windows) = self.streak;
-        if windows != self.smoothing.hold || self.settled.replace(class) == Some(class) {
+        let takes_over = windows == hold && self.settled != Some(class);
+        // What is unlike every class is a change too, even if the same class is nearest to it.
+        // It must outlast the windows that straddle the edge between two classes.
+        let doubts = hold.max(self.hops_in_span as u32 + 1);
+        if !takes_over && (windows == 0 || self.doubt.1 < doubts) {
             return None;
         }
+        (self.settled, self.doubt) = (Some(class), (unknown, 0));
+        let windows = if takes_over { hold } else { doubts };
         let start = window.start - u64::from(windows - 1) * self.hop_samples;
         self.event(class, 1, start, window.start + self.span_samples)
     }
@@ -163,6 +190,9 @@ impl<'a> Detector<'a> {
             burst.weight >>= doublings;
             (burst.peak, burst.start, burst.since_peak) = (level, window.start, 0);
         }
+        if burst.since_peak == 0 {
+            self.novelty = window.novelty();
+        }
         burst.since_peak += 1;
         let weight = (1_i64 << WEIGHT_BITS) >> (-doublings).max(0);
         for (sum, &score) in self.sums.iter_mut().zip(window.scores) {
@@ -180,7 +210,9 @@ impl<'a> Detector<'a> {
 
     fn end_burst(&mut self) -> Option<Event> {
         let Burst { start, weight, .. } = self.burst.take()?;
-        self.event(self.leader(weight)?, weight, start, start + self.span_samples)
+        let is_only_assessed = self.sums.is_empty() && self.novelty.is_some();
+        let class = if is_only_assessed { 0 } else { self.leader(weight)? };
+        self.event(class, weight, start, start + self.span_samples)
     }
 
     /// The first class with the largest sum, if it leads by enough.
@@ -201,6 +233,16 @@ impl<'a> Detector<'a> {
         if self.smoothing.background == Some(class) {
             return None;
         }
+        let (novelty, unknown) = (self.novelty.map(|it| it.0), self.is_unknown());
+        let confidence = if self.sums.is_empty() { 0.0 } else { self.confidence(class, weight) };
+        Some(Event { class, confidence, novelty, unknown, start, end })
+    }
+
+    fn is_unknown(&self) -> bool {
+        self.novelty.is_some_and(|(_, unknown)| unknown)
+    }
+
+    fn confidence(&mut self, class: usize, weight: i64) -> f32 {
         let (best, unit) = (self.sums[class], self.score_scale / weight as f32);
         // Each float takes the place of half of a sum that has been read already.
         for index in 0..self.sums.len() {
@@ -208,6 +250,6 @@ impl<'a> Detector<'a> {
             cast_slice_mut(self.sums)[index] = cast::<_, i32>(score);
         }
         let scores = &cast_slice(self.sums)[..self.sums.len()];
-        Some(Event { class, confidence: Prediction::from_scores(scores).confidence, start, end })
+        Prediction::from_scores(scores).confidence
     }
 }

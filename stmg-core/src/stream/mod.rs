@@ -133,7 +133,7 @@ impl<'a, M: Scorer> Stream<'a, M> {
             prediction: has_classes.then(|| Prediction::from_scores(self.floats)),
             novelty: found.map(|found| found.novelty),
             unknown: found.is_some_and(|found| found.unknown),
-            event: self.observe(self.windows.loudness()),
+            event: self.observe(self.windows.loudness(), found),
         }))
     }
 
@@ -146,10 +146,9 @@ impl<'a, M: Scorer> Stream<'a, M> {
     ) -> Result<Option<Event>, Error> {
         while self.fill(samples, scratch)? {
             let loudness = self.windows.loudness();
-            if self.detector.needs_scores(loudness) {
-                self.score(scratch)?;
-            }
-            if let Some(event) = self.observe(loudness) {
+            let is_needed = self.detector.needs_scores(loudness);
+            let found = if is_needed { self.score(scratch)? } else { None };
+            if let Some(event) = self.observe(loudness, found) {
                 return Ok(Some(event));
             }
         }
@@ -183,8 +182,8 @@ impl<'a, M: Scorer> Stream<'a, M> {
         self.model.score(image, scratch, (self.whole, self.floats))
     }
 
-    fn observe(&mut self, loudness: Option<Loudness>) -> Option<Event> {
+    fn observe(&mut self, loudness: Option<Loudness>, assessment: Novelty) -> Option<Event> {
         let start = self.windows.start();
-        self.detector.observe(Observation { start, loudness, scores: self.whole })
+        self.detector.observe(Observation { start, loudness, scores: self.whole, assessment })
     }
 }

@@ -97,7 +97,9 @@ impl Trainer {
             (_, Some(model)) => self.keeping_stages().and_then(|()| Recipe::recorded_in(model))?,
             (RecipeSource::Given(recipe), _) => self.overrides.apply(recipe)?,
             _ => {
-                let (recipe, input) = self.choose_for_novelty(&data, class)?;
+                let within = |budget| self.choose_for_novelty(&data, class, budget);
+                let paced = self.budget.in_real_time(&data.train);
+                let (recipe, input) = within(paced).or_else(|_| within(self.budget))?;
                 data = self.resized(data, (input.height, input.width))?;
                 recipe
             }
@@ -174,6 +176,7 @@ impl Trainer {
         &self,
         data: &TrainingData,
         class: Option<&str>,
+        budget: Budget,
     ) -> Result<(Recipe, Shape)> {
         let (train, mut tried) = (&data.train.without_labels(), Vec::new());
         for (step, [side, filters, cells]) in LADDER.into_iter().enumerate() {
@@ -191,13 +194,13 @@ impl Trainer {
             let model = recipe.adapted_to(input).architecture(input, 0)?;
             let head = ideal(&model);
             let head = NoveltyLayout { directions: head.directions.min(FEWEST_DIRECTIONS), ..head };
-            let has_room = self.budget.room(&model, train, class).holds(&head, &model) == [true; 2];
-            if self.budget.admits(&model, train) && (has_room || is_last) {
+            let has_room = budget.room(&model, train, class).holds(&head, &model) == [true; 2];
+            if budget.admits(&model, train) && (has_room || is_last) {
                 return Ok((recipe, input));
             }
             tried.push(model);
         }
-        Err(self.budget.refusal("the smallest model", &tried, train))
+        Err(budget.refusal("the smallest model", &tried, train))
     }
 }
 

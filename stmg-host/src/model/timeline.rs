@@ -22,8 +22,8 @@ pub enum Per {
     Usual,
     /// A whole recording, by the mean of its windows' scores.
     File,
-    /// A burst of sound, or the time for which one class holds. Without classes: the time for which
-    /// the windows are normal, or unknown.
+    /// A burst of sound, or the time for which one class holds and stays known or unknown. Without
+    /// classes: a burst, or the time for which the windows are normal, or unknown.
     Event,
     /// The window at each hop.
     Window,
@@ -73,11 +73,25 @@ impl Runner<'_> {
         let model = &model.at_hop(own.hop)?;
         let timeline = Timeline { runner: self, recordings: &windowed.recordings, files, per };
         data.forward_warnings(self.context());
+        if own.log_mel.is_none() && timeline.files.iter().all(Option::is_none) {
+            self.check_range(data)?;
+        }
         let scratch_bytes = model.footprint().scratch_bytes;
         match model.is_int8() {
             true => timeline.run(&model.int8()?, scratch_bytes, take),
             false => timeline.run(&model.float()?, scratch_bytes, take),
         }
+    }
+
+    /// A stream passes by the check that other samples get, and a log in other units needs it.
+    fn check_range(&self, data: &Dataset) -> Result<()> {
+        let mut watch = self.model().range_watch();
+        for range in self.chunks(data.len()) {
+            self.context().monitor.check()?;
+            watch.see(&data.read(range)?);
+        }
+        watch.warning(data).into_iter().for_each(|warning| self.context().warn(warning));
+        Ok(())
     }
 
     /// For each recording, its answer if it is to have just one.
@@ -122,9 +136,9 @@ impl<'d> Timeline<'_, 'd> {
         let (recordings, owner) = (self.recordings, self.runner.model());
         let signal = owner.signal().expect("the timeline checked it");
         let classes = self.runner.verdict_width().map(|_| owner.architecture().classes())?;
-        let has_head = owner.novelty_layout().is_some();
         let mut state = vec![0; Stream::<M>::state_bytes(&signal, classes)];
         let mut stream = Stream::new(model, &mut state).in_file(owner.path())?;
+        let reach = (stream.smoothing().hold as usize).max(signal.span.div_ceil(signal.hop) + 1);
         let scratch = &mut vec![0; scratch_bytes];
         let is_streamed = |stretch: &&Stretch| self.files[stretch.recording].is_none();
         let rows = recordings.stretches.iter().filter(is_streamed).map(Stretch::rows).sum();
@@ -146,24 +160,24 @@ impl<'d> Timeline<'_, 'd> {
                     let answer = Answer::new(sample, class, confidence, recent.take(rows));
                     give(rows.map(|row| stretch.start + row as f64), answer)
                 };
-                let has_events = classes > 0 && self.per != Per::Window;
-                let is_of_bursts = stream.smoothing().rise_db > 0 && has_events;
+                let is_of_bursts = stream.smoothing().rise_db > 0 && self.per != Per::Window;
                 let (mut recent, mut alarms) = (Recent::default(), Alarms::default());
-                let mut spells = Spells::new(classes, stream.smoothing().hold);
+                let mut spells = Spells::new(classes, reach);
                 for block in recordings.blocks(stretch) {
                     let block = block?;
                     let samples = &mut &block[..];
                     while !samples.is_empty() {
-                        let found = if is_of_bursts && !has_head {
-                            stream.next_event(samples, scratch)?.map(burst)
+                        let found = if is_of_bursts {
+                            stream.next_event(samples, scratch)?.map(|it| burst(it, &mut recent))
                         } else {
-                            let hop = stream.push(samples, scratch)?.inspect(|it| recent.add(it));
+                            let hop = stream.push(samples, scratch)?.inspect(|it| {
+                                recent.add([it.start, it.end], it.novelty);
+                            });
                             hop.and_then(|hop| match self.per {
                                 Per::Window => {
                                     window(&hop).or(Some(([hop.start, hop.end], 0, 0.0)))
                                 }
                                 _ if classes == 0 => alarms.add(&hop).map(|rows| (rows, 0, 0.0)),
-                                _ if is_of_bursts => hop.event.map(burst),
                                 _ => spells.add(&hop),
                             })
                         };
@@ -172,7 +186,8 @@ impl<'d> Timeline<'_, 'd> {
                     bar.iter()
                         .try_for_each(|bar| bar.advance(block.len() / recordings.channels))?;
                 }
-                let last = stream.finish().filter(|_| is_of_bursts).map(burst);
+                let last =
+                    stream.finish().filter(|_| is_of_bursts).map(|it| burst(it, &mut recent));
                 let rows = stretch.rows() as u64;
                 let last = last.or_else(|| spells.finish(rows));
                 let last = last.or_else(|| alarms.finish(rows).map(|rows| (rows, 0, 0.0)));
@@ -187,7 +202,8 @@ impl<'d> Timeline<'_, 'd> {
     }
 }
 
-fn burst(event: Event) -> Found {
+fn burst(event: Event, recent: &mut Recent) -> Found {
+    recent.add([event.start, event.end], event.novelty);
     ([event.start, event.end], event.class, event.confidence)
 }
 
@@ -195,14 +211,15 @@ fn window(hop: &Hop) -> Option<Found> {
     hop.prediction.map(|best| ([hop.start, hop.end], best.class, best.confidence))
 }
 
-/// The times for which a class holds: from one change of class to the next.
+/// The times for which a class holds: from one event to the next.
 struct Spells {
     start: u64,
     /// `None` until the first class has taken over.
     class: Option<usize>,
     /// The newest windows, which may yet turn out to begin the next spell.
     pending: VecDeque<Found>,
-    hold: usize,
+    /// The most windows that an event looks back over.
+    reach: usize,
     /// Of the other windows: each class's confidences, their count, and the last one's middle.
     sums: Vec<f64>,
     count: usize,
@@ -210,16 +227,17 @@ struct Spells {
 }
 
 impl Spells {
-    fn new(classes: usize, hold: u32) -> Self {
+    fn new(classes: usize, reach: usize) -> Self {
         let (pending, sums) = (VecDeque::new(), vec![0.0; classes]);
-        Self { start: 0, class: None, pending, hold: hold as usize, sums, count: 0, middle: 0 }
+        Self { start: 0, class: None, pending, reach, sums, count: 0, middle: 0 }
     }
 
     /// Gives the spell that this hop ends.
     fn add(&mut self, hop: &Hop) -> Option<Found> {
         self.pending.push_back(window(hop)?);
-        self.settle(self.hold);
+        self.settle(self.reach);
         let (event, before) = (hop.event?, self.class);
+        self.settle(self.pending.iter().filter(|([start, _], ..)| *start >= event.start).count());
         let first_middle = event.start + (hop.end - hop.start) / 2;
         let ended = before.and_then(|_| self.end(self.middle.midpoint(first_middle)));
         self.class = Some(event.class);

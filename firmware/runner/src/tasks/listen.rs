@@ -64,10 +64,12 @@ impl Listen {
         let outcome = job.run(board)?;
         let seconds = (signal.rate > 0.0).then(|| rows as f64 / f64::from(signal.rate));
         let names = events.iter().map(|event| model.class_names().nth(event.class));
+        let unknown = events.iter().map(|event| event.unknown);
         Ok(json!({
             "matches_host": outcome.output == expected,
             "seconds": seconds,
             "events": names.collect::<Vec<_>>(),
+            "unknown": unknown.collect::<Vec<_>>(),
             "instructions": outcome.instructions,
             "instructions_per_second": seconds.map(|all| (outcome.instructions as f64 / all) as u64),
             "ram_bytes": outcome.ram_bytes,

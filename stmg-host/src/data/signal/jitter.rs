@@ -13,6 +13,8 @@ use crate::data::Images;
 /// The most that a window moves, as a share of its span: off a burst's centre, and along a run.
 const BURST_SHIFT: f64 = 0.15;
 const EVEN_SHIFT: f64 = 0.25;
+/// In hops: half of one, and a little for a stream's own idea of a burst's centre.
+const STREAM_SHIFT: f64 = 0.75;
 /// A gesture that fills its recording may leave the window by this share.
 const GESTURE_SHIFT: f64 = 0.1;
 /// The most that a burst is faster or slower. A steady signal keeps its frequencies,
@@ -55,6 +57,19 @@ impl Windowed {
                 _ => disturb_sensor(&mut samples, self.recordings.channels, jitter, random),
             }
             Ok(samples)
+        })?;
+        Ok(Images { shape: self.cut.shape, pixels })
+    }
+
+    /// These windows as a stream would meet them: its hops seldom fall on a burst's very centre.
+    pub fn as_streamed(&self, indices: &[usize], seed: u64) -> Result<Images> {
+        let (span, hop) = (self.cut.signal.span_samples(), self.cut.signal.hop_samples());
+        let reach = (STREAM_SHIFT * hop.min(span / 2) as f64) as i64;
+        let pixels = self.through_front_end(indices, |index| {
+            let shift = stream(seed, &format!("window {index} hop")).random_range(-reach..=reach);
+            let place = &self.places[index];
+            let (stretch, run) = self.recordings.at(place);
+            self.recordings.read_padded(stretch, &run.rows, place.first + shift as isize, span)
         })?;
         Ok(Images { shape: self.cut.shape, pixels })
     }

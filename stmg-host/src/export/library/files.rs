@@ -142,6 +142,7 @@ fn describe(model: &Model, facts: &mut Facts) {
         ("STRETCH", input.resize == Resize::Stretch),
         ("CLASSES", architecture.classes() > 0),
         ("COLUMN_NAMES", !input.names.is_empty()),
+        ("EVENTS", false),
         ("STREAM", input.signal.is_some()),
         ("SPECTROGRAM", input.signal.is_some_and(|signal| signal.log_mel.is_some())),
         ("FLOAT_INPUT", input.signal.is_none() && !is_of_bytes),

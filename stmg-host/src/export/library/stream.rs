@@ -38,7 +38,7 @@ pub(super) fn describe(
         ("$HOP", signal.hop),
         ("$CONVERSION_BITS", CONVERSION_BITS as usize),
     ]);
-    describe_events(signal, smoothing, model.score_scale(), facts);
+    describe_events(model, signal, smoothing, facts);
     let (mut arrays, window) = (Arrays::default(), signal.shape().values());
     let front_end = if let Some(log_mel) = signal.log_mel {
         describe_spectrogram(&log_mel, signal.rate as u32, &mut arrays, facts);
@@ -75,10 +75,14 @@ fn describe_spectrogram(log_mel: &LogMel, rate: u32, arrays: &mut Arrays, facts:
     arrays.add_unsigned("bin_places", 4, (0..=last).map(place));
 }
 
-fn describe_events(signal: Signal, smoothing: Smoothing, score_scale: f32, facts: &mut Facts) {
-    facts.set_flags([("BURSTS", smoothing.rise_db > 0)]);
+fn describe_events(model: &Int8Model, signal: Signal, smoothing: Smoothing, facts: &mut Facts) {
+    let (classes, score_scale) = (model.architecture().classes(), model.score_scale());
+    let is_of_bursts = smoothing.rise_db > 0;
+    let has_events = classes > 0 || is_of_bursts && model.novelty_grid().is_some();
+    facts.set_flags([("BURSTS", is_of_bursts), ("EVENTS", has_events)]);
     facts.set_numbers([
         ("$HOLD", smoothing.hold as usize),
+        ("$DOUBTS", (smoothing.hold as usize).max(signal.span.div_ceil(signal.hop) + 1)),
         ("$HOPS_IN_SPAN", signal.span.div_ceil(signal.hop)),
         ("$MIDDLE_BASE", (signal.span / 2).max(2 * signal.hop).min(signal.span)),
     ]);

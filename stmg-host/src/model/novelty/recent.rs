@@ -9,18 +9,20 @@ use stmg_core::Hop;
 pub(in crate::model) struct Recent(VecDeque<([u64; 2], f32)>);
 
 impl Recent {
-    pub fn add(&mut self, hop: &Hop) {
-        self.0.extend(hop.novelty.map(|novelty| ([hop.start, hop.end], novelty)));
+    pub fn add(&mut self, rows: [u64; 2], novelty: Option<f32>) {
+        self.0.extend(novelty.map(|novelty| (rows, novelty)));
     }
 
-    /// The novelty of the window at just these rows, or else the mean of those centred in them.
+    /// The novelty of the window at just these rows, or else the median of those centred in them:
+    /// one window that straddles an edge can be far enough to make a mean unknown.
     pub fn take(&mut self, rows: [u64; 2]) -> Option<f32> {
         if let Some(at) = self.0.iter().position(|window| window.0 == rows) {
             return self.0.drain(..=at).next_back().map(|window| window.1);
         }
         let count = self.0.partition_point(|([start, end], _)| start.midpoint(*end) <= rows[1]);
-        let sum: f64 = self.0.drain(..count).map(|window| f64::from(window.1)).sum();
-        (count > 0).then(|| (sum / count as f64) as f32)
+        let mut own: Vec<_> = self.0.drain(..count).map(|window| window.1).collect();
+        own.sort_by(f32::total_cmp);
+        own.get(count.saturating_sub(1) / 2).copied()
     }
 }
 

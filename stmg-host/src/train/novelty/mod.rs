@@ -14,6 +14,7 @@ use crate::base::door::novelty::NoveltyLayout;
 use crate::base::error::Result;
 use crate::base::options::Context;
 use crate::base::random::{shuffled, stream};
+use crate::data::signal::Placing;
 use crate::data::{Dataset, Images};
 use crate::model::{Model, Novelty, NoveltyNotes};
 use fit::Features;
@@ -77,12 +78,15 @@ pub(crate) fn add_head(
     };
     let bar = context.monitor.bar("Learning what is normal", 3);
     let chosen = choose_samples(model, &layout, images.len(), options.seed);
-    let images = images.select(&chosen);
+    let mut images = images.select(&chosen);
     let of_chosen = |all: &[u32]| -> Vec<u32> { chosen.iter().map(|&at| all[at]).collect() };
     let [labels, groups] =
         [data.labels(), data.groups()].map(|it| it.map(|it| of_chosen(it.indices())));
     let scenes = scenes::find(&images, labels.as_deref(), groups.as_deref());
     let folds = scenes.folds(labels.as_deref(), FOLDS, &mut stream(options.seed, "novelty folds"));
+    if let Some(bursts) = data.windowed().filter(|it| it.cut.placing == Placing::Bursts) {
+        images = bursts.as_streamed(&chosen, options.seed)?;
+    }
     let mut features = read_features(model, &layout, &images, context)?;
     features.classes = labels.map(|labels| (labels, architecture.classes()));
     if architecture.classes() == 0 {

@@ -9,10 +9,14 @@
 
 static uint8_t scratch[NAME_SCRATCH_BYTES];
 
-#if WITH_STREAM && WITH_CLASSES
+#if WITH_EVENTS
 static void show(const NAME_event *event) {
     printf("%s from sample %lu to %lu\n",
+#if WITH_CLASSES
            event->is_unknown ? "unknown" : NAME_class_names[event->class_index],
+#else
+           event->is_unknown ? "unknown" : "normal",
+#endif
            (unsigned long)event->start, (unsigned long)event->end);
 }
 #elif WITH_NOVELTY && WITH_CLASSES
@@ -47,13 +51,13 @@ int main(void) {
 #if WITH_STREAM
     static NAME_stream stream;
     int16_t sample;
-#if WITH_CLASSES
+#if WITH_EVENTS
     NAME_event event;
 #endif
     NAME_stream_start(&stream);
     while (fread(&sample, sizeof sample, 1, stdin) == 1) {
         if (!NAME_stream_push(&stream, sample)) continue;
-#if WITH_CLASSES
+#if WITH_EVENTS
         if (NAME_stream_event(&stream, scratch, &event) == 1) show(&event);
     }
     if (NAME_stream_finish(&stream, &event) == 1) show(&event);

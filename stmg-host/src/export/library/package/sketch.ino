@@ -50,7 +50,7 @@ static void read_sensor() {
 #endif
 #endif
 
-#if !WITH_STREAM || !WITH_CLASSES
+#if !WITH_EVENTS
 static void show(const uint8_t *sample) {
 #if WITH_NOVELTY && WITH_CLASSES
   NAME_assessment found;
@@ -84,10 +84,14 @@ void loop() {
 #if WITH_STREAM
   for (int channel = 0; channel < NAME_SIGNAL_CHANNELS; channel++) {
     if (!NAME_stream_push(&stream, read_sensor(channel))) continue;
-#if WITH_CLASSES
+#if WITH_EVENTS
     NAME_event event;
     if (NAME_stream_event(&stream, scratch, &event) == 1) {
+#if WITH_CLASSES
       Serial.println(event.is_unknown ? "unknown" : NAME_class_names[event.class_index]);
+#else
+      Serial.println(event.is_unknown ? F("unknown") : F("normal"));
+#endif
     }
 #else
     show(stream.window);

@@ -34,17 +34,25 @@ typedef struct {
     int channel;
     struct NAME_conversion conversions[NAME_CHANNELS];
 #endif
-#if WITH_CLASSES
+#if WITH_EVENTS
     int is_due, is_unknown;
+#if WITH_CLASSES
     int64_t sums[NAME_CLASSES];
+#endif
 #if WITH_BURSTS
     int has_noise, is_in_burst;
     int32_t noise, peak, since_peak;
+#if WITH_CLASSES
     int64_t weight;
+#endif
     uint64_t peak_start;
 #else
     int settled, winner;
     uint32_t streak;
+#if WITH_NOVELTY
+    int was_unknown;
+    uint32_t doubt;
+#endif
 #endif
 #endif
 } NAME_stream;
@@ -70,18 +78,23 @@ int NAME_stream_push_byte(NAME_stream *stream, uint8_t byte);
 int NAME_stream_set_unit(NAME_stream *stream, int channel, float unit);
 #endif
 
-#if WITH_CLASSES
+#if WITH_EVENTS
 #if WITH_BURSTS
 /* A burst of sound. Its times count the samples of one channel. */
+#elif WITH_NOVELTY
+/* A class that has taken over, or has become unknown or known again. Its times count the samples
+ * of one channel. */
 #else
 /* A class that has taken over. Its times count the samples of one channel. */
 #endif
 typedef struct {
+#if WITH_CLASSES
     int class_index;
+#endif
 #if WITH_NOVELTY && WITH_BURSTS
-    int is_unknown; /* 1 if its loudest window is unlike those of training, whatever the class */
+    int is_unknown; /* 1 if its loudest window is unlike those of training */
 #elif WITH_NOVELTY
-    int is_unknown; /* 1 if its last window is unlike those of training, whatever the class */
+    int is_unknown; /* 1 if its last window is unlike those of training */
 #else
     int is_unknown; /* always 0, since this model has no novelty head */
 #endif

@@ -1,7 +1,9 @@
-#if WITH_CLASSES
+#if WITH_EVENTS
 /* Returns whether the window is unknown. */
 static int score_window(NAME_stream *stream, void *scratch) {
-#if WITH_NOVELTY
+#if !WITH_CLASSES
+    return NAME_assess(stream->window, scratch, NULL, NULL);
+#elif WITH_NOVELTY
     NAME_assessment found;
     const int is_unknown = NAME_assess(stream->window, scratch, &found, NULL);
     for (int index = 0; index < NAME_CLASSES; index++) stream->scores[index] = found.scores[index];
@@ -12,6 +14,7 @@ static int score_window(NAME_stream *stream, void *scratch) {
 #endif
 }
 
+#if WITH_CLASSES
 /* The first class with the largest sum, if it leads by enough, or else -1. */
 static int leader(const NAME_stream *stream, int64_t weight) {
     int best = 0;
@@ -32,6 +35,7 @@ static int give_event(const NAME_stream *stream, int index, uint64_t start, uint
     event->start = start, event->end = last_start + NAME_SPAN_SAMPLES;
     return 1;
 }
+#endif
 
 #if WITH_BURSTS
 /* The level of the mean power around the window's middle. `least` takes its quietest frame's. */
@@ -55,11 +59,17 @@ static int32_t loudness(const NAME_stream *stream, int32_t *least) {
 static int end_burst(NAME_stream *stream, NAME_event *event) {
     if (!stream->is_in_burst) return 0;
     stream->is_in_burst = 0;
+#if WITH_CLASSES
     const int index = leader(stream, stream->weight);
     return give_event(stream, index, stream->peak_start, stream->peak_start, event);
+#else
+    if (!event) return 0;
+    event->is_unknown = stream->is_unknown;
+    event->start = stream->peak_start, event->end = stream->peak_start + NAME_SPAN_SAMPLES;
+    return 1;
+#endif
 }
 
-/* A burst's scores are summed, each weighed by its window's power. */
 static int follow(NAME_stream *stream, void *scratch, uint64_t start, NAME_event *event) {
     int32_t least;
     const int32_t level = loudness(stream, &least);
@@ -72,23 +82,31 @@ static int follow(NAME_stream *stream, void *scratch, uint64_t start, NAME_event
             stream->noise = level < climbed ? level : climbed, stream->has_noise = 1;
             return 0;
         }
+#if WITH_CLASSES
         for (int index = 0; index < NAME_CLASSES; index++) stream->sums[index] = 0;
-        stream->is_in_burst = 1, stream->weight = 0;
+        stream->weight = 0;
+#endif
+        stream->is_in_burst = 1;
         stream->peak = level, stream->peak_start = start, stream->since_peak = 0;
     }
     const int is_unknown = score_window(stream, scratch);
+#if WITH_CLASSES
+    /* A burst's scores are summed, each weighed by its window's power. */
     const int doublings = (int)((level >> 8) - (stream->peak >> 8));
     if (level > stream->peak) {
         for (int index = 0; index < NAME_CLASSES; index++) stream->sums[index] >>= doublings;
         stream->weight >>= doublings;
-        stream->peak = level, stream->peak_start = start, stream->since_peak = 0;
     }
-    if (stream->peak_start == start) stream->is_unknown = is_unknown;
     const int64_t weight = 256 >> clamp(-doublings, 0, 9);
     for (int index = 0; index < NAME_CLASSES; index++) {
         stream->sums[index] += weight * stream->scores[index];
     }
     stream->weight += weight;
+#endif
+    if (level > stream->peak) {
+        stream->peak = level, stream->peak_start = start, stream->since_peak = 0;
+    }
+    if (stream->peak_start == start) stream->is_unknown = is_unknown;
     /* A sound that goes on becomes the floor. */
     if (++stream->since_peak <= $HOPS_IN_SPAN && level > stream->peak - $RISE) return 0;
     stream->noise = level, stream->has_noise = 1;
@@ -101,11 +119,21 @@ static int follow(NAME_stream *stream, void *scratch, uint64_t start, NAME_event
     for (int index = 0; index < NAME_CLASSES; index++) stream->sums[index] = stream->scores[index];
     const int winner = leader(stream, 1);
     if (winner != stream->winner) stream->winner = winner, stream->streak = 0;
-    if (winner < 0 || stream->streak == $HOLD || ++stream->streak != $HOLD) return 0;
-    if (winner == stream->settled) return 0;
+    const int takes_over = winner >= 0 && stream->streak != $HOLD && ++stream->streak == $HOLD &&
+                           winner != stream->settled;
+#if WITH_NOVELTY
+    /* Turning unknown or known is a change too, once it outlasts the windows on an edge. */
+    if (stream->is_unknown == stream->was_unknown) stream->doubt = 0;
+    else if (stream->doubt != $DOUBTS) stream->doubt++;
+    if (!takes_over && (winner < 0 || stream->doubt != $DOUBTS)) return 0;
+    stream->was_unknown = stream->is_unknown, stream->doubt = 0;
+    const uint64_t earlier = takes_over ? $HOLD - 1 : $DOUBTS - 1;
+#else
+    if (!takes_over) return 0;
+    const uint64_t earlier = $HOLD - 1;
+#endif
     stream->settled = winner;
-    return give_event(stream, winner, start - (uint64_t)($HOLD - 1) * NAME_HOP_SAMPLES, start,
-                      event);
+    return give_event(stream, winner, start - earlier * NAME_HOP_SAMPLES, start, event);
 }
 #endif
 

@@ -8,11 +8,14 @@ static void forget(NAME_stream *stream) {
 #else
     stream->channel = 0;
 #endif
-#if WITH_CLASSES && WITH_BURSTS
+#if WITH_EVENTS && WITH_BURSTS
     stream->is_due = stream->has_noise = stream->is_in_burst = 0;
-#elif WITH_CLASSES
+#elif WITH_EVENTS
     stream->is_due = 0, stream->streak = 0;
     stream->settled = stream->winner = -1;
+#if WITH_NOVELTY
+    stream->was_unknown = 0, stream->doubt = 0;
+#endif
 #endif
 }
 
@@ -33,7 +36,7 @@ void NAME_stream_start(NAME_stream *stream) {
 #endif
 }
 
-#if WITH_CLASSES
+#if WITH_EVENTS
 int NAME_stream_finish(NAME_stream *stream, NAME_event *event) {
 #if WITH_BURSTS
     const int has_event = end_burst(stream, event);

@@ -23,7 +23,7 @@ INLINE void *next_place(struct NAME_sliding *own, void *buffer, uint32_t size, u
 
 static int complete_window(NAME_stream *stream) {
     stream->windows++;
-#if WITH_CLASSES
+#if WITH_EVENTS
     stream->is_due = 1;
 #endif
     return 1;
