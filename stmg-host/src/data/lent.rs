@@ -1,5 +1,6 @@
 //! Data that is opened for another program, or for a use other than training and testing.
 
+use std::collections::HashSet;
 use std::io::{Read, Seek};
 use std::path::Path;
 
@@ -33,7 +34,18 @@ pub fn open_npy(
         let cause = format!("has {} names for samples of {}", columns.len(), dataset.shape());
         return Err(Error::file(path, cause));
     }
-    dataset.columns = columns;
+    let doubtful: Vec<_> = columns.iter().filter(|name| formats::is_id_or_time(name)).collect();
+    if !doubtful.is_empty() && options.fit.is_none() {
+        dataset.warn(format_args!(
+            "{name} has a time or an id among its features, which says nothing of new rows: {}. Drop \
+             such columns first",
+            super::some_of(doubtful)
+        ));
+    }
+    // As a table's header is read, so that a model finds its columns in either.
+    let folded: Vec<_> = columns.iter().map(|name| name.trim().to_lowercase()).collect();
+    let is_distinct = HashSet::<_>::from_iter(&folded).len() == folded.len();
+    dataset.columns = if is_distinct { folded } else { columns };
     if let Some(labels) = labels {
         labels.near_twins().into_iter().for_each(|warning| dataset.warn(warning));
         dataset = dataset.labelled(labels, path)?;

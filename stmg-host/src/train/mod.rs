@@ -123,7 +123,8 @@ pub(crate) fn train_in_job(
             let unlabelled = options.unlabelled.as_ref().map(read_sample).transpose()?;
             let parts = [&images].into_iter().chain(unlabelled.iter().flatten());
             let (step, far) = input::fit(&images, data);
-            far.warning(data, &step).into_iter().for_each(|warning| context.warn(warning));
+            let warnings = [far.warning(data, &step), input::order::warning(&images, &step)];
+            warnings.into_iter().flatten().for_each(|warning| context.warn(warning));
             let learned = learn_stages(&Pictures::new(parts).through(step), recipe, options)?;
             for (data, parts) in options.unlabelled.iter().zip(&unlabelled) {
                 let model = learned.0.to_model(&Notes::default())?;

@@ -81,9 +81,10 @@ def source(
             given[option] = data[column]
             names.remove(column)
     if names and columns:
-        if missing := [column for column in columns if column not in names]:
+        own = {folded(it): it for it in names}
+        if missing := [column for column in columns if folded(column) not in own]:
             raise ValueError(f"{name}: lacks the model's columns {', '.join(missing)}")
-        names = list(columns)
+        names = [column if column in names else own[folded(column)] for column in columns]
     if names != column_names(data):
         data = data[names]
     header, values = as_npy(numbers(data, name))
@@ -101,6 +102,11 @@ def beside(data: Any, options: dict[str, Any], columns: Sequence[str], name: str
     column = options.get("label_column")
     own = {"label_column": column} if column in column_names(data) else {}
     return source(data, own, labels, columns=columns, name=name)
+
+
+def folded(name: str) -> str:
+    """A column's name as a model keeps it."""
+    return name.strip().lower()
 
 
 def column_names(data: object) -> list[str]:

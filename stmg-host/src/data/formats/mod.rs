@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use folders::names::is_normal_name;
 pub(super) use npy::samples as npy_samples;
-pub(super) use table::Keyed;
+pub(super) use table::{Keyed, is_id_or_time};
 
 use super::facts::some_of;
 use super::{Dataset, Labels, OpenOptions};

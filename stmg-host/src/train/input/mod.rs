@@ -6,6 +6,7 @@
 mod baseline;
 mod channel;
 mod far;
+pub(crate) mod order;
 
 use rayon::prelude::*;
 use stmg_core::{ChannelScale, Shape};

@@ -4,15 +4,16 @@ use std::collections::{HashMap, HashSet};
 
 use glob::Pattern;
 
-use super::clocks::is_time;
+use super::clocks::{is_time, is_time_name};
 use super::numbers::is_number;
 use super::sheet::Sheet;
 use crate::base::error::{Error, InFile, Result};
 use crate::data::OpenOptions;
 
 const LABEL_NAMES: [&str; 5] = ["label", "labels", "class", "target", "category"];
-const KEY_NAMES: [&str; 10] =
-    ["#", "id", "idx", "index", "row", "unnamed: 0", "file", "filename", "file_name", "path"];
+const KEY_NAMES: [&str; 12] = [
+    "#", "id", "uid", "uuid", "idx", "index", "row", "unnamed: 0", "file", "filename", "file_name", "path",
+];
 const REMARK_NAMES: [&str; 6] = ["comment", "comments", "note", "notes", "remark", "remarks"];
 /// A nameless first column that counts up for this many rows may be an index.
 const COUNTING_ROWS: usize = 5;
@@ -25,6 +26,8 @@ pub(in crate::data::formats) enum Role {
     Group,
     /// A time or a date.
     Time,
+    /// Its values show that it counts the rows or their time.
+    Counter,
     /// It names the rows.
     Key,
     /// Left out: it remarks on the rows, is excluded, or is unknown to the model.
@@ -35,6 +38,15 @@ pub(in crate::data::formats) enum Role {
 
 pub(in crate::data::formats) fn is_label_name(name: &str) -> bool {
     LABEL_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known))
+}
+
+fn is_key_name(name: &str) -> bool {
+    KEY_NAMES.contains(&name) || name.ends_with("_id") || name.ends_with(" id")
+}
+
+/// Whether a column would be left out of a table for its name alone.
+pub(in crate::data) fn is_id_or_time(name: &str) -> bool {
+    is_key_name(&name.to_lowercase()) || is_time_name(name)
 }
 
 /// Every column's role, but for the labels'. A column that a model knows is a value in any case.
@@ -53,9 +65,7 @@ pub(in crate::data::formats) fn kinds(sheet: &Sheet, options: &OpenOptions) -> V
         name if known.contains(name) => Role::Value,
         name if group.as_deref() == Some(name) => Role::Group,
         name if !name.is_empty() && excluded.iter().any(|glob| glob.matches(name)) => Role::Ignored,
-        name if KEY_NAMES.contains(&name) || name.ends_with("_id") || name.ends_with(" id") => {
-            Role::Key
-        }
+        name if is_key_name(name) => Role::Key,
         name if REMARK_NAMES.contains(&name) => Role::Ignored,
         name if is_time(name, sheet.cells(column)) => Role::Time,
         _ => Role::Value,

@@ -6,10 +6,15 @@ use std::path::{Path, PathBuf};
 use csv::StringRecord;
 
 use super::columns::{self, Role, is_label_name};
+use super::counters::is_distinct;
+use super::numbers::is_number;
 use super::{Sheet, is_text, label};
 use crate::base::error::{Error, Result};
 use crate::data::OpenOptions;
 use crate::data::labels::composed;
+
+/// With fewer rows, labels may all differ too.
+const FEWEST_DISTINCT: usize = 5;
 
 pub(in crate::data) struct Keyed<'a> {
     sheet: Sheet<'a>,
@@ -65,10 +70,24 @@ impl<'a> Keyed<'a> {
         (0..self.roles.len()).any(|column| self.sheet.name(column) == "confidence")
     }
 
-    /// Of two columns, the name of the first.
-    pub(super) fn key_name(&self) -> Option<&str> {
-        let name = self.sheet.name(0);
-        (self.roles.len() == 2 && !name.is_empty() && !is_label_name(name)).then_some(name)
+    /// Whether a column may name the rows: by its name, as the first of two, or by its cells. Those
+    /// with fractions are readings, in a file of labels that repeats the data.
+    fn may_be_key(&self, at: usize, asked: Option<&str>) -> bool {
+        let (name, cells) = (self.sheet.name(at), self.sheet.cells(at));
+        let is_reading = self.roles[at] == Role::Value
+            && cells.clone().any(|cell| is_number(cell) && cell.contains(['.', ',']));
+        let is_labels = is_label_name(name) || asked.is_some_and(|it| it.to_lowercase() == name);
+        let is_first = at == 0 && self.roles.len() == 2;
+        let is_telling = self.sheet.sample.len() >= FEWEST_DISTINCT && !is_reading;
+        self.roles[at] == Role::Key || !is_labels && (is_first || is_telling && is_distinct(cells))
+    }
+
+    /// The names of such columns, those that are called an id first.
+    pub(super) fn key_names(&self, asked: Option<&str>) -> impl Iterator<Item = &str> {
+        let mut keys: Vec<_> =
+            (0..self.roles.len()).filter(|&at| self.may_be_key(at, asked)).collect();
+        keys.sort_by_key(|&at| self.roles[at] != Role::Key);
+        keys.into_iter().map(|at| self.sheet.name(at)).filter(|name| !name.is_empty())
     }
 
     fn value_column(&self, key: usize, asked: Option<&str>) -> Result<usize> {
@@ -98,9 +117,8 @@ impl<'a> Keyed<'a> {
         asked: Option<&str>,
     ) -> Result<Option<Vec<String>>> {
         let rows = &self.rows[usize::from(self.sheet.header.is_some())..];
-        let is_key = |&at: &usize| self.roles[at] == Role::Key || at == 0 && self.roles.len() == 2;
         let mut pairs = Vec::new();
-        for column in (0..self.roles.len()).filter(is_key) {
+        for column in (0..self.roles.len()).filter(|&at| self.may_be_key(at, asked)) {
             pairs.extend(keys.iter().map(|keys| (keys, column, self.sheet.name(column))));
         }
         pairs.sort_by_key(|(keys, _, name)| (keys.name != *name, name.is_empty()));
@@ -129,9 +147,11 @@ impl<'a> Keyed<'a> {
             let found = |key: &String| {
                 table.get(key).filter(|cell| !cell.is_empty()).map(|cell| label(cell))
             };
+            let known = ours.iter().filter(|key| table.contains_key(key)).count();
+            let is_same_id = keys.name == name || 2 * known > ours.len();
             match ours.iter().find(|key| found(key).is_none()) {
                 None => return Ok(Some(ours.iter().filter_map(found).collect())),
-                Some(key) if keys.name == name && !is_counted => {
+                Some(key) if is_same_id && !is_counted => {
                     return Err(Error::file(
                         self.sheet.path,
                         format!("has nothing for the id {key:?}"),

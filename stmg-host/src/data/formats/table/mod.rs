@@ -2,6 +2,7 @@
 
 mod clocks;
 pub(super) mod columns;
+mod counters;
 mod keyed;
 mod labels;
 pub(super) mod numbers;
@@ -18,6 +19,7 @@ use super::{Candidate, Parts, lower_name, pairs};
 use crate::base::error::{Error, InFile, Result};
 use crate::data::array::{Array, Kind, Layout, Number, Order};
 use crate::data::{Dataset, Labels, OpenOptions, some_of};
+pub(in crate::data) use columns::is_id_or_time;
 use columns::{Role, describe};
 pub(in crate::data) use keyed::Keyed;
 use keyed::Keys;
@@ -58,10 +60,13 @@ fn open(path: &Path, options: &OpenOptions) -> Result<Dataset> {
     let keyed_groups = group_file.map(Keyed::open).transpose()?.flatten();
 
     let mut roles = columns::kinds(&sheet, options);
-    for name in keyed_labels.iter().chain(&keyed_groups).filter_map(Keyed::key_name) {
-        let shared =
-            (0..roles.len()).find(|&at| sheet.name(at) == name && roles[at] == Role::Value);
-        shared.into_iter().for_each(|at| roles[at] = Role::Key);
+    counters::mark(&sheet, &mut roles, &options.columns)?;
+    for keyed in keyed_labels.iter().chain(&keyed_groups) {
+        let is_open = |at: &usize| !matches!(roles[*at], Role::Group | Role::Blank);
+        let place = |name| (0..roles.len()).filter(is_open).find(|&at| sheet.name(at) == name);
+        if let Some(shared) = keyed.key_names(asked).find_map(place) {
+            roles[shared] = Role::Key;
+        }
     }
     if let Some(column) = columns::label(&sheet, &roles, asked.filter(|_| labels_file.is_none()))? {
         roles[column] = Role::Label;
@@ -74,8 +79,10 @@ fn open(path: &Path, options: &OpenOptions) -> Result<Dataset> {
     }
 
     let is_joined = keyed_labels.is_some() || keyed_groups.is_some();
-    let is_kept =
-        |role| matches!(role, Role::Label | Role::Group) || role == Role::Key && is_joined;
+    let is_kept = |role| match role {
+        Role::Key | Role::Counter => is_joined,
+        _ => matches!(role, Role::Label | Role::Group),
+    };
     let mut texts = Vec::from_iter(
         (0..roles.len()).filter(|&at| is_kept(roles[at])).map(|at| (at, Vec::new())),
     );
@@ -103,11 +110,12 @@ fn open(path: &Path, options: &OpenOptions) -> Result<Dataset> {
 
 /// A model with no names for its columns may have been trained on a time too.
 fn keep_times_that_the_model_needs(roles: &mut [Role], options: &OpenOptions) {
-    let with_times = roles.iter().filter(|role| matches!(role, Role::Value | Role::Time)).count();
-    if options.columns.is_empty()
-        && options.fit.is_some_and(|(shape, _)| shape.values() == with_times)
-    {
-        roles.iter_mut().filter(|role| **role == Role::Time).for_each(|role| *role = Role::Value);
+    for kept in [&[Role::Counter][..], &[Role::Counter, Role::Time]] {
+        let count = roles.iter().filter(|&role| *role == Role::Value || kept.contains(role)).count();
+        if options.columns.is_empty() && options.fit.is_some_and(|fit| fit.0.values() == count) {
+            roles.iter_mut().filter(|role| kept.contains(role)).for_each(|it| *it = Role::Value);
+            return;
+        }
     }
 }
 
@@ -144,13 +152,23 @@ fn read(
     let layout = Layout::of(&dimensions, number, 0, Order::Records { prefix: 0 });
     let file = floats.into_inner().in_file(std::env::temp_dir())?;
     let mut dataset = Dataset::new(path, Array::new(path, file, layout.in_file(path)?)?);
+    let is_named = names.iter().any(|name| !numbers::is_number(name));
+    if !options.columns.is_empty() && is_named && names != options.columns {
+        dataset.warn(format_args!(
+            "{} has none of the columns that the model knows ({}), so its own are taken for them in \
+             their order ({}). Give them the same names to be sure",
+            path.display(),
+            some_of(&options.columns),
+            some_of(&names),
+        ));
+    }
     match side {
         Some(side) => {
             dataset.remark(format_args!("The columns are pixels of {side} × {side} pictures"))
         }
         None => dataset.columns = names,
     }
-    let left_out = (0..roles.len()).filter(|&at| matches!(roles[at], Role::Time | Role::Key));
+    let left_out = (0..roles.len()).filter(|&at| matches!(roles[at], Role::Time | Role::Counter | Role::Key));
     if left_out.clone().next().is_some() && options.fit.is_none() {
         let left_out = some_of(left_out.map(|at| describe(sheet, at)));
         dataset.remark(format_args!("A time or an id, and so no feature: {left_out}"));

@@ -18,6 +18,8 @@ const SAMPLE_ROWS: usize = 100;
 const SAMPLE_CELLS: usize = 1 << 18;
 /// From this many columns on, a first row of 0, 1, 2… is taken for their names.
 const SURELY_NUMBERED: usize = 32;
+/// Fewer numbers in a row could rise evenly by chance.
+const FEWEST_STEPS: usize = 11;
 
 pub(in crate::data::formats) struct Sheet<'a> {
     pub path: &'a Path,
@@ -40,6 +42,18 @@ fn usual_width(rows: &[StringRecord]) -> usize {
     let widths: Vec<_> = rows.iter().map(filled).collect();
     let votes = |width: &usize| (widths.iter().filter(|&other| other == width).count(), *width);
     widths.iter().copied().max_by_key(votes).unwrap_or(0)
+}
+
+/// Whether a first row is the wavelengths of spectra, or the like: its numbers go one way in like
+/// steps, and those of the rows below do not.
+fn is_axis(first: &StringRecord, rest: &[StringRecord]) -> bool {
+    let is_even = |row: &StringRecord| {
+        let numbers = row.iter().filter_map(|cell| cell.replace(',', ".").parse::<f64>().ok());
+        let steps = Vec::from_iter(numbers.clone().zip(numbers.skip(1)).map(|(a, b)| b - a));
+        let mean = steps.iter().sum::<f64>() / steps.len() as f64;
+        steps.len() >= FEWEST_STEPS && steps.iter().all(|step| (0.5..2.0).contains(&(step / mean)))
+    };
+    is_even(first) && rest.len() > 1 && !rest.iter().any(is_even)
 }
 
 impl<'a> Sheet<'a> {
@@ -111,7 +125,7 @@ impl<'a> Sheet<'a> {
                 || !is_number(name)
                     && label_column.is_some_and(|asked| asked.to_lowercase() == *name)
         };
-        if !numbers.is_empty() && !names.iter().any(is_label) {
+        if !numbers.is_empty() && !names.iter().any(is_label) && !is_axis(first, rest) {
             // pandas numbers the columns that have no name.
             let is_numbered = numbers.iter().zip(0..).all(|(name, at)| **name == at.to_string());
             let has_index = names[0].is_empty() && rest.iter().all(|row| !row[0].is_empty());

@@ -65,6 +65,7 @@ fn a_models_columns_are_found_by_name() {
     for text in ["b,more,a\n-2,,1.5\n4,9,1234.25", "p,q\n1.5,-2\n1234.25,4", "1.5,-2\n1234.25,4"] {
         assert_eq!(pixels(&open(text).unwrap()), values(), "{text}");
     }
+    assert!(open("p,q\n1,2\n").unwrap().warnings()[0].contains("none of the columns"));
     assert_fails(open("b,c\n1,2\n"), &["no column \"a\""]);
 }
 
@@ -87,4 +88,52 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
         assert_fails(table(text), words);
     }
     assert_fails(table(b"a,label\n1,caf\xe9\n"), &["UTF-8"]);
+}
+
+/// A table of 24 rows with a reading `v` and labels that take turns, after the cells given.
+fn rows(header: &str, first: impl Fn(usize) -> String) -> String {
+    let row = |at: usize| format!("{},{}.5,{}\n", first(at), at * at % 7, ["a", "b"][at % 2]);
+    format!("{header},v,kind\n{}", String::from_iter((0..24).map(row)))
+}
+
+#[test]
+fn what_counts_or_names_the_rows_is_no_feature_under_any_heading() {
+    for text in [
+        rows("frame", |at| (900 + 3 * at).to_string()),
+        rows("minutes", |at| format!("{:.2}", 9.0 - at as f32 / 3.0)),
+        rows("PassengerId", |at| (at * 7 % 24).to_string()),
+        rows("serial", |at| format!("SN{at}")),
+        rows("year,month", |at| format!("2024,{}", 1 + at / 12)),
+    ] {
+        let dataset = table(&text).unwrap();
+        assert_eq!((dataset.columns(), names(&dataset)[1]), (&["v".into()][..], "b"), "{text}");
+    }
+    assert_eq!(table(rows("count", |at| (at * at * 37 % 1009).to_string())).unwrap().shape().channels, 2);
+}
+
+#[test]
+fn labels_are_joined_by_any_column_that_names_the_rows() {
+    let folder = Folder::new();
+    let id = |at: usize| at * at + 100;
+    let open = |own: &str, header: &str, row: &dyn Fn(usize) -> String| {
+        let data = String::from_iter((0..24).map(|at| format!("{},{}.5\n", id(at), at % 5)));
+        let labels = String::from_iter((0..24).rev().map(|at| row(at) + "\n"));
+        let labels = Some(folder.write("l.csv", format!("{header}\n{labels}")));
+        let data = folder.write("d.csv", format!("{own},v\n{data}"));
+        open_test(&data, &OpenOptions { labels, ..Default::default() })
+    };
+    let row = |at: usize| format!("{},{},ann", at % 2, id(at));
+    for (own, theirs) in [("Part No", "part no"), ("id", "sample"), ("timestamp", "timestamp")] {
+        let dataset = open(own, &format!("label,{theirs},by"), &row).unwrap();
+        assert_eq!((&names(&dataset)[..2], dataset.shape().channels), (&["0", "1"][..], 1));
+    }
+    assert_fails(open("id", "label,sample,by", &|at| row(at + 1)), &["nothing for the id \"100\""]);
+}
+
+#[test]
+fn wavelengths_are_a_header() {
+    let cells = |cell: fn(usize) -> usize| String::from_iter((0..16).map(|at| format!("{},", cell(at))));
+    let [axis, row] = [cells(|at| 400 + 5 * at), cells(|at| at * at % 7)];
+    let dataset = table(format!("{axis}variety\n{row}a\n{row}b\n")).unwrap();
+    assert_eq!(names(&dataset), ["a", "b"]);
 }
