@@ -3,6 +3,7 @@
 //! A scene is one of the user's groups, or samples of one class that look alike: copies, bursts,
 //! other exposures, re-saved files, overlapping windows and repeated rows.
 
+mod bursts;
 mod clusters;
 mod exact;
 mod folds;
@@ -23,6 +24,9 @@ use sketch::Sketcher;
 
 /// A class that is all one scene is cut into about this many, so that it can be validated at all.
 const PIECES: usize = 5;
+
+/// Bursts count where at least one sample in so many is in one. Fewer turn up by chance.
+const SELDOM: usize = 5;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Scenes {
@@ -63,6 +67,19 @@ impl Scenes {
             }
             if was_cut && groups.is_none() {
                 cut_classes.push(class);
+            }
+        }
+        // Groups keep a burst together already.
+        if groups.is_none() {
+            let find = |class: &Vec<usize>| bursts::links(&sketcher, class, false);
+            let found: Vec<_> = classes.par_iter().map(find).collect();
+            let each = || classes.iter().zip(&found);
+            let linked =
+                each().flat_map(|(class, links)| links.iter().flatten().map(|&at| class[at]));
+            if SELDOM * linked.collect::<HashSet<_>>().len() >= count {
+                for (class, links) in each() {
+                    links.iter().for_each(|&[a, b]| all.join(class[a], class[b], class.len() / 3));
+                }
             }
         }
         Self { cut_classes, ..Self::numbered((0..count).map(|sample| all.root(sample))) }
@@ -137,6 +154,9 @@ pub(crate) fn repeated(
         if !only_exact {
             let (mut near, _) = look_alikes(&sketcher, class, true);
             (0..class.len()).for_each(|at| clusters.join(at, near.root(at), usize::MAX));
+            for [a, b] in bursts::links(&sketcher, class, true) {
+                clusters.join(a, b, usize::MAX);
+            }
         }
         let earlier = class.partition_point(|&sample| sample < first);
         let known: HashSet<_> = (0..earlier).map(|at| clusters.root(at)).collect();

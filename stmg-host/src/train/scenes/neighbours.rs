@@ -23,7 +23,7 @@ pub(super) fn within(rows: &Matrix, reach: f32) -> Vec<Link> {
     let all: Vec<_> = (0..rows.rows()).filter(|&at| rows[at].iter().any(|&x| x != 0.0)).collect();
     let (random, mut leaves) = (&mut stream(0, "neighbours"), Vec::new());
     for _ in 0..if all.len() <= LEAF { 1 } else { TREES } {
-        cut(rows, all.clone(), random, &mut leaves);
+        cut(rows, all.clone(), (LEAF, random), &mut leaves);
     }
     let mut links: Vec<_> =
         leaves.par_iter().flat_map_iter(|leaf| in_leaf(rows, leaf, reach)).collect();
@@ -31,9 +31,21 @@ pub(super) fn within(rows: &Matrix, reach: f32) -> Vec<Link> {
     links
 }
 
+/// All the rows, in blocks of up to `most` that lie near each other.
+pub(super) fn blocks(rows: &Matrix, most: usize) -> Vec<Vec<usize>> {
+    let mut leaves = Vec::new();
+    cut(rows, (0..rows.rows()).collect(), (most, &mut stream(0, "blocks")), &mut leaves);
+    leaves
+}
+
 /// Halves `members` across the line between two of them, until they fit in leaves.
-fn cut(rows: &Matrix, members: Vec<usize>, random: &mut Random, leaves: &mut Vec<Vec<usize>>) {
-    if members.len() <= LEAF {
+fn cut(
+    rows: &Matrix,
+    members: Vec<usize>,
+    (most, random): (usize, &mut Random),
+    leaves: &mut Vec<Vec<usize>>,
+) {
+    if members.len() <= most {
         return leaves.push(members);
     }
     let [from, to] = [(); 2].map(|()| &rows[members[random.random_range(0..members.len())]]);
@@ -41,7 +53,7 @@ fn cut(rows: &Matrix, members: Vec<usize>, random: &mut Random, leaves: &mut Vec
     let mut placed: Vec<_> = members.par_iter().map(|&at| (dot(&rows[at], &line), at)).collect();
     placed.sort_by(|a, b| a.0.total_cmp(&b.0));
     for half in placed.chunks(placed.len().div_ceil(2)) {
-        cut(rows, half.iter().map(|&(_, at)| at).collect(), random, leaves);
+        cut(rows, half.iter().map(|&(_, at)| at).collect(), (most, random), leaves);
     }
 }
 

@@ -72,8 +72,52 @@ impl<'a> Sketcher<'a> {
         })
     }
 
-    /// Rows standardised within their class, with a mean square length of 1.
+    pub fn sides(&self) -> [usize; 2] {
+        sides(self.pictures.shape())
+    }
+
+    pub fn length(&self) -> usize {
+        LENGTH.min(self.places.len())
+    }
+
+    /// Whole thumbnails of length 1, without their lighting or the noise of single pixels.
+    pub fn textures(&self, samples: &[usize]) -> Matrix {
+        let [height, width] = self.sides();
+        let texture = |&sample: &usize| {
+            let detail = detail(&self.pictures.values(sample), self.pictures.shape());
+            unit(blur_and_turn(blur_and_turn(detail, width, 1), height, 1))
+        };
+        let rows: Vec<_> = samples.par_iter().map(texture).collect();
+        Matrix::of_rows(height * width, rows.iter().map(Vec::as_slice).collect())
+    }
+
+    /// Thumbnails so coarse that a shift changes them little.
+    pub fn glances(&self, samples: &[usize]) -> Matrix {
+        let glance = |&sample: &usize| {
+            let cells = thumbnail(&self.pictures.values(sample), self.pictures.shape(), [4, 4]);
+            let mean = cells.iter().sum::<f32>() / cells.len() as f32;
+            unit(cells.iter().map(|cell| cell - mean).collect())
+        };
+        let rows: Vec<_> = samples.par_iter().map(glance).collect();
+        Matrix::of_rows(16, rows.iter().map(Vec::as_slice).collect())
+    }
+
+    /// The standardised rows of a table that has too few columns for [`of`](Self::of).
+    pub fn short_rows(&self, class: &[usize]) -> Option<Matrix> {
+        let (rows, varying) = (class.len() > 1).then(|| self.standardised(class))?;
+        (2..FEWEST_COLUMNS).contains(&varying).then_some(rows)
+    }
+
     fn rows(&self, class: &[usize]) -> Option<(Matrix, f32)> {
+        let (rows, varying) = self.standardised(class);
+        // Of normal rows, about one in twenty would have a neighbour this close.
+        let chance = (0.05 / class.len() as f32).powf(2.0 / varying as f32) / std::f32::consts::E;
+        (varying >= FEWEST_COLUMNS).then_some((rows, chance.min(0.05)))
+    }
+
+    /// Rows standardised within their class, with a mean square length of 1, and how many of their
+    /// columns vary.
+    fn standardised(&self, class: &[usize]) -> (Matrix, usize) {
         let spread = class.iter().step_by(class.len().div_ceil(STATISTICS_SAMPLES));
         let sample: Vec<_> = spread.map(|&at| self.pictures.values(at)).collect();
         let column = |at: usize| {
@@ -84,29 +128,24 @@ impl<'a> Sketcher<'a> {
         };
         let columns: Vec<_> = (0..self.places.len()).map(column).collect();
         let varying = columns.iter().filter(|(_, gain)| *gain > 0.0).count();
-        if varying < FEWEST_COLUMNS {
-            return None;
-        }
-        let unit = (varying as f32).sqrt().recip();
+        let unit = (varying.max(1) as f32).sqrt().recip();
         let standard =
             |(x, (middle, gain)): (f32, &(f32, f32))| unit * ((x - middle) * gain).clamp(-8.0, 8.0);
         let sketches = self.sketches(class, |values, sketch| {
             self.add(values.into_iter().zip(&columns).map(standard), sketch);
         });
-        // Of normal rows, about one in twenty would have a neighbour this close.
-        let chance = (0.05 / class.len() as f32).powf(2.0 / varying as f32) / std::f32::consts::E;
-        Some((sketches, chance.min(0.05)))
+        (sketches, varying)
     }
 
     fn sketches(&self, samples: &[usize], job: impl Fn(Vec<f32>, &mut [f32]) + Sync) -> Matrix {
-        let mut sketches = Matrix::zeros(samples.len(), LENGTH.min(self.places.len()));
+        let mut sketches = Matrix::zeros(samples.len(), self.length());
         let (stride, length) = (sketches.stride(), sketches.columns());
         let rows = sketches.values_mut().par_chunks_mut(stride).zip(samples);
         rows.for_each(|(row, &at)| job(self.pictures.values(at), &mut row[..length]));
         sketches
     }
 
-    fn add(&self, values: impl IntoIterator<Item = f32>, sketch: &mut [f32]) {
+    pub fn add(&self, values: impl IntoIterator<Item = f32>, sketch: &mut [f32]) {
         for (value, &(place, sign)) in values.into_iter().zip(&self.places) {
             sketch[place] += sign * value;
         }
@@ -120,9 +159,14 @@ fn sides(Shape { height, width, .. }: Shape) -> [usize; 2] {
     [side(height, width), side(width, height)]
 }
 
-/// A grey thumbnail, less its blur.
-fn detail(values: &[f32], shape: Shape) -> Vec<f32> {
-    let [height, width] = sides(shape);
+fn unit(mut values: Vec<f32>) -> Vec<f32> {
+    let gain = Some(dot(&values, &values).sqrt().recip()).filter(|gain| gain.is_finite());
+    values.iter_mut().for_each(|value| *value *= gain.unwrap_or(0.0));
+    values
+}
+
+/// In grey.
+fn thumbnail(values: &[f32], shape: Shape, [height, width]: [usize; 2]) -> Vec<f32> {
     let mut thumbnail = Vec::with_capacity(height * width);
     let stride = shape.width * shape.channels;
     for y in 0..height {
@@ -135,14 +179,22 @@ fn detail(values: &[f32], shape: Shape) -> Vec<f32> {
             thumbnail.push(sum / (rows.len() * (right - left)) as f32);
         }
     }
-    let blurred = blur_and_turn(blur_and_turn(thumbnail.clone(), width), height);
+    thumbnail
+}
+
+/// A thumbnail, less its blur.
+fn detail(values: &[f32], shape: Shape) -> Vec<f32> {
+    let [height, width] = sides(shape);
+    let thumbnail = thumbnail(values, shape, [height, width]);
+    let blurred = blur_and_turn(thumbnail.clone(), width, BLUR_PASSES);
+    let blurred = blur_and_turn(blurred, height, BLUR_PASSES);
     thumbnail.iter().zip(blurred).map(|(value, blurred)| value - blurred).collect()
 }
 
 /// Blurs each column, and transposes.
-fn blur_and_turn(mut values: Vec<f32>, width: usize) -> Vec<f32> {
+fn blur_and_turn(mut values: Vec<f32>, width: usize, passes: usize) -> Vec<f32> {
     let height = values.len() / width;
-    for _ in 0..BLUR_PASSES {
+    for _ in 0..passes {
         let padded = [&values[..width], &values, &values[values.len() - width..]].concat();
         let sides = padded.iter().zip(&padded[2 * width..]);
         values

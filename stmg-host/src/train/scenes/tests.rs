@@ -129,3 +129,26 @@ fn groups_join_look_alikes_and_stay_whole_in_even_folds() {
     let two = Scenes::of_groups(&[0, 1, 0, 1], Some(&[0, 0, 1, 1]));
     assert_eq!((two.folds(None, 5, random).len(), two.held_out(None, 0.1, random).len()), (2, 2));
 }
+
+#[test]
+fn a_shaken_or_noisy_burst_is_one_scene() {
+    const WIDE: usize = SIDE + 4;
+    let random = &mut stream(7, "test");
+    let scenes: Vec<_> = (0..24).map(|_| noise(WIDE * WIDE, random)).collect();
+    let shot = |at: usize| {
+        let corner = random.random_range(0..4) * WIDE + random.random_range(0..4);
+        let rows = scenes[at / 4][corner..].chunks(WIDE).take(SIDE);
+        retake(&Vec::from_iter(rows.flat_map(|row| &row[..SIDE]).copied()), 1.0, 0.5, random)
+    };
+    let found = find(PICTURE, &Vec::from_iter((0..96).map(shot)), 2, None);
+    assert_eq!(found.indices(), Vec::from_iter((0..96).map(|at| at / 4)));
+}
+
+#[test]
+fn short_rows_that_were_measured_again_are_one_scene() {
+    let random = &mut stream(8, "test");
+    let rows: Vec<_> = (0..200).map(|_| noise(3, random)).collect();
+    assert_eq!(find(Shape::new(1, 1, 3), &rows, 2, None).count(), 200);
+    let again: Vec<_> = (0..200).map(|at| retake(&rows[at / 5], 1.0, 0.003, random)).collect();
+    assert_eq!(find(Shape::new(1, 1, 3), &again, 2, None).count(), 40);
+}
