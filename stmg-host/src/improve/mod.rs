@@ -3,6 +3,7 @@
 mod chance;
 mod compare;
 mod cover;
+mod inform;
 mod ruler;
 mod suggest;
 

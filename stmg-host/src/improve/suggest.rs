@@ -4,19 +4,22 @@ use stmg_core::Prediction;
 
 use super::Ruler;
 use super::cover::cover;
+use super::inform::inform;
 use crate::base::error::{Error, Result};
 use crate::base::random::{shuffled, stream};
 use crate::data::Dataset;
 use crate::model::{Answer, Runner};
 
-/// The picks are made among this many times their number of the closest calls.
-const CANDIDATES_EACH: usize = 5;
-/// The surest of those counts this much, and the closest call 1.
+/// The picks are made among this many times their number of the least sure samples.
+const CANDIDATES_EACH: usize = 8;
+/// The surest of those counts this much, and the least sure 1.
 const LEAST_WEIGHT: f32 = 0.25;
 /// With no classifier, they are made among at least this many samples from all over the data.
 const SPREAD: usize = 4096;
 /// The likeness of every pair of candidates is held in memory.
 const MOST_CANDIDATES: usize = 10_000;
+/// Among more, asking what each label would tell takes too long, and the picks just cover them.
+const MOST_WEIGHED: usize = 4096;
 
 /// A sample that is worth labelling.
 #[derive(Clone, Debug, PartialEq)]
@@ -54,7 +57,9 @@ impl Runner<'_> {
         let (samples, weights): (Vec<_>, Vec<_>) =
             candidates.iter().map(|it| (it.sample, it.weight)).unzip();
         let rows = Ruler::of(self, data)?.place("Comparing", data, &samples)?;
-        let picks = cover(&rows, &weights, count, &self.context().monitor.bar("Choosing", count))?;
+        let is_weighed = !self.model().class_names().is_empty() && samples.len() <= MOST_WEIGHED;
+        let choose = if is_weighed { inform } else { cover };
+        let picks = choose(&rows, &weights, count, &self.context().monitor.bar("Choosing", count))?;
         let suggestion = |pick: usize| {
             let Candidate { index, sample, answer, .. } = &candidates[pick];
             Suggestion { index: *index, name: data.case_name(*sample), answer: answer.clone() }
@@ -76,9 +81,10 @@ impl Runner<'_> {
         let mut all = Vec::new();
         self.each_case("Predicting", data, |sample, scores| {
             let Prediction { class, confidence, .. } = Prediction::from_scores(scores);
+            // The odds against the best class keep their order where its confidence rounds to 1.
             let others = scores[..class].iter().chain(&scores[class + 1..]);
-            let margin = scores[class] - others.copied().fold(f32::NEG_INFINITY, f32::max);
-            all.push((margin, all.len(), Answer::new(sample, class, confidence, None)));
+            let against: f32 = others.map(|score| (score - scores[class]).exp()).sum();
+            all.push((-against, all.len(), Answer::new(sample, class, confidence, None)));
         })?;
         all.sort_by(|a, b| a.0.total_cmp(&b.0));
         all.truncate(wanted);
