@@ -32,6 +32,18 @@ impl Axes {
         Ok(Self { samples: samples.ok_or_else(wrong)?, within, rank })
     }
 
+    /// A warning where channels that are taken to come last may well come first.
+    pub fn doubt(dimensions: &[u64]) -> Option<String> {
+        let &[_, first, middle, last] = dimensions else { return None };
+        let is_thin = (2..=4).contains(&first) && middle > 4 && (2..=4).contains(&last);
+        (is_thin || first > 4 && first < last && middle > 4).then(|| {
+            format!(
+                "has the shape {dimensions:?}, and is read as having {last} channels. If it has \
+                 {first}, set `layout` to nchw; nhwc says that this is right"
+            )
+        })
+    }
+
     /// The axes that `layout` names, or else the usual ones for these dimensions.
     pub fn of(dimensions: &[u64], layout: Option<&str>) -> Result<Self, String> {
         let axes = match (layout, dimensions) {
@@ -56,4 +68,11 @@ impl Axes {
         }
         Ok(axes)
     }
+}
+
+#[cfg(test)]
+#[test]
+fn only_a_shape_that_could_be_either_is_doubted() {
+    let shapes = [[9, 8, 24, 24], [9, 4, 24, 4], [9, 24, 24, 8], [9, 3, 24, 24], [9, 8, 8, 8]];
+    assert_eq!(shapes.map(|it| Axes::doubt(&it).is_some()), [true, true, false, false, false]);
 }

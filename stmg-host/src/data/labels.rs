@@ -90,6 +90,23 @@ impl Labels {
         })
     }
 
+    /// A warning of classes with a sample or two beside large ones, as a slip or a "?" makes them.
+    pub(crate) fn strays(&self) -> Option<String> {
+        const LARGE: usize = 20;
+        let mut counts = vec![0; self.classes.len()];
+        self.indices.iter().for_each(|&class| counts[class as usize] += 1);
+        let each = || self.classes.iter().zip(counts.iter().copied());
+        let strays: Vec<_> = each().filter(|(_, count)| (1..=2).contains(count)).collect();
+        let in_large: usize = counts.iter().filter(|&&count| count >= LARGE).sum();
+        (!strays.is_empty() && 2 * in_large > self.indices.len()).then(|| {
+            format!(
+                "some classes have too few samples to be learned, and take answers from the rest: {}. \
+                 Mend their labels, or leave them out",
+                super::some_of(strays.iter().map(|(name, count)| format!("{name:?} ({count})")))
+            )
+        })
+    }
+
     /// Each sample's position in another list of classes, matched by name.
     pub(crate) fn indices_in(&self, classes: &[String]) -> Result<Vec<u32>, String> {
         const SHOWN: usize = 12;
@@ -127,6 +144,13 @@ mod tests {
         let labels = Labels::new(names(&["unused", "cafe\u{301}", "tea"]), vec![2, 1]).unwrap();
         assert_eq!(labels.indices_in(&names(&["tea", "milk", "caf\u{e9}"])), Ok(vec![0, 2]));
         assert!(labels.indices_in(&names(&["caf\u{e9}"])).unwrap_err().contains("\"tea\""));
+    }
+
+    #[test]
+    fn a_class_of_one_beside_large_ones_is_named() {
+        let with =
+            |count| Labels::from_names([vec!["a"; count], vec!["b"; count], vec!["?"]].concat());
+        assert!(with(20).strays().unwrap().contains("\"?\" (1)") && with(5).strays().is_none());
     }
 
     #[test]

@@ -45,6 +45,9 @@ fn a_flat_folder_takes_its_labels_by_name() {
         "filename,label\n2.png,c\n1.png,a\n10.png,b\n",
         "2.png,c\n1.png,a\n10.png,b\n",
         "species;image\nc;C:\\d\\2.png\na;C:\\d\\1.png\nb;C:\\d\\10.png\n",
+        "id,image,label\n1,2.png,c\n2,1.png,a\n10,10.png,b\n",
+        "2.jpg c\n1.jpg a\n10.jpg b\n",
+        "filename, a, b, c\n2.png, 0, 0, 1\n1.png, 1, 0, 0\n10.png, 0, 1, 0\n",
         ",id,breed\n0,2,c\n1,1,a\n2,10,b\n",
     ] {
         let dataset = labelled(&folder.path().join("d"), &folder.write("t.csv", table)).unwrap();
@@ -77,6 +80,7 @@ fn tables_are_joined_by_id_and_pandas_labels_are_read() {
         (",v\n7,1\n8,2\n9,3\n", ",0\n9,1\n7,0\n8,5\n"),
         ("id,v\n2,1\n0,2\n1,3\n", ",label\n0,0\n1,5\n2,1\n"),
         ("v\n1\n2\n3\n", "0\n0\n5\n1\n"),
+        ("v\n1\n2\n3\n", "0,0\n1,5\n2,1\n"),
     ] {
         let dataset =
             labelled(&folder.write("d.csv", data), &folder.write("l.csv", labels)).unwrap();
@@ -162,9 +166,14 @@ fn archives_are_read_under_their_own_names() {
 #[test]
 fn arrays_are_paired_under_their_usual_names() {
     let (x, y) = (npy("2, 1", &[4, 5]), npy("2,", &[1, 0]));
-    for pair in
-        [["x_test", "y_test"], ["test_images", "test_labels"], ["X", "y"], ["arr_0", "arr_1"]]
-    {
+    for pair in [
+        ["x_test", "y_test"],
+        ["test_images", "test_labels"],
+        ["X", "y"],
+        ["testX", "testY"],
+        ["spectra", "labels"],
+        ["arr_0", "arr_1"],
+    ] {
         let [samples, labels] = pair.map(|name| format!("{name}.npy"));
         let npz = zipped(&[(&samples, x.clone()), (&labels, y.clone())]);
         assert_eq!(names(&Folder::new().open("d.npz", npz).unwrap()), ["1", "0"], "{pair:?}");
@@ -187,6 +196,34 @@ fn masks_are_pointed_out_and_can_be_excluded() {
         OpenOptions { exclude: vec!["*mask*.*".into(), "thumbs".into()], ..Default::default() };
     let dataset = open_test(folder.path(), &options).unwrap();
     assert_eq!((dataset.len(), dataset.warnings()), (2, &[][..]));
+}
+
+#[test]
+fn files_and_folders_that_are_seldom_meant_are_pointed_out() {
+    for (names, words) in [
+        (["a/p#.png", "a/p#-150x150.png", "b/p#.png", "b/q#.png"], "'*-150x150.*'"),
+        (["a/#.png", "a/tn_#.png", "b/#.png", "b/q#.png"], "'tn_*'"),
+        (["a/p#.png", "b/q#.png", "masks/p#.png", "masks/q#.png"], "'*masks'"),
+        (["mon/a/#.png", "mon/b/#.png", "tue/a/#.png", "tue/b/#.png"], "same folders: a, b"),
+        (["part_1/#.png", "part_1/p#.png", "part_2/q#.png", "part_2/r#.png"], "list.csv"),
+        (["mask/#.png", "mask/#_2.png", "no_mask/#.png", "no_mask/web_#.png"], ""),
+    ] {
+        let files = ["1", "2", "3"].map(|at| names.map(|name| name.replace('#', at))).concat();
+        let folder = with_files(&Vec::from_iter(files.iter().map(String::as_str)));
+        folder.write("list.csv", "image,dx\n1,a\n2,b\nq1,a\nq2,b\n");
+        let warnings = folder.splits().unwrap().train.warnings().concat();
+        assert!(warnings.contains(words) && warnings.is_empty() == words.is_empty(), "{warnings}");
+    }
+}
+
+#[test]
+fn two_tables_split_one_folder() {
+    let folder = with_files(&["images/1.png", "images/2.png", "images/3.png", "images/4.png"]);
+    folder.write("train.csv", "image,label\n4.png,a\n1.png,b\n");
+    let test = folder.write("test.csv", "image,label\n2.png,a\n3.png,b\n");
+    let Splits { train, test: Some(tested), .. } = folder.splits().unwrap() else { panic!() };
+    assert_eq!([names(&train), names(&tested)], [["b", "a"], ["a", "b"]]);
+    assert!(train.warnings().is_empty() && tested.spare(&test).is_err());
 }
 
 #[test]

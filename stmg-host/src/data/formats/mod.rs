@@ -170,6 +170,13 @@ pub(super) fn find(path: &Path, options: &OpenOptions) -> Result<Parts> {
     let verb = if candidate.is_file() { "is" } else { "holds" };
     let found = FORMATS.iter().find_map(|find| find(&candidate).transpose());
     found.unwrap_or_else(|| {
+        let is_archive =
+            |name: &str| [".npz", ".zip", ".tar.gz"].iter().any(|it| name.ends_with(it));
+        if let Some(archive) = candidate.entry(is_archive) {
+            let cause =
+                "is not opened as part of a folder; give it as the data, and any other as `test`";
+            return Err(Error::file(archive, cause));
+        }
         Err(Error::file(path, format!("{verb} no data of a known kind: {KNOWN}")))
     })
 }

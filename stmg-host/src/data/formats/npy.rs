@@ -51,7 +51,11 @@ pub(in crate::data) fn samples(
         );
         return Err(Error::file(path, cause));
     }
-    Ok(Dataset::new(path, npy.array(options.layout.as_deref())?))
+    let is_open = options.layout.is_none() && options.fit.is_none();
+    let doubt = Axes::doubt(npy.header.shape()).filter(|_| is_open);
+    let mut dataset = Dataset::new(path, npy.array(options.layout.as_deref())?);
+    doubt.into_iter().for_each(|doubt| dataset.warn(format_args!("{} {doubt}", path.display())));
+    Ok(dataset)
 }
 
 pub(super) fn labels(path: &Path) -> Result<Labels> {

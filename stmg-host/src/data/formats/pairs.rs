@@ -8,8 +8,8 @@ use super::{Candidate, Part, Parts, lower_name, sibling};
 use crate::base::error::{Error, Result};
 use crate::data::{Dataset, OpenOptions};
 
-const SAMPLE_WORDS: &str = "x xs data image images imgs features samples inputs signals";
-const LABEL_WORDS: &str = "y ys label labels target targets";
+const SAMPLE_WORDS: &str = "x xs data image images img imgs features samples inputs signals";
+const LABEL_WORDS: &str = "y ys label labels lbl lbls target targets";
 
 /// What a file's name says of it.
 pub(super) struct Name {
@@ -27,7 +27,7 @@ impl Name {
             // What NumPy calls the arrays of an NPZ file that were given no names.
             "arr_0" => vec!["x".into()],
             "arr_1" => vec!["y".into()],
-            stem => words(stem),
+            stem => words(stem).into_iter().flat_map(unglued).collect(),
         };
         let (count, is_labels) =
             (words.len(), words.iter().any(|word| is_among(word, LABEL_WORDS)));
@@ -40,6 +40,20 @@ impl Name {
             .and_then(|at| split_of(&words.remove(at)));
         Self { split, is_marked, is_labels, rest: words }
     }
+}
+
+/// `xtrain` and `testy` are two words each.
+fn unglued(word: String) -> Vec<String> {
+    for letter in ["x", "y"] {
+        let split = match word.strip_prefix(letter).or(word.strip_suffix(letter)) {
+            Some("train" | "tr") => "train",
+            Some("test" | "te") => "test",
+            Some("val" | "valid") => "val",
+            _ => continue,
+        };
+        return vec![letter.into(), split.into()];
+    }
+    vec![word]
 }
 
 /// The labels that go with a file of samples.
@@ -116,9 +130,22 @@ pub(super) fn find(
     };
     let (labels, unused): (Vec<_>, Vec<_>) =
         named.iter().filter(|(_, file)| !is_taken(file)).partition(|(name, _)| name.is_labels);
-    let [beside, unused] =
+    let [beside, unused]: [Vec<PathBuf>; 2] =
         [labels, unused].map(|files| files.into_iter().map(|(_, file)| (*file).clone()).collect());
     let unlabelled =
         unlabelled.map(|file| Part::new(file.clone(), move |options| open(&file, options)));
+    // Of just two arrays, one is the other's labels whatever that is called.
+    if let ([labels], Some(file), [_, _]) = (&beside[..], train.clone(), &named[..])
+        && !super::table::is_sheet(&file)
+    {
+        let labels = labels.clone();
+        let train = Part::new(file.clone(), move |options| {
+            open(
+                &file,
+                &OpenOptions { labels: options.labels.clone().or(Some(labels)), ..options.clone() },
+            )
+        });
+        return Ok(Some(Parts { train: Some(train), beside, ..Parts::default() }));
+    }
     Ok(Parts::of(train, test, open).map(|parts| Parts { unlabelled, unused, beside, ..parts }))
 }

@@ -49,13 +49,37 @@ pub(super) fn find(candidate: &Candidate, format: FileFormat) -> Result<Option<P
     let inner =
         within.filter(|level| level.folders.len() > 1).map_or(Vec::new(), |level| level.folders);
     let unlabelled = unlabelled.or(inner.into_iter().find(|folder| names::is_unlabelled(folder)));
+    let tables = train.as_deref().filter(|_| test.is_none() && options.labels.is_none());
+    if let Some((folder, tables)) =
+        tables.and_then(|it| Some((it, tables::splitting(root, it, &walker)?)))
+    {
+        let [train, test] = [0, 1].map(|own| {
+            let (walker, folder, tables) = (walker.clone(), folder.to_owned(), tables.clone());
+            Some(Part::new(tables[own].clone(), move |options| {
+                let mut listing = Listing::of(&folder, &walker)?;
+                listing.take_share(&tables[own], &tables[1 - own], options)?;
+                open(listing, format, options)
+            }))
+        });
+        unused.extend(unlabelled);
+        return Ok(Some(Parts {
+            train,
+            test,
+            unused,
+            beside: vec![folder.into()],
+            ..Parts::default()
+        }));
+    }
     let part = |folder: PathBuf| {
         let (walker, top) = (walker.clone(), root.to_owned());
         let training = train.clone().filter(|train| *train != folder);
         let part = Part::new(folder.clone(), move |options| {
             let mut listing = Listing::of(&folder, &walker)?;
             listing.label_by_table(&top, training.as_deref(), options)?;
-            listing.warnings.extend(extras::warning(&listing));
+            let is_first = options.fit.is_none() && options.group_by.is_none();
+            let nested = || is_first.then(|| extras::nested_classes(&listing)).flatten();
+            let warning = extras::warning(&listing).or_else(nested);
+            listing.warnings.extend(warning);
             open(listing, format, options)
         });
         Part { shares_labels: true, ..part }

@@ -1,11 +1,12 @@
 //! Labelling a folder's files from a table of their names.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Listing;
 use super::names::{Split, SplitName, words};
-use super::walk::is_litter;
+use super::walk::{Walker, is_litter};
 use crate::base::error::{Error, Result};
 use crate::data::formats::lower_name;
 use crate::data::formats::table::{Keyed, is_sheet, labels_from};
@@ -53,6 +54,9 @@ impl Listing {
                 }
             }
         }
+        if found.is_none() && options.fit.is_none() {
+            self.warnings.extend(self.overlooked_table(top, options));
+        }
         match (found, &self.stray) {
             (Some((table, names)), _) => self.take_labels(table, names),
             (None, Some(stray)) => {
@@ -62,6 +66,49 @@ impl Listing {
             }
             (None, None) => {}
         }
+        Ok(())
+    }
+
+    /// A warning where folders such as `part_1` and `part_2` each hold several labels of a table.
+    fn overlooked_table(&self, top: &Path, options: &OpenOptions) -> Option<String> {
+        let labels = self.labels.as_ref()?;
+        let kind = |name: &String| name.replace(char::is_numeric, "");
+        let first = kind(labels.classes().get(1)?);
+        if first.is_empty() || labels.classes().iter().any(|name| kind(name) != first) {
+            return None;
+        }
+        let table = self.tables_near(top).into_iter().find(|table| {
+            let keyed = Keyed::open(table).ok().flatten().filter(|it| !it.holds_predictions());
+            let names = keyed.and_then(|keyed| self.names_in(&keyed, None, options).ok());
+            let pairs = labels.indices().iter().zip(names.into_iter().flatten());
+            let pairs: HashSet<_> = pairs.filter(|(_, name)| name.is_some()).collect();
+            pairs.len() > labels.classes().len()
+        })?;
+        Some(format!(
+            "the folders {} are taken for the classes, but {} labels their files otherwise. To use \
+             it, give it as `labels`",
+            some_of(labels.classes()),
+            table.display()
+        ))
+    }
+
+    /// Labels the files from `own`. Those that only `other` lists are of another split.
+    pub(super) fn take_share(
+        &mut self,
+        own: &Path,
+        other: &Path,
+        options: &OpenOptions,
+    ) -> Result<()> {
+        let names = |table| match Keyed::open(table)? {
+            Some(keyed) => self.names_in(&keyed, None, options),
+            None => Err(Error::file(table, "must be a table of file names and labels")),
+        };
+        let listed = names(own)?.into_iter().zip(names(other)?);
+        let each = std::mem::take(&mut self.files).into_iter().zip(listed);
+        let kept = each.filter(|(_, (own, other))| own.is_some() || other.is_none());
+        let names;
+        (self.files, names) = kept.map(|(file, (name, _))| (file, name)).unzip();
+        self.take_labels(own.into(), names);
         Ok(())
     }
 
@@ -113,6 +160,27 @@ impl Listing {
         self.remarks.push(format!("Labels of {}: {}", self.root.display(), table.display()));
         self.table = Some(table);
     }
+}
+
+/// The tables of a training and a test split that share the files of one flat folder between them.
+pub(super) fn splitting(top: &Path, folder: &Path, walker: &Walker) -> Option<[PathBuf; 2]> {
+    let entries = fs::read_dir(top).ok()?.flatten().map(|entry| entry.path());
+    let is_table = |file: &PathBuf| is_sheet(file) && !is_litter(file) && !(walker.is_sample)(file);
+    let mut tables: Vec<_> =
+        entries.filter(is_table).filter_map(|it| Some((split_of(&it)?, it))).collect();
+    tables.sort();
+    let listing = (tables.len() > 1).then(|| Listing::of(folder, walker).ok())??;
+    let labels_some = |table: &Path| {
+        let keyed = Keyed::open(table).ok().flatten().filter(|it| !it.holds_predictions());
+        let entries = keyed.and_then(|keyed| keyed.of_files(&listing.files, None).ok());
+        let values = entries.into_iter().flatten().flatten().map(|entry| entry.value);
+        values.collect::<HashSet<_>>().len() > 1
+    };
+    let first = |splits: &[Split]| {
+        let found = tables.iter().find(|(split, it)| splits.contains(split) && labels_some(it));
+        found.map(|(_, table)| table.clone()).filter(|_| listing.labels.is_none())
+    };
+    Some([first(&[Split::Train])?, first(&[Split::Test, Split::Validation])?])
 }
 
 fn split_of(table: &Path) -> Option<Split> {

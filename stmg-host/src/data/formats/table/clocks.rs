@@ -17,7 +17,8 @@ const WITH_UNIT: &str = "t ts elapsed";
 /// These do where the column only rises. `t` may be a temperature.
 const POSSIBLE: &str = "t ts ms sec secs seconds elapsed epoch tick ticks clock at day";
 /// These do where the values could be a time since 1970, in whatever order. A frequency could be too.
-const OF_EVENTS: &str = "recorded logged created updated received taken captured measured when unix";
+const OF_EVENTS: &str =
+    "recorded logged created updated received taken captured measured when unix";
 const FEWEST_RISING: usize = 5;
 
 static WRITTEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -31,10 +32,15 @@ static WRITTEN: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) fn is_time_name(name: &str) -> bool {
     let words = words(name);
     let has = |list| words.iter().any(|word| is_among(word, list));
+    let is_glued =
+        |word: &String| word.strip_prefix("time").is_some_and(|it| is_among(it, "ms us ns sec"));
     let is_plain = |list| {
         has(list) && words.iter().all(|word| is_among(word, list) || is_among(word, QUALIFIERS))
     };
-    has(SURE) || is_plain(LIKELY) || is_plain(WITH_UNIT) && has(QUALIFIERS)
+    has(SURE)
+        || words.iter().any(is_glued)
+        || is_plain(LIKELY)
+        || is_plain(WITH_UNIT) && has(QUALIFIERS)
 }
 
 /// `cells` are the column's first.

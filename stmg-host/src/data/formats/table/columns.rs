@@ -12,7 +12,18 @@ use crate::data::OpenOptions;
 
 const LABEL_NAMES: [&str; 5] = ["label", "labels", "class", "target", "category"];
 const KEY_NAMES: [&str; 12] = [
-    "#", "id", "uid", "uuid", "idx", "index", "row", "unnamed: 0", "file", "filename", "file_name", "path",
+    "#",
+    "id",
+    "uid",
+    "uuid",
+    "idx",
+    "index",
+    "row",
+    "unnamed: 0",
+    "file",
+    "filename",
+    "file_name",
+    "path",
 ];
 const REMARK_NAMES: [&str; 6] = ["comment", "comments", "note", "notes", "remark", "remarks"];
 /// A nameless first column that counts up for this many rows may be an index.

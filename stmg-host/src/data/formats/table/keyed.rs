@@ -7,6 +7,7 @@ use csv::StringRecord;
 
 use super::columns::{self, Role, is_label_name};
 use super::counters::is_distinct;
+use super::labels::one_hot;
 use super::numbers::is_number;
 use super::{Sheet, is_text, label};
 use crate::base::error::{Error, Result};
@@ -21,6 +22,8 @@ pub(in crate::data) struct Keyed<'a> {
     roles: Vec<Role>,
     /// The header is the first, if there is one.
     rows: Vec<StringRecord>,
+    /// Where one-hot labels have been added to each row as a name.
+    one_hot: Option<usize>,
 }
 
 /// A column of the data's own table that names its rows.
@@ -57,8 +60,17 @@ impl<'a> Keyed<'a> {
     pub fn open(path: &'a Path) -> Result<Option<Self>> {
         let sheet = is_text(path).then(|| Sheet::open(path, None).ok()).flatten();
         let Some(sheet) = sheet.filter(|sheet| sheet.sample[0].len() > 1) else { return Ok(None) };
-        let rows = sheet.rows_with_header()?.collect::<Result<_>>()?;
-        Ok(Some(Self { roles: columns::kinds(&sheet, &OpenOptions::default()), sheet, rows }))
+        let mut rows: Vec<_> = sheet.rows_with_header()?.collect::<Result<_>>()?;
+        let roles = columns::kinds(&sheet, &OpenOptions::default());
+        let one_hot = one_hot(&sheet, &roles)?.map(|names| {
+            for (row, name) in rows.iter_mut().zip([String::new()].iter().chain(&names)) {
+                row.truncate(roles.len());
+                (row.len()..roles.len()).for_each(|_| row.push_field(""));
+                row.push_field(name);
+            }
+            roles.len()
+        });
+        Ok(Some(Self { roles, sheet, rows, one_hot }))
     }
 
     pub fn path(&self) -> &Path {
@@ -91,6 +103,9 @@ impl<'a> Keyed<'a> {
     }
 
     fn value_column(&self, key: usize, asked: Option<&str>) -> Result<usize> {
+        if let Some(column) = self.one_hot.filter(|_| asked.is_none()) {
+            return Ok(column);
+        }
         let mut roles = self.roles.clone();
         roles[key] = Role::Key;
         let others = || (0..roles.len()).filter(|&at| at != key && roles[at] != Role::Blank);
@@ -172,7 +187,22 @@ impl<'a> Keyed<'a> {
             let names = [&path[0][..]].into_iter().chain(stem);
             names.for_each(|name| named.entry(id(name)).or_default().push(at));
         }
-        let files_of = |key: &[String]| named.get(&id(&key[0])).map_or(&[][..], Vec::as_slice);
+        // Files that were converted since the table was written keep their stems.
+        let by_stem = |name: &str| {
+            let (stem, end) = name.rsplit_once('.')?;
+            named.get(&id(stem)).filter(|_| end.starts_with(char::is_alphabetic))
+        };
+        let has_names = |rows: &[StringRecord]| {
+            rows.iter()
+                .flatten()
+                .any(|it| it.contains('.') && named.contains_key(&id(&parts(it)[0])))
+        };
+        let is_converted = !has_names(&self.rows);
+        let files_of = |key: &[String]| {
+            let found =
+                named.get(&id(&key[0])).or_else(|| by_stem(&key[0]).filter(|_| is_converted));
+            found.map_or(&[][..], Vec::as_slice)
+        };
         let reach = |column: usize| {
             let keys = self.rows.iter().map(|row| parts(&label(cell(row, column))));
             let mut found: Vec<_> =
@@ -180,7 +210,10 @@ impl<'a> Keyed<'a> {
             found.sort_unstable();
             found.dedup();
             // Of an index and a name that both fit, the name is meant.
-            (found.len(), !self.sheet.name(column).is_empty())
+            let (name, is_text) =
+                (self.sheet.name(column), !self.sheet.cells(column).all(is_number));
+            let is_of_files = ["file", "im", "photo", "pic"].iter().any(|word| name.contains(word));
+            (found.len(), is_text, is_of_files, !name.is_empty())
         };
         let key = (0..self.roles.len()).rev().max_by_key(|&column| reach(column)).unwrap_or(0);
         let mut entries = vec![None::<(usize, Entry)>; files.len()];

@@ -48,9 +48,42 @@ pub(in crate::data::formats) fn labels(
     Ok(labels_from(lines))
 }
 
+/// Each row's label, if the table has a column for each class and marks one in each row.
+pub(super) fn one_hot(sheet: &Sheet, roles: &[Role]) -> Result<Option<Vec<String>>> {
+    let flag = |cell: &str| match cell.trim_end_matches(".0").to_lowercase().as_str() {
+        "1" | "true" => Some(true),
+        "0" | "false" => Some(false),
+        _ => None,
+    };
+    let is_flags =
+        |&at: &usize| roles[at] == Role::Value && sheet.cells(at).all(|it| flag(it).is_some());
+    let columns: Vec<_> = (0..roles.len()).filter(is_flags).collect();
+    let is_named = |at| is_label_name(sheet.name(at));
+    if sheet.header.is_none() || columns.len() < 2 || (0..roles.len()).any(is_named) {
+        return Ok(None);
+    }
+    let mut rows = sheet.rows_with_header()?;
+    let header = rows.next().transpose()?.unwrap_or_default();
+    let name = |row: StringRecord| {
+        let mut marked = columns.iter().filter(|&&at| row.get(at).and_then(flag) != Some(false));
+        let only =
+            marked.next().filter(|_| marked.next().is_none() && header.len() == row.len())?;
+        header.get(*only).map(label)
+    };
+    rows.map(|row| row.map(name)).collect()
+}
+
 fn label_cells(path: &Path, asked: Option<&str>) -> Result<Vec<String>> {
     let sheet = Sheet::open(path, asked)?;
     let mut roles = columns::kinds(&sheet, &OpenOptions::default());
+    if let Some(names) = one_hot(&sheet, &roles)?.filter(|_| asked.is_none()) {
+        return Ok(names);
+    }
+    // A series that pandas saved with its index and no header.
+    let is_index = |(at, cell): (usize, &str)| cell == at.to_string();
+    if roles.len() == 2 && sheet.header.is_none() && sheet.cells(0).enumerate().all(is_index) {
+        roles[0] = Role::Key;
+    }
     let mut values = (0..roles.len()).filter(|&column| roles[column] == Role::Value);
     let only = values.next().filter(|_| values.next().is_none());
     let column = columns::label(&sheet, &roles, asked)?.or(only);

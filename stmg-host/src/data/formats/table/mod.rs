@@ -111,7 +111,8 @@ fn open(path: &Path, options: &OpenOptions) -> Result<Dataset> {
 /// A model with no names for its columns may have been trained on a time too.
 fn keep_times_that_the_model_needs(roles: &mut [Role], options: &OpenOptions) {
     for kept in [&[Role::Counter][..], &[Role::Counter, Role::Time]] {
-        let count = roles.iter().filter(|&role| *role == Role::Value || kept.contains(role)).count();
+        let count =
+            roles.iter().filter(|&role| *role == Role::Value || kept.contains(role)).count();
         if options.columns.is_empty() && options.fit.is_some_and(|fit| fit.0.values() == count) {
             roles.iter_mut().filter(|role| kept.contains(role)).for_each(|it| *it = Role::Value);
             return;
@@ -168,7 +169,8 @@ fn read(
         }
         None => dataset.columns = names,
     }
-    let left_out = (0..roles.len()).filter(|&at| matches!(roles[at], Role::Time | Role::Counter | Role::Key));
+    let left_out =
+        (0..roles.len()).filter(|&at| matches!(roles[at], Role::Time | Role::Counter | Role::Key));
     if left_out.clone().next().is_some() && options.fit.is_none() {
         let left_out = some_of(left_out.map(|at| describe(sheet, at)));
         dataset.remark(format_args!("A time or an id, and so no feature: {left_out}"));

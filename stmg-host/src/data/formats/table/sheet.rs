@@ -65,7 +65,11 @@ impl<'a> Sheet<'a> {
         for delimiter in DELIMITERS {
             sheet.delimiter = delimiter;
             sheet.sample = sheet.top()?;
-            let splits_names = delimiter == b' ' && !sheet.sample.iter().flatten().any(is_number);
+            let lists_files =
+                || sheet.sample.iter().all(|row| Path::new(&row[0]).extension().is_some());
+            let splits_names = delimiter == b' '
+                && !sheet.sample.iter().flatten().any(is_number)
+                && !lists_files();
             if usual_width(&sheet.sample) > 1 && !splits_names {
                 break;
             }

@@ -108,7 +108,10 @@ fn what_counts_or_names_the_rows_is_no_feature_under_any_heading() {
         let dataset = table(&text).unwrap();
         assert_eq!((dataset.columns(), names(&dataset)[1]), (&["v".into()][..], "b"), "{text}");
     }
-    assert_eq!(table(rows("count", |at| (at * at * 37 % 1009).to_string())).unwrap().shape().channels, 2);
+    assert_eq!(
+        table(rows("count", |at| (at * at * 37 % 1009).to_string())).unwrap().shape().channels,
+        2
+    );
 }
 
 #[test]
@@ -132,7 +135,8 @@ fn labels_are_joined_by_any_column_that_names_the_rows() {
 
 #[test]
 fn wavelengths_are_a_header() {
-    let cells = |cell: fn(usize) -> usize| String::from_iter((0..16).map(|at| format!("{},", cell(at))));
+    let cells =
+        |cell: fn(usize) -> usize| String::from_iter((0..16).map(|at| format!("{},", cell(at))));
     let [axis, row] = [cells(|at| 400 + 5 * at), cells(|at| at * at % 7)];
     let dataset = table(format!("{axis}variety\n{row}a\n{row}b\n")).unwrap();
     assert_eq!(names(&dataset), ["a", "b"]);
