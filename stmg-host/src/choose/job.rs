@@ -122,6 +122,13 @@ impl Trainer {
         let mut trained =
             Trained::new(learned, &data.train, is_chosen, test.transpose()?, &context);
         trained.normality = normality;
+        let is_plain = !is_chosen && trained.copies == 0 && !self.overrides.has("augment");
+        if is_plain && data.train.is_photos() && trained.penalty.is_some() {
+            context.monitor.say(
+                "This recipe adds no jittered copies, so another camera or light may cost much \
+                 accuracy. Setting augment adds them",
+            );
+        }
         if self.budget.is_set() {
             trained.int8 = trained.model.measure_int8(data.test.as_ref(), &context.muted())?;
             trained.warnings.extend(trained.int8.iter().filter_map(|check| check.warning.clone()));

@@ -32,6 +32,8 @@ struct Tally {
     /// The values past these are outside.
     bounds: [f32; 2],
     outside: usize,
+    /// The size of the largest value.
+    largest: f32,
     farthest: Option<Stray>,
 }
 
@@ -49,7 +51,13 @@ impl Model {
         let tally = |seen @ [low, high]: [f32; 2]| {
             // Training says nothing of how far a constant may move.
             let margin = if high > low { OUTSIDE * (high - low) } else { f32::INFINITY };
-            Tally { seen, bounds: [low - margin, high + margin], outside: 0, farthest: None }
+            Tally {
+                seen,
+                bounds: [low - margin, high + margin],
+                outside: 0,
+                largest: 0.0,
+                farthest: None,
+            }
         };
         let channels = match self.byte_range() {
             Some(range) if input.seen.is_empty() => vec![range; input.shape.channels],
@@ -96,7 +104,8 @@ impl RangeWatch<'_> {
         let (size, [mut low, mut high]) = (self.input.shape.values(), self.range);
         for (at, (value, channel)) in values.zip((0..self.channels.len()).cycle()).enumerate() {
             (low, high) = (low.min(value), high.max(value));
-            let Tally { seen, bounds, outside, farthest } = &mut self.channels[channel];
+            let Tally { seen, bounds, outside, largest, farthest } = &mut self.channels[channel];
+            *largest = largest.max(value.abs());
             if value < bounds[0] || value > bounds[1] {
                 *outside += 1;
                 let widths = (seen[0] - value).max(value - seen[1]) / (seen[1] - seen[0]);
@@ -132,7 +141,9 @@ impl RangeWatch<'_> {
         let outside = self.channels.iter().map(|tally| tally.outside).sum::<usize>() as f32;
         let size = self.range[1].max(-self.range[0]);
         let is_telling = size > 0.0 && (size <= NORMALISED || self.samples >= ENOUGH_SAMPLES);
-        if self.is_small() && is_telling || outside > values / 2.0 {
+        // Columns that have changed places leave the range of the whole table as it was.
+        let is_all_outside = outside > values / 2.0 && self.input.names.len() < 2;
+        if self.is_small() && is_telling || is_all_outside {
             let ([low, high], [least, most]) = (self.range.map(rounded), self.seen().map(rounded));
             return Some(format!(
                 "the values of {path} are from {low} to {high}, but the model was trained on a range \
@@ -146,7 +157,10 @@ impl RangeWatch<'_> {
             Some((channel, tally, tally.farthest.filter(counts)?))
         });
         let others = strays.clone().count().saturating_sub(1);
-        let (channel, tally, stray) = strays.max_by(|a, b| a.2.widths.total_cmp(&b.2.widths))?;
+        let Some((channel, tally, stray)) = strays.max_by(|a, b| a.2.widths.total_cmp(&b.2.widths))
+        else {
+            return self.shrunken(data);
+        };
         let [low, high] = tally.seen.map(rounded);
         Some(format!(
             "{} holds {} in {}, far outside the range of {low} to {high} that the model was trained \
@@ -164,6 +178,23 @@ impl RangeWatch<'_> {
             } else {
                 "".into()
             },
+        ))
+    }
+
+    /// A column in a larger unit lies just below its range, but is many times too small.
+    fn shrunken(&self, data: &Dataset) -> Option<String> {
+        let is_shrunken =
+            |(_, it): &(usize, &Tally)| it.largest > 0.0 && FAR * it.largest < it.seen[0];
+        let mut channels =
+            self.channels.iter().enumerate().filter(|_| self.samples >= ENOUGH_SAMPLES);
+        let (channel, tally) = channels.find(is_shrunken).filter(|_| !self.has_bytes)?;
+        let [low, high] = tally.seen.map(rounded);
+        Some(format!(
+            "{} is at most {} in {}, but the model was trained on a range of {low} to {high}. Its \
+             answers mean little until the data has the same scale",
+            self.input.channel_name(channel),
+            rounded(tally.largest),
+            data.path().display(),
         ))
     }
 }

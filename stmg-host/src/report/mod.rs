@@ -23,6 +23,7 @@ use crate::data::Dataset;
 use crate::model::estimate::interval;
 use crate::model::picture::png;
 use crate::model::{Detection, Model, Runner};
+use crate::train::Scenes;
 pub use disturbances::Disturbance;
 use novelty::Survey;
 use tally::Tally;
@@ -101,7 +102,8 @@ fn report(runner: &Runner, data: &Dataset, train: Option<&Dataset>) -> Result<Re
                         }
                     }
                 }
-                (summary(model, tally.as_ref()))
+                (warnings(&runner.warnings()))
+                (summary(model, tally.as_ref(), data))
                 @if let Some(tally) = &tally {
                     @if accuracy.is_some() { (classes::confusion(tally, names)) }
                     @else { (classes::answers(tally, names)) }
@@ -126,14 +128,28 @@ fn report(runner: &Runner, data: &Dataset, train: Option<&Dataset>) -> Result<Re
     Ok(Report { html: page.into_string(), accuracy, disturbances, detection })
 }
 
-fn summary(model: &Model, tally: Option<&Tally>) -> Markup {
+/// The page is passed on without the command's own words, so it repeats them.
+fn warnings(warnings: &[String]) -> Markup {
+    html! {
+        @if !warnings.is_empty() {
+            section.warnings {
+                h2 { "Warnings" }
+                @for warning in warnings { p { (warning.replace('`', "")) "." } }
+            }
+        }
+    }
+}
+
+fn summary(model: &Model, tally: Option<&Tally>, data: &Dataset) -> Markup {
     let architecture = model.architecture();
     let votes = model.header().mirror_vote;
     html! {
         .tiles {
             @if let Some((tally, accuracy)) = tally.zip(tally.and_then(Tally::accuracy)) {
                 @let samples = tally.labelled.iter().sum::<usize>() as f64;
-                @let detail = reach(interval(accuracy, samples), tally.balanced_accuracy());
+                @let groups = data.groups().map(|it| Scenes::numbered(it.indices()).worth());
+                @let trials = groups.unwrap_or(samples).min(samples);
+                @let detail = reach(interval(accuracy, trials), tally.balanced_accuracy());
                 (tile("Accuracy", &percent(accuracy), &detail))
             }
             @if let Some(estimate) = model.estimate() {

@@ -62,7 +62,8 @@ pub(super) fn doubts(model: &Model) -> Markup {
                 h2 { "Training labels to check" }
                 p.note {
                     "A classifier that never saw these samples, nor their look-alikes, gave them "
-                    "another class. Wrong labels gather at the top, and hard samples below."
+                    "another class. Wrong labels gather at the top of these " (doubts.len())
+                    ", and hard samples below."
                 }
                 .scroll.tall { table.list {
                     tr { th { "Sample" } th { "Label" } th { "Looks like" } th.number { "Sure" } }

@@ -103,6 +103,7 @@ pub(crate) fn train_in_job(
     for data in [data].into_iter().chain(&options.unlabelled) {
         data.forward_warnings(context);
     }
+    data.labels().and_then(Labels::strays).into_iter().for_each(|warning| context.warn(warning));
     let images = data.read(0..data.len())?;
     let (mut weights, mut notes) = match &options.from {
         Some(model) => {

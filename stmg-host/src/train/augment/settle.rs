@@ -97,10 +97,10 @@ fn usable(changes: Changes, images: &Images) -> Changes {
 fn warning(change: Change, is_trained: bool) -> String {
     match (change, is_trained) {
         (Change::Mirror, true) => "the recipe trains on mirror images, which confuses these \
-                                   classes; set `mirror` to false, or `augment` to auto"
+                                   classes; turn that off with `mirror`=false, or set `augment` to auto"
             .into(),
         (Change::Mirror, false) => {
-            "a mirror image shows another class here; set `mirror_vote` to false".into()
+            "a mirror image shows another class here; turn its vote off with `mirror_vote`=false".into()
         }
         _ => format!("`augment` has {}, which confuses these classes", change.word()),
     }
