@@ -100,6 +100,18 @@ def test_a_frames_columns_are_found_by_name() -> None:
         model.predict(frame[["a", "c"]])
 
 
+def test_a_frame_and_its_table_agree_on_names_in_any_case() -> None:
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)), columns=["Temp", "RH"])
+    frame["Kind"] = np.where(frame["Temp"] > 0, "up", "down")
+    frame.to_csv("t.csv", index=False)
+    small: dict[str, Any] = {"label_column": "Kind", "filters": 16, "patches": 2000}
+    of_frame, of_table = stmg.train(frame, **small), stmg.train("t.csv", **small)
+    assert of_frame.columns == of_table.columns == ["temp", "rh"]
+    assert list(of_table.predict(frame[["RH", "Temp"]])) == list(of_frame.predict("t.csv"))
+    with pytest.warns(stmg.StmgWarning, match="a time or an id.*Timestamp"):
+        stmg.train(frame.assign(Timestamp=frame["RH"]), **small)
+
+
 def test_the_command_keeps_its_exit_status() -> None:
     lines = ["--version", "eval none.stmg x", "--nonsense"]
     runs = [subprocess.run([COMMAND, *line.split()], capture_output=True) for line in lines]
