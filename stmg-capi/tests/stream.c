@@ -21,7 +21,7 @@ static stmg_stream stream;
 /* Returns the windows that were given. */
 static size_t listen(stmg_samples all, size_t block, int by_window, const char *const *names) {
     size_t events = 0, windows = 0;
-    stmg_result window, event;
+    stmg_result window, event, last = {0};
     while (all.count > 0) {
         const size_t later = all.count > block ? all.count - block : 0;
         all.count -= later;
@@ -30,6 +30,11 @@ static size_t listen(stmg_samples all, size_t block, int by_window, const char *
                                : stmg_stream_next_event(&stream, &all, &event)));
             windows += by_window && window.found;
             if (!event.found) continue;
+            /* A class that turns unknown or known gives an event of its own. */
+            const int has_turned = last.found && event.class_index == last.class_index;
+            assert(event.unknown == (event.novelty > 1) && !(has_turned && event.unknown == last.unknown));
+            last = event;
+            if (has_turned) continue;
             assert(strcmp(names[event.class_index], events++ % 2 ? "high" : "low") == 0);
             assert(event.confidence > 0.5f && event.start < event.end);
         } while (by_window ? window.found : event.found);

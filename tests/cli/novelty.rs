@@ -142,6 +142,22 @@ fn a_log_has_a_timeline_of_alarms() {
 }
 
 #[test]
+fn a_steady_signal_is_normal_at_a_phase_that_no_training_window_had() {
+    let (folder, random) = (Folder::new(), &mut random(5));
+    let mut log = |name: &str, rows: std::ops::Range<u32>| {
+        let value = |row: u32| (f64::from(row) * std::f64::consts::TAU / 64.0).sin();
+        let row =
+            |row| format!("{},{:.3}\n", 20 * row, value(row) + random.random_range(-0.05..0.05));
+        folder.write(name, format!("time_ms,x\n{}", String::from_iter(rows.map(row))));
+    };
+    log("normal/run.csv", 0..16_000);
+    log("later.csv", 24..2000);
+    folder.json("train normal --span 96 --hop 64 --out m.stmg");
+    let found = folder.json("predict m.stmg later.csv --per file");
+    assert_eq!(found["predictions"][0]["unknown"], false, "{found}");
+}
+
+#[test]
 fn a_classifier_calls_a_blank_frame_unknown_and_keeps_its_accuracy() {
     let (folder, random) = (Folder::new(), &mut random(4));
     for at in 0..160 {

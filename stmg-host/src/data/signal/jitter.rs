@@ -61,7 +61,8 @@ impl Windowed {
         Ok(Images { shape: self.cut.shape, pixels })
     }
 
-    /// These windows as a stream would meet them: its hops seldom fall on a burst's very centre.
+    /// These windows as a stream would meet them: its hops seldom fall on a burst's very centre,
+    /// or on the phase of a steady signal that the recordings' own hops fell on.
     pub fn as_streamed(&self, indices: &[usize], seed: u64) -> Result<Images> {
         let (span, hop) = (self.cut.signal.span_samples(), self.cut.signal.hop_samples());
         let reach = (STREAM_SHIFT * hop.min(span / 2) as f64) as i64;
@@ -69,7 +70,13 @@ impl Windowed {
             let shift = stream(seed, &format!("window {index} hop")).random_range(-reach..=reach);
             let place = &self.places[index];
             let (stretch, run) = self.recordings.at(place);
-            self.recordings.read_padded(stretch, &run.rows, place.first + shift as isize, span)
+            let (start, last) = (run.rows.start as isize, run.rows.end as isize - span as isize);
+            let first = match self.cut.placing {
+                Placing::Bursts => place.first + shift as isize,
+                _ if last < start => place.first,
+                _ => (place.first + shift as isize).clamp(start, last),
+            };
+            self.recordings.read_padded(stretch, &run.rows, first, span)
         })?;
         Ok(Images { shape: self.cut.shape, pixels })
     }

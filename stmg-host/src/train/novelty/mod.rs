@@ -14,7 +14,6 @@ use crate::base::door::novelty::NoveltyLayout;
 use crate::base::error::Result;
 use crate::base::options::Context;
 use crate::base::random::{shuffled, stream};
-use crate::data::signal::Placing;
 use crate::data::{Dataset, Images};
 use crate::model::{Model, Novelty, NoveltyNotes};
 use fit::Features;
@@ -84,8 +83,8 @@ pub(crate) fn add_head(
         [data.labels(), data.groups()].map(|it| it.map(|it| of_chosen(it.indices())));
     let scenes = scenes::find(&images, labels.as_deref(), groups.as_deref());
     let folds = scenes.folds(labels.as_deref(), FOLDS, &mut stream(options.seed, "novelty folds"));
-    if let Some(bursts) = data.windowed().filter(|it| it.cut.placing == Placing::Bursts) {
-        images = bursts.as_streamed(&chosen, options.seed)?;
+    if let Some(windowed) = data.windowed() {
+        images = windowed.as_streamed(&chosen, options.seed)?;
     }
     let mut features = read_features(model, &layout, &images, context)?;
     features.classes = labels.map(|labels| (labels, architecture.classes()));
