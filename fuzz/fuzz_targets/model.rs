@@ -7,7 +7,7 @@
 use stmg_core::internal::Precision;
 use stmg_core::internal::int8::Products;
 use stmg_core::{Architecture, Backend, Error, Image, Int8Model, Model};
-use stmg_fuzz::{Style, as_version_1, damage, repair_checksum, with_hidden_head};
+use stmg_fuzz::{Style, as_version_1, damage, repair_checksum};
 use stmg_generate::{Choices, model_file, novelty_file};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -25,8 +25,6 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         file.truncate(bytes);
         if is_plain && choices.flag() {
             file = as_version_1(&file).unwrap_or(file);
-        } else if is_plain && precision == Precision::F32 {
-            file = with_hidden_head(choices, &file).unwrap_or(file);
         }
         assert!(Model::parse(&file).is_ok() || Int8Model::parse(&file).is_ok());
         damage(choices, &mut file);

@@ -1,9 +1,7 @@
 //! What the fuzz targets share: damage that gets past a checksum, and images in every layout.
 
-mod hidden;
 mod version_1;
 
-pub use hidden::with_hidden_head;
 use stmg_core::{Image, Layout, Shape};
 use stmg_generate::Choices;
 pub use version_1::as_version_1;

@@ -13,7 +13,9 @@ pub fn as_version_1(bytes: &[u8]) -> Option<Vec<u8>> {
     let file = File::parse(bytes).ok()?;
     let architecture = &file.header.architecture;
     let is_square = |stage: &Stage| stage.axes()[0] == stage.axes()[1] && stage.dilation == 1;
-    if architecture.has_levels() || !architecture.stages().iter().all(is_square) {
+    let has_hidden_head = file.section(Tag::HIDDEN).or(file.section(Tag::INT8_HIDDEN)).is_some();
+    if has_hidden_head || architecture.has_levels() || !architecture.stages().iter().all(is_square)
+    {
         return None;
     }
     let section = |tag| file.section(tag).unwrap_or_default();

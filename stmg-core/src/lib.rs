@@ -116,7 +116,8 @@ pub mod internal {
 
     /// What it takes to train and write a hidden head.
     pub mod hidden {
-        pub use crate::model::hidden::{FEATURE_LIMIT, HiddenHead, HiddenLayer, HiddenLayout};
+        pub use crate::int8::hidden::{HiddenPart, HiddenParts, HiddenTable, Int8Hidden};
+        pub use crate::model::hidden::{HiddenHead, HiddenLayer, HiddenLayout};
     }
 
     /// What it takes to fit and write a novelty head.

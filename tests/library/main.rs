@@ -56,6 +56,16 @@ fn events_that_depend_on_novelty_match_the_core() {
 }
 
 #[test]
+fn hidden_heads_match_the_core() {
+    check(targets::SANITISED, 0, [4, 0, 0, 0], |model| model.hidden_head().is_some());
+    check(targets::SANITISED, 0, [1, 0, 0, 0], |model| {
+        let head = model.hidden_head().map(|head| head.layout(model.architecture()));
+        let has_places = head.and_then(|it| it.layers().nth(1)).is_some_and(|it| it.places() > 1);
+        has_places && model.architecture().has_levels()
+    });
+}
+
+#[test]
 fn optimised_cpp_matches_the_core() {
     check(targets::CPP, 4, [1, 1, 1, 1], |_| true);
 }
@@ -64,12 +74,14 @@ fn optimised_cpp_matches_the_core() {
 #[ignore = "needs the Arm compiler and QEMU"]
 fn a_cortex_m4_matches_the_core() {
     check(targets::M4, 1, [3, 2, 1, 1], |_| true);
+    check(targets::M4, 0, [1, 0, 0, 0], |model| model.hidden_head().is_some());
 }
 
 #[test]
 #[ignore = "needs the Arm compiler and QEMU"]
 fn a_cortex_m55_matches_the_core() {
     check(targets::M55, 2, [3, 1, 0, 0], |_| true);
+    check(targets::M55, 1, [1, 0, 0, 0], |model| model.hidden_head().is_some());
 }
 
 #[test]

@@ -6,6 +6,8 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
+use stmg_core::Int8Model;
+
 use crate::Result;
 use crate::board::{Board, Description};
 
@@ -65,7 +67,9 @@ impl Job<'_> {
         fs::write(target.join("embedded"), self.embedded)?;
         let constants = self.constants.iter();
         // The float kernels take twice the instructions in a build for size.
-        let has_floats = matches!(self.program, "learn" | "watch");
+        // Helium's vectors need the same.
+        let is_for_speed = matches!(self.program, "learn" | "watch") || board.name == "m55";
+        let is_linear = Int8Model::parse(self.embedded).is_ok_and(|it| it.hidden_head().is_none());
         let variable = board.target.to_uppercase().replace(['.', '-'], "_");
         let variable = format!("CARGO_TARGET_{variable}_RUSTFLAGS");
         let cpu = board.cpu.map_or(String::new(), |cpu| format!(" -Ctarget-cpu={cpu}"));
@@ -75,8 +79,9 @@ impl Job<'_> {
                 .current_dir(CHIP)
                 .args(["build", "--release", "--quiet", "--target-dir", "target"])
                 .args(["--target", board.target, "--bin", self.program])
+                .args(is_linear.then_some("--no-default-features"))
                 .env(variable, flags)
-                .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", if has_floats { "3" } else { "s" })
+                .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", if is_for_speed { "3" } else { "s" })
                 .env("STMG_BOARD", board.name)
                 .env("STMG_EMBEDDED", target.join("embedded"))
                 .envs(constants.map(|(name, value)| (format!("STMG_{name}"), value.to_string())))

@@ -2,6 +2,7 @@
 #![no_std]
 
 mod choices;
+mod hidden;
 mod novelty;
 mod weights;
 
@@ -37,17 +38,24 @@ fn write(
     let head = &mut [0; novelty::MOST_BYTES];
     let head =
         has_head.then(|| novelty::section(choices, architecture.features(), precision, head));
+    let layers = &mut [0; hidden::MOST_BYTES];
+    let layers = (choices.from(0, 3) == 3)
+        .then(|| hidden::section(choices, &architecture, precision, layers))
+        .flatten();
+    let scales = Section { tag: Tag::SCALES, bytes: &scales.as_flattened()[..8 * scaled] };
+    let (mut sections, mut count) = ([scales; 3], 1);
+    for section in head.map(|bytes| Section { tag: Tag::NOVELTY, bytes }).into_iter().chain(layers)
+    {
+        (sections[count], count) = (section, count + 1);
+    }
     let draft = Draft {
         header: Header { architecture, precision, mirror_vote, resize },
         class_names: &CLASS_NAMES[..architecture.classes()],
-        sections: &[
-            Section { tag: Tag::SCALES, bytes: &scales.as_flattened()[..8 * scaled] },
-            Section { tag: Tag::NOVELTY, bytes: head.unwrap_or_default() },
-        ][..1 + usize::from(has_head)],
+        sections: &sections[..count],
     };
     let fill = |out: WeightsOut| match precision {
         Precision::F32 => weights::floats(choices, &architecture, out),
-        Precision::Int8 => weights::integers(choices, &architecture, out),
+        Precision::Int8 => weights::integers(choices, &architecture, layers.is_some(), out),
     };
     draft.write(out, fill).ok()
 }

@@ -18,13 +18,19 @@ pub fn floats(choices: &mut Choices, architecture: &Architecture, out: WeightsOu
 }
 
 /// Each table holds ordinary values, or only the extremes that the format allows.
-pub fn integers(choices: &mut Choices, architecture: &Architecture, out: WeightsOut) {
+pub fn integers(
+    choices: &mut Choices,
+    architecture: &Architecture,
+    is_hidden: bool,
+    out: WeightsOut,
+) {
     let extreme_tables = u16::from_le_bytes([choices.byte(), choices.byte() & choices.byte()]);
     let extreme_tables = choices.one_of(&[0, extreme_tables]);
     let score_shift = choices.one_of(&[8, 0, MAX_SHIFT as u32]);
     let bias = &[0, -77, i32::MAX, i32::MIN][..architecture.classes()];
+    let weighed = if is_hidden { 0 } else { architecture.classes() };
     let level_weights = [0; 32].map(|_| choices.random(-1 << 19, 1 << 19) as i32);
-    let level_weights = &level_weights[..architecture.classes() * architecture.level_features()];
+    let level_weights = &level_weights[..weighed * architecture.level_features()];
     let linear = Linear { score_scale: 1e-4, score_shift, bias, level_weights };
     let salt = choices.random(0, 1 << 40) as u64;
     int8::write_weights(architecture, out, &linear, |stage, table, row, column| {

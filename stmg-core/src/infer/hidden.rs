@@ -2,22 +2,21 @@
 
 use crate::kernels::PANEL;
 use crate::kernels::product::{Floats, Lhs, Output, multiply};
-use crate::model::hidden::{FEATURE_LIMIT, HiddenHead, HiddenLayer, HiddenLayout};
+use crate::model::hidden::{HiddenHead, HiddenLayer, HiddenLayout};
 use crate::model::tensor::Tensor;
-use crate::simd::{Simd, Word};
+use crate::simd::Simd;
 use crate::storage::carve;
 
-/// `scores += share · head(features)`. The features are left standardised.
+/// `scores += share · head(features)`.
 #[inline(always)]
 pub(super) fn add_scores<S: Simd>(
     s: S,
     (head, layout): (&HiddenHead, &HiddenLayout),
-    features: &mut [f32],
+    features: &[f32],
     scratch: &mut [f32],
     share: f32,
     scores: &mut [f32],
 ) {
-    standardise(features, head.words());
     let [patches, map, tile] = carve(scratch, layout.buffers());
     let (mut count, mut places) = (0, 0);
     for layer in layout.layers() {
@@ -48,14 +47,6 @@ pub(super) fn add_scores<S: Simd>(
     }
     apply(s, &last, head.tensors(layout, count), means, tile, map);
     scores.iter_mut().zip(map).for_each(|(score, own)| *score += share * *own);
-}
-
-#[inline(always)]
-fn standardise(features: &mut [f32], standards: &[Word]) {
-    for (feature, standard) in features.iter_mut().zip(standards.as_chunks::<2>().0) {
-        let [mean, gain] = standard.map(f32::from_le_bytes);
-        *feature = ((*feature - mean) * gain).clamp(-FEATURE_LIMIT, FEATURE_LIMIT);
-    }
 }
 
 /// `out = patches · weights + bias`, a panel at a time.

@@ -153,7 +153,7 @@ impl<'a> Model<'a> {
             }
             let share = 1.0 / views.len() as f32;
             if let Some((head, layout)) = &self.hidden_head() {
-                // Standardising would make a number of an infinite feature.
+                // A ReLU would make a number of an infinite feature.
                 check_finite(features)?;
                 let (head, work) = ((head, layout), &mut *buffers.work);
                 dispatch!(self.backend, |s| hidden::add_scores(

@@ -15,6 +15,8 @@ pub const COLUMN_MIX_SUM: i64 = 1 << 15;
 pub const ROW_MIX_LIMIT: i64 = (1 << 11) - 1;
 /// The binary places of a weight that mixes rows, and of a feature's gain for the classifier.
 pub const FRACTION_BITS: i32 = 12;
+/// The largest square root of a cell or a feature.
+pub const LARGEST_ROOT: i32 = 2896;
 /// The largest shift.
 pub const MAX_SHIFT: i64 = 30;
 /// A projection's bias is at most this, in size.

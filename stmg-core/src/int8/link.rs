@@ -1,15 +1,12 @@
 //! From a row of cells to a row of the next stage's input.
 
 use super::grid::square_root;
-use super::limits::{input_limit, projection_depth, projection_limit};
+use super::limits::{LARGEST_ROOT, input_limit, projection_depth, projection_limit};
 use super::stage::Run;
 use super::strip::block_sums;
 use super::table::Table;
 use crate::simd::Word;
 use crate::simd::ints::{BLOCK, Block, Ints, Rows, STRIP, Sums};
-
-/// The largest square root of a cell.
-const LARGEST_ROOT: i32 = 2896;
 
 /// Takes row `row` of the cells, and overwrites it. Returns whether `next` has a new row.
 #[inline(never)]

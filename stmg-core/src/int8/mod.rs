@@ -7,6 +7,7 @@
 pub(crate) mod contrast;
 mod encoder;
 mod grid;
+pub(crate) mod hidden;
 pub(crate) mod levels;
 pub(crate) mod limits;
 mod link;

@@ -2,6 +2,7 @@
 
 use bytemuck::cast_slice_mut;
 
+use super::hidden::{self, Int8Hidden, Layers};
 use super::levels::{LEVEL_UNIT, Levels, SPREAD_UNIT};
 use super::limits::{self, PIXEL_CENTRE};
 use super::outputs::Factors;
@@ -18,8 +19,7 @@ use crate::model::architecture::MAX_STAGES;
 use crate::model::file::{File, Precision};
 use crate::model::input::SampleScales;
 use crate::model::novelty::{IMPOSSIBLE_HEAD, NoveltyHead};
-use crate::simd::ints::scalar::Scalar;
-use crate::simd::ints::{BLOCK, Half, Ints, STRIP};
+use crate::simd::ints::{BLOCK, Chip, Half, Ints, STRIP};
 use crate::simd::with_token;
 use crate::storage::{carve, floats_in, total};
 use crate::{Architecture, Backend, ChannelScale, Error, Image, Pixels, Prediction, Resize};
@@ -38,6 +38,7 @@ struct CacheLines<T>(T);
 #[derive(Clone, Copy, Debug)]
 pub struct Int8Model<'a> {
     file: File<'a>,
+    hidden: Option<Int8Hidden<'a>>,
     novelty: Option<NoveltyHead<'a>>,
     shared_scale: ChannelScale,
     score_scale: f32,
@@ -66,6 +67,7 @@ impl<'a> Int8Model<'a> {
         let shared_scale = file.scales.shared().unwrap_or(ChannelScale::new(f32::NAN, f32::NAN));
         let score_scale = Weights::of(&file).linear.score_scale;
         Ok(Self {
+            hidden: Int8Hidden::of(&file)?,
             file,
             novelty,
             shared_scale,
@@ -106,6 +108,12 @@ impl<'a> Int8Model<'a> {
         self.novelty
     }
 
+    /// Its hidden head, if it has one.
+    #[doc(hidden)]
+    pub const fn hidden_head(&self) -> Option<Int8Hidden<'a>> {
+        if hidden::IS_LINKED { self.hidden } else { None }
+    }
+
     /// The linear head, and each stage's tables.
     #[doc(hidden)]
     pub fn weights(&self) -> Weights<'a> {
@@ -144,7 +152,12 @@ impl<'a> Int8Model<'a> {
 
     /// The part of that which is not the novelty head's.
     pub(super) const fn pass_bytes(&self) -> usize {
-        self.architecture().int8_scratch_bytes() + 4 * self.prepared_words()
+        self.architecture().int8_scratch_bytes() + 4 * (self.prepared_words() + self.hidden_words())
+    }
+
+    /// The scratch of the hidden head.
+    const fn hidden_words(&self) -> usize {
+        if let Some(head) = self.hidden_head() { total(&head.buffers) } else { 0 }
     }
 
     /// The scratch that prepared filters add to the stages' own.
@@ -201,8 +214,8 @@ impl<'a> Int8Model<'a> {
     /// Writes the image's [`Architecture::features`] features.
     pub fn features(&self, image: Image, scratch: &mut [u8], out: &mut [i16]) -> Result<(), Error> {
         check_length("feature", self.architecture().features(), out.len())?;
-        let [responses, cells, patches, stages, _, levels] = self.prepare(image, scratch)?;
-        let mut sink = Sink { first: 0, features: out, sums: &mut [] };
+        let [responses, cells, patches, stages, _, _, levels] = self.prepare(image, scratch)?;
+        let mut sink = Sink { first: 0, features: out, sums: &mut [], hidden: None };
         self.extract(image, [responses, cells, patches, stages, levels], &mut sink);
         Ok(())
     }
@@ -234,11 +247,13 @@ impl<'a> Int8Model<'a> {
         &self,
         image: Image,
         scratch: &'s mut [u8],
-    ) -> Result<[&'s mut [i32]; 6], Error> {
+    ) -> Result<[&'s mut [i32]; 7], Error> {
         image.check(self.architecture().input())?;
         let [responses, cells, patches, stages, scores, levels] =
             scratch::buffers(self.architecture());
-        let buffers = [responses, cells, patches, stages + self.prepared_words(), scores, levels];
+        let (stages, hidden) = (stages + self.prepared_words(), self.hidden_words());
+        // The last two are the only ones that need not fill whole cache lines.
+        let buffers = [responses, cells, patches, stages, hidden, scores, levels];
         Ok(carve(cast_slice_mut(floats_in(scratch, total(&buffers))?), buffers))
     }
 
@@ -258,13 +273,16 @@ impl<'a> Int8Model<'a> {
         (first, mut features): (usize, &mut [i16]),
     ) -> Result<&'s mut [i32], Error> {
         let classes = self.architecture().classes();
-        let [responses, cells, patches, stages, scores, levels] = self.prepare(image, scratch)?;
+        let [responses, cells, patches, stages, layers, scores, levels] =
+            self.prepare(image, scratch)?;
         scores.fill(0);
         let mirrors = u32::from(self.mirror_vote());
         let mut view = image;
         for _ in 0..1 << mirrors {
             let features = core::mem::take(&mut features);
-            let mut sink = Sink { first, features, sums: cast_slice_mut(scores) };
+            let hidden =
+                self.hidden_head().map(|head| Layers::new(&head, self.architecture(), layers));
+            let mut sink = Sink { first, features, sums: cast_slice_mut(scores), hidden };
             self.extract(view, [responses, cells, patches, stages, levels], &mut sink);
             view = view.mirrored();
         }
@@ -284,7 +302,7 @@ impl<'a> Int8Model<'a> {
             Some(backend) if HAS_VECTORS => {
                 with_token!(backend, |s| self.stream(s, image, buffers, sink));
             }
-            _ => self.stream(Scalar, image, buffers, sink),
+            _ => self.stream(Chip, image, buffers, sink),
         }
     }
 
@@ -317,7 +335,8 @@ impl<'a> Int8Model<'a> {
         }
         let count = (shape.height * shape.width) as u64;
         let offset = self.architecture().features() - levels.features();
-        sink.take_levels((&levels, offset), count, self.weights().linear.level_weights);
+        sink.take_levels(&levels, offset, count, self.weights().linear.level_weights);
+        sink.finish(s, runs.len(), work.responses);
     }
 
     #[inline(never)]

@@ -1,13 +1,14 @@
-//! Where finished features go: to the caller or the novelty head, and straight into the classifier's sums.
+//! Where finished features go: to the caller or the novelty head, and straight into a classifier's sums.
 
 use super::grid::square_root;
+use super::hidden::{IS_LINKED, Layers};
 use super::levels::Levels;
 use super::limits::{FRACTION_BITS, projection_depth};
 use super::table::Table;
 use super::weights::Tables;
 use crate::model::geometry::Geometry;
 use crate::simd::Word;
-use crate::simd::ints::{BLOCK, Block, Half, Ints};
+use crate::simd::ints::{BLOCK, Block, Half, Ints, Sums};
 
 /// The blocks whose products with any bytes add up to at most 2³⁰.
 const BLOCKS_PER_SUM: usize = 16;
@@ -19,6 +20,20 @@ pub(super) struct Sink<'a> {
     pub features: &'a mut [i16],
     /// One sum for each class, or none.
     pub sums: &'a mut [i64],
+    /// The hidden head, if those sums are its own.
+    pub hidden: Option<Layers<'a>>,
+}
+
+/// Some finished places of one stage's grid.
+pub(super) struct Places<'a> {
+    pub geometry: &'a Geometry,
+    pub tables: &'a Tables<'a>,
+    /// The stage's index, and where its features start among the model's.
+    pub stage: usize,
+    pub offset: usize,
+    /// The first place, and the cells of all.
+    pub first: usize,
+    pub cells: &'a mut [Block<i16>],
 }
 
 impl Sink<'_> {
@@ -32,15 +47,14 @@ impl Sink<'_> {
 
     /// Takes the features from `offset` on: the levels of a sample with `count` positions.
     #[inline(never)]
-    pub fn take_levels(
-        &mut self,
-        (levels, offset): (&Levels, usize),
-        count: u64,
-        weights: &[Word],
-    ) {
+    pub fn take_levels(&mut self, levels: &Levels, offset: usize, count: u64, weights: &[Word]) {
         for index in 0..levels.features() {
             let feature = levels.feature(index, count);
             self.keep(offset + index, &[feature]);
+            if IS_LINKED && let Some(layers) = &mut self.hidden {
+                layers.levels()[index] = feature;
+                continue;
+            }
             for (class, sum) in self.sums.iter_mut().enumerate() {
                 let weight = weights[class * levels.features() + index];
                 *sum += i64::from(feature) * i64::from(i32::from_le_bytes(weight));
@@ -48,54 +62,71 @@ impl Sink<'_> {
         }
     }
 
-    /// Takes and overwrites the cells of a stage's grid from `first_place` on. The stage's
-    /// features start at `offset` among the model's.
+    /// Takes the places' features, and overwrites their cells.
     #[inline(never)]
-    pub fn take<S: Ints>(
-        &mut self,
-        s: S,
-        (geometry, tables): (&Geometry, &Tables),
-        [offset, first_place]: [usize; 2],
-        cells: &mut [Block<i16>],
-    ) {
+    pub fn take<S: Ints>(&mut self, s: S, places: Places, responses: &mut [Sums]) {
+        let Places { geometry, tables, stage: index, offset, first, cells } = places;
         let (stage, blocks) = (&geometry.stage, projection_depth(geometry) / BLOCK);
         if stage.square_root {
             square_root(s, cells);
         }
-        for (place, cell) in (first_place..).zip(cells.chunks_exact_mut(blocks)) {
+        for (place, cell) in (first..).zip(cells.chunks_exact_mut(blocks)) {
             if !self.features.is_empty() {
                 for (at, block) in cell.iter().enumerate() {
                     let (filter, sign) = (at / stage.signs() * BLOCK, at % stage.signs());
-                    let index = offset + place * stage.outputs() + sign * stage.filters + filter;
-                    self.keep(index, &block[..BLOCK.min(stage.filters - filter)]);
+                    let feature = offset + place * stage.outputs() + sign * stage.filters + filter;
+                    self.keep(feature, &block[..BLOCK.min(stage.filters - filter)]);
                 }
             }
-            if !self.sums.is_empty() {
+            if !self.sums.is_empty() && !(IS_LINKED && self.hidden.is_some()) {
                 let weights = &tables.get(Table::Classifier)[place * self.sums.len() * blocks..];
+                apply_gains(s, cell, tables.get(Table::ClassGain), i16::MAX.into());
                 s.run(
                     #[inline(always)]
-                    || add_to_sums(s, cell, tables.get(Table::ClassGain), weights, self.sums),
+                    || add_to_sums(s, cell, weights, self.sums),
                 );
             }
+        }
+        if IS_LINKED && let Some(layers) = &mut self.hidden {
+            layers.take(s, index, first, cells, responses);
+        }
+    }
+
+    /// Completes the sums, once this many stages and the levels have given their features.
+    #[inline(always)]
+    pub fn finish<S: Ints>(&mut self, s: S, stages: usize, responses: &mut [Sums]) {
+        if IS_LINKED && let Some(layers) = &mut self.hidden {
+            layers.finish(s, stages, responses, self.sums);
         }
     }
 }
 
-#[inline(always)]
-fn add_to_sums<S: Ints>(
+/// Multiplies each cell's features by `gains`, and clamps them to `−limit − 1 ..= limit`.
+#[inline(never)]
+pub(super) fn apply_gains<S: Ints>(
     s: S,
-    cell: &mut [Block<i16>],
+    cells: &mut [Block<i16>],
     gains: &[Block<Half>],
-    weights: &[Block<i8>],
-    sums: &mut [i64],
+    limit: i32,
 ) {
-    for (features, gains) in cell.iter_mut().zip(gains) {
-        for lane in s.lanes() {
-            let scaled = s.mul(s.load_i16(&features[lane..]), s.load_halves(&gains[lane..]));
-            let scaled = s.saturate(s.round(scaled, s.splat(FRACTION_BITS)), 16);
-            s.store_i16(scaled, &mut features[lane..]);
-        }
-    }
+    s.run(
+        #[inline(always)]
+        || {
+            for (at, features) in cells.iter_mut().enumerate() {
+                let gains = &gains[at % gains.len()];
+                for lane in s.lanes() {
+                    let value = s.mul(s.load_i16(&features[lane..]), s.load_halves(&gains[lane..]));
+                    let value = s.round(value, s.splat(FRACTION_BITS));
+                    let value = s.min(s.max(value, s.splat(!limit)), s.splat(limit));
+                    s.store_i16(value, &mut features[lane..]);
+                }
+            }
+        },
+    );
+}
+
+#[inline(always)]
+fn add_to_sums<S: Ints>(s: S, cell: &[Block<i16>], weights: &[Block<i8>], sums: &mut [i64]) {
     for (total, weights) in sums.iter_mut().zip(weights.chunks_exact(cell.len())) {
         for (cell, weights) in cell.chunks(BLOCKS_PER_SUM).zip(weights.chunks(BLOCKS_PER_SUM)) {
             let mut sum = s.splat(0);

@@ -8,14 +8,14 @@ use super::grid::Grid;
 use super::limits::{input_limit, pool_shift, projection_depth};
 #[cfg(not(target_os = "none"))]
 use super::prepared::{LONG_STRIP, PreparedStage};
-use super::sink::Sink;
+use super::sink::{Places, Sink};
 use super::strip::{Strip, Work};
 use super::table::Table;
 use super::weights::Tables;
 use super::window::Window;
 use super::{link, scratch};
 use crate::model::geometry::Geometry;
-use crate::simd::ints::{BLOCK, Block, Ints, STRIP};
+use crate::simd::ints::{BLOCK, Block, Ints, STRIP, Sums};
 use crate::storage::{carve, total};
 
 /// One stage, part of the way through an image.
@@ -37,7 +37,8 @@ pub(super) struct Run<'a> {
     pub prepared: Option<PreparedStage<'a>>,
     /// The row of cells that is being computed.
     cell_row: usize,
-    /// Where its features start among the model's.
+    /// Its place among the stages, and where its features start among the model's.
+    index: usize,
     feature_offset: usize,
 }
 
@@ -70,6 +71,7 @@ impl<'a> Run<'a> {
             #[cfg(not(target_os = "none"))]
             prepared: None,
             cell_row: 0,
+            index,
             feature_offset,
             geometry,
             tables,
@@ -148,13 +150,28 @@ impl<'a> Run<'a> {
     }
 
     /// Hands over any features that row `row` of the cells has finished.
-    fn give_features<S: Ints>(&mut self, s: S, row: usize, sink: &mut Sink) {
-        let (stage, offset) = ((&self.geometry, &self.tables), self.feature_offset);
-        if self.geometry.stage.window == 0 {
-            sink.take(s, stage, [offset, row * self.geometry.cells[1]], self.cells);
-        } else if row + 1 == self.geometry.cells[0] {
-            sink.take(s, stage, [offset, 0], self.grid.features);
-        }
+    fn give_features<S: Ints>(
+        &mut self,
+        s: S,
+        row: usize,
+        sink: &mut Sink,
+        responses: &mut [Sums],
+    ) {
+        let (geometry, tables) = (&self.geometry, &self.tables);
+        let (first, cells) = match geometry.stage.window {
+            0 => (row * geometry.cells[1], &mut *self.cells),
+            _ if row + 1 == geometry.cells[0] => (0, &mut *self.grid.features),
+            _ => return,
+        };
+        let places = Places {
+            geometry,
+            tables,
+            stage: self.index,
+            offset: self.feature_offset,
+            first,
+            cells,
+        };
+        sink.take(s, places, responses);
     }
 }
 
@@ -167,7 +184,7 @@ pub(super) fn feed<S: Ints>(s: S, runs: &mut [Run], work: &mut Work, sink: &mut 
         }
         let Some(y) = run.window.accept_row(&run.geometry) else { continue };
         let Some(row) = run.pool_band(s, y, work) else { continue };
-        run.give_features(s, row, sink);
+        run.give_features(s, row, sink, work.responses);
         if let Some(next) = later.first_mut()
             && link::push_row(s, (run, next), row, work.responses)
         {

@@ -1,10 +1,10 @@
 //! The tables of an int8 stage: their sizes, and the order of their values in the file.
 
 use super::limits::projection_depth;
+use crate::Activation;
 use crate::model::geometry::Geometry;
 use crate::simd::ints::{BLOCK, BYTE_ORDER};
 use crate::simd::padded;
-use crate::{Activation, Stage};
 
 /// One of a stage's tables of signed integers. A stage that has no use for one stores no rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -122,19 +122,14 @@ impl Table {
     /// The place of one value among the table's values.
     pub fn index(self, geometry: &Geometry, classes: usize, [row, column]: [usize; 2]) -> usize {
         let (stage, cell) = (&geometry.stage, projection_depth(geometry));
-        let in_product = |row: usize, depth: usize| {
-            let quad = column / BLOCK * depth.div_ceil(4) + row / 4;
-            (quad * BLOCK + column % BLOCK) * 4 + BYTE_ORDER[row % 4]
-        };
+        let in_cell = |output| in_cell([stage.signs(), stage.filters], output);
         match self {
-            Self::Filters => in_product(row, geometry.depth),
-            Self::Projection => in_product(in_cell(stage, row), cell),
-            Self::Bias | Self::Gain | Self::ClassGain => {
-                in_cell(stage, row * stage.filters + column)
-            }
+            Self::Filters => in_product(geometry.depth, row, column),
+            Self::Projection => in_product(cell, in_cell(row), column),
+            Self::Bias | Self::Gain | Self::ClassGain => in_cell(row * stage.filters + column),
             Self::Classifier => {
                 let (place, output) = (column / stage.outputs(), column % stage.outputs());
-                (place * classes + row) * cell + in_cell(stage, output)
+                (place * classes + row) * cell + in_cell(output)
             }
             _ => row * self.size(geometry, classes)[1] + column,
         }
@@ -142,7 +137,13 @@ impl Table {
 }
 
 /// The place of an output within a cell, which holds each block of filters with its signs.
-fn in_cell(stage: &Stage, output: usize) -> usize {
-    let (sign, filter) = (output / stage.filters, output % stage.filters);
-    (filter / BLOCK * stage.signs() + sign) * BLOCK + filter % BLOCK
+pub(super) const fn in_cell([signs, filters]: [usize; 2], output: usize) -> usize {
+    let (sign, filter) = (output / filters, output % filters);
+    (filter / BLOCK * signs + sign) * BLOCK + filter % BLOCK
+}
+
+/// The place of a weight in a matrix of `depth` rows, as a product reads it.
+pub(super) const fn in_product(depth: usize, row: usize, column: usize) -> usize {
+    let quad = column / BLOCK * depth.div_ceil(4) + row / 4;
+    (quad * BLOCK + column % BLOCK) * 4 + BYTE_ORDER[row % 4]
 }

@@ -31,21 +31,27 @@ impl<T> Linear<'_, T> {
     pub const NONE: Self = Self { score_scale: 1.0, score_shift: 0, bias: &[], level_weights: &[] };
 }
 
+/// The classes that the linear head has weights for. Beside a hidden head it has only its biases.
+const fn weighed_classes(architecture: &Architecture, are_hidden: bool) -> usize {
+    if are_hidden { 0 } else { architecture.classes() }
+}
+
 /// The size of a [`Linear`] in the file.
-fn linear_bytes(architecture: &Architecture) -> usize {
+fn linear_bytes(architecture: &Architecture, weighed: usize) -> usize {
     match architecture.classes() {
         0 => 0,
-        classes => SCORE_BYTES + 4 * classes * (1 + architecture.level_features()),
+        classes => SCORE_BYTES + 4 * (classes + weighed * architecture.level_features()),
     }
 }
 
 /// The sizes of the stages' weights and of the linear head's.
-pub(crate) fn weight_sizes(architecture: &Architecture) -> [usize; 2] {
-    let mut sizes = [0, linear_bytes(architecture)];
+pub(crate) fn weight_sizes(architecture: &Architecture, are_hidden: bool) -> [usize; 2] {
+    let classes = weighed_classes(architecture, are_hidden);
+    let mut sizes = [0, linear_bytes(architecture, classes)];
     for geometry in architecture.geometries() {
         for table in Table::ALL {
             let size = &mut sizes[usize::from(table.is_the_heads())];
-            *size = size.saturating_add(table.bytes(&geometry, architecture.classes()));
+            *size = size.saturating_add(table.bytes(&geometry, classes));
         }
     }
     sizes
@@ -59,12 +65,12 @@ pub fn write_weights(
     linear: &Linear,
     mut value: impl FnMut(usize, Table, usize, usize) -> i64,
 ) {
-    let classes = architecture.classes();
-    let (head, head_tables) = out.linear.split_at_mut(linear_bytes(architecture));
-    if classes > 0 {
+    let classes = weighed_classes(architecture, out.are_hidden);
+    let (head, head_tables) = out.linear.split_at_mut(linear_bytes(architecture, classes));
+    if !head.is_empty() {
         LE::write_f32(head, linear.score_scale);
         LE::write_u32(&mut head[4..], linear.score_shift);
-        let (bias, level_weights) = head[SCORE_BYTES..].split_at_mut(4 * classes);
+        let (bias, level_weights) = head[SCORE_BYTES..].split_at_mut(4 * architecture.classes());
         LE::write_i32_into(linear.bias, bias);
         LE::write_i32_into(linear.level_weights, level_weights);
     }
@@ -86,12 +92,14 @@ pub fn write_weights(
 /// Lays out a checked file's weights again. The first format has them in another order.
 pub(crate) fn copy(file: &File, out: WeightsOut) {
     let (architecture, mut weights) = (&file.header.architecture, Weights::of(file));
-    let (head, head_tables) = out.linear.split_at_mut(linear_bytes(architecture));
+    let classes = weighed_classes(architecture, out.are_hidden);
+    let (head, head_tables) = out.linear.split_at_mut(linear_bytes(architecture, classes));
     head.copy_from_slice(&file.weights.linear[..head.len()]);
     let mut sections = [out.stages, head_tables];
     for geometry in architecture.geometries() {
-        for (table, bytes) in Table::ALL.into_iter().zip(weights.take(&geometry).0) {
+        for (table, all) in Table::ALL.into_iter().zip(weights.take(&geometry).0) {
             let own;
+            let bytes = &all[..table.bytes(&geometry, classes)];
             let out = &mut sections[usize::from(table.is_the_heads())];
             (own, *out) = core::mem::take(out).split_at_mut(bytes.len());
             own.copy_from_slice(bytes);
@@ -114,25 +122,32 @@ impl<'a> Weights<'a> {
     /// The weights of a file that has passed [`Weights::check`].
     pub(super) fn of(file: &File<'a>) -> Self {
         let (architecture, weights) = (&file.header.architecture, file.weights);
-        let (classes, are_mingled) = (architecture.classes(), weights.are_mingled);
+        let (classes, are_mingled) =
+            (weighed_classes(architecture, weights.are_hidden), weights.are_mingled);
         let (mut linear, mut head_tables) = (Linear::NONE, &[][..]);
         if let Some((score, rest)) = weights.linear.split_first_chunk::<SCORE_BYTES>() {
             let words;
-            (words, head_tables) = rest.split_at(4 * classes * (1 + architecture.level_features()));
-            let (bias, level_weights) = words.as_chunks().0.split_at(classes);
+            (words, head_tables) = rest.split_at(linear_bytes(architecture, classes) - SCORE_BYTES);
+            let (bias, level_weights) = words.as_chunks().0.split_at(architecture.classes());
             let (score_scale, score_shift) = (LE::read_f32(score), LE::read_u32(&score[4..]));
             linear = Linear { score_scale, score_shift, bias, level_weights };
         }
         Self { linear, unread: [weights.stages, head_tables], are_mingled, classes }
     }
 
+    /// The classes that the linear head has weights for.
+    pub const fn classes(&self) -> usize {
+        self.classes
+    }
+
     /// Refuses weights of the wrong size, or past the limits.
     #[inline(never)]
     pub(super) fn check(file: &File<'a>) -> Result<(), Error> {
         let architecture = &file.header.architecture;
-        let mut sizes = weight_sizes(architecture);
+        let mut sizes = weight_sizes(architecture, file.weights.are_hidden);
         if file.weights.are_mingled {
-            let tables = sizes[0].saturating_add(sizes[1] - linear_bytes(architecture));
+            let tables = sizes[0]
+                .saturating_add(sizes[1] - linear_bytes(architecture, architecture.classes()));
             sizes = [tables, SCORE_BYTES + 4 * architecture.classes()];
         }
         if sizes != [file.weights.stages.len(), file.weights.linear.len()] {

@@ -17,7 +17,8 @@ const MAX_SMOOTHING: usize = 4;
 pub struct Geometry {
     /// The settings.
     pub stage: Stage,
-    /// Its settings along each axis. A patch of one pixel has a dilation of 1.
+    /// Its settings along each axis. A patch of one pixel has a dilation of 1. Without a window,
+    /// cells that are all alike may have their size here, which lets int8 pool them whole.
     pub axes: [Axis; 2],
     /// The map that it reads, before padding.
     pub input: Shape,
@@ -107,6 +108,14 @@ impl Geometry {
             "projection",
             "must have at most 2²⁶ weights"
         );
+        let size = [positions[0] / cells[0], positions[1] / cells[1]];
+        // No model may need more scratch than it was released with, so the rows that a whole cell
+        // reads must fit in the room of the sums that it saves.
+        let rows = ((size[0] - 1) * down.stride).saturating_mul(padded.width * channels);
+        let is_even = size[0] * cells[0] == positions[0] && size[1] * cells[1] == positions[1];
+        if window == 0 && is_even && rows <= 2 * row {
+            [axes[0].window, axes[1].window] = size;
+        }
         Ok(Self { stage, axes, input, depth, positions, cells })
     }
 

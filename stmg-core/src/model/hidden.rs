@@ -15,13 +15,12 @@ use crate::{Architecture, Error};
 const MOST_LAYERS: usize = 6;
 /// The most channels in one.
 const MOST_CHANNELS: usize = 4096;
-/// A standardised feature is cut off this far from 0, as the bytes that training reads are.
-pub const FEATURE_LIMIT: f32 = 127.0;
 /// The side of the patch that each layer but the first reads, where its map is that large.
 const PATCH: usize = 3;
-const HEAD_BYTES: usize = 2 * MOST_LAYERS;
+pub(crate) const HEAD_BYTES: usize = 2 * MOST_LAYERS;
 
-const IMPOSSIBLE_HEAD: Error = Error::Damaged("its hidden head does not match its features");
+pub(crate) const IMPOSSIBLE_HEAD: Error =
+    Error::Damaged("its hidden head does not match its features");
 
 /// The sizes of one layer: a convolution with no padding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,6 +64,11 @@ impl HiddenLayer {
     }
 }
 
+/// The place among `own` that holds the centre of place `at` among `of`. No side passes 2¹⁴.
+pub(crate) const fn nearest(at: usize, of: usize, own: usize) -> usize {
+    (2 * at + 1) * own / (2 * of)
+}
+
 /// The shape of a hidden head. Its first layer reads each place of the finest grid alone.
 #[derive(Clone, Copy, Debug)]
 pub struct HiddenLayout<'a> {
@@ -84,17 +88,48 @@ impl<'a> HiddenLayout<'a> {
         );
         let widths = core::array::from_fn(|at| widths.get(at).map_or(0, |&width| width as u16));
         let layout = Self { architecture, widths };
-        let fits = |layer: HiddenLayer| {
-            let longest = layer.places().max(layer.width).max(PANEL);
-            longest.saturating_mul(layer.depth().max(layer.width)) <= MAX_VALUES / 2
-        };
-        let places = layout.layer(0).map[0].checked_mul(layout.layer(0).map[1]);
         require!(
-            places.is_some() && layout.layers().chain([layout.last()]).all(fits),
+            layout.fits(),
             "hidden",
             "must have at most 2²⁵ weights, and as many values, in each layer"
         );
         Ok(layout)
+    }
+
+    /// The widths that a section starts with. They are not checked.
+    pub const fn read(architecture: &'a Architecture, section: &[u8]) -> Self {
+        let (mut widths, mut at) = ([0; MOST_LAYERS], 0);
+        while at < MOST_LAYERS && section.len() >= HEAD_BYTES {
+            widths[at] = u16::from_le_bytes([section[2 * at], section[2 * at + 1]]);
+            at += 1;
+        }
+        Self { architecture, widths }
+    }
+
+    /// Whether a file may hold it.
+    pub(crate) fn is_sound(&self) -> bool {
+        let count = self.count();
+        let most = |index: usize| if index < count { MOST_CHANNELS } else { 0 };
+        (0..MOST_LAYERS).all(|index| usize::from(self.widths[index]) <= most(index))
+            && count > 0
+            && self.architecture.classes() > 0
+            && self.fits()
+    }
+
+    fn fits(&self) -> bool {
+        let mut layer = self.first();
+        (0..=self.count()).all(|index| {
+            if index > 0 {
+                layer = self.following(&layer, index);
+            }
+            let longest = layer.places().max(layer.width).max(PANEL);
+            longest.saturating_mul(layer.depth().max(layer.width)) <= MAX_VALUES / 2
+        })
+    }
+
+    /// The model that it is part of.
+    pub const fn architecture(&self) -> &'a Architecture {
+        self.architecture
     }
 
     /// The layers that end in a ReLU.
@@ -104,7 +139,26 @@ impl<'a> HiddenLayout<'a> {
 
     /// The layer that reads the features.
     pub const fn first(&self) -> HiddenLayer {
-        self.layer(0)
+        let (mut map, mut channels) = ([1, 1], self.architecture.level_features());
+        let mut stages = self.architecture.stages();
+        while let [stage, later @ ..] = stages {
+            if stage.features() > 0 {
+                map = [larger(map[0], stage.grid[0]), larger(map[1], stage.grid[1])];
+                channels += stage.outputs();
+            }
+            stages = later;
+        }
+        HiddenLayer { map, channels, patch: [1, 1], width: self.widths[0] as usize }
+    }
+
+    /// Layer `index`, which reads `before`. The one past the last gives scores at each place.
+    pub(crate) const fn following(&self, before: &HiddenLayer, index: usize) -> HiddenLayer {
+        let (map, channels) = (before.output(), before.width);
+        let (side, width) = match index < self.count() {
+            true => (PATCH, self.widths[index] as usize),
+            false => (1, self.architecture.classes()),
+        };
+        HiddenLayer { map, channels, patch: [smaller(side, map[0]), smaller(side, map[1])], width }
     }
 
     /// The layer that makes scores of the mean over the last map.
@@ -116,9 +170,6 @@ impl<'a> HiddenLayout<'a> {
     /// The features that the first layer reads at one place: each stage's nearest, and any levels.
     pub fn features_at(&self, place: usize) -> impl Iterator<Item = Range<usize>> + use<'a> {
         let [rows, columns] = self.layer(0).map;
-        let nearest = |at: usize, of: usize, own: usize| {
-            ((2 * at as u64 + 1) * own as u64 / (2 * of as u64)) as usize
-        };
         let stages = self.architecture.stages().iter().filter(|stage| stage.features() > 0);
         let runs = stages.scan(0, move |first, stage| {
             let row = nearest(place / columns, rows, stage.grid[0]);
@@ -152,24 +203,14 @@ impl<'a> HiddenLayout<'a> {
     /// The size of the section.
     pub fn bytes(&self) -> usize {
         let matrices = self.layers().chain([self.last()]).flat_map(|layer| layer.sizes());
-        let words = matrices.map(Tensor::words).sum::<usize>() + 2 * self.architecture.features();
-        HEAD_BYTES + 4 * words
+        HEAD_BYTES + 4 * matrices.map(Tensor::words).sum::<usize>()
     }
 
-    /// Lays out the section in [`Self::bytes`] zeroed bytes. `standard` gives a feature's mean and
-    /// gain. `weight(layer, row, column)` gives a layer's weights, and its bias as one row more.
-    pub fn write(
-        &self,
-        out: &mut [u8],
-        mut standard: impl FnMut(usize) -> [f32; 2],
-        mut weight: impl FnMut(usize, usize, usize) -> f32,
-    ) {
-        let (head, rest) = out.split_at_mut(HEAD_BYTES);
-        head.copy_from_slice(self.widths.map(u16::to_le_bytes).as_flattened());
-        let (standards, mut rest) = rest.split_at_mut(8 * self.architecture.features());
-        for (feature, out) in standards.chunks_exact_mut(8).enumerate() {
-            out.copy_from_slice(standard(feature).map(f32::to_le_bytes).as_flattened());
-        }
+    /// Lays out the section in [`Self::bytes`] zeroed bytes. `weight(layer, row, column)` gives a
+    /// layer's weights, and its bias as one row more.
+    pub fn write(&self, out: &mut [u8], mut weight: impl FnMut(usize, usize, usize) -> f32) {
+        self.write_widths(out);
+        let mut rest = &mut out[HEAD_BYTES..];
         for (index, layer) in self.layers().chain([self.last()]).enumerate() {
             for (size, first) in layer.sizes().into_iter().zip([0, layer.depth()]) {
                 rest = write_matrix(size, rest, &mut |row, at| weight(index, first + row, at));
@@ -177,7 +218,13 @@ impl<'a> HiddenLayout<'a> {
         }
     }
 
-    const fn count(&self) -> usize {
+    /// Starts a section of either precision.
+    pub fn write_widths(&self, section: &mut [u8]) {
+        section[..HEAD_BYTES].copy_from_slice(self.widths.map(u16::to_le_bytes).as_flattened());
+    }
+
+    /// The layers that end in a ReLU.
+    pub(crate) const fn count(&self) -> usize {
         let mut count = 0;
         while count < MOST_LAYERS && self.widths[count] > 0 {
             count += 1;
@@ -186,66 +233,36 @@ impl<'a> HiddenLayout<'a> {
     }
 
     const fn layer(&self, index: usize) -> HiddenLayer {
-        let width = self.widths[index] as usize;
-        if index > 0 {
-            let before = self.layer(index - 1);
-            let (map, channels) = (before.output(), before.width);
-            let patch = [smaller(PATCH, map[0]), smaller(PATCH, map[1])];
-            return HiddenLayer { map, channels, patch, width };
-        }
-        let (mut map, mut channels) = ([1, 1], self.architecture.level_features());
-        let mut stages = self.architecture.stages();
-        while let [stage, later @ ..] = stages {
-            if stage.features() > 0 {
-                map = [larger(map[0], stage.grid[0]), larger(map[1], stage.grid[1])];
-                channels += stage.outputs();
-            }
-            stages = later;
-        }
-        HiddenLayer { map, channels, patch: [1, 1], width }
+        if index == 0 { self.first() } else { self.following(&self.layer(index - 1), index) }
     }
 }
 
-/// A checked view of a hidden head's section.
+/// A checked view of the section of an f32 model's hidden head.
 #[derive(Clone, Copy, Debug)]
-pub struct HiddenHead<'a> {
-    head: &'a [u8; HEAD_BYTES],
-    words: &'a [Word],
-}
+pub struct HiddenHead<'a>(&'a [u8]);
 
 impl<'a> HiddenHead<'a> {
     /// The file's head, if it has one.
     pub(crate) fn of(file: &File<'a>) -> Result<Option<Self>, Error> {
-        let (architecture, section) = (&file.header.architecture, file.section(Tag::HIDDEN));
-        let Some(bytes) = section else { return Ok(None) };
-        let (head, rest) = bytes.split_first_chunk().ok_or(IMPOSSIBLE_HEAD)?;
-        let found = Self { head, words: rest.as_chunks().0 };
-        let stated = found.layout(architecture);
-        let checked =
-            HiddenLayout::new(architecture, &stated.widths.map(usize::from)[..stated.count()]);
-        let is_sound =
-            checked.is_ok_and(|it| it.widths == stated.widths && it.bytes() == bytes.len());
-        if is_sound && architecture.classes() > 0 { Ok(Some(found)) } else { Err(IMPOSSIBLE_HEAD) }
+        let Some(bytes) = file.section(Tag::HIDDEN) else { return Ok(None) };
+        let layout = HiddenLayout::read(&file.header.architecture, bytes);
+        let is_sound = layout.is_sound() && layout.bytes() == bytes.len();
+        if is_sound { Ok(Some(Self(bytes))) } else { Err(IMPOSSIBLE_HEAD) }
     }
 
     /// Its shape, in the model that it is part of.
     pub const fn layout<'m>(&self, architecture: &'m Architecture) -> HiddenLayout<'m> {
-        let (mut widths, mut at) = ([0; MOST_LAYERS], 0);
-        while at < MOST_LAYERS {
-            widths[at] = u16::from_le_bytes([self.head[2 * at], self.head[2 * at + 1]]);
-            at += 1;
-        }
-        HiddenLayout { architecture, widths }
+        HiddenLayout::read(architecture, self.0)
     }
 
-    /// Each feature's mean and gain, and then all the layers.
-    pub const fn words(&self) -> &'a [[u8; 4]] {
-        self.words
+    /// All the layers.
+    pub(crate) fn words(&self) -> &'a [Word] {
+        self.0[HEAD_BYTES..].as_chunks().0
     }
 
     /// The weights and the bias of a layer. The last follows those that end in a ReLU.
     pub fn tensors(&self, layout: &HiddenLayout, index: usize) -> [Tensor<'a>; 2] {
-        let mut words = &self.words[2 * layout.architecture.features()..];
+        let mut words = self.words();
         let layers = layout.layers().chain([layout.last()]);
         let mut all = layers.map(|layer| layer.sizes().map(|size| Tensor::take(&mut words, size)));
         all.nth(index).unwrap_or_default()

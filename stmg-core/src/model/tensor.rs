@@ -105,7 +105,7 @@ pub fn write_stage_weights(
 /// Lays out a model's weights. `value(slot, row, column)` gives each one, in the order of the file.
 pub fn write_weights(
     architecture: &Architecture,
-    WeightsOut { mut stages, mut linear }: WeightsOut,
+    WeightsOut { mut stages, mut linear, .. }: WeightsOut,
     mut value: impl FnMut(Slot, usize, usize) -> f32,
 ) {
     for (slot, size) in slots(architecture) {

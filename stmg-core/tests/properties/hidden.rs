@@ -11,27 +11,19 @@ use crate::specimen::{Specimen, architectures, bytes_of, picture, with_section};
 use crate::support::{Poisoned, Random, assert_close, seeded, sizes};
 
 struct Head {
-    standards: Matrix,
     layers: Vec<Matrix>,
     section: Vec<u8>,
 }
 
 fn head(architecture: &Architecture, widths: &[usize], random: &mut Random) -> Head {
     let layout = HiddenLayout::new(architecture, widths).unwrap();
-    let mut standards = random.matrix([architecture.features(), 2], 0.5);
-    // This one is cut off.
-    standards[0][1] = 1e6;
     let shapes = layout.layers().chain([layout.last()]);
     let layers: Vec<_> = shapes
         .map(|it| random.matrix([it.depth() + 1, it.width], 2.0 / (it.depth() as f64).sqrt()))
         .collect();
     let mut section = vec![0; layout.bytes()];
-    layout.write(
-        &mut section,
-        |feature| [0, 1].map(|at| standards[feature][at] as f32),
-        |layer, row, column| layers[layer][row][column] as f32,
-    );
-    Head { standards, layers, section }
+    layout.write(&mut section, |layer, row, column| layers[layer][row][column] as f32);
+    Head { layers, section }
 }
 
 fn check(architecture: Architecture, widths: &[usize], seed: u64) {
@@ -41,7 +33,7 @@ fn check(architecture: Architecture, widths: &[usize], seed: u64) {
     let picture = picture(architecture.input(), 0, random);
     let [own, other] = [picture.clone(), if vote { mirrored(&picture) } else { picture.clone() }]
         .map(|view| features(&architecture, &plain.weights, &view))
-        .map(|features| hidden::scores(&architecture, &features, &head.standards, &head.layers));
+        .map(|features| hidden::scores(&architecture, &features, &head.layers));
     let expected: Vec<_> = own.iter().zip(other).map(|(a, b)| (a + b) / 2.0).collect();
 
     let file = Poisoned::copy_of(&with_section(&plain.file, Tag::HIDDEN, &head.section), 1);

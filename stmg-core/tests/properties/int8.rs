@@ -1,6 +1,7 @@
 //! Int8 models give the reference's bits on every back end, whatever their weights and input.
 
 use proptest::prelude::*;
+use stmg_core::internal::hidden::{HiddenLayer, HiddenLayout, HiddenTable};
 use stmg_core::internal::int8::{Linear, Products, Table, write_weights};
 use stmg_core::internal::{Draft, Geometry, Header, Precision, Section, Tag};
 use stmg_core::{
@@ -9,10 +10,11 @@ use stmg_core::{
 use stmg_core::{Resize, Shape, Stage};
 
 use crate::instructions::{EXECUTED, modelled};
+use crate::reference::hidden::{self, Int8Layer};
 use crate::reference::int8::{self as reference, Map, Tables};
 use crate::reference::matrix;
 use crate::specimen::{self, CLASS_NAMES, architectures};
-use crate::support::{Poisoned, Random, seeded};
+use crate::support::{Poisoned, Random, seeded, sizes};
 
 const SCALE: ChannelScale = ChannelScale::new(0.5, -3.0);
 const SCORE_SHIFT: u32 = 3;
@@ -76,6 +78,8 @@ pub struct Specimen {
     stages: Vec<Tables>,
     /// Classes × level features.
     level_weights: Vec<Vec<i32>>,
+    /// Those of a hidden head, and the one that gives its scores.
+    layers: Vec<Int8Layer>,
 }
 
 impl Specimen {
@@ -84,16 +88,51 @@ impl Specimen {
         let stages = architecture.geometries().map(stage).collect();
         let size = [architecture.classes(), architecture.level_features()];
         let level_weights = matrix(size, |_, _| draw(values, [-9000, 9000], random) as i32);
-        Self { architecture, mirror_vote: random.between(0.0, 1.0) < 0.3, stages, level_weights }
+        let mirror_vote = random.between(0.0, 1.0) < 0.3;
+        Self { architecture, mirror_vote, stages, level_weights, layers: Vec::new() }
+    }
+
+    fn with_hidden_head(self, widths: &[usize], values: Values, random: &mut Random) -> Self {
+        let layout = HiddenLayout::new(&self.architecture, widths).unwrap();
+        let [halves, shifts] = match values {
+            Values::Ordinary => [[-1000, 3000], [7, 10]],
+            Values::Extreme => [[-32_768, 32_767], [-128, 127]],
+        };
+        let layer = |shape: HiddenLayer| {
+            let mut each =
+                |range| (0..shape.channels).map(|_| draw(values, range, random)).collect();
+            let (gains, biases, shifts) = (each(halves), each(halves), each(shifts));
+            let weights =
+                matrix([shape.depth(), shape.width], |_, _| draw(values, [-128, 127], random));
+            Int8Layer { gains, biases, shifts, weights }
+        };
+        let layers = layout.layers().chain([layout.last()]).map(layer).collect();
+        Self { layers, level_weights: Vec::new(), ..self }
+    }
+
+    fn hidden_section(&self) -> Option<Vec<u8>> {
+        let widths: Vec<_> = self.layers.iter().skip(1).map(|layer| layer.gains.len()).collect();
+        let layout = HiddenLayout::new(&self.architecture, &widths).ok()?;
+        let mut section = vec![0; layout.int8_bytes()];
+        layout.write_int8(&mut section, |table, layer, row, column| match table {
+            HiddenTable::Gain => self.layers[layer].gains[row],
+            HiddenTable::Bias => self.layers[layer].biases[row],
+            HiddenTable::Shift => self.layers[layer].shifts[row],
+            HiddenTable::Weights => self.layers[layer].weights[row][column],
+        });
+        Some(section)
     }
 
     pub fn file(&self) -> Vec<u8> {
         let Self { architecture, mirror_vote, ref stages, .. } = *self;
         let (precision, resize, classes) = (Precision::Int8, Resize::None, architecture.classes());
+        let (scale, hidden) = (SCALE.to_le_bytes(), self.hidden_section());
+        let mut sections = vec![Section { tag: Tag::SCALES, bytes: &scale }];
+        sections.extend(hidden.as_ref().map(|bytes| Section { tag: Tag::INT8_HIDDEN, bytes }));
         let draft = Draft {
             header: Header { architecture, precision, mirror_vote, resize },
             class_names: &CLASS_NAMES[..classes],
-            sections: &[Section { tag: Tag::SCALES, bytes: &SCALE.to_le_bytes() }],
+            sections: &sections,
         };
         let value = |stage: usize, name, row: usize, at: usize| stages[stage][&name][row][at];
         let mut file = vec![0; draft.bytes()];
@@ -120,6 +159,9 @@ impl Specimen {
         let views: Vec<_> = views.iter().map(features).collect();
         let score = |class: usize| {
             let sums = views.iter().map(|view| {
+                if !self.layers.is_empty() {
+                    return hidden::sums(&self.architecture, &view.concat(), &self.layers)[class];
+                }
                 let levels = view[self.stages.len()].iter().zip(&self.level_weights[class]);
                 let levels: i64 = levels.map(|(level, &weight)| level * i64::from(weight)).sum();
                 reference::class_sum(&self.stages, view, class) + levels
@@ -181,6 +223,48 @@ proptest! {
             let specimen = Specimen::new(architecture, values, random);
             specimen.assert_matches_reference(&specimen.picture(values, random), alignment);
         }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(20))]
+
+    #[test]
+    fn so_does_a_hidden_head(
+        architecture in (1..=3usize).prop_flat_map(architectures),
+        widths in prop::collection::vec(sizes(33), 1..=3),
+        seed: u64,
+    ) {
+        let random = &mut Random(seed);
+        for values in [Values::Ordinary, Values::Extreme] {
+            let specimen = Specimen::new(architecture, values, random);
+            let specimen = specimen.with_hidden_head(&widths, values, random);
+            specimen.assert_matches_reference(&specimen.picture(values, random), seed as usize % 64);
+        }
+    }
+}
+
+/// The second stage pools cells of 2 × 2 straight into its grid, and the first has a coarser one.
+#[test]
+fn a_hidden_head_on_grids_wider_than_a_strip_matches() {
+    let (mut first, mut second, random) = (Stage::new(2, 5), Stage::new(2, 17), &mut Random(3));
+    (first.window, first.projection, first.grid) = (1, 12, [3, 4]);
+    (second.grid, second.contrast_epsilon, second.sign_split) = ([5, 14], None, true);
+    let plain = Architecture::new(Shape::new(12, 30, 2), &[first, second], 3).unwrap();
+    assert_eq!(plain.geometry(1).axes.map(|axis| axis.window), [2, 2]);
+    let specimen = Specimen::new(plain.with_levels().unwrap(), Values::Ordinary, random);
+    let specimen = specimen.with_hidden_head(&[9, 35, 4], Values::Ordinary, random);
+    specimen.assert_matches_reference(&specimen.picture(Values::Ordinary, random), 0);
+}
+
+#[test]
+fn a_hidden_head_that_does_not_fit_its_section_is_refused() {
+    let specimen = small(3).with_hidden_head(&[4, 5], Values::Ordinary, &mut Random(1));
+    let (file, sound) = (specimen.file(), specimen.hidden_section().unwrap());
+    let wider = [&[17, 0], &sound[2..]].concat();
+    for section in [&sound[..sound.len() - 4], &sound[..8], &wider] {
+        let file = specimen::with_section(&file, Tag::INT8_HIDDEN, section);
+        assert!(matches!(Int8Model::parse(&file), Err(Error::Damaged(_))));
     }
 }
 

@@ -2,6 +2,7 @@
 
 use stmg_core::{Architecture, Resize};
 
+use crate::base::door::hidden::HiddenLayout;
 use crate::base::door::{Header, Precision, int8};
 use crate::base::error::Error;
 use crate::data::Dataset;
@@ -21,6 +22,25 @@ pub struct Budget {
     /// The most instructions for one sample or window, as estimated for a Cortex-M4. Without it,
     /// a search for a stream's classifier keeps to 15 million a second where it can.
     pub instructions: Option<usize>,
+}
+
+/// All that a model's needs follow from.
+#[derive(Clone, Copy)]
+pub(crate) struct Blueprint<'a> {
+    pub architecture: &'a Architecture,
+    pub hidden: Option<HiddenLayout<'a>>,
+}
+
+impl<'a> From<&'a Architecture> for Blueprint<'a> {
+    fn from(architecture: &'a Architecture) -> Self {
+        Self { architecture, hidden: None }
+    }
+}
+
+impl<'a> From<&'a Model> for Blueprint<'a> {
+    fn from(model: &'a Model) -> Self {
+        Self { architecture: model.architecture(), hidden: model.hidden_layout() }
+    }
 }
 
 impl Budget {
@@ -84,12 +104,13 @@ impl Budget {
     }
 
     /// Whether a model of this shape, trained on this data, would fit.
-    pub(crate) fn admits(&self, model: &Architecture, data: &Dataset) -> bool {
-        !self.is_set() || int8::check(model).is_ok() && self.excess(model, data) <= 1.0
+    pub(crate) fn admits<'a>(&self, model: impl Into<Blueprint<'a>>, data: &Dataset) -> bool {
+        let model = model.into();
+        !self.is_set() || int8::check(model.architecture).is_ok() && self.excess(model, data) <= 1.0
     }
 
     /// The flash and the RAM that such a model leaves for a head, whose every byte is work too.
-    pub(super) fn left_by(&self, model: &Architecture, data: &Dataset) -> [usize; 2] {
+    pub(super) fn left_by(&self, model: Blueprint, data: &Dataset) -> [usize; 2] {
         let (limits, needs) = (self.limits(), needs(model, data));
         let [flash, ram, work] =
             [0, 1, 2].map(|at| limits[at].unwrap_or(usize::MAX).saturating_sub(needs[at]));
@@ -97,21 +118,27 @@ impl Budget {
     }
 
     /// The largest ratio of a need to its limit.
-    fn excess(&self, model: &Architecture, data: &Dataset) -> f64 {
+    fn excess(&self, model: Blueprint, data: &Dataset) -> f64 {
         let needs = needs(model, data).into_iter().zip(self.limits());
         needs.filter_map(|(need, limit)| Some(need as f64 / limit? as f64)).fold(0.0, f64::max)
     }
 
     /// Says what the one of `models` that comes closest to fitting needs.
-    pub(crate) fn refusal(&self, what: &str, models: &[Architecture], data: &Dataset) -> Error {
-        let excess = |model| self.excess(model, data);
-        let closest = models.iter().min_by(|a, b| excess(a).total_cmp(&excess(b)));
+    pub(crate) fn refusal<'a>(
+        &self,
+        what: &str,
+        models: impl IntoIterator<Item = impl Into<Blueprint<'a>>>,
+        data: &Dataset,
+    ) -> Error {
+        let excess = |&model: &Blueprint| self.excess(model, data);
+        let closest =
+            models.into_iter().map(Into::into).min_by(|a, b| excess(a).total_cmp(&excess(b)));
         let needs @ [flash, ram, work] = closest.map_or([0; 3], |model| needs(model, data));
         let is_over = |at: &usize| self.limits()[*at].is_some_and(|limit| needs[*at] > limit);
         let is_set = |at: &usize| self.limits()[*at].is_some();
         let name = ["flash", "ram", "instructions"]
             [(0..3).find(is_over).or((0..3).find(is_set)).unwrap_or(1)];
-        let cause = match closest.map(int8::check) {
+        let cause = match closest.map(|model| int8::check(model.architecture)) {
             Some(Err(cause)) => format!("cannot be met: {what} has no int8 form, since {cause}"),
             _ if name == "instructions" => {
                 format!("is too small: {what} needs about {work} for each pass over a sample")
@@ -122,13 +149,14 @@ impl Budget {
     }
 }
 
-fn needs(model: &Architecture, data: &Dataset) -> [usize; 3] {
+fn needs(Blueprint { architecture: model, hidden }: Blueprint, data: &Dataset) -> [usize; 3] {
     let (architecture, precision) = (*model, Precision::Int8);
     let header = Header { architecture, precision, mirror_vote: false, resize: Resize::None };
     let class_names = data.labels().map_or(Vec::new(), |labels| labels.classes().into());
     let input = InputStep::largest_for(data, model.input());
-    let footprint =
-        Footprint::of(&Outline { header, class_names, sections: input.sections() }, &input);
-    let work = instructions::of_pass(model, data.signal().is_some()) as usize;
+    let mut outline = Outline { header, class_names, sections: input.sections() };
+    outline.blank_hidden(hidden);
+    let footprint = Footprint::of(&outline, &input);
+    let work = instructions::of_pass(model, hidden, data.signal().is_some()) as usize;
     [footprint.flash_bytes, footprint.ram_bytes() + footprint.stack_bytes(), work]
 }

@@ -94,7 +94,7 @@ impl Search<'_> {
     }
 
     /// The same with a hidden head for validation to judge, where labels are many and it is quick.
-    /// A chip could not run it.
+    /// A budget is spent on the stages and the linear head.
     pub(super) fn offering_hidden_head(&self, recipe: Recipe, input: Shape) -> Result<Recipe> {
         let is_for_chip = self.budget.is_set() || self.data.signal().is_some();
         let classes = self.data.labels().map_or(0, |labels| labels.classes().len());

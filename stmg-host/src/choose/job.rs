@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::budget::USUAL_PACE;
+use super::budget::{Blueprint, USUAL_PACE};
 use super::caveats::check_overlap;
 use super::{Budget, Search, Trained, TrainingData};
 use crate::base::error::{Error, Result};
 use crate::data::{Dataset, OpenOptions};
 use crate::model::Model;
 use crate::recipe::{Overrides, Recipe};
-use crate::train::{TrainOptions, groups, planned_architecture, train_in_job};
+use crate::train::{TrainOptions, followed, groups, planned_architecture, train_in_job};
 
 /// Where a job's recipe comes from.
 #[derive(Clone, Debug, Default)]
@@ -189,12 +189,17 @@ impl Trainer {
     }
 
     fn check_budget(&self, recipe: &Recipe, data: &Dataset, from: Option<&Model>) -> Result<()> {
+        let recipe = &followed(data, recipe, from)?;
         let model = planned_architecture(data, recipe, from)?;
         let budget = self.budget.for_each_view(recipe.views.mirror_vote);
-        if budget.admits(&model, data) {
-            Ok(())
-        } else {
-            Err(budget.refusal("this recipe's model", &[model], data))
+        let (architecture, hidden) = (&model, recipe.hidden_layout(&model)?);
+        // Validation may leave a hidden head out, and then the linear one must fit.
+        let linear = recipe.classifier.hidden_if_better.then_some(None);
+        let mut models =
+            linear.into_iter().chain([hidden]).map(|hidden| Blueprint { architecture, hidden });
+        match models.find(|&model| !budget.admits(model, data)) {
+            Some(model) => Err(budget.refusal("this recipe's model", [model], data)),
+            None => Ok(()),
         }
     }
 }

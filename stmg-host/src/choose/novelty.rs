@@ -1,7 +1,8 @@
 //! The job where all samples are good, and the novelty head of a classifier.
 
-use stmg_core::{Architecture, Shape};
+use stmg_core::Shape;
 
+use super::budget::Blueprint;
 use super::{Budget, RecipeSource, Trained, Trainer, TrainingData, series};
 use crate::base::door::novelty::NoveltyLayout;
 use crate::base::error::{Error, Result};
@@ -48,8 +49,13 @@ impl Budget {
         Self { flash, ram: self.ram.map(|bytes| bytes - (bytes / 48).min(1024)), instructions }
     }
 
-    fn room(&self, model: &Architecture, data: &Dataset, class: Option<&str>) -> Room {
-        let [flash, ram] = self.left_by(model, data);
+    fn room<'a>(
+        &self,
+        model: impl Into<Blueprint<'a>>,
+        data: &Dataset,
+        class: Option<&str>,
+    ) -> Room {
+        let [flash, ram] = self.left_by(model.into(), data);
         Room([flash.saturating_sub(SECTION_BYTES + class.map_or(0, str::len)), ram])
     }
 }
@@ -145,11 +151,11 @@ impl Trainer {
             ));
         }
         let paced = self.budget.in_real_time(data);
-        let keeps_pace = !is_asked_for && paced.less_a_head().admits(model.architecture(), data);
+        let keeps_pace = !is_asked_for && paced.less_a_head().admits(model, data);
         let budget = if keeps_pace { paced } else { self.budget };
         let wish = Wish {
             false_alarms: self.false_alarms.unwrap_or(USUAL_FALSE_ALARMS),
-            room: budget.room(model.architecture(), data, class),
+            room: budget.room(model, data, class),
             class,
             is_asked_for,
         };

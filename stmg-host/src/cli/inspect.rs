@@ -41,7 +41,7 @@ impl Inspect {
         let options = architecture.stages().iter().enumerate();
         let options = options.map(|(at, stage)| format!("Stage {}: {}\n", at + 1, describe(stage)));
         let hidden = model.hidden_widths();
-        let head = format!("Hidden head: layers of {hidden:?} channels, which int8 leaves out\n");
+        let head = format!("Hidden head: layers of {hidden:?} channels\n");
         let options = options.chain((!hidden.is_empty()).then_some(head));
         let memory = forms.clone().map(|(name, it)| {
             let sizes = [it.flash_bytes, it.ram_bytes(), it.scratch_bytes, it.input_bytes];
@@ -158,7 +158,7 @@ fn stage_json(geometry: Geometry) -> Value {
         "stride": stage.stride,
         "padding": stage.padding,
         "dilation": stage.dilation,
-        "axes": geometry.axes.map(|Axis { patch, stride, padding, dilation, window, .. }| json!({
+        "axes": stage.axes().map(|Axis { patch, stride, padding, dilation, window, .. }| json!({
             "patch": patch,
             "stride": stride,
             "padding": padding,

@@ -5,6 +5,7 @@ use crate::base::door::{Precision, int8};
 
 /// About the code of a firmware that classifies, and of one that listens. `.ci/cross` checks both.
 const CODE_BYTES: [usize; 2] = [32 << 10, 49 << 10];
+const HIDDEN_CODE_BYTES: usize = 4 << 10;
 
 /// All that a model's int8 form takes on a Cortex-M4, with `stmg-core` built for size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +28,8 @@ impl Model {
     pub fn chip_cost(&self) -> Option<ChipCost> {
         let (footprint, signal) = (self.int8_footprint()?, self.signal());
         let views = if self.header().mirror_vote { 2.0 } else { 1.0 };
-        let each = views * instructions::of_pass(self.architecture(), signal.is_some())
+        let each = views
+            * instructions::of_pass(self.architecture(), self.hidden_layout(), signal.is_some())
             + self.novelty_layout().as_ref().map_or(0.0, instructions::of_head);
         let stream = signal.filter(|signal| signal.rate > 0.0).map(|signal| {
             (each + instructions::of_hop(&signal)) * f64::from(signal.rate)
@@ -35,7 +37,8 @@ impl Model {
         });
         Some(ChipCost {
             model_bytes: footprint.flash_bytes,
-            code_bytes: CODE_BYTES[usize::from(signal.is_some())],
+            code_bytes: CODE_BYTES[usize::from(signal.is_some())]
+                + self.hidden_layout().map_or(0, |_| HIDDEN_CODE_BYTES),
             ram_bytes: footprint.ram_bytes() + footprint.stack_bytes(),
             instructions: each as u64,
             instructions_per_second: stream.map(|all| all as u64),
@@ -56,14 +59,14 @@ impl Model {
     pub(crate) fn multiply_adds_of_view(&self) -> u64 {
         let architecture = self.architecture();
         let linear = (architecture.features() * architecture.classes()) as u64;
-        let head = self.of_hidden(|layout| layout.multiply_adds()).unwrap_or(linear);
+        let head = self.hidden_layout().map_or(linear, |layout| layout.multiply_adds());
         architecture.multiply_adds() - linear + head
     }
 
     /// What it takes on a device as it is.
     pub fn footprint(&self) -> Footprint {
         let mut footprint = Footprint::of(&self.outline(), self.input());
-        if let Some(Ok(float)) = self.has_hidden_head().then(|| self.float()) {
+        if let Some(Ok(float)) = self.hidden_layout().map(|_| self.float()) {
             footprint.scratch_bytes = float.scratch_bytes();
         }
         footprint

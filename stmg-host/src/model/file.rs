@@ -43,6 +43,12 @@ impl Outline {
         })
     }
 
+    /// Adds a section, in the place of any with its tag.
+    pub(super) fn set_section(&mut self, section: OwnedSection) {
+        self.sections.retain(|other| other.tag != section.tag);
+        self.sections.push(section);
+    }
+
     /// The size of the file.
     pub fn bytes(&self) -> usize {
         self.with_draft(|draft| draft.bytes())

@@ -25,7 +25,10 @@ impl Footprint {
         let (architecture, precision) = (&outline.header.architecture, outline.header.precision);
         let scratch_bytes = match precision {
             Precision::F32 => architecture.scratch_bytes(),
-            Precision::Int8 => architecture.int8_scratch_bytes(),
+            Precision::Int8 => {
+                let hidden = outline.hidden_layout().map_or([0; 2], |it| it.int8_buffers());
+                architecture.int8_scratch_bytes() + 4 * (hidden[0] + hidden[1])
+            }
         };
         let head = outline.novelty_layout().map(|it| it.scratch_bytes(precision, architecture));
         let scratch_bytes = scratch_bytes + head.unwrap_or(0);

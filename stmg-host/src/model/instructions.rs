@@ -6,6 +6,7 @@
 use stmg_core::{Activation, Architecture, Pool, Signal};
 
 use crate::base::door::Geometry;
+use crate::base::door::hidden::{HiddenLayout, HiddenPart};
 use crate::base::door::novelty::NoveltyLayout;
 
 /// As in the core: the filters of a block, and the most positions of a strip.
@@ -20,15 +21,24 @@ fn cost(each: f64, turns: &[usize]) -> f64 {
 }
 
 /// One pass over one sample, up to its scores.
-pub(crate) fn of_pass(model: &Architecture, is_signal: bool) -> f64 {
+pub(crate) fn of_pass(model: &Architecture, hidden: Option<HiddenLayout>, is_signal: bool) -> f64 {
+    let classes = if hidden.is_some() { 0 } else { model.classes() };
     let input = cost(17.0, &[model.input().values(), 1 + usize::from(model.has_levels())]);
     let stages = model.geometries().map(|geometry| {
-        6400.0
-            + responses(&geometry)
-            + features(&geometry, model.classes(), is_signal)
-            + link(&geometry)
+        6400.0 + responses(&geometry) + features(&geometry, classes, is_signal) + link(&geometry)
     });
-    input + stages.sum::<f64>()
+    let head = hidden.iter().flat_map(HiddenLayout::parts).map(hidden_part);
+    input + stages.chain(head).sum::<f64>()
+}
+
+/// One product of a hidden head, with what prepares its values and adds up its sums.
+fn hidden_part(part: HiddenPart) -> f64 {
+    let (shape, cell) = (part.shape, part.signs * part.channels.next_multiple_of(BLOCK));
+    let (width, [rows, columns]) = (shape.width.next_multiple_of(BLOCK), shape.patch);
+    let calls = [STRIP, 2].map(|count| shape.places().div_ceil(count));
+    cost(14.0, &[part.grid[0], part.grid[1], cell])
+        + product(calls, [rows * columns * cell, rows], width)
+        + cost(8.0, &[shape.places(), width, cell.min(1)])
 }
 
 /// A novelty head, after the pass.

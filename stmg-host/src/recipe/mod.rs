@@ -2,6 +2,7 @@
 
 mod changes;
 mod classifier;
+mod many_labels;
 mod overrides;
 mod record;
 mod setting;
@@ -30,6 +31,7 @@ use crate::base::door::Geometry;
 use crate::base::door::hidden::HiddenLayout;
 use crate::base::error::{Error, InFile, Result};
 use crate::data::Dataset;
+use many_labels::ManyLabels;
 use setting::check_each;
 
 /// The built-in recipes, by name.
@@ -51,6 +53,8 @@ pub struct Recipe {
     #[serde(rename = "stage")]
     pub(crate) stages: Vec<StageRecipe>,
     pub(crate) classifier: ClassifierRecipe,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    many_labels: Option<ManyLabels>,
 }
 
 /// Where in a recipe a key stands.
@@ -106,7 +110,9 @@ impl Recipe {
     fn from_table(mut table: toml::Table) -> Result<Self> {
         let stages = table.remove("stage").unwrap_or(toml::Value::Array(Vec::new()));
         let classifier = table.remove("classifier").unwrap_or(toml::Table::new().into());
+        let many_labels = table.remove("many_labels");
         let recipe = Self {
+            many_labels: many_labels.map(|it| read_section(it, "many_labels.")).transpose()?,
             views: read_section(table.into(), "")?,
             stages: read_section(stages, "stage")?,
             classifier: read_section(classifier, "classifier.")?,
@@ -118,12 +124,13 @@ impl Recipe {
         let checked = check_each(ClassifierRecipe::SETTINGS, &recipe.classifier);
         checked.map_err(|error| error.within("classifier"))?;
         check_each(Views::SETTINGS, &recipe.views)?;
+        recipe.many_labels.as_ref().map(|many| many.apply(&recipe)).transpose()?;
         Ok(recipe)
     }
 
     /// The recipe as it applies to this input: a plain vector is one patch, and has no mirror image.
     pub(crate) fn adapted_to(&self, input: Shape) -> Self {
-        let mut recipe = self.clone();
+        let mut recipe = Self { many_labels: None, ..self.clone() };
         if (input.height, input.width) == (1, 1) {
             (recipe.views.mirror, recipe.views.mirror_vote) = (false, false);
             recipe.views.augment = Augment::default();
@@ -143,9 +150,11 @@ impl Recipe {
         let count = self.stages.len();
         for (index, recipe) in self.stages.iter_mut().enumerate() {
             let coarse = StageRecipe { grid: Sides::Square(1), ..recipe.clone() };
-            let stage = coarse.stage(index + 1 == count).ok().filter(|stage| stage.window > 0);
+            let stage = coarse.stage(index + 1 == count).ok();
             let Some(geometry) = stage.and_then(|it| Geometry::new(map, it).ok()) else { return };
-            let (asked, cells) = (recipe.grid.sides(), geometry.cells);
+            let asked = recipe.grid.sides();
+            let cells =
+                if geometry.stage.window == 0 { geometry.positions } else { geometry.cells };
             if asked[0] > cells[0] || asked[1] > cells[1] {
                 recipe.grid = Sides::Pair([0, 1].map(|axis| asked[axis].min(cells[axis])));
             }

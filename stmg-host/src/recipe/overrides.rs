@@ -51,6 +51,7 @@ impl Overrides {
     /// The recipe with these settings in place of its own.
     pub fn apply(&self, recipe: &Recipe) -> Result<Recipe> {
         let mut recipe = recipe.clone();
+        recipe.many_labels.take_if(|many| many.clashes_with(self));
         recipe.classifier.tune &= !self.has("penalty");
         recipe.classifier.hidden_if_better &= !self.has("hidden");
         recipe.views.mirror_vote &= self.values("mirror") != Some(&[false.into()]);

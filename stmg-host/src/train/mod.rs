@@ -97,7 +97,7 @@ pub(crate) fn train_in_job(
     recipe: &Recipe,
     options: &TrainOptions,
 ) -> Result<Learned> {
-    let recipe = &recipe.adapted_to_data(data);
+    let recipe = &followed(data, recipe, options.from.as_ref())?;
     check(data, recipe, options)?;
     let context = &options.context();
     for data in [data].into_iter().chain(&options.unlabelled) {
@@ -184,6 +184,12 @@ fn check(data: &Dataset, recipe: &Recipe, options: &TrainOptions) -> Result<()> 
     Memory::for_data(data)?.check(data, recipe, &architecture, options)
 }
 
+/// The recipe as [`train`] follows it. What holds for many labels needs stages of its own.
+pub(crate) fn followed(data: &Dataset, recipe: &Recipe, from: Option<&Model>) -> Result<Recipe> {
+    let recipe = if from.is_none() { &recipe.for_labels_of(data)? } else { recipe };
+    Ok(recipe.adapted_to_data(data))
+}
+
 /// The shape of the model that [`train`] would make.
 pub(crate) fn planned_architecture(
     data: &Dataset,
@@ -192,7 +198,7 @@ pub(crate) fn planned_architecture(
 ) -> Result<Architecture> {
     let classes = data.labels().map_or(0, |labels| labels.classes().len());
     match from.map(Model::architecture) {
-        None => recipe.adapted_to_data(data).architecture(data.shape(), classes),
+        None => followed(data, recipe, None)?.architecture(data.shape(), classes),
         Some(kept) if classes > 0 => recipe.finish(kept.with_classes(classes)?),
         Some(_) => Err(Error::file(data.path(), "has no labels to train a new classifier on")),
     }

@@ -28,10 +28,13 @@ pub struct Draft<'a> {
 pub struct WeightsOut<'a> {
     pub(crate) stages: &'a mut [u8],
     pub(crate) linear: &'a mut [u8],
+    /// Whether an int8 hidden head takes the place of the linear head's weights.
+    pub(crate) are_hidden: bool,
 }
 
 impl WeightsOut<'_> {
     /// Copies the weights of a file with the same shape and precision, which its model has checked.
+    /// Those of a linear head that a hidden one replaces are left out.
     pub fn copy_from(self, file: &File) {
         if file.header.precision == Precision::Int8 {
             return crate::int8::weights::copy(file, self);
@@ -71,8 +74,14 @@ impl Draft<'_> {
     fn weight_sizes(&self) -> [usize; 2] {
         match self.header.precision {
             Precision::F32 => tensor::weight_sizes(&self.header.architecture),
-            Precision::Int8 => crate::int8::weights::weight_sizes(&self.header.architecture),
+            Precision::Int8 => {
+                crate::int8::weights::weight_sizes(&self.header.architecture, self.are_hidden())
+            }
         }
+    }
+
+    fn are_hidden(&self) -> bool {
+        self.sections.iter().any(|section| section.tag == Tag::INT8_HIDDEN)
     }
 
     fn layout<'n>(
@@ -146,7 +155,7 @@ impl Layout<'_> {
             records::write_stage(stage, record);
         }
         write_names(class_names, names)?;
-        fill(WeightsOut { stages, linear });
+        fill(WeightsOut { stages, linear, are_hidden: self.draft.are_hidden() });
         for Section { tag, bytes } in self.draft.sections {
             open(&mut rest, *tag, bytes.len()).copy_from_slice(bytes);
         }

@@ -68,6 +68,8 @@ pub(crate) struct Weights<'a> {
     pub linear: &'a [u8],
     /// Whether the linear head's int8 tables lie among the stages', as in version 1.
     pub are_mingled: bool,
+    /// Whether an int8 hidden head takes the place of the linear head's weights.
+    pub are_hidden: bool,
 }
 
 impl<'a> File<'a> {
@@ -106,11 +108,12 @@ impl<'a> File<'a> {
         let precision = records::read_precision(precision).ok_or(IMPOSSIBLE)?;
         let scales = Scales::parse(get(Tag::SCALES), shape.channels)?;
         let (stages, linear) = (get(Tag::WEIGHTS), get(Tag::LINEAR));
+        let are_hidden = sections.get(Tag::INT8_HIDDEN).is_some();
         Ok(Self {
             header: Header { architecture, precision, mirror_vote, resize },
             scales: scales.with(get(Tag::BASELINE), get(Tag::BOUNDS), shape.channels)?,
             notes: get(Tag::NOTES),
-            weights: Weights { stages, linear, are_mingled: false },
+            weights: Weights { stages, linear, are_mingled: false, are_hidden },
             class_names,
             sections,
         })

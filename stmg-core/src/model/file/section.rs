@@ -41,6 +41,8 @@ impl Tag {
     pub const LINEAR: Self = Self(*b"LINE");
     /// The hidden head, whose scores an f32 model gives in place of the linear head's.
     pub const HIDDEN: Self = Self(*b"hidn");
+    /// The hidden head of an int8 model, whose linear head then has no weights.
+    pub const INT8_HIDDEN: Self = Self(*b"HIDN");
     /// The novelty head.
     pub const NOVELTY: Self = Self(*b"novl");
     /// The label that the training samples had, in a model with that head and no classifier.
@@ -60,6 +62,7 @@ impl Tag {
         Self::LEVELS,
         Self::CLASSES,
         Self::LINEAR,
+        Self::INT8_HIDDEN,
         Self::BASELINE,
         Self::BOUNDS,
     ];

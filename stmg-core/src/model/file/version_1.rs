@@ -41,7 +41,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<File<'_>, Error> {
         header: Header { architecture, precision, mirror_vote, resize },
         scales: Scales::parse(scales, shape.channels)?,
         notes,
-        weights: Weights { stages, linear, are_mingled: true },
+        weights: Weights { stages, linear, are_hidden: false, are_mingled: true },
         class_names: Names::new(names),
         sections: Sections::default(),
     })

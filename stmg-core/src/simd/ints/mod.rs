@@ -7,6 +7,8 @@ mod neon;
 #[cfg(not(any(smlad, helium)))]
 mod plain;
 mod portable;
+#[cfg(helium)]
+mod quads;
 pub(crate) mod scalar;
 #[cfg(smlad)]
 mod smlad;
@@ -15,6 +17,12 @@ mod vector_product;
 mod x86;
 
 use super::{MAX_LANES, Word};
+
+/// The back end of a microcontroller.
+#[cfg(helium)]
+pub(crate) use quads::Quads as Chip;
+#[cfg(not(helium))]
+pub(crate) use scalar::Scalar as Chip;
 
 /// Filters are stored and computed this many at a time.
 pub(crate) const BLOCK: usize = MAX_LANES;

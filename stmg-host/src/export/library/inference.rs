@@ -3,18 +3,19 @@
 use stmg_core::{Int8Model, Stage};
 
 use super::memory::Memory;
-use super::novelty;
 use super::plan::StagePlan;
 use super::tables::{Arrays, StageTables};
 use super::template::Facts;
+use super::{hidden, novelty};
 use crate::base::door::int8::Table;
 
-const SHARED: [&str; 5] = [
+const SHARED: [&str; 6] = [
     include_str!("c/lanes.c"),
     include_str!("c/product.c"),
     include_str!("c/bits.c"),
     include_str!("c/scalars.c"),
     include_str!("c/memory.c"),
+    include_str!("c/hidden.c"),
 ];
 const EACH_STAGE: [&str; 6] = [
     include_str!("c/stage/patches.c"),
@@ -41,11 +42,13 @@ impl Inference {
         let mirror_vote = model.mirror_vote() && classes > 0;
         let mut plans = StagePlan::all(architecture, mirror_vote);
         let head = model.novelty_head();
-        let layout = head.map(|head| head.layout());
-        // A budget for RAM was met with the core's scratch, so this takes no more.
-        let memory = Memory::plan(&mut plans, classes, mirror_vote, layout, model.scratch_bytes());
+        let memory = Memory::plan(&mut plans, model, mirror_vote);
         let stages: Vec<StageTables> = (plans.iter())
-            .map(|&plan| StageTables { plan, tables: weights.take(&plan.geometry), classes })
+            .map(|&plan| StageTables {
+                plan,
+                tables: weights.take(&plan.geometry),
+                classes: weights.classes(),
+            })
             .collect();
 
         facts.set_flags([("MIRROR", mirror_vote), ("LEVELS", architecture.has_levels())]);
@@ -53,6 +56,7 @@ impl Inference {
         facts.set_flags(shared_flags(&plans, architecture.has_levels() || head.is_some()));
         let mut arrays = Arrays::default();
         head.iter().for_each(|head| novelty::describe(head, &mut arrays, facts));
+        hidden::describe(model, &mut arrays, facts);
         if facts.has("ANY_ROOT") {
             arrays.add_roots();
         }

@@ -1,7 +1,9 @@
 //! The structure that lies in the caller's scratch.
 
+use stmg_core::Int8Model;
+
+use super::hidden;
 use super::plan::{StagePlan, TILE_ROWS};
-use crate::base::door::novelty::NoveltyLayout;
 
 /// The filters whose sums are held at a time.
 const BLOCK: usize = 16;
@@ -20,14 +22,12 @@ struct Field {
 pub(super) struct Memory(Vec<Field>);
 
 impl Memory {
-    /// Lays out the fields, and gives the stages' patches the room that `budget` bytes leave.
-    pub fn plan(
-        stages: &mut [StagePlan],
-        classes: usize,
-        mirror_vote: bool,
-        novelty: Option<NoveltyLayout>,
-        budget: usize,
-    ) -> Self {
+    /// Lays out the fields, and gives the stages' patches the room that is left. A budget for RAM
+    /// was met with the core's scratch, so this takes no more.
+    pub fn plan(stages: &mut [StagePlan], model: &Int8Model, mirror_vote: bool) -> Self {
+        let (classes, budget) = (model.architecture().classes(), model.scratch_bytes());
+        let novelty = model.novelty_head().map(|head| head.layout());
+        let hidden = model.hidden_head().map(|head| head.layout(model.architecture()));
         let mut memory = Self(Vec::new());
         let most = |stages: &[StagePlan], size: &dyn Fn(&StagePlan, usize) -> usize| {
             [TILE_ROWS, 1].map(|rows| stages.iter().map(|it| size(it, rows)).max().unwrap_or(0))
@@ -59,11 +59,16 @@ impl Memory {
             memory.array("int16_t", 2, "read_features", [layout.features().next_multiple_of(2); 2]);
             memory.array("int16_t", 2, "deviations", [layout.width.next_multiple_of(2); 2]);
         }
+        let [sums, values] = hidden.as_ref().map_or([0; 2], hidden::buffers);
+        memory.array("int32_t", 4, "hidden_sums", [sums; 2]);
+        memory.array("int16_t", 2, "hidden_values", [values; 2]);
         stages.iter().for_each(|stage| memory.add_stage(stage));
 
         let room = budget.saturating_sub(memory.scratch_bytes()[0]) / 2;
         stages.iter_mut().for_each(|stage| stage.room = room);
-        memory.array("int16_t", 2, "patches", most(stages, &StagePlan::patch_values));
+        let chunk = if hidden.is_some() { hidden::CHUNK } else { 0 };
+        let patches = most(stages, &|stage, rows| stage.patch_values(rows).max(rows * chunk));
+        memory.array("int16_t", 2, "patches", patches);
         memory
     }
 

@@ -6,6 +6,7 @@
 mod files;
 mod floats;
 pub(super) mod folder;
+mod hidden;
 mod inference;
 mod memory;
 mod novelty;

@@ -9,14 +9,12 @@ pub(super) const TILE_ROWS: usize = 4;
 /// The values of a patch that the widest product takes at a time.
 pub(super) const WIDEST_RUN: usize = 8;
 /// Filters are padded to a multiple of the widest vector.
-const LANES: usize = 4;
+pub(super) const LANES: usize = 4;
 /// The most positions of a cell that are pooled in one go. The core draws the same line, so a
 /// larger cell's running sums are in the budget.
 const SMALL_CELL: usize = 12;
 /// The most values of a patch that is copied without a loop.
 const SHORT_PATCH: usize = 64;
-/// The largest square root of a cell.
-const LARGEST_ROOT: i32 = 2896;
 
 #[derive(Clone, Copy)]
 pub(super) struct StagePlan {
@@ -153,7 +151,8 @@ impl StagePlan {
 
     pub fn flags(&self) -> Vec<(&'static str, bool)> {
         let (stage, [down, across]) = (&self.geometry.stage, &self.geometry.axes);
-        let roots_fit = stage.square_root && int8::projection_limit(&self.geometry) >= LARGEST_ROOT;
+        let roots_fit =
+            stage.square_root && int8::projection_limit(&self.geometry) >= int8::LARGEST_ROOT;
         vec![
             ("FIRST", self.index == 0),
             ("PADDING", down.padding + across.padding > 0),

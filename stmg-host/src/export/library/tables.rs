@@ -124,7 +124,10 @@ impl Arrays {
 
 /// A matrix as the product reads it: its columns in pairs, interleaved row by row. Zeros follow, as
 /// far as the widest product reads past the end.
-fn in_pairs(size: [usize; 2], value: impl Fn(usize, usize) -> i64) -> impl Iterator<Item = i64> {
+pub(super) fn in_pairs(
+    size: [usize; 2],
+    value: impl Fn(usize, usize) -> i64,
+) -> impl Iterator<Item = i64> {
     let [rows, columns] = size.map(|side| side.next_multiple_of(2));
     let weights =
         (0..rows * columns).map(move |at| value(at / 2 % rows, at / 2 / rows * 2 + at % 2));

@@ -2,26 +2,18 @@
 
 use super::graph::{Graph, Value};
 use super::proto::Attribute;
-use crate::base::door::hidden::{FEATURE_LIMIT, HiddenHead, HiddenLayer, HiddenLayout};
+use crate::base::door::hidden::{HiddenHead, HiddenLayer, HiddenLayout};
 
-/// The scores of one view, which has `count` features.
+/// The scores of one view.
 pub(super) fn scores(
     graph: &mut Graph,
     (head, layout): &(HiddenHead, HiddenLayout),
     features: Value,
-    count: usize,
 ) -> Value {
-    let [means, gains] = [0, 1]
-        .map(|part| graph.floats(&[count], |at| f32::from_le_bytes(head.words()[2 * at + part])));
-    let centred = graph.op("Sub", &[features, means]);
-    let scaled = graph.op("Mul", &[centred, gains]);
-    let [least, most] = [-FEATURE_LIMIT, FEATURE_LIMIT].map(|limit| graph.floats(&[], |_| limit));
-    let standard = graph.op("Clip", &[scaled, least, most]);
-
     let layers: Vec<_> = layout.layers().collect();
     let HiddenLayer { map: [rows, columns], channels, .. } = layout.first();
     let read = (0..rows * columns).flat_map(|place| layout.features_at(place).flatten());
-    let gathered = graph.gather(standard, 1, read);
+    let gathered = graph.gather(features, 1, read);
     let shape = graph.integers(&[0, rows as i64, columns as i64, channels as i64]);
     let places = graph.op("Reshape", &[gathered, shape]);
     let mut map = graph.transpose(places, [0, 3, 1, 2]);

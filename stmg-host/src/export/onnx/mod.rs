@@ -92,7 +92,7 @@ fn features(graph: &mut Graph, model: &Model, mut map: Value) -> Value {
 
 fn scores_of(graph: &mut Graph, model: &Model, features: Value) -> Value {
     if let Some(head) = model.hidden_head() {
-        return hidden::scores(graph, &head, features, model.architecture().features());
+        return hidden::scores(graph, &head, features);
     }
     let (weights, bias) = (model.tensor(Slot::Classifier), model.tensor(Slot::ClassifierBias));
     let [classes, count] = weights.size();

@@ -101,7 +101,7 @@ fn hidden_head(architecture: &Architecture, random: &mut Random) -> Vec<u8> {
         layout.layers().chain([layout.last()]).map(|it| it.depth() as f32).collect();
     let mut bytes = vec![0; layout.bytes()];
     let weight = |layer: usize, _, _| random.random_range(-1.0..1.0) / depths[layer].sqrt();
-    layout.write(&mut bytes, |feature| [0.1, 0.5 + (feature % 3) as f32], weight);
+    layout.write(&mut bytes, weight);
     bytes
 }
 

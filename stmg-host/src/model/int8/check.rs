@@ -36,7 +36,7 @@ pub struct Int8Check {
     pub int8_accuracy: Option<f64>,
     /// How far int8 moves a sample's features, as a share of how far samples lie from their mean.
     pub feature_error: f64,
-    /// The loss and its cause, if it is over 2 points or a hidden head is left out.
+    /// The loss and its cause, if it is over 2 points.
     pub warning: Option<String>,
 }
 
@@ -76,10 +76,7 @@ impl Model {
             }),
         };
         let mut warning = None;
-        if self.has_hidden_head() {
-            // Training samples, which both heads get right, would hide this loss.
-            warning = Some(loss.map_or(HIDDEN.into(), |loss| format!("{loss}: {HIDDEN}")));
-        } else if let Some(loss) = loss {
+        if let Some(loss) = loss {
             // The input is to blame if rounding it alone does half of the harm.
             let rounding = Rounding::of(int8.input(), &images)?;
             let is_input =
@@ -119,8 +116,6 @@ impl Model {
     }
 }
 
-const HIDDEN: &str = "the int8 model has the linear head alone, so the hidden head's accuracy is \
-                      not its own. Evaluate the int8 model";
 const WEIGHTS: &str = "the input's bytes are fine enough, but the classes rest on differences that \
                        8-bit weights blur. More samples or a larger `penalty` make them sturdier";
 

@@ -6,6 +6,7 @@
 mod check;
 mod classifier;
 mod encoder;
+mod hidden;
 mod link;
 mod pooling;
 mod rounding;
@@ -19,7 +20,7 @@ pub use check::Int8Check;
 use crate::base::door::int8::{self, Linear, PIXEL_CENTRE, Table};
 use crate::base::door::{Geometry, Part, Precision, Slot, Tag};
 use crate::base::error::{Error, InFile, Result};
-use crate::model::{Model, Outline, Ranges, StageRanges};
+use crate::model::{Model, Outline, OwnedSection, Ranges, StageRanges};
 
 /// One stage on its way to integers.
 struct Conversion<'a> {
@@ -74,13 +75,13 @@ impl Model {
         step.bounds = None;
         let mut outline = self.outline_with(&step);
         outline.header.precision = Precision::Int8;
-        outline.sections.retain(|section| section.tag != Tag::HIDDEN);
+        outline.blank_hidden(self.hidden_layout());
         outline.blank_novelty();
         outline
     }
 
     /// The same model in integers, for a device. It needs no data, because training stores the
-    /// ranges of the model's values. A hidden head is left out, and the linear one gives the scores.
+    /// ranges of the model's values. A hidden head takes the place of the linear one.
     pub fn to_int8(&self) -> Result<Self> {
         if self.header().precision == Precision::Int8 {
             return self.int8().map(|_| self.clone());
@@ -111,7 +112,15 @@ impl Model {
             }
             stages.push(stage);
         }
-        let head = classifier::convert(&float, &mut stages, &feature_units);
+        let mut outline = self.int8_outline();
+        let head = match float.hidden_head() {
+            Some((head, layout)) => {
+                let (bytes, scores) = hidden::convert(&head, &layout, &feature_units);
+                outline.set_section(OwnedSection { tag: Tag::INT8_HIDDEN, bytes });
+                scores
+            }
+            None => classifier::convert(&float, &mut stages, &feature_units),
+        };
 
         let linear = Linear {
             score_scale: head.unit,
@@ -123,8 +132,7 @@ impl Model {
             let Conversion { geometry, tables, .. } = &stages[stage];
             tables[&table][row * table.size(geometry, architecture.classes())[1] + column]
         };
-        let model = self
-            .int8_outline()
+        let model = outline
             .to_model(self.path(), |out| int8::write_weights(architecture, out, &linear, value));
         let model = model.and_then(|model| self.fill_in_novelty(model));
         model.map_err(|_| Error::file(self.path(), "its weights are too extreme for int8"))

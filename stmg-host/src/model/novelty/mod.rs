@@ -46,11 +46,6 @@ impl Outline {
     pub fn novelty_layout(&self) -> Option<NoveltyLayout> {
         layout_in(&self.sections)
     }
-
-    fn set_section(&mut self, section: OwnedSection) {
-        self.sections.retain(|other| other.tag != section.tag);
-        self.sections.push(section);
-    }
 }
 
 fn bytes_in(sections: &[OwnedSection], tag: Tag) -> Option<&[u8]> {

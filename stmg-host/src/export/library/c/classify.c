@@ -1,8 +1,14 @@
 static void run_stages(memory *m) {
+#if WITH_HIDDEN
+    fill_32(m->hidden_sums, $HIDDEN_SUMS, 0);
+#endif
     start_1(m);
     advance_1(m, NAME_HEIGHT);
 #if WITH_LEVELS
     give_levels(m);
+#endif
+#if WITH_HIDDEN
+    finish_hidden(m);
 #endif
 }
 

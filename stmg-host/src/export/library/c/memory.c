@@ -34,13 +34,20 @@ static int first_position(int cell, uint32_t positions, uint32_t cells) {
 #endif
 #if WITH_CLASSES
 
+/* Multiplies features by their gains, and clamps them to -limit - 1 .. limit. */
+static void apply_gains(int16_t *features, int count, const int16_t *gains, int32_t limit) {
+    for (int at = 0; at < count; at += LANES) {
+        const lanes scaled = load_16(features + at) * table_16(gains + at);
+        store_16(features + at, within(rounded(scaled, each(12)), -limit - 1, limit));
+    }
+}
+#endif
+#if WITH_CLASSES && !WITH_HIDDEN
+
 /* Adds one place's `count` features to each class's sum, and overwrites them. */
 static void add_to_classes(memory *m, int16_t *features, int count, const int16_t *gains,
                            const int8_t *weights) {
-    for (int at = 0; at < count; at += LANES) {
-        const lanes scaled = load_16(features + at) * table_16(gains + at);
-        store_16(features + at, signed_16(rounded(scaled, each(12))));
-    }
+    apply_gains(features, count, gains, 32767);
     for (int index = 0; index < NAME_CLASSES; index++) {
         /* The sum of 256 products fits in 32 bits. */
         for (int first = 0; first < count; first += 256) {

@@ -1,11 +1,11 @@
 //! What the hidden head reads: stored features, or those of copies that are made anew.
 
+use super::standard::Standard;
 use crate::base::door::hidden::HiddenLayout;
 use crate::base::error::Result;
 use crate::base::matrix::Matrix;
 use crate::model::Runner;
 use crate::train::augment::Copier;
-use crate::train::classify::coding::CODES_PER_DEVIATION;
 use crate::train::classify::sgd::Problem;
 
 /// The last epochs read the store even so: that is free, and new samples come unshifted.
@@ -14,6 +14,7 @@ const STORED_EPOCHS: usize = 2;
 pub(super) struct Inputs<'a> {
     pub problem: &'a Problem<'a>,
     pub layout: HiddenLayout<'a>,
+    pub standard: Standard,
     pub runner: &'a Runner<'a>,
     /// What makes shifted copies, if the recipe asks for them.
     pub shifter: Option<Copier<'a>>,
@@ -47,13 +48,17 @@ impl Inputs<'_> {
         let mut map = Matrix::zeros(samples.len() * first.places(), first.channels);
         for (sample, codes) in samples.enumerate() {
             for place in 0..first.places() {
-                let mut rest = &mut map[sample * first.places() + place];
+                let (row, mut at) = (&mut map[sample * first.places() + place], 0);
+                let slopes = &self.standard.slopes[place * first.channels..];
+                let offsets = &self.standard.offsets[place * first.channels..];
                 for run in self.layout.features_at(place) {
-                    let own;
-                    (own, rest) = rest.split_at_mut(run.len());
-                    for (value, &code) in own.iter_mut().zip(&codes[run]) {
-                        *value = f32::from(code) / CODES_PER_DEVIATION;
+                    let (codes, lines) = (&codes[run], slopes[at..].iter().zip(&offsets[at..]));
+                    for ((value, &code), (slope, offset)) in
+                        row[at..].iter_mut().zip(codes).zip(lines)
+                    {
+                        *value = f32::from(code) * slope + offset;
                     }
+                    at += codes.len();
                 }
             }
         }

@@ -4,10 +4,10 @@ mod fit;
 mod inputs;
 mod network;
 mod optimiser;
+mod standard;
 #[cfg(test)]
 mod tests;
 
-use super::coding::CODES_PER_DEVIATION;
 use super::held_out::Validation;
 use super::sgd::Problem;
 use super::trial::{Trial, calibrated_sharpness};
@@ -22,6 +22,7 @@ use crate::model::{ClassifierNotes, Hidden, Runner};
 use crate::train::augment::Copier;
 use fit::{MOST_SHARDS, SHARD, batches, fit};
 use inputs::Inputs;
+use standard::Standard;
 
 /// To be worth its cost, it must be right more often by this share and this many standard errors.
 const WORTHWHILE: (f64, f64) = (0.002, 1.5);
@@ -42,8 +43,9 @@ pub(super) fn learn(
     let architecture = runner.model().architecture().with_classes(labels.classes().len())?;
     let Some(layout) = recipe.hidden_layout(&architecture)? else { return Ok(None) };
     let shifter = recipe.classifier.hidden_shifts.then(|| copier.shifting(recipe));
+    let standard = Standard::new(&layout, &problem.store.coding);
     let (inputs, progress) =
-        (Inputs { problem, layout, runner, shifter }, &runner.context().monitor);
+        (Inputs { problem, layout, standard, runner, shifter }, &runner.context().monitor);
     if validation.is_none() && labels.indices().len() < FEW_LABELS {
         runner.context().warn(format_args!(
             "with {} labels a hidden head is often worse than the linear one; \
@@ -65,19 +67,12 @@ pub(super) fn learn(
     bar.finish(format_args!("{:.1}% on its training samples", 100.0 * notes.train_accuracy));
 
     let mut layers = fitted.network.folded(&fitted.moments);
-    layers[0].weights.scale(CODES_PER_DEVIATION.recip());
+    inputs.standard.fold_into(&mut layers[0]);
     if let Some(last) = layers.last_mut() {
         last.weights.scale(sharpness);
         last.bias.iter_mut().for_each(|bias| *bias *= sharpness);
     }
-    let coding = &problem.store.coding;
     Ok(Some(Hidden {
-        standards: coding
-            .mean
-            .iter()
-            .zip(&coding.gain)
-            .map(|(&mean, &gain)| [mean, gain])
-            .collect(),
         layers: layers.into_iter().map(|layer| (layer.weights, layer.bias)).collect(),
     }))
 }

@@ -80,8 +80,8 @@ fn it_learns_what_a_linear_head_cannot_and_its_estimate_holds() {
     assert!((model.estimate().unwrap().accuracy - hidden).abs() < 0.04);
 
     let int8 = accuracy(&model.to_int8().unwrap(), &test);
-    assert!((int8 - accuracy(&linear, &test)).abs() < 0.03);
-    assert!(model.notes().int8.as_ref().unwrap().warning.as_ref().unwrap().contains("linear head"));
+    assert!((int8 - hidden).abs() < 0.01, "{int8} against {hidden}");
+    assert_eq!(model.notes().int8.as_ref().unwrap().warning, None);
 }
 
 #[test]

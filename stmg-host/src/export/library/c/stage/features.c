@@ -22,25 +22,31 @@ static APART void mix_row_S(memory *m, int row) {
 
 #endif
 #if WITH_GRID
-/* Takes, and overwrites, the features of `count` places of the grid from `place` on. */
-static void give_features_S(memory *m, int16_t *features, int place, int count) {
+/* Takes, and overwrites, the features of `count` places of the grid from `first` on. */
+static void give_features_S(memory *m, int16_t *features, int first, int count) {
 #if WITH_SQUARE_ROOT
     take_roots(features, count * OUTPUTS_S);
 #endif
-    for (; count > 0; count--, place++, features += OUTPUTS_S) {
+#if WITH_KEPT || !WITH_HIDDEN
+    for (int place = first; place < first + count; place++) {
+        int16_t *const own = features + (place - first) * OUTPUTS_S;
 #if WITH_KEPT
         for (int sign = 0; sign < SIGNS_S; sign++) {
-            const int first = FIRST_FEATURE_S + (place * SIGNS_S + sign) * REAL_FILTERS_S;
+            const int index = FIRST_FEATURE_S + (place * SIGNS_S + sign) * REAL_FILTERS_S;
             for (int at = 0; at < REAL_FILTERS_S; at++) {
-                keep(m, first + at, features[sign * FILTERS_S + at]);
+                keep(m, index + at, own[sign * FILTERS_S + at]);
             }
         }
 #endif
-#if WITH_CLASSES
+#if WITH_CLASSES && !WITH_HIDDEN
         const int8_t *const weights = classifier_S + place * NAME_CLASSES * OUTPUTS_S;
-        add_to_classes(m, features, OUTPUTS_S, class_gain_S, weights);
+        add_to_classes(m, own, OUTPUTS_S, class_gain_S, weights);
 #endif
     }
+#endif
+#if WITH_HIDDEN
+    add_features(m, &part_S, features, first, count);
+#endif
 }
 
 #endif
