@@ -144,14 +144,12 @@ impl Model {
                 (reading.labels, reading.group_by) = (None, None);
                 let train = match (&train, &source) {
                     (Some(train), _) => Some(train.open(&reading, data::open_train)?),
-                    (None, Source::Path(path)) => {
-                        data::open_beside_test(path, &reading).unwrap_or_default()
-                    }
+                    (None, Source::Path(path)) => data::open_beside_test(path, &reading),
                     (None, Source::Array(_)) => None,
                 };
                 match out {
                     Some(out) => runner.write_report(data, train.as_ref(), out),
-                    None => runner.report_beside(data, train.as_ref()),
+                    None => runner.report(data, train.as_ref()),
                 }
             })?;
         let disturbances = page.disturbances.iter().map(|it| (it.name, it.accuracy));
@@ -172,6 +170,7 @@ impl Model {
         ];
         export.format = options.choose("format", &formats)?.unwrap_or_default();
         (export.name, export.f32) = (options.take("name")?, options.take("f32")? == Some(true));
+        (export.run, export.monitor) = (job.run, job.monitor.clone());
         let (test, reading) = (options.take::<Source>("test")?, options.reading(&job)?);
         options.finish()?;
         let exported = job.run(py, || {

@@ -18,8 +18,14 @@ pub struct TrainingData {
     pub test: Option<Dataset>,
     /// More samples, for the filters alone.
     pub unlabelled: Option<Dataset>,
-    /// Where it can be opened again at another size.
-    origin: Option<PathBuf>,
+    origin: Option<Origin>,
+}
+
+/// Where the data can be opened again at another size, and what was found there.
+#[derive(Clone, Debug)]
+struct Origin {
+    path: PathBuf,
+    parts: [Option<Dataset>; 3],
 }
 
 impl From<Dataset> for TrainingData {
@@ -29,6 +35,16 @@ impl From<Dataset> for TrainingData {
 }
 
 impl TrainingData {
+    /// Nothing, if the caller has put other samples in place of those that were opened.
+    fn path_to_reopen(&self) -> Option<&Path> {
+        let Origin { path, parts } = self.origin.as_ref()?;
+        let own = [Some(&self.train), self.test.as_ref(), self.unlabelled.as_ref()];
+        let is_kept = |(own, opened): (Option<&Dataset>, &Option<Dataset>)| {
+            own.is_none_or(|own| opened.as_ref().is_some_and(|it| it.has_samples_of(own)))
+        };
+        own.into_iter().zip(parts).all(is_kept).then_some(path)
+    }
+
     /// The same recordings in other windows.
     pub(super) fn recut(self, cut: Cut) -> Result<Self> {
         let [test, unlabelled] =
@@ -65,18 +81,22 @@ impl Trainer {
 
     /// Whether a search may try the data at other sizes.
     pub(super) fn may_resize(&self, data: &TrainingData) -> bool {
-        data.origin.is_some() && data.train.is_resizable()
+        data.path_to_reopen().is_some() && data.train.is_resizable()
     }
 
     /// Opens the data anew if it has another size, so that each image is resized only once.
     pub(super) fn resized(&self, data: TrainingData, size: (usize, usize)) -> Result<TrainingData> {
         let shape = data.train.shape();
-        match &data.origin {
-            Some(path) if (shape.height, shape.width) != size => {
-                self.open_with(path, OpenOptions { size: Some(size), ..self.data.clone() })
-            }
-            _ => Ok(data),
-        }
+        let path = data.path_to_reopen().filter(|_| (shape.height, shape.width) != size);
+        let Some(path) = path else { return Ok(data) };
+        let anew = self.open_with(path, OpenOptions { size: Some(size), ..self.data.clone() })?;
+        let kept = |(anew, own): (Dataset, Dataset)| anew.annotated_as(&own);
+        Ok(TrainingData {
+            train: anew.train.annotated_as(&data.train),
+            test: anew.test.zip(data.test).map(kept),
+            unlabelled: anew.unlabelled.zip(data.unlabelled).map(kept),
+            origin: None,
+        })
     }
 
     fn open_with(&self, path: &Path, options: OpenOptions) -> Result<TrainingData> {
@@ -99,6 +119,8 @@ impl Trainer {
             let options = OpenOptions { label_column: None, ..options };
             unlabelled = Some(data::open_train(path, &options)?);
         }
-        Ok(TrainingData { train, test, unlabelled, origin: Some(path.into()) })
+        let parts = [Some(train.clone()), test.clone(), unlabelled.clone()];
+        let origin = Some(Origin { path: path.into(), parts });
+        Ok(TrainingData { train, test, unlabelled, origin })
     }
 }

@@ -6,6 +6,7 @@ use super::budget::{Blueprint, USUAL_PACE};
 use super::caveats::check_overlap;
 use super::{Budget, Search, Trained, TrainingData};
 use crate::base::error::{Error, Result};
+use crate::base::options::Context;
 use crate::data::{Dataset, OpenOptions};
 use crate::model::Model;
 use crate::recipe::{Overrides, Recipe};
@@ -129,8 +130,18 @@ impl Trainer {
                  accuracy. Setting augment adds them",
             );
         }
+        self.measured(trained, data.test.as_ref(), &context)
+    }
+
+    /// With a budget, adds what the model loses and takes in int8.
+    pub(super) fn measured(
+        &self,
+        mut trained: Trained,
+        test: Option<&Dataset>,
+        context: &Context,
+    ) -> Result<Trained> {
         if self.budget.is_set() {
-            trained.int8 = trained.model.measure_int8(data.test.as_ref(), &context.muted())?;
+            trained.int8 = trained.model.measure_int8(test, &context.muted())?;
             trained.warnings.extend(trained.int8.iter().filter_map(|check| check.warning.clone()));
             trained.warnings.extend(self.budget.warning(&trained.model));
         }

@@ -3,11 +3,11 @@
 use stmg_core::Shape;
 
 use super::budget::Blueprint;
+use super::plan::no_larger;
 use super::{Budget, RecipeSource, Trained, Trainer, TrainingData, series};
 use crate::base::door::novelty::NoveltyLayout;
 use crate::base::error::{Error, Result};
 use crate::data::{Dataset, is_normal_name};
-use crate::model::{Model, Notes, Weights};
 use crate::recipe::{Encoding, Recipe, Sides};
 use crate::train::novelty::{FEWEST_SAMPLES, Normality, Room, Wish, add_head, ideal};
 use crate::train::{Learned, TrainOptions, planned_architecture, train_in_job};
@@ -100,6 +100,11 @@ impl Trainer {
         let class = only_class(&data.train).map(String::from);
         let (class, from) = (class.as_deref(), self.options.from.as_ref());
         let recipe = match (&self.recipe, from) {
+            (RecipeSource::Given(_), Some(_)) => {
+                let cause =
+                    "keeps its own recipe for good samples alone: leave out `preset` and `recipe`";
+                return Err(Error::setting("from", cause));
+            }
             (_, Some(model)) => self.keeping_stages().and_then(|()| Recipe::recorded_in(model))?,
             (RecipeSource::Given(recipe), _) => self.overrides.apply(recipe)?,
             _ => {
@@ -111,10 +116,7 @@ impl Trainer {
             }
         };
         let (train, context) = (&data.train.without_labels(), options.context());
-        let planned = match from {
-            Some(model) => model.architecture().with_classes(0)?,
-            None => planned_architecture(train, &recipe, None)?,
-        };
+        let planned = planned_architecture(train, &recipe, from)?;
         if !self.budget.admits(&planned, train) {
             return Err(self.budget.refusal("this recipe's model", &[planned], train));
         }
@@ -122,15 +124,13 @@ impl Trainer {
             context.monitor.say(format_args!("Samples: {}", windowed.cut));
         }
         options.unlabelled = data.unlabelled.or(options.unlabelled);
-        let mut learned = match from {
-            Some(model) => keep_stages(model, recipe, train)?,
-            None => train_in_job(train, &recipe, &options)?,
-        };
+        options.is_for_novelty = true;
+        let mut learned = train_in_job(train, &recipe, &options)?;
         let normality = self.add_novelty(&mut learned, train, class, &options)?;
         let runner = learned.model.runner_in(&context)?;
         let detection = data.test.as_ref().map(|test| runner.detect(test)).transpose()?;
         let trained = Trained::new(learned, train, self.may_search(), None, &context);
-        Ok(Trained { normality, detection, ..trained })
+        self.measured(Trained { normality, detection, ..trained }, data.test.as_ref(), &context)
     }
 
     /// Gives the model a head. One that nobody asked for is left out where it cannot be had.
@@ -188,10 +188,7 @@ impl Trainer {
         for (step, [side, filters, cells]) in LADDER.into_iter().enumerate() {
             let (mut input, is_last) = (train.shape(), step + 1 == LADDER.len());
             if self.may_resize(data) {
-                let longest = input.height.max(input.width);
-                let scaled =
-                    |own: usize| ((own * side.min(longest) + longest / 2) / longest).max(1);
-                input = Shape::new(scaled(input.height), scaled(input.width), input.channels);
+                input = no_larger(input, side);
                 if input.values().saturating_mul(train.len()) > MOST_VALUES && !is_last {
                     continue;
                 }
@@ -208,14 +205,6 @@ impl Trainer {
         }
         Err(budget.refusal("the smallest model", &tried, train))
     }
-}
-
-fn keep_stages(model: &Model, recipe: Recipe, data: &Dataset) -> Result<Learned> {
-    let notes = Notes { classifier: None, int8: None, ..model.notes().clone() };
-    let mut weights = Weights::stages_of(model)?;
-    weights.input.set_background(&[]);
-    let (model, images) = (weights.to_model(&notes)?, data.read(0..data.len())?);
-    Ok(Learned { model, recipe, held_out: Vec::new(), images })
 }
 
 /// Low thresholds keep every feature alive, which a Gaussian needs.

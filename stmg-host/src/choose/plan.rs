@@ -199,12 +199,18 @@ fn sizes(shape: Shape, count: usize, resizes: bool) -> Vec<Shape> {
     }
     let mut sizes = Vec::new();
     for side in SIDES {
-        let scaled = |own: usize| ((own * side.min(longest) + longest / 2) / longest).max(1);
-        let size = Shape::new(scaled(shape.height), scaled(shape.width), shape.channels);
+        let size = no_larger(shape, side);
         let fits = size.values().saturating_mul(count) <= MOST_VALUES || side < SMALL_SIDE;
         if fits && !sizes.contains(&size) {
             sizes.push(size);
         }
     }
     sizes
+}
+
+/// The same proportions, with a longest side of at most `side`.
+pub(super) fn no_larger(shape: Shape, side: usize) -> Shape {
+    let longest = shape.height.max(shape.width);
+    let scaled = |own: usize| ((own * side.min(longest) + longest / 2) / longest).max(1);
+    Shape::new(scaled(shape.height), scaled(shape.width), shape.channels)
 }

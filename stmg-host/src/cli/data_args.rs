@@ -99,8 +99,7 @@ impl ModelAndData {
             .for_model(model);
         match path {
             Some(path) => data::open_train(path, &options).map(Some),
-            // Nobody asked for that split, so it is no reason to fail.
-            None => Ok(data::open_beside_test(&self.data.data, &options).unwrap_or_default()),
+            None => Ok(data::open_beside_test(&self.data.data, &options)),
         }
     }
 

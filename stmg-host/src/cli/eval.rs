@@ -32,8 +32,7 @@ impl Eval {
             model = model.without_hidden_head()?;
         }
         let runner = setup.runner(&model)?;
-        let has_classes = !model.class_names().is_empty();
-        if model.novelty_grid().is_some() && !(has_classes && model.knows_some_of(&data)) {
+        if model.novelty_grid().is_some() && model.class_names().is_empty() {
             let detection = runner.detect(&data)?;
             let json =
                 json!({"test_images": detection.samples(), "backend": setup.run.backend.name()});

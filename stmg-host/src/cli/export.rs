@@ -28,16 +28,27 @@ pub(super) struct Export {
     /// Data to measure int8 against f32 on [default: the training samples, as `train` measured]
     #[arg(long, value_name = "DATA", visible_alias = "data")]
     test: Option<PathBuf>,
+    /// A file with one label for each sample of --test
+    #[arg(long, value_name = "FILE", requires = "test")]
+    test_labels: Option<PathBuf>,
 }
 
 impl Export {
     pub fn run(self, setup: &Setup) -> Result<Reply> {
         let model = Model::open(&self.model)?;
-        let open =
-            |path: &PathBuf| data::open_test(path, &OpenOptions::default().for_model(&model));
+        let monitor = setup.monitor.clone();
+        let reading = OpenOptions { labels: self.test_labels, monitor, ..OpenOptions::default() };
+        let open = |path: &PathBuf| data::open_test(path, &reading.clone().for_model(&model));
         let test = self.test.as_ref().map(open).transpose()?;
         test.iter().for_each(|test| setup.tell_of(test));
-        let options = ExportOptions { format: self.format, name: self.name, f32: self.f32, test };
+        let options = ExportOptions {
+            format: self.format,
+            name: self.name,
+            f32: self.f32,
+            test,
+            run: setup.run,
+            monitor: setup.monitor.clone(),
+        };
         let exported = model.export(&self.out, &options)?;
         let (out, bytes) = (self.out.display(), exported.file_bytes);
         let mut reply = match exported.footprint {

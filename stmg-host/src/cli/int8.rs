@@ -8,10 +8,15 @@ use crate::Int8Check;
 pub(super) fn add_check(reply: &mut Reply, check: &Int8Check) {
     let Int8Check { samples, is_on_training_data, feature_error, .. } = *check;
     let source = if is_on_training_data { "training" } else { "test" };
-    let figures = match check.f32_accuracy.zip(check.int8_accuracy) {
-        Some((float, int8)) => format!("{} in int8, {} in f32", percent(int8), percent(float)),
-        None => format!("int8 moves the features by {} of their spread", percent(feature_error)),
+    let aurocs = check.f32_auroc.zip(check.int8_auroc);
+    let figures = match (check.f32_accuracy.zip(check.int8_accuracy), aurocs) {
+        (Some((float, int8)), _) => format!("{} in int8, {} in f32", percent(int8), percent(float)),
+        (_, Some((float, int8))) => format!("an AUROC of {int8:.3} in int8, {float:.3} in f32"),
+        _ => format!("int8 moves the features by {} of their spread", percent(feature_error)),
     };
+    if let Some((float, int8)) = aurocs {
+        (reply.json["f32_auroc"], reply.json["int8_auroc"]) = (float.into(), int8.into());
+    }
     reply.text += &format!("On {samples} {source} samples: {figures}\n");
     reply.json["f32_accuracy"] = json!(check.f32_accuracy);
     reply.json["int8_accuracy"] = json!(check.int8_accuracy);

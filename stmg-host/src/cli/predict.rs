@@ -80,7 +80,7 @@ impl Predict {
         mut write: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<usize> {
         if let Some(top) = self.top {
-            return super::top::list((runner, data), top, (format, is_terminal), write);
+            return super::top::list(runner, data, top, format, is_terminal, write);
         }
         let (classes, is_timed) =
             (runner.model().class_names(), data.signal().is_some() || self.per.is_some());

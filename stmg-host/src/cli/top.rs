@@ -3,19 +3,17 @@
 use super::listing::{Cell, Column, Format, Listing};
 use super::reply::spelled;
 use crate::data::Dataset;
-use crate::model::ranked;
-use crate::{Error, Result, Runner};
+use crate::{Result, Runner};
 
 /// Writes a row for each sample, window of a log or clip as it comes, and counts them.
 pub(super) fn list(
-    (runner, data): (&Runner, &Dataset),
+    runner: &Runner,
+    data: &Dataset,
     top: usize,
-    (format, is_terminal): (Format, bool),
+    format: Format,
+    is_terminal: bool,
     mut write: impl FnMut(&[u8]) -> Result<()>,
 ) -> Result<usize> {
-    if top == 0 {
-        return Err(Error::setting("top", "must be 1 or more"));
-    }
     let classes = runner.model().class_names();
     let names = if format == Format::Table { data.case_names() } else { Vec::new() };
     let mut columns = vec![Column::of_names("file", names.into_iter())];
@@ -27,20 +25,15 @@ pub(super) fn list(
     if runner.model().novelty_grid().is_some() {
         columns.extend(["novelty", "unknown"].map(Column::of_numbers));
     }
-    runner.classes()?;
-    let (mut listing, mut written) = (Listing::new(format, is_terminal, columns), Ok(()));
-    let listed = runner.each_verdict("Predicting", data, |sample, verdict| {
-        let mut row = vec![Cell::Name(data.case_name(sample))];
-        for answer in ranked(sample, verdict.scores, top) {
+    let mut listing = Listing::new(format, is_terminal, columns);
+    runner.case_rankings(data, top, |name, answers| {
+        let mut row = vec![Cell::Name(name.into())];
+        for answer in answers {
             row.extend([Cell::Name(classes[answer.class].clone()), Cell::Share(answer.confidence)]);
         }
-        row.extend(super::novelty::cells(&verdict.answer(sample)));
-        if written.is_ok() {
-            written =
-                write(&listing.chunk([row])).inspect_err(|_| runner.context().monitor.cancel());
-        }
-    });
-    written.and(listed)?;
+        row.extend(super::novelty::cells(&answers[0]));
+        write(&listing.chunk([row]))
+    })?;
     write(&listing.end(&spelled(data.remarks()), &spelled(&runner.warnings())))?;
     Ok(listing.rows())
 }

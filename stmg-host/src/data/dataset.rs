@@ -84,6 +84,16 @@ impl Dataset {
         (self.labels, self.facts.groups) = (labels, groups);
     }
 
+    pub(crate) fn has_samples_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.source, &other.source)
+    }
+
+    /// With the labels and groups of `other`, which has the same samples at another size.
+    pub(crate) fn annotated_as(mut self, other: &Self) -> Self {
+        self.relabel(other.labels.clone(), other.facts.groups.clone());
+        self
+    }
+
     pub(crate) fn without_labels(&self) -> Self {
         Self { labels: None, ..self.clone() }
     }
@@ -195,7 +205,7 @@ impl Dataset {
     }
 
     /// Whether a search may try other sizes: photos, unless a size was given. Never an array.
-    pub fn is_resizable(&self) -> bool {
+    pub(crate) fn is_resizable(&self) -> bool {
         self.is_resizable
     }
 

@@ -68,9 +68,9 @@ pub fn open_unlabelled(path: &Path, options: &OpenOptions) -> Result<Dataset> {
     }
 }
 
-/// Opens the training split, if the data has one beside a test split.
-pub fn open_beside_test(path: &Path, options: &OpenOptions) -> Result<Option<Dataset>> {
-    let mut found = Found::at(path, options)?;
+/// Opens the training split, if the data has one beside a test split and it can be read.
+pub fn open_beside_test(path: &Path, options: &OpenOptions) -> Option<Dataset> {
+    let mut found = Found::at(path, options).ok()?;
     let has_both = found.parts.train.is_some() && found.parts.test.is_some();
-    has_both.then(|| found.open_training_part(options)).transpose()
+    has_both.then(|| found.open_training_part(options).ok())?
 }

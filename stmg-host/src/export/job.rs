@@ -6,7 +6,8 @@ use super::c::{self, Prefix};
 use super::library::{Library, folder};
 use super::onnx::to_onnx;
 use crate::base::error::{Error, Result};
-use crate::base::options::Context;
+use crate::base::monitor::Monitor;
+use crate::base::options::{Context, RunOptions};
 use crate::base::output::OutputFile;
 use crate::data::Dataset;
 use crate::model::{Footprint, Int8Check, Model};
@@ -43,6 +44,10 @@ pub struct ExportOptions {
     pub f32: bool,
     /// Data to measure int8 against f32 on, in place of the training samples.
     pub test: Option<Dataset>,
+    /// How to compute on it.
+    pub run: RunOptions,
+    /// Who hears of the progress, and may cancel.
+    pub monitor: Monitor,
 }
 
 /// What an export wrote.
@@ -64,7 +69,8 @@ pub struct Exported {
 impl Model {
     /// Writes the model for a device or another runtime, whole or not at all.
     pub fn export(&self, out: impl AsRef<Path>, options: &ExportOptions) -> Result<Exported> {
-        let (out, ExportOptions { format, name, f32, test }) = (out.as_ref(), options);
+        let (out, ExportOptions { format, name, f32, test, run, monitor }) =
+            (out.as_ref(), options);
         if name.is_some() && !matches!(format, Format::C | Format::Library) {
             return Err(Error::setting("name", "goes only with `format` c or library"));
         }
@@ -79,7 +85,7 @@ impl Model {
         test.iter().try_for_each(|test| test.spare(out))?;
         let mut exported = Exported::default();
         if *format != Format::Onnx && !f32 && !self.is_int8() {
-            let context = Context::default();
+            let context = Context::new(run, monitor.for_new_job());
             exported.int8 = self.measure_int8(test.as_ref(), &context)?;
             exported.warnings = context.monitor.warnings();
             exported

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use stmg_core::Prediction;
 
-use super::{Answer, Runner};
-use crate::base::error::Result;
+use super::{Answer, Runner, Verdict};
+use crate::base::error::{Error, Result};
 use crate::data::Dataset;
 
 impl Dataset {
@@ -64,17 +64,36 @@ impl Runner<'_> {
         self.each_verdict("Predicting", data, |_, verdict| all.extend(verdict.novelty))?;
         Ok(all)
     }
+
+    /// Gives `take` the `top` likeliest classes of each in turn, the best first.
+    pub fn case_rankings(
+        &self,
+        data: &Dataset,
+        top: usize,
+        mut take: impl FnMut(&str, &[Answer]) -> Result<()>,
+    ) -> Result<()> {
+        if top == 0 {
+            return Err(Error::setting("top", "must be 1 or more"));
+        }
+        self.classes()?;
+        let mut taken = Ok(());
+        let listed = self.each_verdict("Predicting", data, |sample, verdict| {
+            if taken.is_ok() {
+                taken = take(&data.case_name(sample), &ranked(sample, verdict, top))
+                    .inspect_err(|_| self.context().monitor.cancel());
+            }
+        });
+        taken.and(listed)
+    }
 }
 
-/// The `count` best classes, the best first.
-#[cfg_attr(not(feature = "cli"), expect(dead_code))]
-pub(crate) fn ranked(sample: usize, scores: &[f32], count: usize) -> Vec<Answer> {
+fn ranked(sample: usize, Verdict { scores, novelty }: Verdict, count: usize) -> Vec<Answer> {
     let best = Prediction::from_scores(scores);
     let mut classes = Vec::from_iter(0..scores.len());
     classes.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
     let answer = |class: usize| {
         let confidence = best.confidence * (scores[class] - scores[best.class]).exp();
-        Answer::new(sample, class, confidence, None)
+        Answer::new(sample, class, confidence, novelty)
     };
     classes.into_iter().take(count).map(answer).collect()
 }

@@ -1,9 +1,9 @@
 //! A model's accuracy on labelled data.
 
 use super::estimate::{balanced_accuracy, near_commonest};
-use super::{Detection, Runner, Scored};
+use super::{Detection, Model, Runner, Scored};
 use crate::base::error::{Error, InFile, Result};
-use crate::data::{Dataset, some_of};
+use crate::data::{Dataset, Labels, some_of};
 
 /// How a model did on one class.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,13 +59,7 @@ impl Runner<'_> {
         let names = self.classes().map(|_| self.model().class_names())?;
         let has_head = self.model().novelty_layout().is_some();
         let mut scored = data.labels().filter(|_| has_head).map(|it| Scored::new(self.model(), it));
-        let mut all = names.to_vec();
-        if let Some(labels) = data.labels().filter(|_| self.model().knows_some_of(data)) {
-            all.extend(
-                labels.classes().iter().filter(|it| has_head && !names.contains(it)).cloned(),
-            );
-        }
-        let labels = labels_among(data, &all)?;
+        let labels = self.model().labels_of(data)?;
         let blank = |name: &String| ClassResult { name: name.clone(), images: 0, correct: 0 };
         let mut classes: Vec<_> = names.iter().map(blank).collect();
         self.each_verdict("Testing", data, |sample, verdict| {
@@ -88,6 +82,18 @@ impl Runner<'_> {
         evaluation.accuracy = correct as f64 / evaluation.samples().max(1) as f64;
         evaluation.warning().into_iter().for_each(|warning| self.context().warn(warning));
         Ok(evaluation)
+    }
+}
+
+impl Model {
+    /// Each sample's class. With a novelty head some labels may be unknown, and lie past the classes.
+    pub(crate) fn labels_of(&self, data: &Dataset) -> Result<Vec<u32>> {
+        let mut all = self.class_names().to_vec();
+        if self.novelty_layout().is_some() && self.knows_some_of(data) {
+            let labels = data.labels().map_or(&[][..], Labels::classes);
+            all.extend(labels.iter().filter(|it| !self.class_names().contains(it)).cloned());
+        }
+        labels_among(data, &all)
     }
 }
 

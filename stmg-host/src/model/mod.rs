@@ -35,7 +35,6 @@ use stmg_core::{Architecture, Resize, Signal, Smoothing};
 use crate::base::door::{File, Header, Precision};
 
 #[cfg(feature = "cli")]
-pub(crate) use cases::ranked;
 pub use cost::ChipCost;
 pub use estimate::Estimate;
 pub(crate) use evaluation::labels_among;

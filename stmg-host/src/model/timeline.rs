@@ -77,9 +77,10 @@ impl Runner<'_> {
             self.check_range(data)?;
         }
         let scratch_bytes = model.footprint().scratch_bytes;
+        let backend = self.context().backend;
         match model.is_int8() {
-            true => timeline.run(&model.int8()?, scratch_bytes, take),
-            false => timeline.run(&model.float()?, scratch_bytes, take),
+            true => timeline.run(&model.int8()?.with_backend(backend), scratch_bytes, take),
+            false => timeline.run(&model.float()?.with_backend(backend), scratch_bytes, take),
         }
     }
 

@@ -8,7 +8,7 @@ use super::grouped;
 use crate::base::error::Result;
 use crate::base::random::{shuffled, stream};
 use crate::data::Dataset;
-use crate::model::{Runner, labels_among};
+use crate::model::Runner;
 use crate::train::augment::are_pictures;
 use crate::train::augment::camera::{Camera, Shot};
 
@@ -56,9 +56,11 @@ pub(super) fn measure(runner: &Runner, data: &Dataset) -> Result<Vec<Disturbance
     if !are_pictures(data, &data.read(0..0)?) {
         return Ok(Vec::new());
     }
+    let labels = runner.model().labels_of(data)?;
     let mut places = shuffled(data.len(), &mut stream(0, "disturbances"));
+    places.retain(|&place| (labels[place] as usize) < names.len());
     places.truncate((MOST_VALUES / data.shape().values()).clamp(1, MOST_SAMPLES));
-    let (images, labels) = (data.gather(&places)?, labels_among(data, names)?);
+    let images = data.gather(&places)?;
     let (camera, all) = (Camera::new(&images), Vec::from_iter(0..places.len()));
     let shots = shots().into_iter().filter(|shot| !shot.2 || data.shape().channels == 3);
     let bar = runner.context().monitor.bar("Disturbing", shots.clone().count());

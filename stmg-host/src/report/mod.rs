@@ -47,13 +47,9 @@ pub struct Report {
 }
 
 impl Runner<'_> {
-    /// Runs the model on `data`, and describes both.
-    pub fn report(&self, data: &Dataset) -> Result<Report> {
-        report(self, data, None)
-    }
-
-    /// The same, with the samples of `train` that are most like each mistake.
-    pub fn report_beside(&self, data: &Dataset, train: Option<&Dataset>) -> Result<Report> {
+    /// Runs the model on `data`, and describes both. The samples of `train` that are most like
+    /// each mistake are shown beside it.
+    pub fn report(&self, data: &Dataset, train: Option<&Dataset>) -> Result<Report> {
         report(self, data, train)
     }
 
@@ -74,8 +70,7 @@ impl Runner<'_> {
 fn report(runner: &Runner, data: &Dataset, train: Option<&Dataset>) -> Result<Report> {
     let (model, names) = (runner.model(), runner.model().class_names());
     let survey = model.novelty_grid().map(|_| Survey::of(runner, data)).transpose()?;
-    // A label that the model has no class for counts only for its novelty head.
-    let is_tallied = !names.is_empty() && (survey.is_none() || model.knows_all_of(data));
+    let is_tallied = !names.is_empty();
     let tally = is_tallied.then(|| Tally::of(runner, data)).transpose()?;
     let accuracy = tally.as_ref().and_then(Tally::accuracy);
     let disturbances = if is_tallied { disturbances::measure(runner, data)? } else { Vec::new() };

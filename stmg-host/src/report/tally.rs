@@ -6,8 +6,8 @@ use stmg_core::Prediction;
 
 use crate::base::error::Result;
 use crate::data::Dataset;
+use crate::model::Runner;
 use crate::model::estimate::balanced_accuracy;
-use crate::model::{Runner, labels_among};
 
 /// How many samples the page shows as pictures.
 pub(super) const SHOWN: usize = 24;
@@ -34,11 +34,14 @@ pub(super) struct Tally {
 
 impl Tally {
     pub fn of(runner: &Runner, data: &Dataset) -> Result<Self> {
-        let (width, names) = (runner.classes()?, runner.model().class_names());
-        let labels = data.labels().map(|_| labels_among(data, names)).transpose()?;
+        let width = runner.classes()?;
+        let labels = data.labels().map(|_| runner.model().labels_of(data)).transpose()?;
         let mut tally = Self::new(width);
         runner.each_case("Testing", data, |index, scores| {
-            tally.add(index, labels.as_ref().map(|labels| labels[index] as usize), scores);
+            let label = labels.as_ref().map(|labels| labels[index] as usize);
+            if label.is_none_or(|label| label < width) {
+                tally.add(index, label, scores);
+            }
         })?;
         Ok(tally)
     }

@@ -60,6 +60,8 @@ pub struct TrainOptions {
     pub monitor: Monitor,
     /// How far a search on the same samples flatters validation.
     pub(crate) optimism: f64,
+    /// Whether a novelty head follows, so that kept stages need no labels.
+    pub(crate) is_for_novelty: bool,
 }
 
 /// What training gives.
@@ -107,7 +109,7 @@ pub(crate) fn train_in_job(
     let images = data.read(0..data.len())?;
     let (mut weights, mut notes) = match &options.from {
         Some(model) => {
-            let mut notes = model.notes().clone();
+            let mut notes = Notes { classifier: None, ..model.notes().clone() };
             if !notes.stages.is_empty() {
                 notes.stage_seed.get_or_insert(notes.seed);
             }
@@ -172,6 +174,9 @@ fn check(data: &Dataset, recipe: &Recipe, options: &TrainOptions) -> Result<()> 
     if data.is_empty() {
         return Err(Error::file(data.path(), "holds no samples"));
     }
+    if options.from.is_some() && data.labels().is_none() && !options.is_for_novelty {
+        return Err(Error::file(data.path(), "has no labels to train a new classifier on"));
+    }
     groups::check(data, recipe, options)?;
     let architecture = planned_architecture(data, recipe, options.from.as_ref())?;
     for data in [data].into_iter().chain(&options.unlabelled) {
@@ -200,7 +205,7 @@ pub(crate) fn planned_architecture(
     match from.map(Model::architecture) {
         None => followed(data, recipe, None)?.architecture(data.shape(), classes),
         Some(kept) if classes > 0 => recipe.finish(kept.with_classes(classes)?),
-        Some(_) => Err(Error::file(data.path(), "has no labels to train a new classifier on")),
+        Some(kept) => Ok(kept.with_classes(0)?),
     }
 }
 

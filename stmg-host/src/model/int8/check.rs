@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::options::Context;
 use crate::base::random::{shuffled, stream};
 use crate::data::{Dataset, Images, Labels, Pixels};
-use crate::model::{InputStep, Model, image_at, labels_among};
+use crate::model::{Evaluation, InputStep, Model, Runner, image_at, labels_among};
 
 /// A loss of more than this share of the samples is a warning.
 const MOST_LOSS: f64 = 0.02;
@@ -34,6 +34,10 @@ pub struct Int8Check {
     pub f32_accuracy: Option<f64>,
     /// The int8 model's.
     pub int8_accuracy: Option<f64>,
+    /// The AUROC of the f32 model's novelty head, if the samples are both good and not.
+    pub f32_auroc: Option<f64>,
+    /// The int8 model's.
+    pub int8_auroc: Option<f64>,
     /// How far int8 moves a sample's features, as a share of how far samples lie from their mean.
     pub feature_error: f64,
     /// The loss and its cause, if it is over 2 points.
@@ -55,25 +59,19 @@ impl Model {
         let int8 = self.float().and_then(|_| self.to_int8())?;
         let (float_runner, int8_runner) =
             (self.runner_in(context)?, int8.runner_in(&context.muted())?);
-        let mut accuracies = [None; 2];
-        if data.labels().is_some() && !self.class_names().is_empty() {
-            accuracies = [Some(float_runner.evaluate(data)?), Some(int8_runner.evaluate(data)?)]
-                .map(|evaluation| evaluation.map(|evaluation| evaluation.accuracy));
-        } else {
-            float_runner.stream("Checking", data, |_, _| Ok(()))?;
-        }
+        let (float, rounded) =
+            (Quality::of(&float_runner, data)?, Quality::of(&int8_runner, data)?);
         let size = self.architecture().features() + data.shape().values();
         let images = data.gather(&some_of(data, COMPARED.min(COMPARED_VALUES / size).max(2)))?;
         let exact = float_runner.features(&images)?;
         let error_of = |features: &[f32]| relative_error(&exact, features, images.len());
         let feature_error = error_of(&int8_runner.features(&images)?);
 
-        let loss = match accuracies {
-            [Some(float), Some(int8)] => (float - int8 > MOST_LOSS + 1e-9)
-                .then(|| format!("int8 loses {:.1} points of accuracy", 100.0 * (float - int8))),
-            _ => (feature_error > MOST_FEATURE_ERROR).then(|| {
+        let loss = match (float.accuracy.zip(rounded.accuracy), float.auroc.zip(rounded.auroc)) {
+            (None, None) => (feature_error > MOST_FEATURE_ERROR).then(|| {
                 format!("int8 moves the features by {:.0}% of their spread", 100.0 * feature_error)
             }),
+            (accuracies, aurocs) => loss_of("accuracy", accuracies).or(loss_of("AUROC", aurocs)),
         };
         let mut warning = None;
         if let Some(loss) = loss {
@@ -84,12 +82,13 @@ impl Model {
             let cause = if is_input { rounding.cause(int8.input()) } else { WEIGHTS.into() };
             warning = Some(format!("{loss}: {cause}"));
         }
-        let [f32_accuracy, int8_accuracy] = accuracies;
         Ok(Int8Check {
             samples: data.len(),
             is_on_training_data: false,
-            f32_accuracy,
-            int8_accuracy,
+            f32_accuracy: float.accuracy,
+            int8_accuracy: rounded.accuracy,
+            f32_auroc: float.auroc,
+            int8_auroc: rounded.auroc,
             feature_error,
             warning,
         })
@@ -114,6 +113,35 @@ impl Model {
         notes.int8 = check.map(|check| Int8Check { is_on_training_data: true, ..check });
         self.with_notes(&notes)
     }
+}
+
+/// How one form of a model does on the data, as far as its heads and the labels can tell.
+#[derive(Default)]
+struct Quality {
+    accuracy: Option<f64>,
+    auroc: Option<f64>,
+}
+
+impl Quality {
+    fn of(runner: &Runner, data: &Dataset) -> Result<Self> {
+        let model = runner.model();
+        match data.labels() {
+            Some(_) if !model.class_names().is_empty() => {
+                let Evaluation { accuracy, detection, .. } = runner.evaluate(data)?;
+                Ok(Self { accuracy: Some(accuracy), auroc: detection.and_then(|it| it.auroc) })
+            }
+            Some(_) if model.novelty_grid().is_some() => {
+                Ok(Self { accuracy: None, auroc: runner.detect(data)?.auroc })
+            }
+            _ => runner.stream("Checking", data, |_, _| Ok(())).map(|()| Self::default()),
+        }
+    }
+}
+
+/// `figures` are those of f32 and of int8.
+fn loss_of(what: &str, figures: Option<(f64, f64)>) -> Option<String> {
+    let loss = figures.map(|(float, int8)| float - int8).filter(|&it| it > MOST_LOSS + 1e-9)?;
+    Some(format!("int8 loses {:.1} points of {what}", 100.0 * loss))
 }
 
 const WEIGHTS: &str = "the input's bytes are fine enough, but the classes rest on differences that \
