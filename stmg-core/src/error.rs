@@ -7,6 +7,8 @@ use crate::Shape;
 /// Why a call was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+// With a whole word for its kind, a chip passes it on in less code.
+#[repr(u32)]
 pub enum Error {
     /// The caller's storage is too small.
     Storage {
@@ -98,6 +100,13 @@ impl fmt::Display for Error {
 }
 
 impl core::error::Error for Error {}
+
+impl Error {
+    /// A chip saves the flash of the causes, which `stmg inspect` gives for the same file.
+    pub(crate) const fn damaged(cause: &'static str) -> Self {
+        Self::Damaged(if cfg!(target_os = "none") { "it is damaged" } else { cause })
+    }
+}
 
 pub(crate) const fn check_length(
     buffer: &'static str,

@@ -2,9 +2,11 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
+use image::GrayImage;
+use stmg_host::data::Labels;
 use stmg_host::{Error, Event, Model, Monitor, Recipe, RecipeSource, Trainer};
 
-use crate::support::{Folder, SMALL};
+use crate::support::{Folder, SMALL, random, stripes};
 
 fn small_trainer() -> Trainer {
     let mut trainer = Trainer::default();
@@ -76,4 +78,24 @@ fn flags_give_a_stage_two_axes_and_a_model_levels() {
     let axes = model.architecture().stages()[0].axes();
     assert_eq!(axes.map(|it| [it.extent(), it.stride, it.window]), [[1, 4, 2], [15, 1, 3]]);
     assert_eq!(model.architecture().features(), 16 * 2 * 2 + 2 * 3);
+}
+
+#[test]
+fn a_search_that_resizes_the_photos_keeps_the_callers_groups_and_choice_of_no_test() {
+    let (folder, random) = (Folder::new(), &mut random(3));
+    for (at, split) in (0..48).zip(["train", "train", "test"].into_iter().cycle()) {
+        let photo = GrayImage::from_raw(160, 160, stripes(at % 2, 160, random)).unwrap();
+        let name = format!("d/{split}/{}/{at}.png", at % 2);
+        folder.write(&name, []);
+        photo.save(folder.path(&name)).unwrap();
+    }
+    let mut trainer = Trainer::default();
+    (trainer.budget.flash, trainer.budget.ram) = (Some(8 << 10), Some(14 << 10));
+    let mut data = trainer.open(folder.path("d")).unwrap();
+    let names = Vec::from_iter((0..8).map(|it| it.to_string()));
+    let groups = Labels::new(names, (0..32).map(|at| at % 8).collect()).unwrap();
+    (data.train, data.test) = (data.train.with_groups(groups).unwrap(), None);
+    let trained = trainer.train(data).unwrap();
+    assert!(trained.model.architecture().input().height < 128 && trained.test.is_none());
+    assert!(trained.estimate.unwrap().scenes <= 8);
 }

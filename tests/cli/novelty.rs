@@ -7,7 +7,7 @@ use image::{GrayImage, ImageFormat};
 use rand::Rng;
 use serde_json::Value;
 
-use crate::support::{Folder, number, random, stripes};
+use crate::support::{Folder, SMALL, number, random, stripes};
 
 const SIDE: usize = 32;
 
@@ -172,4 +172,31 @@ fn a_classifier_calls_a_blank_frame_unknown_and_keeps_its_accuracy() {
     let first = &folder.json("predict m.stmg d/test/blank")["predictions"][0];
     assert!(first["unknown"] == true && first["class"].is_string() && first["confidence"].is_f64());
     assert_detects(&folder.json("report m.stmg d --out r.html"));
+}
+
+#[test]
+fn kept_stages_get_a_head_and_an_int8_check_from_good_samples() {
+    let folder = parts(false);
+    folder.json("train d --flash 16K --ram 16K --seed 71 --out m.stmg");
+    let again = folder.json("train d --from m.stmg --flash 16K --seed 72 --out n.stmg");
+    assert!(number(&again, "f32_auroc") > 0.98 && number(&again, "int8_auroc") > 0.98, "{again}");
+    let file = String::from_utf8_lossy(&folder.read("n.stmg")).into_owned();
+    assert!(file.contains("\"seed\":72") && file.contains("\"stage_seed\":71"));
+    folder.fails("train d --from m.stmg --preset tiny --out n.stmg", &["--from", "--preset"]);
+}
+
+#[test]
+fn a_stray_label_leaves_the_accuracy_and_labels_that_all_differ_are_an_error() {
+    let (folder, random) = (Folder::new(), &mut random(6));
+    let folders = [("train/a", 0), ("train/b", 1), ("test/a", 0), ("test/b", 1), ("test/c", 2)];
+    for (name, class) in folders.into_iter().chain([("other/A", 0), ("other/B", 1)]) {
+        for at in 0..20 {
+            folder.write(&format!("{name}/{at}.png"), png(stripes(class, SIDE, random)));
+        }
+    }
+    folder.json(&format!("train train --preset tiny {SMALL} --novelty --out m.stmg"));
+    for command in ["eval m.stmg", "report --out r.html m.stmg"] {
+        assert_eq!(folder.json(&format!("{command} test"))["test_accuracy"], 1.0);
+        folder.fails(&format!("{command} other"), &["other", "\"A\""]);
+    }
 }

@@ -6,8 +6,6 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
-use stmg_core::Int8Model;
-
 use crate::Result;
 use crate::board::{Board, Description};
 
@@ -66,10 +64,8 @@ impl Job<'_> {
         turn.lock()?;
         fs::write(target.join("embedded"), self.embedded)?;
         let constants = self.constants.iter();
-        // The float kernels take twice the instructions in a build for size.
-        // Helium's vectors need the same.
+        // In a build for size, the float kernels and Helium's vectors take twice the instructions.
         let is_for_speed = matches!(self.program, "learn" | "watch") || board.name == "m55";
-        let is_linear = Int8Model::parse(self.embedded).is_ok_and(|it| it.hidden_head().is_none());
         let variable = board.target.to_uppercase().replace(['.', '-'], "_");
         let variable = format!("CARGO_TARGET_{variable}_RUSTFLAGS");
         let cpu = board.cpu.map_or(String::new(), |cpu| format!(" -Ctarget-cpu={cpu}"));
@@ -79,7 +75,6 @@ impl Job<'_> {
                 .current_dir(CHIP)
                 .args(["build", "--release", "--quiet", "--target-dir", "target"])
                 .args(["--target", board.target, "--bin", self.program])
-                .args(is_linear.then_some("--no-default-features"))
                 .env(variable, flags)
                 .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", if is_for_speed { "3" } else { "s" })
                 .env("STMG_BOARD", board.name)

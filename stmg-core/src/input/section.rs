@@ -8,7 +8,7 @@ use crate::{ChannelScale, Error, LogMel, Signal, Smoothing};
 const PLAIN_WORDS: usize = 4;
 const LOG_MEL_WORDS: usize = 8;
 const NO_BACKGROUND: u32 = u32::MAX;
-const IMPOSSIBLE: Error = Error::Damaged("its signal is impossible");
+const IMPOSSIBLE: Error = Error::damaged("its signal is impossible");
 
 /// The bytes of a section.
 pub type Record = heapless::Vec<u8, { 4 * (PLAIN_WORDS + LOG_MEL_WORDS) }>;
@@ -92,7 +92,7 @@ pub fn read_signal(file: &File) -> Result<(Signal, Smoothing), Error> {
         (Some(_), Precision::Int8) => file.scales.stored().all(|scale| scale == ChannelScale::NONE),
     };
     if !suits || input.values() != signal.shape().values() {
-        return Err(Error::Damaged("its signal does not match its input"));
+        return Err(Error::damaged("its signal does not match its input"));
     }
     Ok((signal, smoothing))
 }

@@ -59,6 +59,7 @@ pub fn input_limit(geometry: &Geometry, index: usize) -> i32 {
 }
 
 /// The values of one cell: each sign's filters, padded.
+#[inline(never)]
 pub(super) const fn projection_depth(geometry: &Geometry) -> usize {
     geometry.stage.signs() * padded(geometry.stage.filters)
 }

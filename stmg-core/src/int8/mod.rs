@@ -16,6 +16,7 @@ pub(crate) mod novelty;
 pub(crate) mod outputs;
 #[cfg(not(target_os = "none"))]
 mod prepared;
+mod sample;
 pub(crate) mod scratch;
 mod sink;
 mod stage;

@@ -2,12 +2,13 @@
 
 use bytemuck::cast_slice_mut;
 
-use super::hidden::{self, Int8Hidden, Layers};
+use super::hidden::{Int8Hidden, Layers};
 use super::levels::{LEVEL_UNIT, Levels, SPREAD_UNIT};
-use super::limits::{self, PIXEL_CENTRE};
+use super::limits;
 use super::outputs::Factors;
 #[cfg(not(target_os = "none"))]
 use super::prepared::Prepared;
+use super::sample::Sample;
 use super::scratch;
 use super::sink::Sink;
 use super::stage::{Run, feed};
@@ -17,12 +18,11 @@ use super::weights::Weights;
 use crate::error::check_length;
 use crate::model::architecture::MAX_STAGES;
 use crate::model::file::{File, Precision};
-use crate::model::input::SampleScales;
 use crate::model::novelty::{IMPOSSIBLE_HEAD, NoveltyHead};
 use crate::simd::ints::{BLOCK, Chip, Half, Ints, STRIP};
 use crate::simd::with_token;
 use crate::storage::{carve, floats_in, total};
-use crate::{Architecture, Backend, ChannelScale, Error, Image, Pixels, Prediction, Resize};
+use crate::{Architecture, Backend, ChannelScale, Error, Image, Prediction, Resize};
 
 /// Whether the portable back end has real vectors on this target.
 const HAS_VECTORS: bool =
@@ -58,7 +58,7 @@ impl<'a> Int8Model<'a> {
             return Err(Error::WrongPrecision);
         }
         limits::check(&file.header.architecture)
-            .map_err(|_| Error::Damaged("its stages are too wide for int8"))?;
+            .map_err(|_| Error::damaged("its stages are too wide for int8"))?;
         Weights::check(&file)?;
         let novelty = NoveltyHead::of(&file)?;
         if !novelty.as_ref().is_none_or(super::novelty::is_sound) {
@@ -111,7 +111,7 @@ impl<'a> Int8Model<'a> {
     /// Its hidden head, if it has one.
     #[doc(hidden)]
     pub const fn hidden_head(&self) -> Option<Int8Hidden<'a>> {
-        if hidden::IS_LINKED { self.hidden } else { None }
+        self.hidden
     }
 
     /// The linear head, and each stage's tables.
@@ -214,13 +214,15 @@ impl<'a> Int8Model<'a> {
     /// Writes the image's [`Architecture::features`] features.
     pub fn features(&self, image: Image, scratch: &mut [u8], out: &mut [i16]) -> Result<(), Error> {
         check_length("feature", self.architecture().features(), out.len())?;
-        let [responses, cells, patches, stages, _, _, levels] = self.prepare(image, scratch)?;
+        let sample = &Sample::of(image);
+        let [responses, cells, patches, stages, _, _, levels] = self.prepare(sample, scratch)?;
         let mut sink = Sink { first: 0, features: out, sums: &mut [], hidden: None };
-        self.extract(image, [responses, cells, patches, stages, levels], &mut sink);
+        self.extract(sample, [responses, cells, patches, stages, levels], &mut sink);
         Ok(())
     }
 
     /// Writes one score for each class. The largest wins.
+    #[inline]
     pub fn scores(&self, image: Image, scratch: &mut [u8], out: &mut [i32]) -> Result<(), Error> {
         let scores = self.score(image, scratch)?;
         check_length("score", scores.len(), out.len())?;
@@ -229,6 +231,7 @@ impl<'a> Int8Model<'a> {
     }
 
     /// The image's best class. Only its confidence is computed in floats.
+    #[inline]
     pub fn classify(&self, image: Image, scratch: &mut [u8]) -> Result<Prediction, Error> {
         self.score(image, scratch).map(|scores| self.best_of(scores))
     }
@@ -245,10 +248,11 @@ impl<'a> Int8Model<'a> {
 
     fn prepare<'s>(
         &self,
-        image: Image,
+        sample: &Sample,
         scratch: &'s mut [u8],
     ) -> Result<[&'s mut [i32]; 7], Error> {
-        image.check(self.architecture().input())?;
+        sample.image.check_shape(self.architecture().input())?;
+        sample.check()?;
         let [responses, cells, patches, stages, scores, levels] =
             scratch::buffers(self.architecture());
         let (stages, hidden) = (stages + self.prepared_words(), self.hidden_words());
@@ -257,34 +261,34 @@ impl<'a> Int8Model<'a> {
         Ok(carve(cast_slice_mut(floats_in(scratch, total(&buffers))?), buffers))
     }
 
+    #[inline(always)]
     fn score<'s>(&self, image: Image, scratch: &'s mut [u8]) -> Result<&'s mut [i32], Error> {
         if self.architecture().classes() == 0 {
             return Err(Error::NoClassifier);
         }
-        self.run(image, scratch, (0, &mut []))
+        self.run(Sample::of(image), scratch, (0, &mut []))
     }
 
     /// Gives any class scores, and fills `features` with the image's own from index `first` on.
     #[inline(never)]
     pub(super) fn run<'s>(
         &self,
-        image: Image,
+        mut sample: Sample,
         scratch: &'s mut [u8],
         (first, mut features): (usize, &mut [i16]),
     ) -> Result<&'s mut [i32], Error> {
         let classes = self.architecture().classes();
         let [responses, cells, patches, stages, layers, scores, levels] =
-            self.prepare(image, scratch)?;
+            self.prepare(&sample, scratch)?;
         scores.fill(0);
         let mirrors = u32::from(self.mirror_vote());
-        let mut view = image;
         for _ in 0..1 << mirrors {
             let features = core::mem::take(&mut features);
             let hidden =
                 self.hidden_head().map(|head| Layers::new(&head, self.architecture(), layers));
             let mut sink = Sink { first, features, sums: cast_slice_mut(scores), hidden };
-            self.extract(view, [responses, cells, patches, stages, levels], &mut sink);
-            view = view.mirrored();
+            self.extract(&sample, [responses, cells, patches, stages, levels], &mut sink);
+            sample.image = sample.image.mirrored();
         }
         // Each score takes the place of half of a sum that has been read already.
         let linear = self.weights().linear;
@@ -297,12 +301,12 @@ impl<'a> Int8Model<'a> {
         Ok(&mut scores[..classes])
     }
 
-    fn extract(&self, image: Image, buffers: [&mut [i32]; 5], sink: &mut Sink) {
+    fn extract(&self, sample: &Sample, buffers: [&mut [i32]; 5], sink: &mut Sink) {
         match self.backend {
             Some(backend) if HAS_VECTORS => {
-                with_token!(backend, |s| self.stream(s, image, buffers, sink));
+                with_token!(backend, |s| self.stream(s, sample, buffers, sink));
             }
-            _ => self.stream(Chip, image, buffers, sink),
+            _ => self.stream(Chip, sample, buffers, sink),
         }
     }
 
@@ -310,7 +314,7 @@ impl<'a> Int8Model<'a> {
     fn stream<S: Ints>(
         &self,
         s: S,
-        image: Image,
+        sample: &Sample,
         [responses, cells, patches, memory, levels]: [&mut [i32]; 5],
         sink: &mut Sink,
     ) {
@@ -324,12 +328,12 @@ impl<'a> Int8Model<'a> {
             patches: cast_slice_mut(patches),
             factors: [Factors::NONE; STRIP],
         };
-        let (mut levels, shape) = (Levels::new(levels), image.shape());
-        let scales = matches!(image.pixels, Pixels::F32(_)).then(|| self.file.scales.of(&image));
+        let (mut levels, shape) = (Levels::new(levels), sample.image.shape());
+        let scales = sample.scales(&self.file.scales);
         for y in 0..shape.height {
             let first = &mut runs[0];
             let row = first.window.next_row(&first.geometry);
-            read_row(image, scales.as_ref(), y, row);
+            sample.read_row(scales.as_ref(), y, row);
             levels.add_row(row);
             feed(s, &mut runs, &mut work, sink);
         }
@@ -355,21 +359,5 @@ impl<'a> Int8Model<'a> {
         }
         #[cfg(not(target_os = "none"))]
         self.prepared.iter().for_each(|prepared| prepared.lend(runs, core::mem::take(&mut memory)));
-    }
-}
-
-/// Floats come with their `scales`.
-fn read_row(image: Image, scales: Option<&SampleScales>, y: usize, out: &mut [i16]) {
-    let centred = |byte: u8| i16::from(byte) - PIXEL_CENTRE as i16;
-    match image.pixels {
-        Pixels::U8(values) => image.read_row(values, y, out, centred),
-        Pixels::F32(values) => {
-            let mut channels = (0..image.shape().channels).cycle();
-            image.read_row(values, y, out, |value| {
-                centred(
-                    scales.zip(channels.next()).map_or(0, |(all, at)| all.get(at).to_byte(value)),
-                )
-            });
-        }
     }
 }

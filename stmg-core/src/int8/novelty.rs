@@ -3,6 +3,7 @@
 use bytemuck::cast_slice_mut;
 
 use super::model::Int8Model;
+use super::sample::Sample;
 use crate::error::check_length;
 use crate::model::file::Precision;
 use crate::model::novelty::{NoveltyHead, sum_of_worst};
@@ -84,7 +85,7 @@ impl Int8Model<'_> {
         let [features, deviations, distances] = carve(own, buffers);
         let features = &mut cast_slice_mut(features)[..layout.features()];
         let deviations = &mut cast_slice_mut(deviations)[..layout.width];
-        let scores = self.run(image, scratch, (layout.first, features))?;
+        let scores = self.run(Sample::of(image), scratch, (layout.first, features))?;
         for (place, nearest) in distances.iter_mut().enumerate() {
             let features = &features[place * layout.width..][..layout.width];
             let normals = head.normals_at(place, Precision::Int8);

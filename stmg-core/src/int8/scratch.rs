@@ -45,6 +45,7 @@ pub(super) const fn band(geometry: &Geometry) -> usize {
 }
 
 /// The rows of input that one band reads.
+#[inline(never)]
 pub(super) const fn window_height(geometry: &Geometry) -> usize {
     (band(geometry) - 1) * geometry.axes[0].stride + geometry.axes[0].extent()
 }

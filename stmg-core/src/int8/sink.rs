@@ -1,7 +1,7 @@
 //! Where finished features go: to the caller or the novelty head, and straight into a classifier's sums.
 
 use super::grid::square_root;
-use super::hidden::{IS_LINKED, Layers};
+use super::hidden::Layers;
 use super::levels::Levels;
 use super::limits::{FRACTION_BITS, projection_depth};
 use super::table::Table;
@@ -38,7 +38,7 @@ pub(super) struct Places<'a> {
 
 impl Sink<'_> {
     /// Keeps those of `values` that are wanted. The first is feature `index` of the model.
-    #[inline(always)]
+    #[cfg_attr(target_os = "none", inline(never))]
     fn keep(&mut self, index: usize, values: &[i16]) {
         let kept = self.features.get_mut(index.saturating_sub(self.first)..).unwrap_or_default();
         let values = values.get(self.first.saturating_sub(index)..).unwrap_or_default();
@@ -46,12 +46,11 @@ impl Sink<'_> {
     }
 
     /// Takes the features from `offset` on: the levels of a sample with `count` positions.
-    #[inline(never)]
     pub fn take_levels(&mut self, levels: &Levels, offset: usize, count: u64, weights: &[Word]) {
         for index in 0..levels.features() {
             let feature = levels.feature(index, count);
             self.keep(offset + index, &[feature]);
-            if IS_LINKED && let Some(layers) = &mut self.hidden {
+            if let Some(layers) = &mut self.hidden {
                 layers.levels()[index] = feature;
                 continue;
             }
@@ -78,7 +77,7 @@ impl Sink<'_> {
                     self.keep(feature, &block[..BLOCK.min(stage.filters - filter)]);
                 }
             }
-            if !self.sums.is_empty() && !(IS_LINKED && self.hidden.is_some()) {
+            if !self.sums.is_empty() && self.hidden.is_none() {
                 let weights = &tables.get(Table::Classifier)[place * self.sums.len() * blocks..];
                 apply_gains(s, cell, tables.get(Table::ClassGain), i16::MAX.into());
                 s.run(
@@ -87,7 +86,7 @@ impl Sink<'_> {
                 );
             }
         }
-        if IS_LINKED && let Some(layers) = &mut self.hidden {
+        if let Some(layers) = &mut self.hidden {
             layers.take(s, index, first, cells, responses);
         }
     }
@@ -95,7 +94,7 @@ impl Sink<'_> {
     /// Completes the sums, once this many stages and the levels have given their features.
     #[inline(always)]
     pub fn finish<S: Ints>(&mut self, s: S, stages: usize, responses: &mut [Sums]) {
-        if IS_LINKED && let Some(layers) = &mut self.hidden {
+        if let Some(layers) = &mut self.hidden {
             layers.finish(s, stages, responses, self.sums);
         }
     }

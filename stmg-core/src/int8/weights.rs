@@ -37,6 +37,7 @@ const fn weighed_classes(architecture: &Architecture, are_hidden: bool) -> usize
 }
 
 /// The size of a [`Linear`] in the file.
+#[inline(never)]
 fn linear_bytes(architecture: &Architecture, weighed: usize) -> usize {
     match architecture.classes() {
         0 => 0,
@@ -162,7 +163,7 @@ impl<'a> Weights<'a> {
                 .geometries()
                 .all(|geometry| weights.take(&geometry).are_sound(&geometry));
         if !sound {
-            return Err(Error::Damaged("its weights are past the limits of int8 arithmetic"));
+            return Err(Error::damaged("its weights are past the limits of int8 arithmetic"));
         }
         Ok(())
     }

@@ -69,6 +69,7 @@ impl Architecture {
 
     /// The same model with two more features for each channel of the input: its level, which is its
     /// mean over the sample, and its spread, which is the square root of its standard deviation.
+    #[inline(always)]
     pub const fn with_levels(mut self) -> Result<Self, Error> {
         let Shape { height, width, channels } = self.input;
         require!(

@@ -20,7 +20,7 @@ const PATCH: usize = 3;
 pub(crate) const HEAD_BYTES: usize = 2 * MOST_LAYERS;
 
 pub(crate) const IMPOSSIBLE_HEAD: Error =
-    Error::Damaged("its hidden head does not match its features");
+    Error::damaged("its hidden head does not match its features");
 
 /// The sizes of one layer: a convolution with no padding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +42,7 @@ impl HiddenLayer {
     }
 
     /// The places in that map.
+    #[inline(never)]
     pub const fn places(&self) -> usize {
         self.output()[0] * self.output()[1]
     }
@@ -97,6 +98,7 @@ impl<'a> HiddenLayout<'a> {
     }
 
     /// The widths that a section starts with. They are not checked.
+    #[inline(never)]
     pub const fn read(architecture: &'a Architecture, section: &[u8]) -> Self {
         let (mut widths, mut at) = ([0; MOST_LAYERS], 0);
         while at < MOST_LAYERS && section.len() >= HEAD_BYTES {

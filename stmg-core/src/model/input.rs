@@ -5,7 +5,7 @@ use crate::{Error, Image, Shape};
 
 /// The most channels that each have a baseline of their own.
 const MOST_BASELINES: usize = 16;
-const IMPOSSIBLE: Error = Error::Damaged("its input's scales are impossible");
+const IMPOSSIBLE: Error = Error::damaged("its input's scales are impossible");
 
 /// One channel's scale. The first stage reads `(value − offset) / scale`.
 ///
@@ -70,6 +70,7 @@ impl<'a> Scales<'a> {
     }
 
     /// The same with the sections of a moving baseline and of bounds. Either may be empty.
+    #[inline(always)]
     pub fn with(self, shares: &'a [u8], bounds: &'a [u8], channels: usize) -> Result<Self, Error> {
         let is_whole = [0, channels.saturating_mul(4)].contains(&shares.len())
             && [0, 8].contains(&bounds.len());

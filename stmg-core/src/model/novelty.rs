@@ -19,7 +19,7 @@ pub const MOST_PLACES: usize = 1 << 12;
 /// The most places in a total.
 pub const MOST_WORST: usize = 1 << 8;
 
-pub(crate) const IMPOSSIBLE_HEAD: Error = Error::Damaged("its novelty head is impossible");
+pub(crate) const IMPOSSIBLE_HEAD: Error = Error::damaged("its novelty head is impossible");
 
 /// How normal a sample is, and its class.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -154,7 +154,6 @@ pub struct NoveltyHead<'a> {
 
 impl<'a> NoveltyHead<'a> {
     /// The file's head, if it has one.
-    #[inline(never)]
     pub(crate) fn of(file: &File<'a>) -> Result<Option<Self>, Error> {
         let Some(bytes) = file.section(Tag::NOVELTY) else { return Ok(None) };
         let (head, normals) = bytes.split_first_chunk().ok_or(IMPOSSIBLE_HEAD)?;

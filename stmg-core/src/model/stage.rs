@@ -169,6 +169,7 @@ impl Stage {
     }
 
     /// The features that this stage gives.
+    #[inline(never)]
     pub const fn features(&self) -> usize {
         self.grid[0].saturating_mul(self.grid[1]).saturating_mul(self.outputs())
     }

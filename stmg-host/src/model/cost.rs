@@ -5,7 +5,6 @@ use crate::base::door::{Precision, int8};
 
 /// About the code of a firmware that classifies, and of one that listens. `.ci/cross` checks both.
 const CODE_BYTES: [usize; 2] = [32 << 10, 49 << 10];
-const HIDDEN_CODE_BYTES: usize = 4 << 10;
 
 /// All that a model's int8 form takes on a Cortex-M4, with `stmg-core` built for size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,8 +36,7 @@ impl Model {
         });
         Some(ChipCost {
             model_bytes: footprint.flash_bytes,
-            code_bytes: CODE_BYTES[usize::from(signal.is_some())]
-                + self.hidden_layout().map_or(0, |_| HIDDEN_CODE_BYTES),
+            code_bytes: CODE_BYTES[usize::from(signal.is_some())],
             ram_bytes: footprint.ram_bytes() + footprint.stack_bytes(),
             instructions: each as u64,
             instructions_per_second: stream.map(|all| all as u64),

@@ -108,7 +108,7 @@ impl InputStep {
         let named = stream.map_or(shape.channels, |(signal, _)| signal.channels);
         let section = |tag| file.section(tag).unwrap_or_default();
         let names = Some(Names::new(section(Tag::CHANNEL_NAMES)))
-            .filter(|names| names.number_exactly(named));
+            .filter(|names| names.whole_count() == Some(named));
         let mut seen: Vec<[f32; 2]> =
             section(Tag::SEEN).chunks_exact(8).map(bytemuck::pod_read_unaligned).collect();
         let is_range = |&[low, high]: &[f32; 2]| low.is_finite() && high.is_finite() && low <= high;

@@ -62,7 +62,7 @@ mod tests {
         let followed = |labels: usize, (name, value): (&str, usize)| {
             let recipe = Overrides::default().set(name, value)?.apply(&RECIPE.parse()?)?;
             let recipe = recipe.for_labels_of(&generated(labels, 0))?;
-            Result::Ok((recipe.stages[0].filters, recipe.classifier.hidden))
+            Result::<_>::Ok((recipe.stages[0].filters, recipe.classifier.hidden))
         };
         assert_eq!(followed(19, ("folds", 2)).unwrap(), (8, vec![]));
         assert_eq!(followed(20, ("folds", 2)).unwrap(), (4, vec![8, 8]));

@@ -13,8 +13,10 @@ fn classify(host: &mut Host) -> Result<(), Error> {
     let mut pixels = [0_u8; constant!("PIXELS")];
     let mut scores = [0; constant!("CLASSES")];
     while host.read(&mut pixels) {
-        let image = Image::new(&pixels[..], model.architecture().input(), Layout::Planar)?;
-        host.count(|| model.scores(image, &mut scratch, &mut scores))?;
+        host.count(|| {
+            let image = Image::new(&pixels[..], model.architecture().input(), Layout::Planar)?;
+            model.scores(image, &mut scratch, &mut scores)
+        })?;
         host.write(&scores);
     }
     Ok(())

@@ -32,7 +32,6 @@ impl<'a> Layers<'a> {
     }
 
     /// Takes and overwrites the features of a stage's grid from `first_place` on.
-    #[inline(never)]
     pub fn take<S: Ints>(
         &mut self,
         s: S,

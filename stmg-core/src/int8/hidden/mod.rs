@@ -11,9 +11,6 @@ use crate::model::hidden::{HEAD_BYTES, HiddenLayout, IMPOSSIBLE_HEAD};
 use crate::simd::padded;
 use crate::{Architecture, Error};
 
-/// Firmware for a model without this head saves its code.
-pub(crate) const IS_LINKED: bool = cfg!(feature = "int8-hidden-head");
-
 /// A checked view of the section of an int8 model's hidden head.
 #[derive(Clone, Copy, Debug)]
 pub struct Int8Hidden<'a> {
@@ -27,17 +24,11 @@ impl<'a> Int8Hidden<'a> {
     /// The file's head, if it has one.
     pub(super) fn of(file: &File<'a>) -> Result<Option<Self>, Error> {
         let Some(bytes) = file.section(Tag::INT8_HIDDEN) else { return Ok(None) };
-        if !IS_LINKED {
-            return Err(Error::Setting {
-                name: "int8-hidden-head",
-                rule: "is a feature that is off",
-            });
-        }
         let layout = HiddenLayout::read(&file.header.architecture, bytes);
-        if !layout.is_sound() || layout.int8_bytes() != bytes.len() {
-            return Err(IMPOSSIBLE_HEAD);
+        match layout.is_sound().then(|| layout.int8_sizes()) {
+            Some((size, buffers)) if size == bytes.len() => Ok(Some(Self { bytes, buffers })),
+            _ => Err(IMPOSSIBLE_HEAD),
         }
-        Ok(Some(Self { bytes, buffers: layout.int8_buffers() }))
     }
 
     /// Its shape, in the model that it is part of.
@@ -49,15 +40,22 @@ impl<'a> Int8Hidden<'a> {
 impl HiddenLayout<'_> {
     /// The size of the int8 section.
     pub fn int8_bytes(&self) -> usize {
-        self.parts().fold(HEAD_BYTES, |_, part| part.end())
+        self.int8_sizes().0
     }
 
     /// The words of the largest layer's sums, and of the values that are made of them.
     pub fn int8_buffers(&self) -> [usize; 2] {
-        let sums = |part: HiddenPart| part.shape.places() * padded(part.shape.width);
-        let most = self.parts().map(sums).fold(0, usize::max);
+        self.int8_sizes().1
+    }
+
+    /// Both of those.
+    fn int8_sizes(&self) -> (usize, [usize; 2]) {
+        let (mut bytes, mut sums) = (HEAD_BYTES, 0);
+        for part in self.parts() {
+            (bytes, sums) = (part.end(), sums.max(part.shape.places() * padded(part.shape.width)));
+        }
         // The levels pass through the values.
-        [most, padded(most.max(self.architecture().level_features()).div_ceil(2))]
+        (bytes, [sums, padded(sums.max(self.architecture().level_features()).div_ceil(2))])
     }
 
     /// Lays out the int8 section in [`Self::int8_bytes`] zeroed bytes. `value(table, layer, row,

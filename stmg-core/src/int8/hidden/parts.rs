@@ -85,6 +85,7 @@ impl HiddenPart {
     }
 
     /// The values of one place, padded.
+    #[inline(never)]
     pub(super) const fn cell(&self) -> usize {
         self.signs * padded(self.channels)
     }

@@ -20,9 +20,9 @@ const VERSION: u16 = 2;
 const HEADER_BYTES: usize = 12;
 const CHECKSUM_BYTES: usize = 4;
 
-const TRUNCATED: Error = Error::Damaged("it is truncated");
-const IMPOSSIBLE: Error = Error::Damaged("its header describes an impossible model");
-pub(crate) const WRONG_WEIGHTS: Error = Error::Damaged("its weights do not match its stages");
+const TRUNCATED: Error = Error::damaged("it is truncated");
+const IMPOSSIBLE: Error = Error::damaged("its header describes an impossible model");
+pub(crate) const WRONG_WEIGHTS: Error = Error::damaged("its weights do not match its stages");
 
 /// The arithmetic that a file's weights are for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,7 +76,7 @@ impl<'a> File<'a> {
     /// Checks the checksum and every size and code.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         if !bytes.starts_with(MAGIC) {
-            return Err(Error::Damaged("it does not start with \"STMG\""));
+            return Err(Error::damaged("it does not start with \"STMG\""));
         }
         let head = bytes.first_chunk::<HEADER_BYTES>().ok_or(TRUNCATED)?;
         let file = match LE::read_u16(&head[4..]) {
@@ -88,19 +88,19 @@ impl<'a> File<'a> {
             }
             newer => return Err(Error::NewerFormat(newer)),
         };
-        if !file.class_names.number_exactly(file.header.architecture.classes()) {
-            return Err(Error::Damaged("its class names do not match its classes"));
+        if file.class_names.whole_count() != Some(file.header.architecture.classes()) {
+            return Err(Error::damaged("its class names do not match its classes"));
         }
         Ok(file)
     }
 
     fn read(precision: u8, sections: Sections<'a>) -> Result<Self, Error> {
         sections.check()?;
-        let get = |tag| sections.get(tag).unwrap_or_default();
+        let get = |tag| sections.bytes(tag);
         let (shape, resize, mirror_vote) =
             records::read_input(get(Tag::INPUT)).ok_or(IMPOSSIBLE)?;
         let class_names = Names::new(get(Tag::CLASSES));
-        let (stages, classes) = (get(Tag::STAGES), class_names.count());
+        let (stages, classes) = (get(Tag::STAGES), class_names.whole_count().unwrap_or(0));
         let mut architecture = records::read_stages(shape, stages, records::STAGE_BYTES, classes)?;
         if sections.get(Tag::LEVELS).is_some() {
             architecture = architecture.with_levels().map_err(|_| IMPOSSIBLE)?;
@@ -141,7 +141,7 @@ fn checked_content(bytes: &[u8], length: usize) -> Result<&[u8], Error> {
     match checksum.len() {
         ..CHECKSUM_BYTES => Err(TRUNCATED),
         CHECKSUM_BYTES if LE::read_u32(checksum) == crate::checksum::crc32(content) => Ok(content),
-        CHECKSUM_BYTES => Err(Error::Damaged("its checksum does not match")),
-        _ => Err(Error::Damaged("it is longer than its header says")),
+        CHECKSUM_BYTES => Err(Error::damaged("its checksum does not match")),
+        _ => Err(Error::damaged("it is longer than its header says")),
     }
 }

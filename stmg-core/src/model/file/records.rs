@@ -118,9 +118,25 @@ impl<'a> Names<'a> {
         Self(bytes)
     }
 
-    /// Whether the bytes are `count` names and nothing else.
-    pub fn number_exactly(mut self, count: usize) -> bool {
-        self.by_ref().count() == count && self.0.is_empty()
+    /// Their number, if the bytes are names and nothing else. A chip leaves their UTF-8 to be
+    /// checked when they are read, so that a program which reads none saves that code.
+    pub fn whole_count(mut self) -> Option<usize> {
+        let mut count = 0;
+        while !self.0.is_empty() {
+            let name = self.next_bytes()?;
+            if !cfg!(target_os = "none") {
+                core::str::from_utf8(name).ok()?;
+            }
+            count += 1;
+        }
+        Some(count)
+    }
+
+    fn next_bytes(&mut self) -> Option<&'a [u8]> {
+        let (length, after) = self.0.split_first_chunk::<2>()?;
+        let name;
+        (name, self.0) = after.split_at_checked(LE::read_u16(length).into())?;
+        Some(name)
     }
 
     /// The size of a list of these names.
@@ -133,11 +149,7 @@ impl<'a> Iterator for Names<'a> {
     type Item = &'a str;
 
     fn next(&mut self) -> Option<&'a str> {
-        let (length, after) = self.0.split_first_chunk::<2>()?;
-        let (name, after) = after.split_at_checked(LE::read_u16(length).into())?;
-        let name = core::str::from_utf8(name).ok()?;
-        self.0 = after;
-        Some(name)
+        core::str::from_utf8(self.next_bytes()?).ok()
     }
 }
 

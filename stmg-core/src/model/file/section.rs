@@ -101,6 +101,12 @@ impl<'a> Sections<'a> {
         self.find(|section| section.tag == tag).map(|section| section.bytes)
     }
 
+    /// No bytes, if there is no such section.
+    #[inline(never)]
+    pub(super) fn bytes(&self, tag: Tag) -> &'a [u8] {
+        self.get(tag).unwrap_or_default()
+    }
+
     /// Refuses sections that do not fill the file, and one that is needed but unknown or repeated.
     pub(super) fn check(mut self) -> Result<(), Error> {
         let mut met = 0_u32;
@@ -108,11 +114,11 @@ impl<'a> Sections<'a> {
             let known = Tag::UNDERSTOOD.iter().position(|&other| other == tag);
             let bit = 1 << known.ok_or(Error::UnknownSection(tag.0))?;
             if met & bit != 0 {
-                return Err(Error::Damaged("it has a section twice"));
+                return Err(Error::damaged("it has a section twice"));
             }
             met |= bit;
         }
-        if self.0.is_empty() { Ok(()) } else { Err(Error::Damaged("a section runs past its end")) }
+        if self.0.is_empty() { Ok(()) } else { Err(Error::damaged("a section runs past its end")) }
     }
 }
 

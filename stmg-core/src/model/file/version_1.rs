@@ -12,6 +12,7 @@ use crate::storage::total;
 
 const HEADER_BYTES: usize = 40;
 
+#[inline(never)]
 pub(super) fn read(bytes: &[u8]) -> Result<File<'_>, Error> {
     let head = bytes.first_chunk::<HEADER_BYTES>().ok_or(TRUNCATED)?;
     let [classes, weight_bytes, name_bytes, note_bytes] =
