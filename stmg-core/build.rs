@@ -6,7 +6,7 @@ use std::env;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-check-cfg=cfg(smlad, armv8m, helium, neon)");
+    println!("cargo::rustc-check-cfg=cfg(smlad, armv8m, helium, quads, neon)");
     let target = env::var("TARGET").unwrap_or_default();
     let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
     let features = env::var("CARGO_CFG_TARGET_FEATURE").unwrap_or_default();
@@ -20,4 +20,8 @@ fn main() {
         _ => &[],
     };
     settings.iter().for_each(|setting| println!("cargo::rustc-cfg={setting}"));
+    // Only a build for speed turns small arrays into Helium's vectors.
+    if settings == ["helium"] && env::var("OPT_LEVEL").is_ok_and(|level| level == "3") {
+        println!("cargo::rustc-cfg=quads");
+    }
 }

@@ -94,6 +94,7 @@ impl Contrast {
 fn add_up<S: Ints>(s: S, patch: &[Block<i16>]) -> [i32; 2] {
     let (mut sum, mut squares) = (s.splat(0), s.splat(0));
     for block in patch {
+        s.stay_rolled();
         s.for_lanes(
             #[inline(always)]
             |lane| {

@@ -68,6 +68,13 @@ impl<'a> Encoder<'a> {
         }
         let is_whole = cells.opens && cells.closes && 1 << self.pool_shift == cells.positions;
         let is_whole = is_whole && (S::WIDTH > 1 || self.mode.sign_split);
+        #[cfg(helium)]
+        if is_whole
+            && cells.positions == 4
+            && matches!(self.mode, Mode::CONTRAST_RELU | Mode::SQUARED)
+        {
+            return self.pool_with_helium(block, positions, cells);
+        }
         match (Mode { sign_split: true, ..self.mode }, is_whole.then_some(cells.positions)) {
             (Mode::CONTRAST_RELU, Some(4)) => with_signs!(Mode::CONTRAST_RELU, Some(4)),
             (Mode::RELU, _) if S::WIDTH > 1 => with_signs!(Mode::RELU, None),
@@ -78,6 +85,25 @@ impl<'a> Encoder<'a> {
             (Mode::SQUARED, _) => with_signs!(Mode::SQUARED, None),
             _ => with!(self.mode, None),
         }
+    }
+
+    /// Pools whole cells of four positions.
+    #[cfg(helium)]
+    #[inline(never)]
+    fn pool_with_helium(&self, block: usize, (responses, factors): Positions, cells: &mut Cells) {
+        let Filters { shift, bias, .. } = self.block(self.mode, block);
+        let negated = |shifts: &Block<i8>| shifts.map(|shift| -i32::from(shift));
+        let widened = |bias: &Block<Half>| bias.map(|half| i16::from_le_bytes(half).into());
+        let mut fours = crate::simd::ints::helium_cells::Fours {
+            response_shifts: negated(shift),
+            biases: [widened(bias[0]), widened(bias[1])],
+            cell_shifts: negated(&self.cell_shift[block]),
+            factors: [[0; 3]; _],
+        };
+        for (to, own) in fours.factors.iter_mut().zip(factors) {
+            *to = [-own.response_shift, own.response_gain, own.weight];
+        }
+        fours.pool(!self.mode.contrast, &responses[..factors.len()], cells.values, cells.step);
     }
 
     /// With `whole`, every cell lies in the strip, and has that power of two of positions.

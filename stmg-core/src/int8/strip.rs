@@ -127,9 +127,9 @@ fn prepare<'a, S: Ints>(
     }
     s.run_apart(
         #[inline(always)]
-        || match S::WIDTH {
-            1 => gather::<S, 4>(s, geometry, &rows, patches),
-            _ => gather::<S, BLOCK>(s, geometry, &rows, patches),
+        || match S::WIDTH == 1 || cfg!(quads) {
+            true => gather::<S, 4>(s, geometry, &rows, patches),
+            false => gather::<S, BLOCK>(s, geometry, &rows, patches),
         },
     );
     let rows = Rows::strided(patches, rows.count, geometry.depth, padded(geometry.depth));

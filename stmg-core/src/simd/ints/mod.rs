@@ -2,12 +2,14 @@
 
 #[cfg(helium)]
 mod helium;
+#[cfg(helium)]
+pub(crate) mod helium_cells;
 #[cfg(neon)]
 mod neon;
 #[cfg(not(any(smlad, helium)))]
 mod plain;
 mod portable;
-#[cfg(helium)]
+#[cfg(quads)]
 mod quads;
 pub(crate) mod scalar;
 #[cfg(smlad)]
@@ -19,9 +21,9 @@ mod x86;
 use super::{MAX_LANES, Word};
 
 /// The back end of a microcontroller.
-#[cfg(helium)]
+#[cfg(quads)]
 pub(crate) use quads::Quads as Chip;
-#[cfg(not(helium))]
+#[cfg(not(quads))]
 pub(crate) use scalar::Scalar as Chip;
 
 /// Filters are stored and computed this many at a time.

@@ -51,7 +51,7 @@ impl Ints for Quads {
         fn max(a: Quad, b: Quad) -> Quad = zip(a, b, i32::max);
         fn left(a: Quad, bits: Quad) -> Quad = zip(a, bits, |a, bits| a << bits);
         fn right(a: Quad, bits: Quad) -> Quad = zip(a, bits, |a, bits| a >> bits);
-        fn root(a: Quad) -> Quad = a.map(|lane| Scalar.root(lane));
+        fn root(a: Quad) -> Quad = [Scalar.root(a[0]), Scalar.root(a[1]), Scalar.root(a[2]), Scalar.root(a[3])];
         fn sum(a: Quad) -> i32 = a.into_iter().fold(0, i32::wrapping_add);
         fn multiply(rows: &Rows, weights: &[Block<Word>], filters: usize, out: &mut [Sums]) =
             Scalar.multiply(rows, weights, filters, out);
