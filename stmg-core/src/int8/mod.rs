@@ -3,6 +3,8 @@
 //! Every scale is either a power of two or folded into the next weights, so inference only
 //! multiplies, shifts and clamps. `docs/format.md` gives the arithmetic; [`limits`] has the bounds
 //! that keep each sum within 32 bits.
+//!
+//! Outside the kernels, `#[inline]` follows what takes least flash on a chip. `.ci/cross` checks it.
 
 pub(crate) mod contrast;
 mod encoder;

@@ -1,5 +1,4 @@
-//! The host's one door to the core's unstable items. No other file names `stmg_core::internal`,
-//! so this list is all that a change to them can break.
+//! The host's one door to the core's unstable items: no other file names `stmg_core::internal`.
 
 // Kernels.
 pub(crate) use stmg_core::internal::{

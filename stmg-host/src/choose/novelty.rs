@@ -209,7 +209,7 @@ impl Trainer {
 
 /// Low thresholds keep every feature alive, which a Gaussian needs.
 fn one_stage(data: &Dataset, input: Shape, filters: usize, cells: usize) -> Result<Recipe> {
-    let mut recipe = Recipe::preset("fast")?;
+    let mut recipe = Recipe::starting_point()?;
     recipe.stages.truncate(1);
     (recipe.views.mirror, recipe.views.mirror_vote) = (false, false);
     let stage = &mut recipe.stages[0];

@@ -126,7 +126,7 @@ enum Form {
 impl Sketch {
     /// The `fast` preset, reshaped.
     fn recipe(&self, width: usize) -> Result<Recipe> {
-        let mut recipe = Recipe::preset("fast")?.adapted_to(self.input);
+        let mut recipe = Recipe::starting_point()?.adapted_to(self.input);
         let (lone_filters, [first_filters, projection, second_filters]) = WIDTHS[width];
         let stages = match self.form {
             Form::Images { stages, .. } => stages,

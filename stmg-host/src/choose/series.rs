@@ -59,7 +59,7 @@ impl Sketch {
     }
 
     pub fn recipe(&self, width: usize) -> Result<Recipe> {
-        let mut recipe = Recipe::preset("fast")?;
+        let mut recipe = Recipe::starting_point()?;
         let sides = [self.input.height, self.input.width];
         let (steps, lanes) = (sides[self.axis], sides[1 - self.axis]);
         let most = (MOST_PATCH_VALUES / (lanes * self.input.channels)).clamp(2, PATCH_STEPS);

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use rayon::slice::ChunksMut;
 use stmg_core::{Image, Layout};
 
 use super::Model;
@@ -112,6 +113,24 @@ impl Runner<'_> {
     ) -> Result<()> {
         let (engine, width) = (self.ready()?, self.model.architecture().features());
         self.each_row(out, width, |index, scratch, out| engine.features(image(index), scratch, out))
+    }
+
+    /// Gives `take` the features of `image(index)` while they are in the cache, with row `index`.
+    pub(crate) fn take_features<'i, T: Send>(
+        &self,
+        image: impl Fn(usize) -> Image<'i> + Sync,
+        rows: ChunksMut<T>,
+        take: impl Fn(&[f32], &mut [T]) + Sync,
+    ) -> Result<()> {
+        self.context.monitor.check()?;
+        let (engine, width) = (self.ready()?, self.model.architecture().features());
+        let least = rows.len().div_ceil(TASKS * rayon::current_num_threads()).max(1);
+        let buffers = || (vec![0; engine.scratch_bytes()], vec![0.0; width]);
+        let rows = rows.enumerate().with_min_len(least);
+        let outcome = rows.try_for_each_init(buffers, |(scratch, features), (index, row)| {
+            engine.features(image(index), scratch, features).map(|()| take(features, row))
+        });
+        outcome.in_file(self.model.path())
     }
 
     /// Cuts `0..count` into ranges whose images and features take little memory.

@@ -36,6 +36,11 @@ impl ManyLabels {
 }
 
 impl Recipe {
+    /// The `fast` preset as it is for any number of labels: what a search reshapes.
+    pub(crate) fn starting_point() -> Result<Self> {
+        Ok(Self { many_labels: None, ..Self::preset("fast")? })
+    }
+
     /// The recipe for learning stages and heads from this data.
     pub(crate) fn for_labels_of(&self, data: &Dataset) -> Result<Self> {
         let is_of_pictures = data.signal().is_none() && data.shape().height > 1;

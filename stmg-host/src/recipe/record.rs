@@ -10,7 +10,7 @@ use crate::model::Model;
 impl Recipe {
     /// What to train a new classifier on this model's stages with.
     pub(crate) fn recorded_in(model: &Model) -> Result<Self> {
-        let plain = Self { views: Default::default(), ..Self::preset("fast")? };
+        let plain = Self { views: Default::default(), ..Self::starting_point()? };
         // A model that a chip has learned records no recipe, or later only its classifier's.
         let mut table = to_table(&plain);
         table.extend(recorded(model));

@@ -4,6 +4,8 @@ pub(crate) mod camera;
 mod pose;
 mod settle;
 
+use rayon::prelude::*;
+use rayon::slice::ChunksMut;
 use stmg_core::Shape;
 
 use crate::base::error::Result;
@@ -127,16 +129,29 @@ impl<'a> Copier<'a> {
 
     /// A row for one view of each of `samples`.
     pub fn features(&self, runner: &Runner, samples: &[usize], view: usize) -> Result<Vec<f32>> {
-        if let Some(copy) = view.checked_sub(self.views() - self.viewing.copies) {
-            return runner.features(&self.copy(samples, copy)?);
-        }
-        let mut features = vec![0.0; samples.len() * runner.model().architecture().features()];
-        let image = |at: usize| {
-            let image = image_at(self.images, samples[at]);
-            if view == 0 { image } else { image.mirrored() }
+        let width = runner.model().architecture().features();
+        let mut all = vec![0.0; samples.len() * width];
+        let keep = |features: &[f32], row: &mut [f32]| row.copy_from_slice(features);
+        self.take_features(runner, samples, view, all.par_chunks_mut(width), keep).map(|()| all)
+    }
+
+    /// Gives `take` those of each sample, with its own of `rows`.
+    pub fn take_features<T: Send>(
+        &self,
+        runner: &Runner,
+        samples: &[usize],
+        view: usize,
+        rows: ChunksMut<T>,
+        take: impl Fn(&[f32], &mut [T]) + Sync,
+    ) -> Result<()> {
+        let copy = view.checked_sub(self.views() - self.viewing.copies);
+        let copies = copy.map(|copy| self.copy(samples, copy)).transpose()?;
+        let image = |at: usize| match &copies {
+            Some(copies) => image_at(copies, at),
+            None if view == 0 => image_at(self.images, samples[at]),
+            None => image_at(self.images, samples[at]).mirrored(),
         };
-        runner.write_features(image, &mut features)?;
-        Ok(features)
+        runner.take_features(image, rows, take)
     }
 
     /// One whose copies are shifted, whatever else the recipe does to them.

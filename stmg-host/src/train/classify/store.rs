@@ -48,19 +48,20 @@ impl Store {
         let rows = copier.len() * views;
         let bar = options.monitor.bar("Features", rows);
         let coding = coding(runner, copier)?;
-        let (mut codes, stride) = (Vec::new(), coding.width.next_multiple_of(PANEL));
-        codes.try_reserve_exact(rows * stride).map_err(|_| {
+        let stride = coding.width.next_multiple_of(PANEL);
+        // Its pages stay untouched until the threads that fill them do so.
+        let mut codes = bytemuck::try_zeroed_vec(rows * stride).map_err(|()| {
             let cause = format!("{rows} images of {features} features do not fit in memory");
             Error::setting("filters", cause)
         })?;
         for range in runner.chunks(copier.len()) {
-            codes.resize(range.end * views * stride, 0);
             let samples = Vec::from_iter(range.clone());
+            let own = &mut codes[range.start * views * stride..range.end * views * stride];
             for view in 0..views {
-                let values = copier.features(runner, &samples, view)?;
-                let outs = codes[range.start * views * stride..].par_chunks_mut(views * stride);
-                outs.zip(values.par_chunks(features))
-                    .for_each(|(codes, values)| coding.encode(values, &mut codes[view * stride..]));
+                let rows = own.par_chunks_mut(views * stride);
+                copier.take_features(runner, &samples, view, rows, |features, codes| {
+                    coding.encode(features, &mut codes[view * stride..]);
+                })?;
                 bar.advance(range.len())?;
             }
         }
