@@ -108,3 +108,13 @@ fn many_labels_get_a_hidden_head_only_where_it_is_better() {
     assert_eq!(hidden_for(|[a, b, c]| a * b * c > 0.0, "--flash 64K"), 0);
     assert_eq!(hidden_for(|[a, ..]| a.to_bits() % 2 == 0, ""), 0);
 }
+
+#[test]
+fn a_budget_counts_a_hidden_head() {
+    let folder = Folder::with_cifar();
+    let flags =
+        "cifar --flash 16K --ram 20K --augment none --hidden-epochs 1 --out m.stmg --hidden";
+    let chip = &folder.json(&format!("train {flags} 16,16"))["chip"];
+    assert!(number(chip, "model_bytes") <= 16_384.0 && number(chip, "ram_bytes") <= 20_480.0);
+    folder.fails(&format!("train {flags} 256,256"), &["--flash", "too small"]);
+}

@@ -196,7 +196,11 @@ fn a_stray_label_leaves_the_accuracy_and_labels_that_all_differ_are_an_error() {
     }
     folder.json(&format!("train train --preset tiny {SMALL} --novelty --out m.stmg"));
     for command in ["eval m.stmg", "report --out r.html m.stmg"] {
-        assert_eq!(folder.json(&format!("{command} test"))["test_accuracy"], 1.0);
+        let found = folder.json(&format!("{command} test"));
+        assert_eq!(found["test_accuracy"], 1.0);
+        assert!(found["warnings"].to_string().contains("no class for: c"), "{found}");
         folder.fails(&format!("{command} other"), &["other", "\"A\""]);
     }
+    let exported = folder.json("export m.stmg --format int8 --out q.stmg --test test");
+    assert_eq!(exported["int8_check"]["samples"], 40);
 }

@@ -62,3 +62,15 @@ fn each_keeps_its_notes() {
         assert!(String::from_utf8_lossy(&folder.read("report.html")).contains("patches = 3000"));
     }
 }
+
+#[test]
+fn one_of_the_first_format_without_classes_gives_its_stored_features() {
+    let version = Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/models/v1");
+    let read = |name: &str| {
+        let data = data::open_test(&version.join(name), &Default::default()).unwrap();
+        data.read(0..data.len()).unwrap()
+    };
+    let model = Model::open(version.join("no-classes.int8.stmg")).unwrap();
+    let features = model.runner(&RunOptions::default()).unwrap().features(&read("images.npy"));
+    assert_eq!(&data::Pixels::F32(features.unwrap()), read("no-classes.npy").pixels());
+}

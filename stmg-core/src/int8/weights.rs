@@ -128,7 +128,9 @@ impl<'a> Weights<'a> {
         let (mut linear, mut head_tables) = (Linear::NONE, &[][..]);
         if let Some((score, rest)) = weights.linear.split_first_chunk::<SCORE_BYTES>() {
             let words;
-            (words, head_tables) = rest.split_at(linear_bytes(architecture, classes) - SCORE_BYTES);
+            // The first format has a score's scale and shift even without classes.
+            let bytes = linear_bytes(architecture, classes).saturating_sub(SCORE_BYTES);
+            (words, head_tables) = rest.split_at(bytes);
             let (bias, level_weights) = words.as_chunks().0.split_at(architecture.classes());
             let (score_scale, score_shift) = (LE::read_f32(score), LE::read_u32(&score[4..]));
             linear = Linear { score_scale, score_shift, bias, level_weights };

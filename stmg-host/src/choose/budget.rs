@@ -11,6 +11,8 @@ use crate::model::{Footprint, InputStep, Model, Outline, instructions};
 /// The instructions for each second of a stream: under a quarter of a Cortex-M4 at 64 MHz.
 pub(super) const USUAL_PACE: f64 = 15e6;
 
+const NAMES: [&str; 3] = ["flash", "ram", "instructions"];
+
 /// What a model's int8 form may take on a device.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -87,12 +89,13 @@ impl Budget {
         Self { instructions: self.instructions.or(usual), ..self }
     }
 
-    /// A novelty head's work is known only once it is made.
+    /// Says if the finished model is over a limit. A novelty head's work is known only by then.
     pub(super) fn warning(&self, model: &Model) -> Option<String> {
-        let (needed, limit) = (model.chip_cost()?.instructions, self.instructions?);
-        (needed > limit as u64).then(|| {
-            format!("with its novelty head the model takes about {needed} instructions, which is over `instructions`")
-        })
+        let cost = model.chip_cost()?;
+        let needs = [cost.model_bytes, cost.ram_bytes, cost.instructions as usize];
+        let at = (0..3).find(|&at| self.limits()[at].is_some_and(|limit| needs[at] > limit))?;
+        let unit = ["bytes of flash", "bytes of RAM", "instructions"][at];
+        Some(format!("the model takes about {} {unit}, which is over `{}`", needs[at], NAMES[at]))
     }
 
     fn limits(&self) -> [Option<usize>; 3] {
@@ -136,13 +139,16 @@ impl Budget {
         let needs @ [flash, ram, work] = closest.map_or([0; 3], |model| needs(model, data));
         let is_over = |at: &usize| self.limits()[*at].is_some_and(|limit| needs[*at] > limit);
         let is_set = |at: &usize| self.limits()[*at].is_some();
-        let name = ["flash", "ram", "instructions"]
-            [(0..3).find(is_over).or((0..3).find(is_set)).unwrap_or(1)];
+        let name = NAMES[(0..3).find(is_over).or((0..3).find(is_set)).unwrap_or(1)];
         let cause = match closest.map(|model| int8::check(model.architecture)) {
             Some(Err(cause)) => format!("cannot be met: {what} has no int8 form, since {cause}"),
             _ if name == "instructions" => {
                 format!("is too small: {what} needs about {work} for each pass over a sample")
             }
+            _ if self.instructions.is_some() => format!(
+                "is too small with these `instructions`: the model that comes closest needs {flash} \
+                 bytes of flash, {ram} of RAM and about {work} instructions"
+            ),
             _ => format!("is too small: {what} needs {flash} bytes of flash and {ram} of RAM"),
         };
         Error::setting(name, cause)

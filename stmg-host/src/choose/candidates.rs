@@ -3,6 +3,7 @@
 use stmg_core::{Architecture, Shape};
 
 use super::Search;
+use super::budget::Blueprint;
 use super::plan::{Plan, WIDEST};
 use crate::base::error::Result;
 use crate::recipe::{Augment, Recipe};
@@ -25,6 +26,19 @@ pub(super) struct Candidate {
     pub widest: usize,
 }
 
+/// A recipe that can be trained, and the shape of its model.
+struct Planned {
+    recipe: Recipe,
+    model: Architecture,
+}
+
+impl Planned {
+    fn blueprint(&self) -> Blueprint<'_> {
+        let hidden = self.recipe.hidden_layout(&self.model).unwrap_or_default();
+        Blueprint { architecture: &self.model, hidden }
+    }
+}
+
 impl Search<'_> {
     /// Every plan that suits, or why none does. With `levels`, each has room for those.
     pub(super) fn candidates(&self, levels: bool) -> Result<Vec<Candidate>> {
@@ -34,10 +48,12 @@ impl Search<'_> {
         let class_names = self.data.labels().map_or(&[][..], |labels| labels.classes());
         for plan in Plan::all(self.data, self.resizes) {
             let data = self.data;
-            let trainable = |width| -> Result<Architecture> {
+            let trainable = |width| -> Result<Planned> {
                 let recipe = self.recipe(&plan, width, levels)?.adapted_to(plan.input);
                 let model = recipe.architecture(plan.input, class_names.len())?;
-                memory.check(data, &recipe, &model, self.options).map(|()| model)
+                recipe.hidden_layout(&model)?;
+                memory.check(data, &recipe, &model, self.options)?;
+                Ok(Planned { recipe, model })
             };
             let narrowest = match trainable(0) {
                 Ok(narrowest) => narrowest,
@@ -46,14 +62,15 @@ impl Search<'_> {
                     continue;
                 }
             };
-            if !self.budget.admits(&narrowest, data) {
+            if !self.budget.admits(narrowest.blueprint(), data) {
                 too_large.push(narrowest);
                 continue;
             }
             let rows = 2 * data.len();
             let is_affordable = |width: &usize| {
-                trainable(*width).is_ok_and(|model| {
-                    self.budget.admits(&model, data)
+                trainable(*width).is_ok_and(|planned| {
+                    let model = &planned.model;
+                    self.budget.admits(planned.blueprint(), data)
                         && model.multiply_adds().saturating_mul(rows as u64) <= MOST_MULTIPLY_ADDS
                         && model.features() <= MOST_FEATURES.min(MOST_STORED_FEATURES / rows)
                 })
@@ -69,7 +86,11 @@ impl Search<'_> {
         match first_error {
             _ if !candidates.is_empty() => Ok(candidates),
             Some(error) if too_large.is_empty() => Err(error),
-            _ => Err(self.budget.refusal("the smallest model", &too_large, self.data)),
+            _ => Err(self.budget.refusal(
+                "the smallest model",
+                too_large.iter().map(Planned::blueprint),
+                self.data,
+            )),
         }
     }
 

@@ -54,6 +54,7 @@ impl Runner<'_> {
     /// The same with the classes' scores. A row's softmax gives their probabilities.
     pub fn case_scores(&self, data: &Dataset) -> Result<Vec<f32>> {
         let mut rows = Vec::new();
+        self.warn_of_long_recordings(data);
         self.each_case("Predicting", data, |_, scores| rows.extend_from_slice(scores))?;
         Ok(rows)
     }
@@ -76,6 +77,7 @@ impl Runner<'_> {
             return Err(Error::setting("top", "must be 1 or more"));
         }
         self.classes()?;
+        self.warn_of_long_recordings(data);
         let mut taken = Ok(());
         let listed = self.each_verdict("Predicting", data, |sample, verdict| {
             if taken.is_ok() {
@@ -84,6 +86,19 @@ impl Runner<'_> {
             }
         });
         taken.and(listed)
+    }
+
+    fn warn_of_long_recordings(&self, data: &Dataset) {
+        let Some(all) = data.windowed().filter(|it| it.recordings.are_scored_whole()) else {
+            return;
+        };
+        if let Some(long) = all.recordings.each().find(|it| !all.recordings.is_clip(it, &all.cut)) {
+            self.context().warn(format_args!(
+                "{} is a long recording, but gets one answer here: the mean of its windows. The \
+                 plain command predict gives its timeline",
+                all.recordings.names[long[0].recording].display()
+            ));
+        }
     }
 }
 

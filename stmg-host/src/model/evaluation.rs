@@ -46,11 +46,6 @@ impl Evaluation {
     pub fn balanced_accuracy(&self) -> Option<f64> {
         balanced_accuracy(self.classes.iter().map(|class| [class.images, class.correct]))
     }
-
-    fn warning(&self) -> Option<String> {
-        let classes = self.classes.iter().map(|class| (&class.name, class.images));
-        near_commonest("the test accuracy", self.accuracy, classes)
-    }
 }
 
 impl Runner<'_> {
@@ -72,16 +67,36 @@ impl Runner<'_> {
         })?;
         let correct: usize = classes.iter().map(|class| class.correct).sum();
         let detection = scored.map(|scored| scored.detection());
-        if let Some(unseen) = detection.as_ref().map(|it| &it.defects).filter(|it| !it.is_empty()) {
-            self.context().warn(format_args!(
-                "the accuracy leaves out the labels that the model has no class for: {}",
-                some_of(unseen.iter().map(|it| &it.name))
-            ));
-        }
         let mut evaluation = Evaluation { accuracy: 0.0, classes, detection };
         evaluation.accuracy = correct as f64 / evaluation.samples().max(1) as f64;
-        evaluation.warning().into_iter().for_each(|warning| self.context().warn(warning));
+        let counts = Vec::from_iter(evaluation.classes.iter().map(|class| class.images));
+        self.warn_of_accuracy(data, evaluation.accuracy, &counts);
         Ok(evaluation)
+    }
+
+    /// Says what an accuracy on `data` leaves out or hides. `counts` has each class's samples.
+    pub(crate) fn warn_of_accuracy(&self, data: &Dataset, accuracy: f64, counts: &[usize]) {
+        let (names, context) = (self.model().class_names(), self.context());
+        let labels = data.labels().map_or(&[][..], Labels::classes);
+        let is_used =
+            |at: usize| data.labels().is_some_and(|it| it.indices().contains(&(at as u32)));
+        let unseen =
+            labels.iter().enumerate().filter(|&(at, it)| !names.contains(it) && is_used(at));
+        let unseen = Vec::from_iter(unseen.map(|(_, label)| {
+            match names.iter().find(|name| name.to_lowercase() == label.to_lowercase()) {
+                Some(twin) => format!("{label} (which differs from {twin} only in case)"),
+                None => label.clone(),
+            }
+        }));
+        if !unseen.is_empty() {
+            context.warn(format_args!(
+                "the accuracy leaves out the labels that the model has no class for: {}",
+                some_of(&unseen)
+            ));
+        }
+        let classes = names.iter().zip(counts.iter().copied());
+        let warning = near_commonest("the test accuracy", accuracy, classes);
+        warning.into_iter().for_each(|warning| context.warn(warning));
     }
 }
 

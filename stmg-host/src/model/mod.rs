@@ -34,7 +34,6 @@ use stmg_core::{Architecture, Resize, Signal, Smoothing};
 
 use crate::base::door::{File, Header, Precision};
 
-#[cfg(feature = "cli")]
 pub use cost::ChipCost;
 pub use estimate::Estimate;
 pub(crate) use evaluation::labels_among;

@@ -100,6 +100,10 @@ impl Runner<'_> {
     /// The number of classes, or an error for a model with no classifier.
     pub(crate) fn classes(&self) -> Result<usize> {
         match self.model.architecture().classes() {
+            0 if self.model.novelty_grid().is_some() => {
+                let cause = "has learned only what is normal, so it has no classifier";
+                Err(Error::file(self.model.path(), cause))
+            }
             0 => Err(Error::file(self.model.path(), stmg_core::Error::NoClassifier)),
             classes => Ok(classes),
         }

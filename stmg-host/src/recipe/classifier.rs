@@ -19,7 +19,7 @@ settings! {
         holdout: f64 = 0.0 => share().displaces("folds"),
         /// Let validation choose the penalty, starting from the one given
         tune: bool = true,
-        /// Also train a head with hidden layers of these widths, whose scores the f32 model gives
+        /// Also train a head with hidden layers of these widths, whose scores the model gives
         hidden: Vec<usize> = Vec::new(),
         /// The hidden head's passes over the samples
         hidden_epochs: usize = 12

@@ -22,8 +22,7 @@ impl ManyLabels {
     pub fn apply(&self, recipe: &Recipe) -> Result<Recipe> {
         let mut overrides = Overrides::default();
         for (name, value) in &self.settings {
-            let text = value.as_str().map_or_else(|| value.to_string(), String::from);
-            overrides.set(name, text).map_err(|error| error.within("many_labels"))?;
+            overrides.set(name, as_flag(value)).map_err(|error| error.within("many_labels"))?;
         }
         let plain = Recipe { many_labels: None, ..recipe.clone() };
         overrides.apply(&plain).map_err(|error| error.within("many_labels"))
@@ -32,6 +31,14 @@ impl ManyLabels {
     /// These settings are tuned together, so all give way if the user sets one.
     pub fn clashes_with(&self, overrides: &Overrides) -> bool {
         self.settings.keys().any(|name| overrides.has(name))
+    }
+}
+
+fn as_flag(value: &toml::Value) -> String {
+    match value {
+        toml::Value::String(text) => text.clone(),
+        toml::Value::Array(values) => Vec::from_iter(values.iter().map(as_flag)).join(","),
+        other => other.to_string(),
     }
 }
 
@@ -47,7 +54,10 @@ impl Recipe {
         let has_classes = data.labels().is_some_and(|labels| labels.classes().len() > 1);
         match &self.many_labels {
             Some(many) if is_of_pictures && has_classes && data.len() >= many.at_least => {
-                many.apply(self)
+                // Pictures may be too small for these settings, which the user never chose.
+                let (changed, input) = (many.apply(self)?, data.shape());
+                let fits = changed.adapted_to(input).architecture(input, 0).is_ok();
+                Ok(if fits { changed } else { self.clone() })
             }
             _ => Ok(self.clone()),
         }
@@ -60,7 +70,7 @@ mod tests {
     use crate::data::generated;
 
     const RECIPE: &str = "[[stage]]\nfilters = 8\n[many_labels]\nat_least = 20\nfilters = 4\n\
-                          hidden = '8,8'";
+                          hidden = [8, 8]";
 
     #[test]
     fn it_holds_from_its_count_on_unless_a_flag_sets_one_of_its_keys() {
@@ -72,6 +82,12 @@ mod tests {
         assert_eq!(followed(19, ("folds", 2)).unwrap(), (8, vec![]));
         assert_eq!(followed(20, ("folds", 2)).unwrap(), (4, vec![8, 8]));
         assert_eq!(followed(20, ("filters", 6)).unwrap(), (6, vec![]));
+    }
+
+    #[test]
+    fn it_gives_way_where_the_pictures_are_too_small_for_it() {
+        let recipe: Recipe = format!("{RECIPE}\npatch = 999").parse().unwrap();
+        assert_eq!(recipe.for_labels_of(&generated(20, 0)).unwrap(), recipe);
     }
 
     #[test]

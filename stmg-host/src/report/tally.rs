@@ -43,6 +43,9 @@ impl Tally {
                 tally.add(index, label, scores);
             }
         })?;
+        if let Some(accuracy) = tally.accuracy() {
+            runner.warn_of_accuracy(data, accuracy, &tally.labelled);
+        }
         Ok(tally)
     }
 

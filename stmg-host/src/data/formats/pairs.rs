@@ -135,7 +135,8 @@ pub(super) fn find(
     let unlabelled =
         unlabelled.map(|file| Part::new(file.clone(), move |options| open(&file, options)));
     // Of just two arrays, one is the other's labels whatever that is called.
-    if let ([labels], Some(file), [_, _]) = (&beside[..], train.clone(), &named[..])
+    if let ([labels], Some(file), [(one, _), (other, _)]) = (&beside[..], train.clone(), &named[..])
+        && one.split.zip(other.split).is_none_or(|(one, other)| one == other)
         && !super::table::is_sheet(&file)
     {
         let labels = labels.clone();

@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::options::Context;
 use crate::base::random::{shuffled, stream};
 use crate::data::{Dataset, Images, Labels, Pixels};
-use crate::model::{Evaluation, InputStep, Model, Runner, image_at, labels_among};
+use crate::model::{InputStep, Model, Runner, image_at, labels_among};
 
 /// A loss of more than this share of the samples is a warning.
 const MOST_LOSS: f64 = 0.02;
@@ -83,7 +83,7 @@ impl Model {
             warning = Some(format!("{loss}: {cause}"));
         }
         Ok(Int8Check {
-            samples: data.len(),
+            samples: float.samples.unwrap_or(data.len()),
             is_on_training_data: false,
             f32_accuracy: float.accuracy,
             int8_accuracy: rounded.accuracy,
@@ -118,6 +118,8 @@ impl Model {
 /// How one form of a model does on the data, as far as its heads and the labels can tell.
 #[derive(Default)]
 struct Quality {
+    /// Those that the accuracy counts.
+    samples: Option<usize>,
     accuracy: Option<f64>,
     auroc: Option<f64>,
 }
@@ -127,11 +129,12 @@ impl Quality {
         let model = runner.model();
         match data.labels() {
             Some(_) if !model.class_names().is_empty() => {
-                let Evaluation { accuracy, detection, .. } = runner.evaluate(data)?;
-                Ok(Self { accuracy: Some(accuracy), auroc: detection.and_then(|it| it.auroc) })
+                let found = runner.evaluate(data)?;
+                let (samples, accuracy) = (Some(found.samples()), Some(found.accuracy));
+                Ok(Self { samples, accuracy, auroc: found.detection.and_then(|it| it.auroc) })
             }
             Some(_) if model.novelty_grid().is_some() => {
-                Ok(Self { accuracy: None, auroc: runner.detect(data)?.auroc })
+                Ok(Self { auroc: runner.detect(data)?.auroc, ..Self::default() })
             }
             _ => runner.stream("Checking", data, |_, _| Ok(())).map(|()| Self::default()),
         }

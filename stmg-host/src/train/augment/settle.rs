@@ -102,7 +102,7 @@ fn warning(change: Change, is_trained: bool) -> String {
         (Change::Mirror, false) => {
             "a mirror image shows another class here; turn its vote off with `mirror_vote`=false".into()
         }
-        _ => format!("`augment` has {}, which confuses these classes", change.word()),
+        _ => format!("`augment` has {}, which confuses these classes; set it to auto. `from` keeps that of the model", change.word()),
     }
 }
 

@@ -26,6 +26,7 @@ const PLAIN: [&str; 14] = [
 /// More files than this that differ only by a number are a series, not classes.
 const MOST_NUMBERED: usize = 20;
 const DATE_LENGTH: usize = 6;
+const ID_LENGTH: usize = 8;
 
 /// `wave` of `wave_02`, `wave (2)`, `2024-05-01_wave`, or Edge Impulse's `wave.3ab9f`.
 fn unnumbered(stem: &str) -> &str {
@@ -33,7 +34,12 @@ fn unnumbered(stem: &str) -> &str {
     let dated = stem.trim_start_matches(is_numbering);
     // A shorter number may be what the class is known by, as in `50hz`.
     let name = if stem.len() - dated.len() >= DATE_LENGTH { dated } else { stem };
-    let is_id = |id: &str| id.contains(|c: char| c.is_ascii_digit());
+    let is_id = |id: &str| {
+        id.trim_end_matches(is_numbering).contains(|c: char| c.is_ascii_digit())
+            || id.len() == ID_LENGTH
+                && id.chars().all(|c| c.is_ascii_alphanumeric())
+                && id.ends_with(is_numbering)
+    };
     let is_split = |(name, id): &(&str, &str)| !name.ends_with(is_numbering) && is_id(id);
     name.split_once('.').filter(is_split).map_or(name, |it| it.0).trim_end_matches(is_numbering)
 }
@@ -52,8 +58,12 @@ pub(super) fn classes(files: &[PathBuf], known: Option<&[String]>) -> Option<Lab
     stems.iter().for_each(|stem| *counts.entry(unnumbered(stem)).or_insert(0) += 1);
     let is_plain = |name: &&str| PLAIN.contains(&name.to_lowercase().as_str());
     let are_dates = stems.iter().all(|stem| stem.len() - unnumbered(stem).len() >= DATE_LENGTH);
-    if files.len() > 1 && !counts.contains_key("") && counts.keys().any(|name| is_normal_name(name))
-    {
+    // `fan1` and `fan2` beside a bare `off` are speeds, but beside `fan` or `off1` they are takes.
+    let is_bare = |name: &str| stems.iter().any(|stem| stem == name);
+    let has_lone_bare = counts.iter().any(|(name, &count)| count == 1 && is_bare(name));
+    let has_copies = counts.iter().any(|(name, &count)| count > 1 && is_bare(name));
+    let may_be_takes = !counts.contains_key("") && (!has_lone_bare || has_copies);
+    if files.len() > 1 && may_be_takes && counts.keys().any(|name| is_normal_name(name)) {
         return Some(Labels::from_names(stems.iter().map(|stem| unnumbered(stem))));
     }
     if files.len() < 2
@@ -62,13 +72,7 @@ pub(super) fn classes(files: &[PathBuf], known: Option<&[String]>) -> Option<Lab
     {
         return None;
     }
-    // `fan1` and `fan2` beside a bare `off` are speeds, but beside `fan` or `off1` they are takes.
-    let is_bare = |name: &str| stems.iter().any(|stem| stem == name);
-    let has_lone_bare = counts.iter().any(|(name, &count)| count == 1 && is_bare(name));
-    let has_copies = counts.iter().any(|(name, &count)| count > 1 && is_bare(name));
-    let are_takes = (1 < counts.len() && counts.len() < stems.len())
-        && !counts.contains_key("")
-        && (!has_lone_bare || has_copies);
+    let are_takes = may_be_takes && 1 < counts.len() && counts.len() < stems.len();
     Some(Labels::from_names(
         stems.iter().map(|stem| if are_takes { unnumbered(stem) } else { stem }),
     ))
@@ -99,6 +103,8 @@ mod tests {
         }
         assert_eq!(found("normal_1 normal_2", None).unwrap(), "normal");
         assert_eq!(found("fault_1 normal_1", None).unwrap(), "fault normal");
+        assert_eq!(found("normal fault1 fault2", None).unwrap(), "fault1 fault2 normal");
+        assert_eq!(found("arm.run_1 arm.run_2 arm.walk_1", None).unwrap(), "arm.run arm.walk");
         assert_eq!(found("50hz 60hz off", None).unwrap(), "50hz 60hz off");
         for series in ["LOG001 LOG002", "2024-05-01 2024-05-02", "flex"] {
             assert_eq!(found(series, None), None, "{series}");

@@ -80,7 +80,7 @@ fn open(listing: &Listing, options: &OpenOptions) -> Result<Dataset> {
             "far past the model's full scale, and so clipped; scale it down",
             named(&|at| full_scale.is_some_and(|most| decoded[at].peak > 2.0 * most)),
         ),
-        ("wholly silent", named(&|at| decoded[at].is_silent)),
+        ("wholly silent, once any channels are mixed", named(&|at| decoded[at].is_silent)),
         (
             &*format!("recorded at less than the model's {rate} Hz, so its high tones are missing"),
             named(&|at| f64::from(headers[at].0) < rate),

@@ -14,6 +14,7 @@ const QUALIFIERS: &str = "s ms us µs ns sec secs seconds min minutes h hours in
     epoch local gps since start boot";
 /// These do with a unit of time. `t_ms` is no temperature.
 const WITH_UNIT: &str = "t ts elapsed";
+const UNITS: &str = "s ms us µs ns sec secs seconds";
 /// These do where the column only rises. `t` may be a temperature.
 const POSSIBLE: &str = "t ts ms sec secs seconds elapsed epoch tick ticks clock at day";
 /// These do where the values could be a time since 1970, in whatever order. A frequency could be too.
@@ -37,10 +38,7 @@ pub(super) fn is_time_name(name: &str) -> bool {
     let is_plain = |list| {
         has(list) && words.iter().all(|word| is_among(word, list) || is_among(word, QUALIFIERS))
     };
-    has(SURE)
-        || words.iter().any(is_glued)
-        || is_plain(LIKELY)
-        || is_plain(WITH_UNIT) && has(QUALIFIERS)
+    has(SURE) || words.iter().any(is_glued) || is_plain(LIKELY) || is_plain(WITH_UNIT) && has(UNITS)
 }
 
 /// `cells` are the column's first.
@@ -71,7 +69,7 @@ fn names_and_values_both_have_a_say() {
     for name in ["timestamp", "time (s)", "date_taken", "millis", "t_ms", "Zeit [s]"] {
         assert!(test(name, readings), "{name}");
     }
-    for name in ["t", "rise_time", "created_at"] {
+    for name in ["t", "T_in", "t_min", "rise_time", "created_at"] {
         assert!(test(name, rising) && !test(name, readings), "{name}");
     }
     assert!(test("when", "2024-05-01T10:00:00 31.12.2024 9:30") && !test("weight", rising));

@@ -29,11 +29,10 @@ pub(super) fn mark(sheet: &Sheet, roles: &mut [Role], known: &[String]) -> Resul
         times.clear();
     }
     if sheet.sample.len() >= FEWEST_ROWS {
-        let mut followed = Vec::new();
+        let (mut stepped, mut followed) = (Vec::new(), Vec::new());
         for &column in open.iter().filter(|&&at| is_distinct(sheet.cells(at))) {
-            let number = |cell: &str| cell.replace(',', ".").parse::<f64>().ok();
             match sheet.cells(column).map(number).collect::<Option<Vec<_>>>() {
-                Some(numbers) if is_evenly_stepped(&numbers) => times.push(column),
+                Some(numbers) if is_evenly_stepped(&numbers) => stepped.push(column),
                 Some(numbers) if numbers.iter().all(|it| it.fract() == 0.0) => {
                     followed.push(column);
                 }
@@ -41,6 +40,7 @@ pub(super) fn mark(sheet: &Sheet, roles: &mut [Role], known: &[String]) -> Resul
                 _ => {}
             }
         }
+        times.extend(never_turning(sheet, stepped)?);
         followed.truncate(MOST_FOLLOWED);
         times.extend(shuffled_counters(sheet, followed)?);
     }
@@ -54,6 +54,26 @@ pub(super) fn mark(sheet: &Sheet, roles: &mut [Role], known: &[String]) -> Resul
 pub(super) fn is_distinct<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
     let mut seen = HashSet::new();
     cells.all(|cell| !cell.is_empty() && seen.insert(cell))
+}
+
+fn number(cell: &str) -> Option<f64> {
+    cell.replace(',', ".").parse().ok()
+}
+
+/// Those of `columns` that go one way through the whole file. A sweep that starts again is a reading.
+fn never_turning(sheet: &Sheet, columns: Vec<usize>) -> Result<Vec<usize>> {
+    let mut runs: Vec<_> = columns.into_iter().map(|at| (at, None::<f64>, None)).collect();
+    let mut rows = sheet.rows()?;
+    while !runs.is_empty()
+        && let Some(row) = rows.next().transpose()?
+    {
+        runs.retain_mut(|(at, last, rises)| {
+            let Some(value) = row.get(*at).and_then(number) else { return true };
+            let Some(before) = last.replace(value).filter(|&it| it != value) else { return true };
+            *rises.get_or_insert(value > before) == (value > before)
+        });
+    }
+    Ok(runs.into_iter().map(|run| run.0).collect())
 }
 
 /// Each step is within a tenth of the mean one, which allows for rounding.

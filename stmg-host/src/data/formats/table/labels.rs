@@ -5,6 +5,8 @@ use std::path::Path;
 use csv::StringRecord;
 
 use super::columns::{self, Role, is_label_name};
+use super::counters::is_distinct;
+use super::numbers::is_number;
 use super::{Sheet, check_row, is_sheet};
 use crate::base::error::{InFile, Result};
 use crate::data::{Labels, OpenOptions, text};
@@ -58,8 +60,13 @@ pub(super) fn one_hot(sheet: &Sheet, roles: &[Role]) -> Result<Option<Vec<String
     let is_flags =
         |&at: &usize| roles[at] == Role::Value && sheet.cells(at).all(|it| flag(it).is_some());
     let columns: Vec<_> = (0..roles.len()).filter(is_flags).collect();
-    let is_named = |at| is_label_name(sheet.name(at));
-    if sheet.header.is_none() || columns.len() < 2 || (0..roles.len()).any(is_named) {
+    // Beside a column of words that repeat, flags such as `is_train` and `is_test` are no classes.
+    let has_words = |at: usize| {
+        let is_word = |cell: &str| !cell.is_empty() && !is_number(cell) && flag(cell).is_none();
+        roles[at] == Role::Value && sheet.cells(at).any(is_word) && !is_distinct(sheet.cells(at))
+    };
+    let has_labels = |at| is_label_name(sheet.name(at)) || has_words(at);
+    if sheet.header.is_none() || columns.len() < 2 || (0..roles.len()).any(has_labels) {
         return Ok(None);
     }
     let mut rows = sheet.rows_with_header()?;

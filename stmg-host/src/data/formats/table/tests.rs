@@ -141,3 +141,19 @@ fn wavelengths_are_a_header() {
     let dataset = table(format!("{axis}variety\n{row}a\n{row}b\n")).unwrap();
     assert_eq!(names(&dataset), ["a", "b"]);
 }
+
+#[test]
+fn a_sweep_that_starts_again_is_a_feature() {
+    let row = |at: usize| format!("{},{}.5,{}\n", 10 * (at % 200), at * at % 7, at / 200);
+    let text = format!("frequency,impedance,label\n{}", String::from_iter((0..400).map(row)));
+    assert_eq!(table(text).unwrap().columns(), ["frequency", "impedance"]);
+}
+
+#[test]
+fn flags_beside_a_column_of_words_are_not_the_labels() {
+    let folder = Folder::new();
+    let labels = "species,is_train,is_test\ncat,1,0\ncat,0,1\ndog,1,0\n";
+    let options = OpenOptions { labels: Some(folder.write("l.csv", labels)), ..Default::default() };
+    let dataset = open_test(&folder.write("d.csv", "a,b\n1,5\n4,2\n2,3\n"), &options).unwrap();
+    assert_eq!(names(&dataset), ["cat", "cat", "dog"]);
+}
