@@ -38,7 +38,6 @@ mod board {
     }
 
     /// The count so far, to within one tick: 40 instructions on the M4, 63 on the M0.
-    #[inline(never)]
     pub fn instructions() -> u64 {
         loop {
             let (wraps, left) = (WRAPS.load(SeqCst), SYST::get_current());
@@ -57,7 +56,6 @@ mod board {
 
     pub fn start() {}
 
-    #[inline(never)]
     pub fn instructions() -> u64 {
         riscv::register::minstret::read64()
     }
