@@ -108,7 +108,8 @@ def measure_all(stmg: Path, preset: str, kind: Kind, files: int) -> dict[str, Co
             folder.mkdir(parents=True, exist_ok=True)
             kind.write(folder / f"{index}.{kind.suffix}", index % CLASSES, generator)
         commands: dict[str, list[str | Path]] = {
-            "train": [data, "--preset", preset, "--out", model],
+            # Both sizes must get the same model, so a preset's hidden head for many labels is off.
+            "train": [data, "--preset", preset, "--hidden", "none", "--out", model],
             "predict": [model, data, "--format", "csv"],
             "eval": [model, data],
             "extract": [model, data, "--out", Path(name, "features.npy")],
