@@ -59,8 +59,13 @@ impl Model {
         let int8 = self.float().and_then(|_| self.to_int8())?;
         let (float_runner, int8_runner) =
             (self.runner_in(context)?, int8.runner_in(&context.muted())?);
-        let (float, rounded) =
-            (Quality::of(&float_runner, data)?, Quality::of(&int8_runner, data)?);
+        let (float, rounded) = match Quality::of(&float_runner, data)? {
+            Some(float) => (float, Quality::of(&int8_runner, data)?.unwrap_or_default()),
+            // With nothing to score, one pass gives the data's warnings.
+            None => {
+                float_runner.stream("Checking", data, |_, _| Ok(())).map(|()| <_>::default())?
+            }
+        };
         let size = self.architecture().features() + data.shape().values();
         let images = data.gather(&some_of(data, COMPARED.min(COMPARED_VALUES / size).max(2)))?;
         let exact = float_runner.features(&images)?;
@@ -125,18 +130,18 @@ struct Quality {
 }
 
 impl Quality {
-    fn of(runner: &Runner, data: &Dataset) -> Result<Self> {
+    fn of(runner: &Runner, data: &Dataset) -> Result<Option<Self>> {
         let model = runner.model();
         match data.labels() {
             Some(_) if !model.class_names().is_empty() => {
                 let found = runner.evaluate(data)?;
                 let (samples, accuracy) = (Some(found.samples()), Some(found.accuracy));
-                Ok(Self { samples, accuracy, auroc: found.detection.and_then(|it| it.auroc) })
+                Ok(Some(Self { samples, accuracy, auroc: found.detection.and_then(|it| it.auroc) }))
             }
             Some(_) if model.novelty_grid().is_some() => {
-                Ok(Self { auroc: runner.detect(data)?.auroc, ..Self::default() })
+                Ok(Some(Self { auroc: runner.detect(data)?.auroc, ..Self::default() }))
             }
-            _ => runner.stream("Checking", data, |_, _| Ok(())).map(|()| Self::default()),
+            _ => Ok(None),
         }
     }
 }

@@ -48,7 +48,7 @@ pub(super) fn is_time<'a>(name: &str, cells: impl Iterator<Item = &'a str> + Clo
     if is_time_name(name) || cells.clone().all(|cell| WRITTEN.is_match(cell)) {
         return true;
     }
-    let numbers = cells.map_while(|cell| cell.replace(',', ".").parse::<f64>().ok());
+    let numbers = cells.map_while(super::numbers::with_either_mark);
     let is_since_1970 =
         |time: f64| [1.0, 1e3, 1e6, 1e9].iter().any(|unit| (1e9..4e9).contains(&(time / unit)));
     if !has(LIKELY) && !has(POSSIBLE) && !numbers.clone().next().is_some_and(is_since_1970) {

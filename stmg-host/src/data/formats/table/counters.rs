@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use super::columns::{Role, is_label_name};
-use super::numbers::is_number;
+use super::numbers::{is_number, with_either_mark};
 use super::sheet::Sheet;
 use crate::base::error::Result;
 use crate::data::formats::folders::names::is_among;
@@ -31,7 +31,7 @@ pub(super) fn mark(sheet: &Sheet, roles: &mut [Role], known: &[String]) -> Resul
     if sheet.sample.len() >= FEWEST_ROWS {
         let (mut stepped, mut followed) = (Vec::new(), Vec::new());
         for &column in open.iter().filter(|&&at| is_distinct(sheet.cells(at))) {
-            match sheet.cells(column).map(number).collect::<Option<Vec<_>>>() {
+            match sheet.cells(column).map(with_either_mark).collect::<Option<Vec<_>>>() {
                 Some(numbers) if is_evenly_stepped(&numbers) => stepped.push(column),
                 Some(numbers) if numbers.iter().all(|it| it.fract() == 0.0) => {
                     followed.push(column);
@@ -56,10 +56,6 @@ pub(super) fn is_distinct<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool 
     cells.all(|cell| !cell.is_empty() && seen.insert(cell))
 }
 
-fn number(cell: &str) -> Option<f64> {
-    cell.replace(',', ".").parse().ok()
-}
-
 /// Those of `columns` that go one way through the whole file. A sweep that starts again is a reading.
 fn never_turning(sheet: &Sheet, columns: Vec<usize>) -> Result<Vec<usize>> {
     let mut runs: Vec<_> = columns.into_iter().map(|at| (at, None::<f64>, None)).collect();
@@ -68,7 +64,7 @@ fn never_turning(sheet: &Sheet, columns: Vec<usize>) -> Result<Vec<usize>> {
         && let Some(row) = rows.next().transpose()?
     {
         runs.retain_mut(|(at, last, rises)| {
-            let Some(value) = row.get(*at).and_then(number) else { return true };
+            let Some(value) = row.get(*at).and_then(with_either_mark) else { return true };
             let Some(before) = last.replace(value).filter(|&it| it != value) else { return true };
             *rises.get_or_insert(value > before) == (value > before)
         });

@@ -6,7 +6,7 @@ use csv::StringRecord;
 
 use super::columns::{self, Role, is_label_name};
 use super::counters::is_distinct;
-use super::numbers::is_number;
+use super::numbers::{is_number, with_either_mark};
 use super::{Sheet, check_row, is_sheet};
 use crate::base::error::{InFile, Result};
 use crate::data::{Labels, OpenOptions, text};
@@ -19,8 +19,7 @@ pub(in crate::data::formats) fn label(cell: &str) -> String {
 /// Whole numbers that were saved as floats, such as `3.0e+00`, get the names of integers.
 pub(in crate::data) fn labels_from(names: Vec<String>) -> Labels {
     let whole = |name: &String| {
-        let number =
-            name.replace(',', ".").parse::<f64>().ok().filter(|number| number.fract() == 0.0)?;
+        let number = with_either_mark(name).filter(|number| number.fract() == 0.0)?;
         Some(if name.contains(['.', ',']) { (number + 0.0).to_string() } else { name.clone() })
     };
     Labels::from_names(names.iter().map(whole).collect::<Option<Vec<_>>>().unwrap_or(names))

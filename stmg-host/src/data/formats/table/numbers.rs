@@ -47,6 +47,11 @@ pub(in crate::data::formats) fn proven_mark(cell: &str) -> Option<Decimal> {
     }
 }
 
+/// A cell's value, where a point and a comma alike are the decimal mark.
+pub(super) fn with_either_mark(cell: &str) -> Option<f64> {
+    cell.replace(',', ".").parse().ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -48,7 +48,7 @@ fn usual_width(rows: &[StringRecord]) -> usize {
 /// steps, and those of the rows below do not.
 fn is_axis(first: &StringRecord, rest: &[StringRecord]) -> bool {
     let is_even = |row: &StringRecord| {
-        let numbers = row.iter().filter_map(|cell| cell.replace(',', ".").parse::<f64>().ok());
+        let numbers = row.iter().filter_map(super::numbers::with_either_mark);
         let steps = Vec::from_iter(numbers.clone().zip(numbers.skip(1)).map(|(a, b)| b - a));
         let mean = steps.iter().sum::<f64>() / steps.len() as f64;
         steps.len() >= FEWEST_STEPS && steps.iter().all(|step| (0.5..2.0).contains(&(step / mean)))
