@@ -1,6 +1,7 @@
-//! The public Rust items of the release at 79ca05f, each with its signature and its traits.
+//! The public Rust items of each release, with their signatures and traits.
 //!
-//! This file compiles against that release too. Add to it at each release, and change nothing.
+//! `core` and `host` are of the release at 79ca05f. Add to this file at each release, and change
+//! nothing.
 
 use std::fmt::{Debug, Display};
 use std::ops::{DerefMut, Range};
@@ -215,5 +216,114 @@ mod host {
         };
         assert_eq!(subject(Model::open("absent.stmg").unwrap_err()).0, Path::new("absent.stmg"));
         assert_eq!(subject(Recipe::preset("absent").unwrap_err()).0, Path::new("preset"));
+    }
+}
+
+/// What the docs of the release at ed2a65c added.
+mod second_release {
+    use super::*;
+
+    #[test]
+    fn the_core_keeps_its_items() {
+        use stmg_core::*;
+        type Outcome<T = ()> = Result<T, Error>;
+
+        macro_rules! models {
+            ($($function:ident: $model:ty),*) => {$(
+                fn $function<'a>(file: &'a [u8], counts: &mut &[i16], values: &mut &[f32]) -> Outcome {
+                    signatures! {
+                        <$model>::assess => fn(&$model, Image, &mut [u8]) -> Outcome<Assessment>;
+                        <$model>::heat_map => fn(&$model, Image, &mut [u8], &mut [f32]) -> Outcome<Assessment>;
+                        <$model>::signal => fn(&$model) -> Outcome<Signal>;
+                    }
+                    let (model, mut state) = (<$model>::parse(file)?, [0_u8; 8]);
+                    let mut stream = Stream::new(&model, &mut state)?;
+                    signatures! {
+                        model.input_scales().next() => Option<ChannelScale>;
+                        [stream.next_event(counts, &mut [])?, stream.next_event(values, &mut [])?] => [Option<Event>; 2];
+                        [stream.push(counts, &mut [])?, stream.push(values, &mut [])?] => [Option<Hop>; 2];
+                        stream.finish() => Option<Event>;
+                        stream.set_unit(0_usize, 1_f32) => Outcome;
+                        stream.set_smoothing(Smoothing::CHANGES) => Outcome;
+                    }
+                    Ok(())
+                }
+                assert!(matches!($function(&[], &mut &[][..], &mut &[][..]), Err(Error::Damaged(_))));
+            )*};
+        }
+        models!(floats: Model<'a>, integers: Int8Model<'a>);
+
+        fn others<'a>(storage: &'a mut [u8], signal: &Signal) -> Outcome {
+            signatures! {
+                Frame::new => fn(PixelFormat, usize, usize) -> Frame;
+                Resizer::new => fn(Frame, Shape, Resize, &'a mut [u8]) -> Outcome<Resizer<'a>>;
+                Resizer::take_frame => for<'b> fn(&'b mut Resizer<'a>, &[u8]) -> Outcome<Image<'b>>;
+                Resizer::take_row => for<'b> fn(&'b mut Resizer<'a>, usize, &[u8]) -> Outcome<Option<Image<'b>>>;
+                Watcher::new => fn(&WatcherOptions, &'a mut [u8]) -> Outcome<Watcher<'a>>;
+                Watcher::resume => fn(&WatcherOptions, &'a mut [u8], &[u8]) -> Outcome<Watcher<'a>>;
+                Watcher::watch => fn(&mut Watcher<'a>, Image) -> Outcome<Option<Assessment>>;
+                Watcher::save => for<'b> fn(&'b mut Watcher<'a>) -> &'b [u8];
+            }
+            let mut windows = Windows::<f32>::new(signal, storage)?;
+            signatures! {
+                windows.push(&mut &[0_i16][..])? => bool;
+                windows.image()? => Image;
+            }
+            Ok(())
+        }
+
+        // Firmware sizes its memory at compile time.
+        const SIGNAL: Signal = Signal::new(50.0, 3, 64, 16);
+        const {
+            signatures! {
+                [Windows::<f32>::state_bytes(&SIGNAL), Resizer::storage_bytes(SIGNAL.shape())] => [usize; 2];
+                WatcherOptions::new(SIGNAL.shape()).storage_bytes() => Outcome<usize>;
+            }
+        }
+        use PixelFormat::*;
+        signatures!([Grey, Rgb888, Bgr888, Rgb565Le, Rgb565Be, Yuyv, Uyvy] => [PixelFormat; 7];);
+        fields!(Assessment: novelty: f32, unknown: bool);
+        fields!(ChannelScale: scale: f32, offset: f32);
+        fields!(Event: class: usize, novelty: Option<f32>, unknown: bool);
+        fields!(Hop: prediction: Option<Prediction>, novelty: Option<f32>, unknown: bool,
+            event: Option<Event>);
+        fields!(Signal: rate: f32, channels: usize, span: usize, hop: usize, log_mel: Option<LogMel>);
+        fields!(Smoothing: rise_db: u32, quiet_db: u32, hold: u32, lead: f32,
+            background: Option<usize>);
+        traits!(Assessment, ChannelScale, Event, Hop, Signal, Smoothing, Frame, PixelFormat: Copy);
+        traits!(Resizer, Watcher, Windows<f32>, Stream<Model>, Stream<Int8Model>: Sized);
+        assert!(matches!(others(&mut [], &SIGNAL), Err(Error::Storage { .. })));
+    }
+
+    /// The docs name these, and run the example `train_and_export`.
+    #[test]
+    fn the_host_keeps_its_items() {
+        use stmg_host::data::Dataset;
+        use stmg_host::*;
+
+        signatures! {
+            Trainer::open => fn(&Trainer, PathBuf) -> Result<TrainingData>;
+            Trainer::train => fn(&Trainer, TrainingData) -> Result<Trained>;
+            Model::export => fn(&Model, PathBuf, &ExportOptions) -> Result<Exported>;
+            Runner::predict => fn(&Runner<'static>, &Dataset) -> Result<Vec<Answer>>;
+            Runner::extract => fn(&Runner<'static>, &Dataset, PathBuf) -> Result<()>;
+            Runner::report => fn(&Runner<'static>, &Dataset, Option<&Dataset>) -> Result<Report>;
+            [Format::Int8, Format::C, Format::Onnx, Format::Library] => [Format; 4];
+            Event::Line("") => Event;
+        }
+        fields!(Trained: model: Model, estimate: Option<Estimate>, warnings: Vec<String>);
+        fields!(Estimate: accuracy: f64);
+        fields!(ExportOptions: format: Format);
+        fields!(Exported: warnings: Vec<String>);
+        traits!(Trainer, ExportOptions: Default);
+        traits!(Monitor: Clone);
+
+        let (mut trainer, monitor) = (Trainer::default(), Monitor::new(|_: Event| {}));
+        (trainer.recipe, trainer.options.monitor) = (RecipeSource::Auto, monitor.clone());
+        (trainer.budget.flash, trainer.budget.ram) = (Some(64_usize << 10), Some(32_usize << 10));
+        monitor.cancel();
+        let folder = crate::support::Folder::with_cifar();
+        let trained = trainer.open(folder.path("cifar")).and_then(|data| trainer.train(data));
+        assert!(matches!(trained, Err(Error::Cancelled)));
     }
 }
