@@ -30,7 +30,6 @@ mod choose;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-pub mod data;
 mod export;
 mod improve;
 mod model;
@@ -53,5 +52,7 @@ pub use model::{
 pub use recipe::{Overrides, Recipe};
 pub use report::{Disturbance, Report};
 pub use stmg_core::{Architecture, Backend, Resize, Shape, Signal, Smoothing};
+#[doc(inline)]
+pub use stmg_data as data;
 pub use train::novelty::Normality;
 pub use train::{HeldOut, TrainOptions, train};

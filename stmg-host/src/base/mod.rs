@@ -2,11 +2,9 @@
 
 pub(crate) mod aligned;
 pub(crate) mod door;
-pub(crate) mod error;
 pub(crate) mod matrix;
-pub(crate) mod monitor;
 pub(crate) mod options;
-pub(crate) mod output;
 pub(crate) mod plot;
 pub(crate) mod random;
-pub(crate) mod text;
+
+pub(crate) use stmg_base::{error, monitor, output, text};

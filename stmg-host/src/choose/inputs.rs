@@ -71,7 +71,7 @@ impl Trainer {
     pub fn open_options(&self) -> OpenOptions {
         let mut options = self.data.clone();
         if let Some(model) = &self.options.from {
-            options = OpenOptions { retrains: true, ..options.for_model(model) };
+            options = options.for_retraining(model);
         } else if self.may_search() {
             // A search also tries photos smaller.
             options.largest_side.get_or_insert(LARGEST_SIDE);
@@ -89,7 +89,9 @@ impl Trainer {
         let shape = data.train.shape();
         let path = data.path_to_reopen().filter(|_| (shape.height, shape.width) != size);
         let Some(path) = path else { return Ok(data) };
-        let anew = self.open_with(path, OpenOptions { size: Some(size), ..self.data.clone() })?;
+        let mut options = self.data.clone();
+        options.size = Some(size);
+        let anew = self.open_with(path, options)?;
         let kept = |(anew, own): (Dataset, Dataset)| anew.annotated_as(&own);
         Ok(TrainingData {
             train: anew.train.annotated_as(&data.train),
@@ -100,8 +102,8 @@ impl Trainer {
     }
 
     fn open_with(&self, path: &Path, options: OpenOptions) -> Result<TrainingData> {
-        let Splits { mut train, mut test, mut unlabelled } = data::open(path, &options)?;
-        let options = OpenOptions { labels: None, ..options.like(&train) };
+        let Splits { mut train, mut test, mut unlabelled, .. } = data::open(path, &options)?;
+        let mut options = options.like(&train);
         let has_no_head = train.labels().is_none() && !self.asks_for_novelty();
         let is_unscored = |test: &Dataset| test.labels().is_none() || has_no_head;
         if let Some(unused) = test.take_if(|test| self.test.is_some() || is_unscored(test)) {
@@ -112,11 +114,11 @@ impl Trainer {
             train.pass_over(&unused);
         }
         if let Some(path) = &self.test {
-            let options = OpenOptions { labels: self.test_labels.clone(), ..options.clone() };
+            options.labels.clone_from(&self.test_labels);
             test = Some(data::open_test(path, &options)?);
         }
         if let Some(path) = &self.unlabelled {
-            let options = OpenOptions { label_column: None, ..options };
+            (options.labels, options.label_column) = (None, None);
             unlabelled = Some(data::open_train(path, &options)?);
         }
         let parts = [Some(train.clone()), test.clone(), unlabelled.clone()];

@@ -53,19 +53,16 @@ impl DataArgs {
     }
 
     pub fn options(&self, setup: &Setup) -> OpenOptions {
-        OpenOptions {
-            labels: self.labels.clone(),
-            label_column: self.label_column.clone(),
-            group_by: self.group_by.clone(),
-            exclude: self.exclude.clone(),
-            layout: self.layout.clone(),
-            grey: self.grey,
-            span: self.span,
-            hop: self.hop,
-            rate_hz: self.rate_hz,
-            monitor: setup.monitor.clone(),
-            ..OpenOptions::default()
-        }
+        let mut options = OpenOptions::default();
+        options.labels.clone_from(&self.labels);
+        options.label_column.clone_from(&self.label_column);
+        options.group_by.clone_from(&self.group_by);
+        options.exclude.clone_from(&self.exclude);
+        options.layout.clone_from(&self.layout);
+        (options.grey, options.rate_hz) = (self.grey, self.rate_hz);
+        (options.span, options.hop) = (self.span, self.hop);
+        options.monitor = setup.monitor.clone();
+        options
     }
 }
 
@@ -95,8 +92,8 @@ impl ModelAndData {
         model: &Model,
         setup: &Setup,
     ) -> Result<Option<Dataset>> {
-        let options = OpenOptions { labels: None, group_by: None, ..self.data.options(setup) }
-            .for_model(model);
+        let mut options = self.data.options(setup).for_model(model);
+        (options.labels, options.group_by) = (None, None);
         match path {
             Some(path) => data::open_train(path, &options).map(Some),
             None => Ok(data::open_beside_test(&self.data.data, &options)),

@@ -37,7 +37,8 @@ impl Export {
     pub fn run(self, setup: &Setup) -> Result<Reply> {
         let model = Model::open(&self.model)?;
         let monitor = setup.monitor.clone();
-        let reading = OpenOptions { labels: self.test_labels, monitor, ..OpenOptions::default() };
+        let mut reading = OpenOptions::default();
+        (reading.labels, reading.monitor) = (self.test_labels, monitor);
         let open = |path: &PathBuf| data::open_test(path, &reading.clone().for_model(&model));
         let test = self.test.as_ref().map(open).transpose()?;
         test.iter().for_each(|test| setup.tell_of(test));

@@ -14,7 +14,7 @@ pub(super) fn on_standard_error() -> Monitor {
     Monitor::new(move |event| {
         let mut current = current.lock().unwrap_or_else(PoisonError::into_inner);
         match event {
-            Event::Progress { step, done, total } => {
+            Event::Progress { step, done, total, .. } => {
                 current.take_if(|bar| bar.message() != step);
                 current.get_or_insert_with(|| bar(step, total)).set_position(done as u64);
             }
@@ -24,6 +24,7 @@ pub(super) fn on_standard_error() -> Monitor {
                 // A closed standard error is no reason to stop.
                 let _ = writeln!(std::io::stderr(), "{}", lines.join("\n"));
             }
+            _ => {}
         }
     })
 }

@@ -74,10 +74,10 @@ fn flag(section: Section, setting: &Setting) -> Arg {
 /// The library's error, with flags in place of settings.
 pub(super) fn message(error: &Error) -> String {
     match error {
-        Error::Setting { name, cause } => {
+        Error::Setting { name, cause, .. } => {
             format!("{}: {}", spelling(name).as_ref().unwrap_or(name), with_flags(cause))
         }
-        Error::File { path, cause } => format!("{}: {}", path.display(), with_flags(cause)),
+        Error::File { path, cause, .. } => format!("{}: {}", path.display(), with_flags(cause)),
         other => other.to_string(),
     }
 }

@@ -69,7 +69,7 @@ impl Runner<'_> {
 
     fn candidates(&self, data: &Dataset, wanted: usize) -> Result<Vec<Candidate>> {
         if self.model().class_names().is_empty() {
-            data.forward_warnings(self.context());
+            data.forward_warnings(&self.context().monitor);
             let cases = data.cases();
             let candidate = |index: usize| {
                 let sample = cases[index].start.midpoint(cases[index].end);

@@ -1,35 +1,10 @@
 //! One row of results for each case: a sample, a window of a log, or a whole clip.
 
-use std::ops::Range;
-
 use stmg_core::Prediction;
 
 use super::{Answer, Runner, Verdict};
 use crate::base::error::{Error, Result};
 use crate::data::Dataset;
-
-impl Dataset {
-    /// The samples of each case. Only a clip can have several: its windows.
-    pub(crate) fn cases(&self) -> Vec<Range<usize>> {
-        match self.windowed().filter(|windowed| windowed.recordings.are_scored_whole()) {
-            Some(windowed) => windowed.by_recording().collect(),
-            None => (0..self.len()).map(|at| at..at + 1).collect(),
-        }
-    }
-
-    /// The name of the case that a sample belongs to.
-    pub(crate) fn case_name(&self, sample: usize) -> String {
-        match self.windowed().filter(|windowed| windowed.recordings.are_scored_whole()) {
-            Some(clips) => clips.recordings.names[clips.recording(sample)].display().to_string(),
-            None => self.sample_name(sample),
-        }
-    }
-
-    /// The name of each thing that gets one answer: a sample, a window of a log, or a whole clip.
-    pub fn case_names(&self) -> Vec<String> {
-        self.cases().iter().map(|case| self.case_name(case.start)).collect()
-    }
-}
 
 impl Runner<'_> {
     /// A row of features for each of [`Dataset::case_names`]. A clip has the mean of its windows'.

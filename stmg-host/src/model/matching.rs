@@ -1,25 +1,21 @@
-//! Opening data as a model needs it.
+//! What data must be like for a model.
 
 use super::Model;
 use crate::data::signal::Cut;
-use crate::data::{Depth, OpenOptions};
+use crate::data::{Depth, Expected, Expects};
 
-impl OpenOptions {
-    /// Makes data match what a model was trained on.
-    #[must_use]
-    pub fn for_model(self, model: &Model) -> Self {
-        let fit = Some((model.architecture().input(), model.resize()));
-        let input = model.input();
+impl Expects for Model {
+    fn expected(&self) -> Expected {
+        let input = self.input();
         let of_arrays = if input.scales.is_empty() { Depth::Byte } else { Depth::Own };
-        Self {
-            fit,
+        let cut = |signal| Cut::of_model(signal, input.shape, input.smoothing.rise_db > 0);
+        Expected {
+            shape: self.architecture().input(),
+            resize: self.resize(),
             depth: input.depth.unwrap_or(of_arrays),
-            cut: input
-                .signal
-                .map(|signal| Cut::of_model(signal, input.shape, input.smoothing.rise_db > 0)),
+            cut: input.signal.map(cut),
             columns: input.names.clone(),
-            classes: model.class_names().into(),
-            ..self
+            classes: self.class_names().into(),
         }
     }
 }

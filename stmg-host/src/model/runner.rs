@@ -156,7 +156,7 @@ impl Runner<'_> {
         if expected != given {
             return Err(Error::file(data.path(), stmg_core::Error::Shape { expected, given }));
         }
-        data.forward_warnings(&self.context);
+        data.forward_warnings(&self.context.monitor);
         let bar = self.context.monitor.bar(step, data.len());
         let mut watch = self.model.range_watch();
         for range in self.chunks(data.len()) {

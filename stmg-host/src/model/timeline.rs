@@ -72,7 +72,7 @@ impl Runner<'_> {
         // The hop is the one setting of a signal that its user may change.
         let model = &model.at_hop(own.hop)?;
         let timeline = Timeline { runner: self, recordings: &windowed.recordings, files, per };
-        data.forward_warnings(self.context());
+        data.forward_warnings(&self.context().monitor);
         if own.log_mel.is_none() && timeline.files.iter().all(Option::is_none) {
             self.check_range(data)?;
         }

@@ -12,7 +12,6 @@ mod views;
 mod words;
 
 use std::fmt;
-use std::io::Read;
 use std::path::Path;
 use std::str::FromStr;
 
@@ -94,13 +93,7 @@ impl Recipe {
     /// Reads a TOML file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let file = std::fs::File::open(path).in_file(path)?.take(MOST_RECIPE_BYTES + 1);
-        let mut text = String::new();
-        encoding_rs_io::DecodeReaderBytesBuilder::new()
-            .strip_bom(true)
-            .build(file)
-            .read_to_string(&mut text)
-            .in_file(path)?;
+        let text = crate::data::read_text(path, MOST_RECIPE_BYTES + 1)?;
         if text.len() as u64 > MOST_RECIPE_BYTES {
             return Err(Error::file(path, "is past a recipe's limit of 1 MiB"));
         }

@@ -106,7 +106,7 @@ impl Overrides {
 
     /// Names the override in an error about a key that it has set.
     pub(crate) fn blame(&self, error: Error) -> Error {
-        let Error::Setting { name, cause } = &error else { return error };
+        let Error::Setting { name, cause, .. } = &error else { return error };
         let Some((table, key)) = name.rsplit_once('.') else { return error };
         let is_it = |given: &&Override| {
             given.setting.key == key && given.section.key().is_some_and(|at| table.starts_with(at))

@@ -65,7 +65,7 @@ impl Study {
         let options = trainer.options_for(&train)?;
         let is_used = options.flagged.is_none() || self == Self::SparseFiltering;
         require(is_used, "groups", "goes with the sparse-filtering study only")?;
-        let (splits, overrides) = (Splits { train, test, unlabelled: None }, &trainer.overrides);
+        let (splits, overrides) = (Splits::new(train, test), &trainer.overrides);
         let run = match self {
             Self::Table1 => table1::run,
             Self::Table2 => table2::run,

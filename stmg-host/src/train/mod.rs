@@ -103,7 +103,7 @@ pub(crate) fn train_in_job(
     check(data, recipe, options)?;
     let context = &options.context();
     for data in [data].into_iter().chain(&options.unlabelled) {
-        data.forward_warnings(context);
+        data.forward_warnings(&context.monitor);
     }
     data.labels().and_then(Labels::strays).into_iter().for_each(|warning| context.warn(warning));
     let images = data.read(0..data.len())?;

@@ -13,7 +13,6 @@ use super::group_args::GroupArgs;
 use super::settings::SettingFlags;
 use super::{Reply, Setup};
 use crate::base::output::OutputFile;
-use crate::data::OpenOptions;
 use crate::recipe::PRESETS;
 use crate::{Budget, Model, Recipe, RecipeSource, Resize, Result, TrainOptions, Trainer};
 use summary::Summary;
@@ -123,8 +122,10 @@ impl Train {
             (None, None) => RecipeSource::Usual,
         };
         let from = self.from.as_ref().map(Model::open).transpose()?;
+        let mut data = self.data.options(setup);
+        (data.size, data.resize) = (self.size, resize);
         Ok(Trainer {
-            data: OpenOptions { size: self.size, resize, ..self.data.options(setup) },
+            data,
             test: self.test.clone(),
             test_labels: self.test_labels.clone(),
             unlabelled: self.unlabelled.clone(),

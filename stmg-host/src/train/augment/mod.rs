@@ -3,6 +3,7 @@
 pub(crate) mod camera;
 mod pose;
 mod settle;
+pub(crate) mod signal;
 
 use rayon::prelude::*;
 use rayon::slice::ChunksMut;
@@ -10,7 +11,7 @@ use stmg_core::Shape;
 
 use crate::base::error::Result;
 use crate::base::random::stream;
-use crate::data::signal::{Jitter, Windowed};
+use crate::data::signal::Windowed;
 use crate::data::{Dataset, Images, Pixels};
 use crate::model::{Runner, image_at};
 use crate::recipe::{Change, Changes, Recipe};
@@ -18,6 +19,7 @@ use crate::train::classify::validates;
 use camera::{Camera, Shot};
 use pose::Pose;
 pub(crate) use settle::settle;
+use signal::Jitter;
 
 const MOST_COPIES: usize = 8;
 /// Copies make the samples up to this many. More samples have variety of their own.
@@ -167,7 +169,7 @@ impl<'a> Copier<'a> {
             let has = |change| self.viewing.jitter.has(change);
             let gain = has(Change::Gain) || has(Change::Exposure);
             let jitter = Jitter { shift: has(Change::Shift), gain, noise: has(Change::Noise) };
-            return windowed.jittered(samples, jitter, (copy, self.seed));
+            return signal::jittered(windowed, samples, jitter, (copy, self.seed));
         }
         self.camera.retake(samples, |sample| {
             let mut random = stream(self.seed, &format!("sample {sample} copy {copy}"));

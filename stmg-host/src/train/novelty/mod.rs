@@ -84,7 +84,7 @@ pub(crate) fn add_head(
     let scenes = scenes::find(&images, labels.as_deref(), groups.as_deref());
     let folds = scenes.folds(labels.as_deref(), FOLDS, &mut stream(options.seed, "novelty folds"));
     if let Some(windowed) = data.windowed() {
-        images = windowed.as_streamed(&chosen, options.seed)?;
+        images = super::augment::signal::as_streamed(windowed, &chosen, options.seed)?;
     }
     let mut features = read_features(model, &layout, &images, context)?;
     features.classes = labels.map(|labels| (labels, architecture.classes()));

@@ -1,0 +1,6 @@
+//! What the crates within `stmg-host` share. Import `stmg-host`: this crate may change in any release.
+
+pub mod error;
+pub mod monitor;
+pub mod output;
+pub mod text;

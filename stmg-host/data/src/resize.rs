@@ -1,0 +1,242 @@
+//! Antialiased resizing of samples with any number of channels and values on any scale.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use stmg_core::{Resize, Shape};
+
+use super::colour::Grey;
+use super::dataset::Source;
+use super::{Dataset, Images, OpenOptions, Pixels, limits};
+use stmg_base::error::{Error, InFile, Result};
+
+/// How many values of the original data are held at a time.
+const BATCH_VALUES: usize = 1 << 24;
+
+/// The method for samples that have to be resized.
+pub(super) fn method(options: &OpenOptions) -> Resize {
+    let asked = [options.fit.map(|(_, resize)| resize), options.resize];
+    asked.into_iter().flatten().find(|&resize| resize != Resize::None).unwrap_or(Resize::Crop)
+}
+
+/// Brings a data set to the shape that `options` asks for, or says why it cannot.
+pub(super) fn fit(mut dataset: Dataset, options: &OpenOptions) -> Result<Dataset> {
+    if dataset.recorded().is_some() {
+        return Ok(dataset);
+    }
+    dataset = greyed(dataset, options)?;
+    let own = dataset.shape();
+    let shape = match (options.fit, options.size) {
+        (Some((shape, _)), _) if shape == own => return Ok(dataset),
+        (Some((shape, resize)), _) if resize == Resize::None || shape.channels != own.channels => {
+            let cause = format!(
+                "does not fit the model: its samples are {own}, and the model takes {shape}"
+            );
+            return Err(Error::file(dataset.path(), cause));
+        }
+        (Some((shape, _)), _) => shape,
+        (None, Some((height, width))) => Shape::new(height, width, own.channels),
+        (None, None) => return Ok(dataset),
+    };
+    dataset.resize = method(options);
+    if shape != own {
+        if own.height * own.width == 1 {
+            let cause = format!("holds plain vectors ({own}), which cannot be resized to {shape}");
+            return Err(Error::file(dataset.path(), cause));
+        }
+        limits::check_shape(shape).in_file(dataset.path())?;
+        dataset.source = Arc::new(Resized { original: dataset.clone(), shape });
+    }
+    Ok(dataset)
+}
+
+/// Drops the colour of an array, on request or for a model of grey pictures.
+fn greyed(mut dataset: Dataset, options: &OpenOptions) -> Result<Dataset> {
+    let own = dataset.shape();
+    let is_colour = own.channels == 3 && own.height.min(own.width) > 1;
+    match options.fit {
+        Some((shape, _)) if shape.channels == 1 && is_colour => {
+            dataset.remark(format!("{}: colour is made grey", dataset.path().display()));
+        }
+        None if options.grey && is_colour => {}
+        None if options.grey && own.channels != 1 => {
+            let path = dataset.path().display();
+            let cause = format!("needs colour pictures, but the samples of {path} are {own}");
+            return Err(Error::setting("grey", cause));
+        }
+        _ => return Ok(dataset),
+    }
+    dataset.source = Arc::new(Grey(dataset.clone()));
+    Ok(dataset)
+}
+
+impl Images {
+    /// The same images in another shape with the same channels.
+    pub fn resized(&self, shape: Shape, method: Resize) -> Result<Self> {
+        let size = Some((shape.height, shape.width));
+        let options = OpenOptions { size, resize: Some(method), ..OpenOptions::default() };
+        fit(Dataset::in_memory("images", self.clone(), None)?, &options)?.read(0..self.len())
+    }
+}
+
+struct Resized {
+    original: Dataset,
+    shape: Shape,
+}
+
+impl Resized {
+    fn append<T: Value>(&self, batch: &[T], resized: &mut Vec<T>) {
+        let (from, method) = (self.original.shape(), self.original.resize());
+        let samples = batch.par_chunks(from.values());
+        resized
+            .par_extend(samples.flat_map_iter(|sample| resample(sample, from, self.shape, method)));
+    }
+}
+
+impl Source for Resized {
+    fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    fn len(&self) -> usize {
+        self.original.len()
+    }
+
+    fn read(&self, range: Range<usize>) -> Result<Pixels> {
+        let batch = BATCH_VALUES.div_ceil(self.original.shape().values());
+        let mut resized = self.original.read(0..0)?.pixels;
+        for first in range.clone().step_by(batch) {
+            match (self.original.read(first..range.end.min(first + batch))?.pixels, &mut resized) {
+                (Pixels::U8(batch), Pixels::U8(resized)) => self.append(&batch, resized),
+                (Pixels::F32(batch), Pixels::F32(resized)) => self.append(&batch, resized),
+                _ => unreachable!("a source yields one type of value"),
+            }
+        }
+        Ok(resized)
+    }
+
+    fn name(&self, index: usize) -> Option<String> {
+        self.original.source.name(index)
+    }
+
+    fn file(&self, index: usize) -> Option<&Path> {
+        self.original.source.file(index)
+    }
+}
+
+pub(super) trait Value: Copy + Into<f32> + Send + Sync {
+    fn nearest(value: f32) -> Self;
+}
+
+impl Value for u8 {
+    fn nearest(value: f32) -> Self {
+        (value + 0.5) as u8
+    }
+}
+
+impl Value for f32 {
+    fn nearest(value: f32) -> Self {
+        value
+    }
+}
+
+/// For each of `to` outputs that together cover the middle `span` of `from` inputs: the first
+/// input that it draws on, and the weights of a triangle as wide as the reduction.
+fn taps(from: usize, span: f64, to: usize) -> Vec<(usize, Vec<f32>)> {
+    let step = span / to as f64;
+    let reach = step.max(1.0);
+    let output = |index: usize| {
+        let centre = (from as f64 - span) / 2.0 + (index as f64 + 0.5) * step;
+        let inputs = (centre - reach + 0.5) as usize..from.min((centre + reach + 0.5) as usize);
+        let weight = |input: usize| (1.0 - (input as f64 + 0.5 - centre).abs() / reach).max(0.0);
+        let total: f64 = inputs.clone().map(weight).sum();
+        (inputs.start, inputs.map(|input| (weight(input) / total) as f32).collect())
+    };
+    (0..to).map(output).collect()
+}
+
+/// One sample at the height and width of `to`, with its own channels. The `image` crate's
+/// resizing would clamp floats to 0..1 and stop at four channels.
+pub(super) fn resample<T: Value>(sample: &[T], from: Shape, to: Shape, method: Resize) -> Vec<T> {
+    let mut steps = [from.height as f64 / to.height as f64, from.width as f64 / to.width as f64];
+    if method != Resize::Stretch {
+        steps = [steps[0].min(steps[1]); 2];
+    }
+    let columns = taps(from.width, steps[1] * to.width as f64, to.width);
+    let mut line = vec![0.0; from.width * from.channels];
+    let mut resized = Vec::with_capacity(to.height * to.width * from.channels);
+    for (top, weights) in taps(from.height, steps[0] * to.height as f64, to.height) {
+        line.fill(0.0);
+        for (row, weight) in sample.chunks(line.len()).skip(top).zip(weights) {
+            line.iter_mut().zip(row).for_each(|(sum, &value)| *sum += weight * value.into());
+        }
+        for (left, weights) in &columns {
+            for channel in 0..from.channels {
+                let values = line[left * from.channels + channel..].iter().step_by(from.channels);
+                resized.push(T::nearest(
+                    values.zip(weights).map(|(value, weight)| value * weight).sum(),
+                ));
+            }
+        }
+    }
+    resized
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Images, testing};
+    use super::*;
+
+    #[test]
+    fn crop_keeps_the_centre_and_stretch_keeps_everything() {
+        let (from, to) = (Shape::new(1, 3, 1), Shape::new(1, 1, 1));
+        assert_eq!(resample(&[70u8, 0, 70], from, to, Resize::Crop), [0]);
+        assert_eq!(resample(&[70u8, 0, 70], from, to, Resize::Stretch), [40]);
+    }
+
+    #[test]
+    fn fine_stripes_average_out() {
+        let stripes: Vec<u8> = (0..90 * 90).map(|at| at as u8 % 2 * 200).collect();
+        let small = resample(&stripes, Shape::new(90, 90, 1), Shape::new(10, 10, 1), Resize::Crop);
+        assert!(small.iter().all(|value| value.abs_diff(100) < 5), "{small:?}");
+    }
+
+    #[test]
+    fn flat_channels_stay_flat_at_any_size_and_scale() {
+        let pixel = [-40.0, 0.25, 900.0, 3.0, 7.0];
+        for (from, to) in [((7, 3), (2, 9)), ((1, 1), (4, 5)), ((20, 31), (1, 1))] {
+            let [from, to] = [from, to].map(|(height, width)| Shape::new(height, width, 5));
+            let resized = resample(&pixel.repeat(from.values() / 5), from, to, Resize::Crop);
+            assert_eq!(resized.len(), to.values());
+            assert!(
+                resized
+                    .iter()
+                    .zip(pixel.iter().cycle())
+                    .all(|(a, b): (&f32, _)| (a - b).abs() < 1e-3)
+            );
+        }
+    }
+
+    #[test]
+    fn arrays_are_resized_only_on_request() {
+        let images = Images::new(Shape::new(2, 2, 1), Pixels::U8(vec![0, 2, 4, 6, 9, 9, 9, 9]));
+        let dataset = Dataset::in_memory("tiny", images.unwrap(), None).unwrap();
+        let fitted = |channels, resize| {
+            let options = OpenOptions {
+                fit: Some((Shape::new(1, 1, channels), resize)),
+                ..Default::default()
+            };
+            fit(dataset.clone(), &options)
+        };
+        testing::assert_fails(fitted(1, Resize::None), &["does not fit", "2 × 2 × 1", "1 × 1 × 1"]);
+        testing::assert_fails(fitted(3, Resize::Crop), &["does not fit"]);
+        assert_eq!(testing::pixels(&fitted(1, Resize::Crop).unwrap()), Pixels::U8(vec![3, 9]));
+
+        let sized =
+            fit(dataset, &OpenOptions { size: Some((4, 4)), ..Default::default() }).unwrap();
+        assert_eq!(sized.resize(), Resize::Crop);
+        assert_eq!(sized.read(1..2).unwrap().pixels, Pixels::U8(vec![9; 16]));
+    }
+}

@@ -1,0 +1,212 @@
+//! How recordings are cut into samples, and the cut that suits them before any trial.
+
+use std::fmt;
+
+use stmg_core::{LogMel, Shape, Signal};
+
+use super::recordings::{Kind, Recordings, quantile};
+use super::{Length, Windowed, envelope};
+use stmg_base::error::{Error, Result};
+
+/// A log's window holds a few steps or strokes: the power of two rows that is nearest to this.
+const LOG_SECONDS: f64 = 2.5;
+const LOG_ROWS: [usize; 2] = [32, 1024];
+const ROWS_WITHOUT_RATE: usize = 128;
+/// The most rows of a recording that is taken whole, as one window.
+const MOST_WHOLE_ROWS: usize = 4096;
+/// Under this many rows in a run, no filter has a pattern to find.
+pub const FEWEST_ROWS: usize = 8;
+/// From this rate on, a log may be of vibration, which a spectrogram suits.
+const SPECTROGRAM_HZ: f64 = 1000.0;
+const STEADY_SECONDS: f64 = 1.0;
+/// A burst's window is this much longer than it, since no window of a stream is just on its centre.
+const BURST_ROOM: f64 = 1.25;
+const BURST_SECONDS: [f64; 2] = [0.4, 2.5];
+const HOPS_IN_BURST: usize = 8;
+
+/// Where the windows lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placing {
+    /// Each row is a plain vector, and there is no signal.
+    Rows,
+    /// At every hop, within a run of one class.
+    Even,
+    /// Centred on each burst of sound.
+    Bursts,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Cut {
+    pub signal: Signal,
+    /// A window as the stages see it.
+    pub shape: Shape,
+    pub placing: Placing,
+}
+
+/// What the user has fixed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Asked {
+    pub span: Option<Length>,
+    pub hop: Option<Length>,
+}
+
+impl Cut {
+    pub fn rows(channels: usize) -> Self {
+        let signal = Signal::new(0.0, channels, 1, 1);
+        Self { signal, shape: signal.shape(), placing: Placing::Rows }
+    }
+
+    /// Windows of about `span` samples, of these or of their spectrogram.
+    pub fn windows(
+        recordings: &Recordings,
+        span: usize,
+        log_mel: Option<LogMel>,
+        placing: Placing,
+        asked: Asked,
+    ) -> Result<Self> {
+        let (frame, step) = log_mel.map_or((1, 1), |log_mel| (log_mel.frame, log_mel.step));
+        if span < frame {
+            let cause = format!(
+                "is {span} samples, less than one frame of {frame}; in seconds, it is written like 0.8s"
+            );
+            return Err(Error::setting("span", cause));
+        }
+        let span = (span - frame).saturating_add(step / 2) / step + 1;
+        let hop = if placing == Placing::Bursts { span.div_ceil(HOPS_IN_BURST) } else { span / 2 };
+        let mut signal = Signal::new(recordings.rate as f32, recordings.channels, span, hop.max(1));
+        signal.log_mel = log_mel;
+        Self { signal, shape: signal.shape(), placing }.at_hop(asked.hop)
+    }
+
+    /// The windows that the recordings themselves suggest.
+    pub(super) fn usual(recordings: &Recordings, asked: Asked) -> Result<Self> {
+        let span = asked.span.map(|span| span.rows(recordings.rate, "span")).transpose()?;
+        if recordings.kind == Kind::Sound {
+            return Self::for_sound(recordings, span, asked);
+        }
+        let span = span.unwrap_or_else(|| usual_span(recordings));
+        Self::windows(recordings, span, None, Placing::Even, asked)
+    }
+
+    /// The cut that a model was trained with.
+    pub fn of_model(signal: Signal, shape: Shape, is_of_bursts: bool) -> Self {
+        Self { signal, shape, placing: if is_of_bursts { Placing::Bursts } else { Placing::Even } }
+    }
+
+    /// The same windows, at the hop that the user has asked for.
+    pub(super) fn at_hop(mut self, hop: Option<Length>) -> Result<Self> {
+        if self.placing == Placing::Rows {
+            return Ok(self);
+        }
+        if let Some(hop) = hop {
+            let step = self.signal.log_mel.map_or(1, |log_mel| log_mel.step);
+            let samples = hop.rows(self.signal.rate.into(), "hop")?;
+            self.signal.hop = (samples.saturating_add(step / 2) / step).max(1);
+        }
+        self.signal.check()?;
+        Ok(self)
+    }
+
+    fn for_sound(recordings: &Recordings, span: Option<usize>, asked: Asked) -> Result<Self> {
+        let mut log_mel = LogMel::new(recordings.rate as u32);
+        log_mel.full_scale = full_scale(recordings)?;
+        let samples = |seconds: f64| (seconds * recordings.rate) as usize;
+        let (usual, placing) = match envelope::burst_seconds(recordings)? {
+            Some(seconds) => {
+                let seconds = (BURST_ROOM * seconds).clamp(BURST_SECONDS[0], BURST_SECONDS[1]);
+                (samples(seconds), Placing::Bursts)
+            }
+            None => (samples(STEADY_SECONDS).min(longest_span(recordings)), Placing::Even),
+        };
+        let span = span.unwrap_or(usual.max(log_mel.frame + (FEWEST_ROWS - 1) * log_mel.step));
+        Self::windows(recordings, span, Some(log_mel), placing, asked)
+    }
+}
+
+/// The longest span that three in four runs of every class have room for.
+pub fn longest_span(recordings: &Recordings) -> usize {
+    let mut lengths = vec![Vec::new(); recordings.classes.len().max(1)];
+    for (_, run) in recordings.runs() {
+        lengths[run.class.unwrap_or(0) as usize].push(run.rows.len());
+    }
+    let usual = |lengths: Vec<usize>| {
+        // The scraps between two gaps do not count.
+        let mean = lengths.iter().sum::<usize>() / lengths.len().max(1);
+        quantile(lengths.into_iter().filter(|&length| 4 * length >= mean), 0.25)
+    };
+    lengths.into_iter().filter_map(usual).min().unwrap_or(0)
+}
+
+/// The rows of a window of a log. A short recording is one gesture, and is taken whole.
+pub fn usual_span(recordings: &Recordings) -> usize {
+    let usual = match recordings.rate {
+        0.0 => ROWS_WITHOUT_RATE,
+        rate => {
+            ((LOG_SECONDS * rate).log2().round().exp2() as usize).clamp(LOG_ROWS[0], LOG_ROWS[1])
+        }
+    };
+    match longest_span(recordings) {
+        whole @ ..=MOST_WHOLE_ROWS if whole < 2 * usual || recordings.kind == Kind::Array => whole,
+        _ => usual,
+    }
+}
+
+/// The value that a spectrogram takes for full scale: 1 for sound, unless it is stored louder.
+pub fn full_scale(recordings: &Recordings) -> Result<f32> {
+    let mut peak = 0.0_f32;
+    for stretch in &recordings.stretches {
+        for block in recordings.blocks(stretch) {
+            peak = block?.iter().fold(peak, |peak, value| peak.max(value.abs()));
+        }
+    }
+    let is_usual = peak == 0.0 || recordings.kind == Kind::Sound && peak < 2.0;
+    Ok(if is_usual { 1.0 } else { peak.log2().ceil().exp2() })
+}
+
+impl Windowed {
+    /// What else a search may try on a long log: shorter and longer windows, and a spectrogram.
+    pub fn other_cuts(&self) -> Result<Vec<Cut>> {
+        let (recordings, span) = (&*self.recordings, self.cut.signal.span_samples());
+        if recordings.kind == Kind::Sound || self.cut.placing != Placing::Even {
+            return Ok(Vec::new());
+        }
+        let is_free = self.asked.span.is_none() && recordings.kind == Kind::Log;
+        let longest = longest_span(recordings);
+        let spans = [span / 2, 2 * span].into_iter();
+        let spans = spans
+            .filter(|&other| is_free && other >= LOG_ROWS[0] && other.max(span) <= longest / 2);
+        let mut forms: Vec<_> = spans.map(|span| (span, None)).collect();
+        let mut log_mel = LogMel::new(recordings.rate as u32);
+        if recordings.rate >= SPECTROGRAM_HZ && span >= log_mel.frame + FEWEST_ROWS * log_mel.step {
+            log_mel.full_scale = full_scale(recordings)?;
+            // A machine's loudness tells its state.
+            log_mel.quiet_db = 0;
+            log_mel.floor_db = 80;
+            forms.push((span, Some(log_mel)));
+        }
+        let cut =
+            |(span, log_mel)| Cut::windows(recordings, span, log_mel, Placing::Even, self.asked);
+        Ok(forms.into_iter().flat_map(cut).collect())
+    }
+}
+
+impl fmt::Display for Cut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Signal { rate, span, hop, log_mel, .. } = self.signal;
+        let seconds = |samples: usize| (samples as f64 / f64::from(rate) * 1e3).round() / 1e3;
+        let [span_s, hop_s] = [self.signal.span_samples(), self.signal.hop_samples()].map(seconds);
+        match log_mel {
+            _ if self.placing == Placing::Rows => f.write_str("each row is a sample of its own"),
+            Some(LogMel { bands, .. }) => {
+                let what = match self.placing {
+                    Placing::Bursts => "bursts, such as words",
+                    _ => "a steady signal",
+                };
+                write!(f, "{what}, in windows of {span_s} s every {hop_s} s ")?;
+                write!(f, "({span} frames of {bands} mel bands, at {rate} Hz)")
+            }
+            None if rate == 0.0 => write!(f, "windows of {span} rows every {hop}"),
+            None => write!(f, "windows of {span_s} s every {hop_s} s ({span} rows at {rate} Hz)"),
+        }
+    }
+}
