@@ -1,37 +1,70 @@
 //! ZIP, NPZ and tar files, unpacked into a folder that lasts as long as their data sets.
 
+mod links;
+mod names;
+#[cfg(test)]
+mod tests;
+
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 use tempfile::TempDir;
 
 use crate::limits::{ARCHIVE_BYTES, ARCHIVE_FILES};
+use links::{Entries, Entry, MOST_LINKS};
 use stmg_base::error::{Error, InFile, Result};
 use stmg_base::monitor::Monitor;
 
 /// Where a tar file's first header says `ustar`.
 const TAR_MARK: std::ops::Range<usize> = 257..262;
+/// The longest path that Linux takes.
+const LONGEST_TARGET: u64 = 4096;
 
-#[derive(Debug)]
-pub struct Unpacked {
-    pub archive: PathBuf,
-    folder: TempDir,
-    files: usize,
-    bytes: u64,
-    /// The file that was stored last.
-    last: PathBuf,
+/// Any number of archives, within one limit and one temporary folder.
+#[derive(Debug, Default)]
+pub struct Archives {
+    folder: Option<TempDir>,
+    count: usize,
+    used: Used,
 }
 
-impl Unpacked {
-    /// `None` if `path` is no archive.
-    pub fn of(path: &Path, monitor: &Monitor) -> Result<Option<Self>> {
-        let Some(Ok(head)) = path.is_file().then(|| crate::formats::head(path)) else {
+#[derive(Clone, Copy, Debug, Default)]
+struct Used {
+    files: usize,
+    bytes: u64,
+}
+
+impl Used {
+    fn and(self, files: usize, bytes: u64) -> io::Result<Self> {
+        let (files, bytes) = (self.files.saturating_add(files), self.bytes.saturating_add(bytes));
+        if files > ARCHIVE_FILES || bytes > ARCHIVE_BYTES {
+            let limit = ARCHIVE_BYTES >> 30;
+            return Err(io::Error::other(format!(
+                "it is past the limit of {limit} GiB and {ARCHIVE_FILES} files for all archives \
+                 together; unpack it yourself"
+            )));
+        }
+        Ok(Self { files, bytes })
+    }
+}
+
+impl Archives {
+    /// A new folder with the contents, or `None` if the file is no archive. Errors name `shown_as`.
+    pub fn unpack(
+        &mut self,
+        archive: &Path,
+        shown_as: &Path,
+        monitor: &Monitor,
+    ) -> Result<Option<PathBuf>> {
+        let mut head = [0; 4];
+        if !archive.is_file() || File::open(archive).and_then(|mut it| it.read(&mut head)).is_err()
+        {
             return Ok(None);
-        };
+        }
         let stream = || -> io::Result<Box<dyn Read>> {
-            let file = BufReader::new(File::open(path)?);
+            let file = BufReader::new(File::open(archive)?);
             Ok(if head.starts_with(&[0x1f, 0x8b]) {
                 Box::new(MultiGzDecoder::new(file))
             } else {
@@ -41,83 +74,214 @@ impl Unpacked {
         let mut first = [0; TAR_MARK.end];
         let is_tar = stream().and_then(|mut it| it.read_exact(&mut first)).is_ok()
             && first[TAR_MARK] == *b"ustar";
-        let is_zip = head.starts_with(b"PK\x03\x04");
-        if path.extension().is_some_and(|it| it == "xlsx" || it == "ods") {
-            return Err(Error::file(path, "is a spreadsheet; save it as CSV"));
+        let is_zip = head == *b"PK\x03\x04";
+        if archive.extension().is_some_and(|it| it == "xlsx" || it == "ods") {
+            return Err(Error::file(shown_as, "is a spreadsheet; save it as CSV"));
         } else if !is_tar && !is_zip {
             return Ok(None);
         }
-        let folder = tempfile::tempdir().in_file(std::env::temp_dir())?;
-        let mut unpacked =
-            Self { archive: path.into(), folder, files: 0, bytes: 0, last: PathBuf::new() };
-        let outcome = if is_zip {
-            unpacked.zip(monitor)
-        } else {
-            stream().and_then(|it| unpacked.tar(it, monitor))
-        };
+        let folder = self.new_folder().in_file(std::env::temp_dir())?;
+        let mut unpacking = Unpacking { folder: &folder, used: &mut self.used, monitor };
+        let entries =
+            if is_zip { unpacking.zip(archive) } else { stream().and_then(|it| unpacking.tar(it)) };
+        let outcome = entries.and_then(|entries| unpacking.links(&entries, shown_as));
         monitor.check()?;
-        outcome.map_err(|cause| Error::file(path, format!("cannot be unpacked: {cause}")))?;
-        Ok(Some(unpacked))
+        outcome.map_err(|cause| Error::file(shown_as, format!("cannot be unpacked: {cause}")))?;
+        Ok(Some(folder))
     }
 
-    fn zip(&mut self, monitor: &Monitor) -> io::Result<()> {
-        let mut zip = zip::ZipArchive::new(BufReader::new(File::open(&self.archive)?))?;
-        check_limits(zip.len(), zip.decompressed_size().unwrap_or(0))?;
-        for index in (0..zip.len()).take_while(|_| !monitor.is_cancelled()) {
+    fn new_folder(&mut self) -> io::Result<PathBuf> {
+        let all = self.folder.take().map_or_else(tempfile::tempdir, Ok)?;
+        self.count += 1;
+        // Of one width, so that no folder's name is the start of another's.
+        let folder = self.folder.insert(all).path().join(format!("{:07}", self.count));
+        fs::create_dir(&folder).map(|()| folder)
+    }
+}
+
+struct Unpacking<'a> {
+    folder: &'a Path,
+    used: &'a mut Used,
+    monitor: &'a Monitor,
+}
+
+impl Unpacking<'_> {
+    fn zip(&mut self, archive: &Path) -> io::Result<Entries> {
+        let mut zip = zip::ZipArchive::new(BufReader::new(File::open(archive)?))?;
+        let bytes = zip.decompressed_size().unwrap_or(0).try_into().unwrap_or(u64::MAX);
+        self.used.and(zip.len(), bytes)?;
+        let mut entries = Entries::default();
+        for index in 0..zip.len() {
             let file = zip.by_index(index)?;
-            if file.is_file() {
-                // Some tools on Windows write backslashes, against the specification.
-                self.store(Path::new(&file.name()?.replace('\\', "/")), file.size(), file)?;
+            // Some tools on Windows write backslashes, against the specification.
+            let name = PathBuf::from(file.name()?.replace('\\', "/"));
+            if file.is_symlink() {
+                let target = io::read_to_string(file.take(LONGEST_TARGET)).unwrap_or_default();
+                self.note_link(&mut entries, &name, symbolic(&name, target.as_ref()))?;
+            } else if file.is_file() {
+                self.store(&mut entries, &name, file.size(), file)?;
             }
         }
-        Ok(())
+        Ok(entries)
     }
 
-    fn tar(&mut self, stream: impl Read, monitor: &Monitor) -> io::Result<()> {
-        for entry in tar::Archive::new(stream).entries()?.take_while(|_| !monitor.is_cancelled()) {
+    fn tar(&mut self, stream: impl Read) -> io::Result<Entries> {
+        use tar::EntryType::{Continuous, GNUSparse, Link, Regular, Symlink};
+        let mut entries = Entries::default();
+        for entry in tar::Archive::new(stream).entries()? {
             let entry = entry?;
-            if entry.header().entry_type().is_file() {
-                let name = entry.path()?.to_path_buf();
-                self.store(&name, entry.size(), entry)?;
+            let name = entry.path()?.into_owned();
+            let target = entry.link_name()?.unwrap_or_default().into_owned();
+            match entry.header().entry_type() {
+                Regular | Continuous | GNUSparse => {
+                    self.store(&mut entries, &name, entry.size(), entry)?;
+                }
+                Link => self.note_link(&mut entries, &name, Some(target))?,
+                Symlink => self.note_link(&mut entries, &name, symbolic(&name, &target))?,
+                _ => self.count(0)?,
             }
+        }
+        Ok(entries)
+    }
+
+    fn count(&mut self, bytes: u64) -> io::Result<()> {
+        self.monitor.check().map_err(io::Error::other)?;
+        *self.used = self.used.and(1, bytes)?;
+        Ok(())
+    }
+
+    fn store(
+        &mut self,
+        entries: &mut Entries,
+        name: &Path,
+        bytes: u64,
+        content: impl Read,
+    ) -> io::Result<()> {
+        self.count(bytes)?;
+        let place = place_of(name)?;
+        let mut file = self.create(&place, |path| File::create(path))?;
+        if io::copy(&mut content.take(bytes.saturating_add(1)), &mut file)? != bytes {
+            let cause = format!("{} is not as long as it claims", name.display());
+            return Err(io::Error::other(cause));
+        }
+        entries.0.insert(place, Entry::File { bytes });
+        Ok(())
+    }
+
+    fn create<T>(&self, place: &Path, make: impl Fn(&Path) -> io::Result<T>) -> io::Result<T> {
+        let path = self.folder.join(place);
+        let made = fs::create_dir_all(path.parent().unwrap_or(&path)).and_then(|()| make(&path));
+        made.map_err(|cause| io::Error::other(format!("{}: {cause}", place.display())))
+    }
+
+    /// Links wait until the end, since a symbolic one may come before its target.
+    fn note_link(
+        &mut self,
+        entries: &mut Entries,
+        name: &Path,
+        target: Option<PathBuf>,
+    ) -> io::Result<()> {
+        self.count(0)?;
+        // GNU tar stores a file that it is given twice as a link to itself.
+        let link = Entry::Link(target.as_deref().map(names::steps));
+        entries.0.entry(place_of(name)?).or_insert(link);
+        Ok(())
+    }
+
+    fn links(&mut self, entries: &Entries, shown_as: &Path) -> io::Result<()> {
+        let mut lost = Vec::new();
+        for (link, _) in entries.0.iter().filter(|(_, entry)| matches!(entry, Entry::Link(_))) {
+            if !self.follow(entries, &[link], link)? {
+                lost.push(link);
+            }
+        }
+        if let [first, ..] = lost[..] {
+            self.monitor.warn(format_args!(
+                "{}: links that lead to nothing within it are left out: {}, such as {}",
+                shown_as.display(),
+                lost.len(),
+                first.display()
+            ));
         }
         Ok(())
     }
 
-    /// Only plain files are stored, so no link can lead out of the folder.
-    fn store(&mut self, name: &Path, size: u64, content: impl Read) -> io::Result<()> {
-        (self.files, self.bytes) = (self.files + 1, self.bytes.saturating_add(size));
-        check_limits(self.files, self.bytes.into())?;
-        if name.components().any(|part| part == Component::ParentDir) {
-            return Err(io::Error::other(format!("{} leads out of it", name.display())));
+    /// Puts at `place` what the last of a chain of links leads to, and says if that is anything.
+    fn follow(&mut self, entries: &Entries, chain: &[&Path], place: &Path) -> io::Result<bool> {
+        let Some(target) = chain.last().and_then(|link| entries.resolve(link)) else {
+            return Ok(false);
+        };
+        // A link to a folder that it lies in adds nothing new.
+        if chain.len() > MOST_LINKS || chain.iter().any(|link| link.starts_with(&target)) {
+            return Ok(true);
         }
-        self.last = self.folder.path().into();
-        self.last.extend(name.components().filter(|part| matches!(part, Component::Normal(_))));
-        fs::create_dir_all(self.last.parent().unwrap_or(&self.last))?;
-        if io::copy(&mut content.take(size.saturating_add(1)), &mut File::create(&self.last)?)?
-            != size
-        {
-            return Err(io::Error::other(format!(
-                "{} is not as long as it claims",
-                name.display()
-            )));
+        for (path, rest, entry) in entries.under(&target) {
+            let place = PathBuf::from_iter(place.iter().chain(rest));
+            if let Entry::File { bytes } = *entry {
+                self.count(bytes)?;
+                let source = self.folder.join(path);
+                self.create(&place, |copy| match fs::hard_link(&source, copy) {
+                    // FAT has no hard links.
+                    Err(_) if !copy.exists() => fs::copy(&source, copy).map(drop),
+                    _ => Ok(()),
+                })?;
+            } else {
+                self.count(0)?;
+                self.follow(entries, &[chain, &[path]].concat(), &place)?;
+            }
         }
-        Ok(())
+        Ok(entries.under(&target).next().is_some())
+    }
+}
+
+/// A symbolic link's target from the top of the archive, unless it is absolute.
+fn symbolic(link: &Path, target: &Path) -> Option<PathBuf> {
+    let mut steps = names::steps(link);
+    steps.pop();
+    steps.extend(names::steps(target));
+    (!target.has_root()).then(|| steps.iter().collect())
+}
+
+fn place_of(name: &Path) -> io::Result<PathBuf> {
+    let steps = names::steps(name);
+    if steps.iter().any(|step| step == "..") {
+        return Err(io::Error::other(format!("{} leads out of it", name.display())));
+    }
+    Ok(steps.iter().collect())
+}
+
+#[derive(Debug)]
+pub struct Unpacked {
+    pub archive: PathBuf,
+    folder: PathBuf,
+    root: PathBuf,
+    _archives: Archives,
+}
+
+impl Unpacked {
+    /// `None` if `path` is no archive.
+    pub fn of(path: &Path, monitor: &Monitor) -> Result<Option<Self>> {
+        let mut archives = Archives::default();
+        let Some(folder) = archives.unpack(path, path, monitor)? else { return Ok(None) };
+        let files = walkdir::WalkDir::new(&folder).into_iter().flatten();
+        let files = Vec::from_iter(files.filter(|it| it.file_type().is_file()).take(2));
+        let root = if let [only] = &files[..] { only.path() } else { &folder }.into();
+        Ok(Some(Self { archive: path.into(), folder, root, _archives: archives }))
     }
 
     /// The folder, or its only file.
     pub fn root(&self) -> &Path {
-        if self.files == 1 { &self.last } else { self.folder.path() }
+        &self.root
     }
 
     /// The text with the archive's name in place of the folder's.
     pub fn shown(&self, text: &str) -> String {
-        text.replace(&*self.folder.path().to_string_lossy(), &self.archive.to_string_lossy())
+        text.replace(&*self.folder.to_string_lossy(), &self.archive.to_string_lossy())
     }
 
     pub fn shown_path(&self, path: &Path) -> PathBuf {
         let within = |within: &Path| self.archive.components().chain(within.components()).collect();
-        path.strip_prefix(self.folder.path()).map_or(path.into(), within)
+        path.strip_prefix(&self.folder).map_or(path.into(), within)
     }
 
     pub fn shown_error(&self, error: Error) -> Error {
@@ -129,14 +293,4 @@ impl Unpacked {
             other => other,
         }
     }
-}
-
-fn check_limits(files: usize, bytes: u128) -> io::Result<()> {
-    if files > ARCHIVE_FILES || bytes > ARCHIVE_BYTES.into() {
-        let limit = ARCHIVE_BYTES >> 30;
-        return Err(io::Error::other(format!(
-            "it is past the limit of {limit} GiB and {ARCHIVE_FILES} files; unpack it yourself"
-        )));
-    }
-    Ok(())
 }
