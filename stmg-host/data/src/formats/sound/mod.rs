@@ -6,9 +6,10 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::folders::{self, FileFormat, Listing};
-use super::{Candidate, Parts, for_all, lower_name};
+use super::{Candidate, Parts, for_all};
 use crate::facts::some_of;
 use crate::read::sound::Sound;
+pub(super) use crate::read::sound::is_sound;
 use crate::signal::rates::{self, Converter};
 use crate::signal::spool::{Spool, Track};
 use crate::signal::{self, Kind, Order, Recordings, Stretch};
@@ -18,14 +19,6 @@ use stmg_base::error::{Error, Result};
 /// The rate of most microphones on small devices, and all that speech needs.
 const USUAL_RATE: f64 = 16_000.0;
 const LEAST_RATE: f64 = 500.0;
-/// Those after the first three cannot be read. They are listed so that none is left out in silence.
-const EXTENSIONS: [&str; 11] =
-    [".wav", ".wave", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".opus", ".weba", ".aif", ".aiff"];
-
-pub(super) fn is_sound(path: &Path) -> bool {
-    let name = lower_name(path);
-    EXTENSIONS.iter().any(|extension| name.ends_with(extension))
-}
 
 pub(super) fn find(candidate: &Candidate) -> Result<Option<Parts>> {
     let [sounds, images] = folders::census(candidate.path, [is_sound, super::photos::is_image]);
