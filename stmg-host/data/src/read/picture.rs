@@ -1,5 +1,10 @@
 //! One image file, as a viewer shows it.
 
+mod jpeg;
+mod memory;
+#[cfg(test)]
+mod tests;
+
 use std::fs::{self, File};
 use std::io::{BufReader, Cursor};
 use std::path::Path;
@@ -9,9 +14,11 @@ use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Li
 use stmg_core::Shape;
 use tiff::decoder::{Decoder as TiffDecoder, DecodingResult};
 
+use super::has_extension;
 use crate::formats::head;
 use crate::limits::{PHOTO_BYTES, PHOTO_PIXELS};
 use crate::{Depth, Pixels};
+use memory::Reservation;
 
 const READABLE: &str = "bmp gif jfif jpe jpeg jpg pam pbm pgm png pnm ppm tif tiff webp";
 const UNREADABLE: &str = "avif exr hdr heic heif j2k jp2 jxl qoi tga";
@@ -19,12 +26,10 @@ const UNREADABLE: &str = "avif exr hdr heic heif j2k jp2 jxl qoi tga";
 const CAMERA_RAW: &str = "arw cr2 cr3 dng nef orf pef raf rw2 srw";
 /// Lossy formats leave grey pixels this far from grey.
 const GREY_TOLERANCE: u8 = 2;
-const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
-
-fn has_extension(path: &Path, list: &str) -> bool {
-    path.extension()
-        .is_some_and(|own| list.split(' ').any(|listed| own.eq_ignore_ascii_case(listed)))
-}
+/// A file of any length may have this many pixels: a GIF's first frame need not fill its screen.
+const FEW_PIXELS: u64 = 1 << 22;
+/// WebP and TIFF can hold a blank picture of any size in a few bytes. This is how large it may be.
+const BLANK_PIXELS: u64 = 1 << 26;
 
 fn is_heif(head: &[u8]) -> bool {
     let brands: [&[u8]; 4] = [b"ftyphei", b"ftyphev", b"ftypmif1", b"ftypavi"];
@@ -71,12 +76,18 @@ fn decoder(path: &Path) -> Result<impl ImageDecoder + use<>, String> {
             "cannot be decoded: it is not JPEG, PNG, GIF, BMP, TIFF, WebP or PNM".into()
         });
     }
-    let mut limits = Limits::default();
+    let (format, mut limits) = (reader.format(), Limits::default());
     limits.max_alloc = Some(PHOTO_BYTES);
-    reader.limits(limits);
-    let decoder = reader.into_decoder().map_err(explain)?;
+    reader.limits(limits.clone());
+    let mut decoder = reader.into_decoder().map_err(explain)?;
     let (width, height) = decoder.dimensions();
     check_size(width, height)?;
+    check_claim(width, height, format, metadata.len())?;
+    if format == Some(ImageFormat::Gif) {
+        // A frame states a size of its own, which may be past the screen's.
+        limits.max_alloc = Some(decoder.total_bytes().max(4 * FEW_PIXELS));
+        decoder.set_limits(limits).map_err(explain)?;
+    }
     if decoder.total_bytes() > PHOTO_BYTES { Err(too_large) } else { Ok(decoder) }
 }
 
@@ -88,15 +99,46 @@ fn check_size(width: u32, height: u32) -> Result<(), String> {
     }
 }
 
+/// Refuses a file that could not hold its pixels even at its format's best compression.
+fn check_claim(
+    width: u32,
+    height: u32,
+    format: Option<ImageFormat>,
+    bytes: u64,
+) -> Result<(), String> {
+    // Deflate shrinks by 1032 at most, and a byte has up to 8 pixels.
+    let deflated = 8 * 1032 * bytes;
+    let most = match format {
+        Some(ImageFormat::Pnm) => 8 * bytes,
+        // A run of 255 pixels takes two bytes.
+        Some(ImageFormat::Bmp) => 128 * bytes,
+        // A block of 8 × 8 takes a bit at least.
+        Some(ImageFormat::Jpeg) => 512 * bytes,
+        // A code of 12 bits stands for up to 4096 pixels.
+        Some(ImageFormat::Gif) => 2731 * bytes,
+        Some(ImageFormat::Png) => deflated,
+        _ => deflated.max(BLANK_PIXELS),
+    };
+    if u64::from(width) * u64::from(height) > most.max(FEW_PIXELS) {
+        return Err(format!(
+            "is damaged or truncated: {bytes} bytes are too few for {width} × {height} pixels"
+        ));
+    }
+    Ok(())
+}
+
 /// A grey TIFF of floats or wide integers, as thermal cameras write. `image` has no such pixels.
 fn measurements(path: &Path) -> Option<(TiffDecoder<BufReader<File>>, Shape)> {
-    let mut decoder = TiffDecoder::new(BufReader::new(File::open(path).ok()?)).ok()?;
+    let file = File::open(path).ok()?;
+    let bytes = file.metadata().ok()?.len().min(PHOTO_BYTES);
+    let mut decoder = TiffDecoder::new(BufReader::new(file)).ok()?;
     let is_signed = decoder.find_tag_unsigned(tiff::tags::Tag::SampleFormat).ok()? > Some(1_u16);
     let tiff::ColorType::Gray(bits) = decoder.colortype().ok()? else { return None };
     let (width, height) = decoder.dimensions().ok()?;
     let suits = (bits > 16 || is_signed) && !has_extension(path, CAMERA_RAW);
-    (suits && check_size(width, height).is_ok())
-        .then(|| (decoder, Shape::new(height as usize, width as usize, 1)))
+    let size =
+        check_size(width, height).and(check_claim(width, height, Some(ImageFormat::Tiff), bytes));
+    (suits && size.is_ok()).then(|| (decoder, Shape::new(height as usize, width as usize, 1)))
 }
 
 /// What a file's header says.
@@ -123,28 +165,22 @@ pub fn heading(path: &Path) -> Result<Heading, String> {
     Ok(Heading { size, is_deep: colour.bytes_per_pixel() > colour.channel_count() })
 }
 
-/// The JPEG decoder paints the missing part of a cut-off file grey, without an error.
-fn is_cut_jpeg(bytes: &[u8]) -> bool {
-    const START_OF_SCAN: u8 = 0xda;
-    // Segments are skipped whole, because a thumbnail in one has an end marker of its own.
-    let mut rest = &bytes[2.min(bytes.len())..];
-    while let [0xff, marker, high, low, ..] = *rest
-        && marker != START_OF_SCAN
-    {
-        let length =
-            if marker == 0xff { 1 } else { 2 + usize::from(u16::from_be_bytes([high, low])) };
-        rest = rest.get(length..).unwrap_or_default();
-    }
-    !rest.windows(2).rev().any(|pair| pair == END_OF_IMAGE)
-}
-
 /// A JPEG that lacks nothing but its end marker looks the same whatever follows it.
 fn without_end_marker(bytes: &[u8]) -> Option<DynamicImage> {
     let [plain, padded] = [&[][..], &[0x55; 256]].map(|padding| {
-        let whole = Cursor::new([bytes, padding, &END_OF_IMAGE].concat());
+        let whole = Cursor::new([bytes, padding, &jpeg::END_OF_IMAGE].concat());
         ImageReader::with_format(whole, ImageFormat::Jpeg).decode().ok()
     });
     plain.filter(|plain| Some(plain) == padded.as_ref())
+}
+
+/// The most that opening a picture holds at once.
+fn working_bytes(decoder: &impl ImageDecoder) -> u64 {
+    let colour = decoder.color_type();
+    // Beside the pixels: a progressive JPEG's coefficients, at twice their size, or else a turned or
+    // blended copy. Deep pixels become floats before they are blended.
+    let copies = if colour.bytes_per_pixel() > colour.channel_count() { 6 } else { 3 };
+    copies * decoder.total_bytes()
 }
 
 /// An upright, opaque image of grey or RGB.
@@ -158,17 +194,29 @@ pub struct Photo {
 impl Photo {
     pub fn open(path: &Path) -> Result<Self, String> {
         if let Some((decoder, shape)) = measurements(path) {
+            // Up to 8 bytes for a pixel as it is stored, and 4 as a float.
+            let _memory = Reservation::of(12 * shape.values() as u64)?;
             return Self::of_measurements(decoder, shape);
         }
         let mut decoder = decoder(path)?;
         let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
         let is_jpeg = head(path).is_ok_and(|head| head.starts_with(&[0xff, 0xd8]));
-        let cut = is_jpeg.then(|| fs::read(path).ok()).flatten().filter(|it| is_cut_jpeg(it));
-        let mut image = match cut {
-            Some(bytes) => {
-                without_end_marker(&bytes).ok_or("cannot be decoded: the JPEG data is truncated")?
+        let length = fs::metadata(path).map_or(0, |it| it.len());
+        let _memory = Reservation::of(working_bytes(&decoder) + 2 * length)?;
+        let jpeg =
+            is_jpeg.then(|| fs::read(path)).transpose().map_err(|cause| cause.to_string())?;
+        let is_cut = jpeg.as_deref().is_some_and(jpeg::lacks_end_marker);
+        let mut image = match jpeg {
+            Some(bytes) if is_cut => without_end_marker(&bytes)
+                .filter(|_| !jpeg::belies_its_size(&bytes))
+                .ok_or("cannot be decoded: the JPEG data is truncated")?,
+            Some(bytes) if jpeg::belies_its_size(&bytes) => {
+                let (width, height) = decoder.dimensions();
+                return Err(format!(
+                    "is damaged: its data is not that of the {width} × {height} pixels that it states"
+                ));
             }
-            None => DynamicImage::from_decoder(decoder).map_err(explain)?,
+            _ => DynamicImage::from_decoder(decoder).map_err(explain)?,
         };
         image.apply_orientation(orientation);
         Ok(Self::of(image))
