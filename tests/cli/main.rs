@@ -6,6 +6,8 @@ mod export;
 mod frames;
 mod honest;
 mod improve;
+#[cfg(unix)]
+mod interrupt;
 mod layers;
 mod learning;
 mod library;
@@ -23,6 +25,8 @@ mod reproduce;
 mod signals;
 mod sparse_filtering;
 mod support;
+#[cfg(target_os = "linux")]
+mod terminal;
 mod train;
 mod verify;
 #[cfg(unix)]

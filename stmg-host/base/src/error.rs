@@ -3,16 +3,18 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
+use crate::text::{printable, printable_path};
+
 /// The result of a fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. Its message is complete, and fit to show to a user. A setting that it
-/// mentions stands in backticks.
+/// mentions stands in backticks, and control characters in names are escaped.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A file cannot be read or written, or holds something wrong.
-    #[error("{}: {cause}", path.display())]
+    #[error("{}: {cause}", printable_path(path))]
     #[non_exhaustive]
     File {
         /// The file or folder.
@@ -37,11 +39,20 @@ pub enum Error {
 #[doc(hidden)]
 impl Error {
     pub fn file(path: impl AsRef<Path>, cause: impl Display) -> Self {
-        Self::File { path: path.as_ref().into(), cause: cause.to_string() }
+        Self::file_in_lines(path, [cause])
+    }
+
+    /// Only a cause that is given as lines has several, so that no name can forge one.
+    pub fn file_in_lines(path: impl AsRef<Path>, cause: impl IntoIterator<Item: Display>) -> Self {
+        Self::File { path: path.as_ref().into(), cause: joined(cause) }
     }
 
     pub fn setting(name: impl Display, cause: impl Display) -> Self {
-        Self::Setting { name: name.to_string(), cause: cause.to_string() }
+        Self::setting_in_lines(name, [cause])
+    }
+
+    pub fn setting_in_lines(name: impl Display, cause: impl IntoIterator<Item: Display>) -> Self {
+        Self::Setting { name: printable(&name.to_string()), cause: joined(cause) }
     }
 
     /// Puts the name of a recipe's table before the name of a setting.
@@ -51,6 +62,10 @@ impl Error {
             other => other,
         }
     }
+}
+
+fn joined(lines: impl IntoIterator<Item: Display>) -> String {
+    Vec::from_iter(lines.into_iter().map(|line| printable(&line.to_string()))).join("\n")
 }
 
 /// Names the file that a failed call was about.

@@ -3,4 +3,5 @@
 pub mod error;
 pub mod monitor;
 pub mod output;
+pub mod scratch;
 pub mod text;

@@ -89,7 +89,7 @@ impl Monitor {
         self.callback.get_or_insert(Arc::new(|event| {
             if let Event::Line(line) = event {
                 // A closed standard error is no reason to stop.
-                let _ = writeln!(std::io::stderr(), "{line}");
+                let _ = writeln!(std::io::stderr(), "{}", crate::text::printable(line));
             }
         }));
         self

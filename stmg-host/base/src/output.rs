@@ -1,13 +1,14 @@
 //! Files that are written whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use npyz::{AutoSerialize, WriterBuilder};
-use tempfile::TempPath;
 
 use crate::error::{Error, InFile, Result};
+use crate::scratch::{Scratch, uninterrupted};
+use crate::text::printable_lines;
 
 /// A file that takes the place of an earlier one only when it is committed.
 pub struct OutputFile {
@@ -15,7 +16,8 @@ pub struct OutputFile {
     /// The file to replace, or `None` for a device or a pipe, which is written in place.
     target: Option<PathBuf>,
     writer: Option<BufWriter<File>>,
-    draft: Option<TempPath>,
+    draft: Option<Scratch>,
+    is_terminal: bool,
 }
 
 impl OutputFile {
@@ -42,10 +44,12 @@ impl OutputFile {
             return Err(io::Error::other("it is a folder; give a file name"));
         }
         let target = follow_links(path);
-        let mut output = Self { path: path.into(), target: None, writer: None, draft: None };
+        let mut output =
+            Self { path: path.into(), target: None, writer: None, draft: None, is_terminal: false };
         if let Some(existing) = existing {
             let file = File::options().append(true).open(path)?;
             if !existing.is_file() || is_descriptor(&target) {
+                output.is_terminal = file.is_terminal();
                 output.writer = Some(BufWriter::new(file));
                 return Ok(output);
             }
@@ -58,6 +62,11 @@ impl OutputFile {
     /// The path as it was given.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// A terminal is given only text, with its control characters escaped.
+    pub fn is_terminal(&self) -> bool {
+        self.is_terminal
     }
 
     fn writer(&mut self) -> io::Result<&mut BufWriter<File>> {
@@ -83,7 +92,7 @@ impl OutputFile {
                 let _ = writer.get_ref().set_permissions(earlier.permissions());
             }
             synced(writer.get_ref().sync_all())?;
-            draft.persist(target)?;
+            uninterrupted(|| fs::rename(draft.path(), target))?;
         }
         Ok(())
     }
@@ -97,7 +106,12 @@ impl OutputFile {
 
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer()?.write(bytes)
+        if !self.is_terminal {
+            return self.writer()?.write(bytes);
+        }
+        let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+        let text = text.ok_or(io::Error::other("it is a terminal, and this is not text"))?;
+        self.writer()?.write_all(printable_lines(text).as_bytes()).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -168,13 +182,9 @@ fn follow_links(path: &Path) -> PathBuf {
     path
 }
 
-fn draft_beside(target: &Path) -> io::Result<(File, TempPath)> {
+fn draft_beside(target: &Path) -> io::Result<(File, Scratch)> {
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty());
-    // `File::create_new` gives ordinary permissions, and errors that do not name the draft.
-    let draft = tempfile::Builder::new()
-        .prefix(".stmg-")
-        .make_in(folder.unwrap_or(Path::new(".")), |path| File::create_new(path))?;
-    Ok(draft.into_parts())
+    Scratch::file_in(folder.unwrap_or(Path::new(".")))
 }
 
 /// A matrix goes to the disk in steps of this many values, so that its commit has little to wait for.

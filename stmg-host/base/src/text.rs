@@ -1,16 +1,46 @@
 //! Figures, names and tables as text that is safe to print.
 
+use std::path::Path;
+
 /// A share, to two decimals of a percent.
 pub fn percent(share: f64) -> String {
     format!("{:.2}%", 100.0 * share)
 }
 
-/// Escapes what would drive a terminal, or reverse the rest of its line.
+/// Whether it would drive a terminal, end its line, or reverse the rest of it.
+fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Escapes what would drive a terminal, and so leaves one line.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+        if is_unprintable(c) {
             shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// The same for a path.
+pub fn printable_path(path: &Path) -> String {
+    printable(&path.to_string_lossy())
+}
+
+/// The same for each line of a text.
+pub fn printable_lines(text: &str) -> String {
+    Vec::from_iter(text.split('\n').map(printable)).join("\n")
+}
+
+/// One line of JSON, with JSON's own escapes for the rest, so that it parses to the same value.
+pub fn printable_json(json: &impl ToString) -> String {
+    let mut shown = String::new();
+    for c in json.to_string().chars() {
+        if is_unprintable(c) {
+            shown += &format!("\\u{:04x}", u32::from(c));
         } else {
             shown.push(c);
         }

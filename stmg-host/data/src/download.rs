@@ -12,6 +12,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 
 use stmg_base::error::{Error, InFile, Result};
 use stmg_base::monitor::Monitor;
+use stmg_base::scratch::{Scratch, uninterrupted};
 
 const CIFAR_10: Archive = Archive {
     url: "https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz",
@@ -71,10 +72,12 @@ impl Archive<'_> {
         }
         file.rewind().in_file(cache)?;
 
-        let staging = tempfile::tempdir_in(cache).in_file(cache)?;
+        let staging = Scratch::folder_in(cache).in_file(cache)?;
         let unpacked = flate2::bufread::GzDecoder::new(BufReader::new(file));
-        tar::Archive::new(unpacked).unpack(&staging).in_file(cache)?;
-        match fs::rename(staging.path().join(self.folder), &folder) {
+        for entry in tar::Archive::new(unpacked).entries().in_file(cache)? {
+            uninterrupted(|| entry?.unpack_in(staging.path())).in_file(cache)?;
+        }
+        match uninterrupted(|| fs::rename(staging.path().join(self.folder), &folder)) {
             // Where the folder exists after all, another process has just fetched it.
             Err(error) if !folder.is_dir() => Err(Error::file(folder, error)),
             _ => Ok(folder),

@@ -7,4 +7,4 @@ pub(crate) mod options;
 pub(crate) mod plot;
 pub(crate) mod random;
 
-pub(crate) use stmg_base::{error, monitor, output, text};
+pub(crate) use stmg_base::{error, monitor, output, scratch, text};

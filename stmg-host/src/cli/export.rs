@@ -51,7 +51,7 @@ impl Export {
             monitor: setup.monitor.clone(),
         };
         let exported = model.export(&self.out, &options)?;
-        let (out, bytes) = (self.out.display(), exported.file_bytes);
+        let (out, bytes) = (super::printable_path(&self.out), exported.file_bytes);
         let mut reply = match exported.footprint {
             None => Reply::new(format!("Wrote {out}: {bytes} bytes"), json!({"file_bytes": bytes})),
             Some(footprint) => {

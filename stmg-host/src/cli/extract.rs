@@ -26,7 +26,10 @@ impl Extract {
         let runner = setup.runner(&model)?;
         runner.extract_to(&data, file)?;
         Ok(Reply {
-            text: format!("Wrote {rows} × {columns} features to {}", self.out.display()),
+            text: format!(
+                "Wrote {rows} × {columns} features to {}",
+                super::printable_path(&self.out)
+            ),
             json: json!({"images": rows, "features": columns, "backend": setup.run.backend.name()}),
             warnings: runner.warnings(),
         })

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::{percent, printable};
+use crate::base::text::printable_json;
 use crate::{Error, Result};
 
 /// One very long name should not push every other row off the screen.
@@ -76,7 +77,7 @@ pub(super) struct Listing {
 
 impl Listing {
     pub fn new(format: Format, is_terminal: bool, columns: Vec<Column>) -> Self {
-        let escapes_controls = format == Format::Table || is_terminal;
+        let escapes_controls = format == Format::Table || format == Format::Csv && is_terminal;
         Self { format, escapes_controls, columns, rows: 0, noun: "predictions" }
     }
 
@@ -142,7 +143,8 @@ impl Listing {
             }
             Format::Json => {
                 let keys = self.columns.iter().map(|column| column.key.clone());
-                text.extend(Value::Object(keys.zip(values).collect()).to_string().into_bytes());
+                let row = Value::Object(keys.zip(values).collect());
+                text.extend(printable_json(&row).into_bytes());
             }
         }
     }
@@ -152,8 +154,9 @@ impl Listing {
         let mut text = if self.rows == 0 { self.header() } else { String::new() };
         if self.format == Format::Json {
             let remarks = (!remarks.is_empty()).then(|| format!("\"remarks\":{},", json!(remarks)));
-            text +=
-                &format!("],{}\"warnings\":{}}}\n", remarks.unwrap_or_default(), json!(warnings));
+            let end =
+                format!("],{}\"warnings\":{}}}", remarks.unwrap_or_default(), json!(warnings));
+            text += &(printable_json(&end) + "\n");
         }
         text.into_bytes()
     }

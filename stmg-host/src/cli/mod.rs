@@ -10,6 +10,7 @@ mod extract;
 mod group_args;
 mod inspect;
 mod int8;
+mod interrupt;
 mod listing;
 mod novelty;
 mod predict;
@@ -25,17 +26,19 @@ mod top;
 mod train;
 mod verify;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, Once, PoisonError};
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use stmg_core::Backend;
 
 use crate::base::error::{Error, Result};
 use crate::base::output::is_standard_output;
-use crate::base::text::{percent, printable, table};
+use crate::base::scratch::uninterrupted;
+use crate::base::text::{percent, printable, printable_path, table};
 use crate::data::Dataset;
 use crate::{Model, Monitor, RunOptions, Runner, TrainOptions};
 use reply::Reply;
@@ -174,23 +177,34 @@ impl Cli {
     }
 }
 
+/// An error quotes the word at fault, which the shell may have taken from a file's name.
+fn parse(words: Vec<OsString>) -> ArgMatches {
+    Cli::command().try_get_matches_from(&words).unwrap_or_else(|error| {
+        let shown = words.iter().map(|word| printable(&word.to_string_lossy()));
+        Cli::command().try_get_matches_from(shown).err().unwrap_or(error).exit()
+    })
+}
+
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     ExitCode::from(run(std::env::args_os()))
 }
 
 /// Runs a command line, whose first word is the program, and gives its exit status.
-pub fn run(words: impl IntoIterator<Item = std::ffi::OsString>) -> u8 {
-    let matches = Cli::command().get_matches_from(words);
+pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
+    static HANDLER: Once = Once::new();
+    HANDLER.call_once(interrupt::clean_up_on_signals);
+    let matches = parse(Vec::from_iter(words));
     let out =
         matches.subcommand().and_then(|(_, flags)| flags.try_get_one::<PathBuf>("out").ok()?);
     let cli = Cli::from_arg_matches(&matches)
         .unwrap_or_else(|error| error.format(&mut Cli::command()).exit());
-    match cli.run(out.is_some_and(|out| is_standard_output(out))) {
+    let outcome = cli.run(out.is_some_and(|out| is_standard_output(out)));
+    // After a signal, a file that has gone is no error: this waits for the end.
+    match uninterrupted(|| outcome) {
         Ok(()) => 0,
         Err(error) => {
-            let lines: Vec<_> = settings::message(&error).lines().map(printable).collect();
-            let _ = writeln!(std::io::stderr(), "error: {}", lines.join("\n"));
+            let _ = writeln!(std::io::stderr(), "error: {}", settings::message(&error));
             1
         }
     }

@@ -34,6 +34,11 @@ pub(super) struct Predict {
     top: Option<usize>,
 }
 
+/// On a terminal the rows are their own progress, and a bar would break them up.
+fn runner<'a>(model: &'a Model, setup: &Setup, is_terminal: bool) -> Result<Runner<'a>> {
+    if is_terminal { model.runner(&setup.run) } else { setup.runner(model) }
+}
+
 impl Predict {
     pub fn run(self, setup: &Setup, as_json: bool) -> Result<Reply> {
         let format = Format::chosen(self.format, self.out.as_deref(), as_json)?;
@@ -42,11 +47,11 @@ impl Predict {
         let Some(mut file) = file else {
             return self.print(&model, &data, format, setup);
         };
-        let runner = setup.runner(&model)?;
-        let count = self.list(&runner, &data, format, false, |text| {
+        let runner = runner(&model, setup, file.is_terminal())?;
+        let count = self.list(&runner, &data, format, file.is_terminal(), |text| {
             file.write_all(text).map_err(|cause| cannot_write(file.path(), cause))
         })?;
-        let text = format!("Wrote {count} predictions to {}", file.path().display());
+        let text = format!("Wrote {count} predictions to {}", super::printable_path(file.path()));
         file.commit()?;
         let json = json!({"images": count, "backend": setup.run.backend.name()});
         Ok(Reply { text, json, warnings: runner.warnings() })
@@ -54,9 +59,8 @@ impl Predict {
 
     fn print(&self, model: &Model, data: &Dataset, format: Format, setup: &Setup) -> Result<Reply> {
         let (mut out, mut is_closed) = (io::stdout(), false);
-        // On a terminal the rows are their own progress, and a bar would break them up.
         let is_terminal = out.is_terminal();
-        let runner = if is_terminal { model.runner(&setup.run)? } else { setup.runner(model)? };
+        let runner = runner(model, setup, is_terminal)?;
         let listed = self.list(&runner, data, format, is_terminal, |text| {
             out.write_all(text).map_err(|cause| {
                 is_closed = cause.kind() == ErrorKind::BrokenPipe;

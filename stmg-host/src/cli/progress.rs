@@ -15,14 +15,14 @@ pub(super) fn on_standard_error() -> Monitor {
         let mut current = current.lock().unwrap_or_else(PoisonError::into_inner);
         match event {
             Event::Progress { step, done, total, .. } => {
+                let step = printable(step);
                 current.take_if(|bar| bar.message() != step);
                 current.get_or_insert_with(|| bar(step, total)).set_position(done as u64);
             }
             Event::Line(line) => {
                 *current = None;
-                let lines: Vec<_> = with_flags(line).lines().map(printable).collect();
                 // A closed standard error is no reason to stop.
-                let _ = writeln!(std::io::stderr(), "{}", lines.join("\n"));
+                let _ = writeln!(std::io::stderr(), "{}", printable(&with_flags(line)));
             }
             _ => {}
         }
@@ -30,10 +30,10 @@ pub(super) fn on_standard_error() -> Monitor {
 }
 
 /// A bar that clears its line when it is dropped.
-fn bar(step: &str, total: usize) -> ProgressBar {
+fn bar(step: String, total: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%, {eta} left");
     ProgressBar::new(total as u64)
         .with_style(style.expect("the template is valid"))
-        .with_message(step.to_owned())
+        .with_message(step)
         .with_finish(ProgressFinish::AndClear)
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::printable;
 use super::settings::with_flags;
 use crate::base::error::{InFile, Result};
+use crate::base::text::{printable_json, printable_lines};
 
 #[derive(Default)]
 pub(super) struct Reply {
@@ -38,10 +39,13 @@ impl Reply {
         let warnings = spelled(&self.warnings);
         if as_json && !self.json.is_null() {
             self.json["warnings"] = warnings.into();
-            return print_line(out, &self.json.to_string());
+            return print_line(out, &printable_json(&self.json));
         }
-        let printed =
-            if self.text.is_empty() { Ok(()) } else { print_line(out, self.text.trim_end()) };
+        let printed = if self.text.is_empty() {
+            Ok(())
+        } else {
+            print_line(out, &printable_lines(self.text.trim_end()))
+        };
         for warning in warnings {
             let _ = writeln!(std::io::stderr(), "Warning: {}.", printable(&warning));
         }

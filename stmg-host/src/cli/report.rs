@@ -35,7 +35,7 @@ impl Report {
         let maps =
             self.heat_maps.as_ref().map(|it| runner.write_heat_maps(&data, it)).transpose()?;
         let page = runner.write_report(&data, train.as_ref(), &self.out)?;
-        let mut text = format!("Wrote {}\n", self.out.display());
+        let mut text = format!("Wrote {}\n", super::printable_path(&self.out));
         let mut json = json!({"images": data.len(), "backend": setup.run.backend.name()});
         if let Some(accuracy) = page.accuracy {
             text += &format!("Test accuracy: {}\n", percent(accuracy));
@@ -46,7 +46,10 @@ impl Report {
             json["disturbances"] = page.disturbances.iter().map(row).collect();
         }
         if let Some((files, folder)) = maps.zip(self.heat_maps) {
-            text += &format!("Wrote {files} files of heat maps to {}\n", folder.display());
+            text += &format!(
+                "Wrote {files} files of heat maps to {}\n",
+                super::printable_path(&folder)
+            );
             json["heat_maps"] = files.into();
         }
         let mut reply = Reply { text, json, warnings: runner.warnings() };

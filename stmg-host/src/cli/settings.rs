@@ -77,7 +77,9 @@ pub(super) fn message(error: &Error) -> String {
         Error::Setting { name, cause, .. } => {
             format!("{}: {}", spelling(name).as_ref().unwrap_or(name), with_flags(cause))
         }
-        Error::File { path, cause, .. } => format!("{}: {}", path.display(), with_flags(cause)),
+        Error::File { path, cause, .. } => {
+            format!("{}: {}", super::printable_path(path), with_flags(cause))
+        }
         other => other.to_string(),
     }
 }

@@ -1,5 +1,6 @@
 //! `stmg suggest`.
 
+use std::io::{IsTerminal, stdout};
 use std::path::PathBuf;
 
 use clap::Args;
@@ -44,13 +45,14 @@ impl Suggest {
         let runner = setup.runner(&model)?;
         let suggestions = runner.suggest(&data, self.count)?;
 
-        let mut listing = listing(&model, &suggestions, format, file.is_none());
+        let is_terminal = file.as_ref().map_or(stdout().is_terminal(), OutputFile::is_terminal);
+        let mut listing = listing(&model, &suggestions, format, is_terminal);
         let mut text = listing.chunk(suggestions.iter().map(|it| row(&model, it)));
         text.extend(listing.end(&spelled(data.remarks()), &spelled(&runner.warnings())));
         let reply = match file {
             None => Reply::new(String::from_utf8_lossy(&text).into(), json!(null)),
             Some(file) => {
-                let (count, out) = (suggestions.len(), file.path().display().to_string());
+                let (count, out) = (suggestions.len(), super::printable_path(file.path()));
                 file.write_all_and_commit(&text)?;
                 Reply::new(format!("Wrote {count} suggestions to {out}"), json!({"count": count}))
             }
@@ -59,13 +61,17 @@ impl Suggest {
     }
 }
 
-fn listing(model: &Model, suggestions: &[Suggestion], format: Format, is_printed: bool) -> Listing {
+fn listing(
+    model: &Model,
+    suggestions: &[Suggestion],
+    format: Format,
+    is_terminal: bool,
+) -> Listing {
     let mut columns = vec![Column::of_names("file", suggestions.iter().map(|it| it.name.clone()))];
     if !model.class_names().is_empty() {
         columns.push(Column::of_names("class", model.class_names().iter().cloned()));
         columns.push(Column::of_numbers("confidence"));
     }
-    let is_terminal = is_printed && std::io::IsTerminal::is_terminal(&std::io::stdout());
     Listing::new(format, is_terminal, columns).of("suggestions")
 }
 

@@ -28,7 +28,7 @@ pub(crate) use words::{Activation, Encoding, Learner, Nonlinearity, Pool};
 
 use crate::base::door::Geometry;
 use crate::base::door::hidden::HiddenLayout;
-use crate::base::error::{Error, InFile, Result};
+use crate::base::error::{Error, Result};
 use crate::data::Dataset;
 use many_labels::ManyLabels;
 use setting::check_each;
@@ -97,7 +97,7 @@ impl Recipe {
         if text.len() as u64 > MOST_RECIPE_BYTES {
             return Err(Error::file(path, "is past a recipe's limit of 1 MiB"));
         }
-        text.parse().in_file(path)
+        text.parse().map_err(|error: Error| Error::file_in_lines(path, error.to_string().lines()))
     }
 
     fn from_table(mut table: toml::Table) -> Result<Self> {
@@ -236,7 +236,9 @@ impl FromStr for Recipe {
 
     fn from_str(text: &str) -> Result<Self> {
         let table = text.parse::<toml::Table>();
-        Self::from_table(table.map_err(|e| Error::setting("recipe", e.to_string().trim_end()))?)
+        Self::from_table(
+            table.map_err(|e| Error::setting_in_lines("recipe", e.to_string().lines()))?,
+        )
     }
 }
 

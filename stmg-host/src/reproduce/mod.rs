@@ -110,7 +110,8 @@ impl Experiment<'_> {
 
     /// Trains a model, and returns it with its test accuracy.
     fn measure(&self, name: &str, recipe: &Recipe) -> Result<(Model, f64)> {
-        self.options.context().monitor.say(format_args!("\n{name}"));
+        self.options.context().monitor.say("");
+        self.options.context().monitor.say(name);
         let model = train(&self.splits.train, recipe, &self.options)?;
         let accuracy =
             model.runner_in(&self.options.context())?.evaluate(self.test_data()?)?.accuracy;

@@ -7,7 +7,7 @@ from . import _native
 
 
 def main() -> int:
-    # Python's own handler would only act once the command had ended.
+    # The command handles Ctrl-C itself. Python's handler would only act once it had ended.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     return _native.command(["stmg", *sys.argv[1:]])

@@ -34,7 +34,7 @@ class Listener:
         self.warnings += found
         for line in lines if self.logs else ():
             self.show("")
-            self.write("".join(f"{printable(part)}\n" for part in line.splitlines()))
+            self.write(f"{printable(line)}\n")
         if progress:
             step, done, total = progress
             share = done / max(total, 1)

@@ -233,7 +233,7 @@ fn for_all<T>(files: &[PathBuf], results: Vec<Result<T, String>>) -> Result<Vec<
     if let more @ 1.. = failures.count() {
         lines.push(format!("and {more} more files"));
     }
-    Err(Error::file(first, lines.join("\n")))
+    Err(Error::file_in_lines(first, lines))
 }
 
 /// Attaches the labels that the user has given, or else those of the file `beside` the samples.

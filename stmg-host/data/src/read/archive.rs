@@ -10,12 +10,12 @@ use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
-use tempfile::TempDir;
 
 use crate::limits::{ARCHIVE_BYTES, ARCHIVE_FILES};
 use links::{Entries, Entry, MOST_LINKS};
 use stmg_base::error::{Error, InFile, Result};
 use stmg_base::monitor::Monitor;
+use stmg_base::scratch::{Scratch, uninterrupted};
 
 /// Where a tar file's first header says `ustar`.
 const TAR_MARK: std::ops::Range<usize> = 257..262;
@@ -25,7 +25,7 @@ const LONGEST_TARGET: u64 = 4096;
 /// Any number of archives, within one limit and one temporary folder.
 #[derive(Debug, Default)]
 pub struct Archives {
-    folder: Option<TempDir>,
+    folder: Option<Scratch>,
     count: usize,
     used: Used,
 }
@@ -91,11 +91,12 @@ impl Archives {
     }
 
     fn new_folder(&mut self) -> io::Result<PathBuf> {
-        let all = self.folder.take().map_or_else(tempfile::tempdir, Ok)?;
+        let all =
+            self.folder.take().map_or_else(|| Scratch::folder_in(&std::env::temp_dir()), Ok)?;
         self.count += 1;
         // Of one width, so that no folder's name is the start of another's.
         let folder = self.folder.insert(all).path().join(format!("{:07}", self.count));
-        fs::create_dir(&folder).map(|()| folder)
+        uninterrupted(|| fs::create_dir(&folder)).map(|()| folder)
     }
 }
 
@@ -170,7 +171,8 @@ impl Unpacking<'_> {
 
     fn create<T>(&self, place: &Path, make: impl Fn(&Path) -> io::Result<T>) -> io::Result<T> {
         let path = self.folder.join(place);
-        let made = fs::create_dir_all(path.parent().unwrap_or(&path)).and_then(|()| make(&path));
+        let parent = path.parent().unwrap_or(&path);
+        let made = uninterrupted(|| fs::create_dir_all(parent).and_then(|()| make(&path)));
         made.map_err(|cause| io::Error::other(format!("{}: {cause}", place.display())))
     }
 
@@ -287,7 +289,7 @@ impl Unpacked {
     pub fn shown_error(&self, error: Error) -> Error {
         match error {
             Error::File { path, cause, .. } => {
-                Error::file(self.shown_path(&path), self.shown(&cause))
+                Error::file_in_lines(self.shown_path(&path), self.shown(&cause).lines())
             }
             Error::Setting { name, cause, .. } => Error::setting(name, self.shown(&cause)),
             other => other,

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::files::TextFile;
 use crate::base::error::{Error, Result};
 use crate::base::output::{cannot_write, synced};
+use crate::base::scratch::{Scratch, uninterrupted};
 
 const RECORD: &str = "stmg-export.json";
 
@@ -40,18 +41,17 @@ pub(crate) fn write(folder: &Path, name: &str, mut files: Vec<TextFile>) -> Resu
     let parent = folder.parent().filter(|parent| !parent.as_os_str().is_empty());
     let beside = if exists { folder } else { parent.unwrap_or(Path::new(".")) };
     fs::create_dir_all(beside).map_err(failed)?;
-    let holder = tempfile::Builder::new().prefix(".stmg-").tempdir_in(beside);
-    let holder = holder.map_err(|cause| failed(cause.kind().into()))?;
+    let holder = Scratch::folder_in(beside).map_err(failed)?;
     let (draft, aside) = (holder.path().join("draft"), holder.path().join("aside"));
     for (path, text) in &files {
-        write_file(&draft.join(path), text).map_err(failed)?;
+        uninterrupted(|| write_file(&draft.join(path), text)).map_err(failed)?;
     }
     if exists {
         let out = outdated.iter().map(|path| [folder.join(path), aside.join(path)]);
         let into = files.iter().map(|(path, _)| [draft.join(path), folder.join(path)]);
-        move_all(&out.chain(into).collect::<Vec<_>>()).map_err(failed)?;
+        uninterrupted(|| move_all(&out.chain(into).collect::<Vec<_>>())).map_err(failed)?;
     } else {
-        fs::rename(&draft, folder).map_err(failed)?;
+        uninterrupted(|| fs::rename(&draft, folder)).map_err(failed)?;
     }
     Ok(files.iter().map(|(_, text)| text.len()).sum())
 }
