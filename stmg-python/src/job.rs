@@ -78,7 +78,7 @@ impl Job {
 
     /// Says how the data was understood.
     pub fn tell_of(&self, data: &Dataset) {
-        self.with_news(|news| news.lines.extend_from_slice(data.remarks()));
+        self.with_news(|news| news.lines.extend(data.remarks()));
     }
 
     /// Only Python's main thread sees Ctrl-C, so it waits here while others work. Their pool ends

@@ -145,7 +145,7 @@ impl Model {
                 let train = match (&train, &source) {
                     (Some(train), _) => Some(train.open(&reading, data::open_train)?),
                     (None, Source::Path(path)) => data::open_beside_test(path, &reading),
-                    (None, Source::Array(_)) => None,
+                    (None, Source::Lent(_)) => None,
                 };
                 match out {
                     Some(out) => runner.write_report(data, train.as_ref(), out),

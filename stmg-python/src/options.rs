@@ -56,6 +56,12 @@ impl<'py> Options<'py> {
         options.labels = self.take("labels")?;
         (options.label_column, options.group_by) = (text("label_column")?, text("group_by")?);
         options.exclude = self.take("exclude")?.unwrap_or_default();
+        options.include = self.take("include")?.unwrap_or_default();
+        options.channels = self.take("channels")?.unwrap_or_default();
+        (options.time_column, options.time_unit) = (text("time_column")?, text("time_unit")?);
+        options.kind = self.parse("kind", str::parse)?;
+        options.labels_from = self.parse("labels_from", str::parse)?;
+        options.exact_labels = self.take("exact_labels")?.unwrap_or(false);
         options.layout = self.take("layout")?;
         options.grey = self.take("grey")?.unwrap_or(false);
         (options.span, options.hop) =

@@ -1,4 +1,4 @@
-//! Data from Python: a path, or an array that stays where it is.
+//! Data from Python: a path, a frame, or an array that stays where it is.
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -8,25 +8,46 @@ use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 use pyo3::types::PySlice;
 use stmg_host::Result;
-use stmg_host::data::{self, Annotations, Dataset, Labels, OpenOptions};
+use stmg_host::data::{self, Annotations, Cells, Dataset, Frame, Labels, OpenOptions};
 
 #[derive(FromPyObject)]
 pub enum Source {
-    Array(Array),
+    Lent(Lent),
     Path(PathBuf),
 }
 
 /// A `_data.Lent`.
 #[derive(FromPyObject)]
-pub struct Array {
+pub struct Lent {
     name: String,
-    header: Vec<u8>,
-    #[pyo3(from_py_with = shared)]
-    values: Arc<Py<PyAny>>,
-    size: usize,
+    samples: Samples,
     labels: Option<Vec<String>>,
     groups: Option<Vec<String>>,
-    columns: Vec<String>,
+}
+
+#[derive(FromPyObject)]
+enum Samples {
+    /// A `_data.Npy`.
+    Array {
+        header: Vec<u8>,
+        #[pyo3(from_py_with = shared)]
+        values: Arc<Py<PyAny>>,
+        size: usize,
+    },
+    Frame(#[pyo3(from_py_with = frame)] Frame),
+}
+
+/// From pairs of a name and either an array of doubles or a list of strings.
+fn frame(columns: &Bound<'_, PyAny>) -> PyResult<Frame> {
+    let mut frame = Frame::default();
+    for (name, cells) in columns.extract::<Vec<(String, Bound<PyAny>)>>()? {
+        let cells = match PyBuffer::<f64>::get(&cells) {
+            Ok(numbers) => Cells::Numbers(numbers.to_vec(columns.py())?),
+            Err(_) => Cells::Text(cells.extract()?),
+        };
+        frame.push(&name, cells);
+    }
+    Ok(frame)
 }
 
 fn shared(value: &Bound<'_, PyAny>) -> PyResult<Arc<Py<PyAny>>> {
@@ -40,17 +61,21 @@ impl Source {
         options: &OpenOptions,
         split: fn(&Path, &OpenOptions) -> Result<Dataset>,
     ) -> Result<Dataset> {
-        let array = match self {
+        let Lent { name, samples, labels, groups } = match self {
             Self::Path(path) => return split(path, options),
-            Self::Array(array) => array,
+            Self::Lent(lent) => lent,
         };
         let mut annotations = Annotations::default();
-        annotations.labels = array.labels.as_ref().map(Labels::from_names);
-        annotations.groups = array.groups.as_ref().map(Labels::from_names);
-        annotations.columns.clone_from(&array.columns);
-        let (header, values) = (array.header.clone(), array.values.clone());
-        let file = NpyFile { len: header.len() + array.size, header, values, position: 0 };
-        data::open_npy(&array.name, file, annotations, options)
+        annotations.labels = labels.as_ref().map(Labels::from_names);
+        annotations.groups = groups.as_ref().map(Labels::from_names);
+        match samples {
+            Samples::Frame(frame) => data::open_frame(name, frame.clone(), annotations, options),
+            Samples::Array { header, values, size } => {
+                let (header, values) = (header.clone(), values.clone());
+                let file = NpyFile { len: header.len() + size, header, values, position: 0 };
+                data::open_npy(name, file, annotations, options)
+            }
+        }
     }
 }
 

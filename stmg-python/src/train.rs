@@ -43,7 +43,7 @@ pub fn train<'py>(
 
 fn path_of(name: &str, source: Option<&Source>) -> PyResult<Option<PathBuf>> {
     match source {
-        Some(Source::Array(_)) => Err(invalid(name, "must be a path, as the training data is")),
+        Some(Source::Lent(_)) => Err(invalid(name, "must be a path, as the training data is")),
         Some(Source::Path(path)) => Ok(Some(path.clone())),
         None => Ok(None),
     }

@@ -101,6 +101,7 @@ fn wrong_requests_name_their_cause_and_write_nothing() {
     folder.fails("export q.stmg --format c --f32 --out x", &["q.stmg", "int8", "f32"]);
     folder.fails("export absent.stmg --format int8 --out x", &["absent.stmg"]);
     folder.fails("train cifar --from q.stmg --out x", &["q.stmg", "int8"]);
-    folder.fails("inspect cifar/test_batch.bin", &["test_batch.bin", "model file"]);
+    folder
+        .fails("extract cifar/test_batch.bin cifar --out f.npy", &["test_batch.bin", "model file"]);
     assert!(!folder.path("x").exists());
 }

@@ -68,3 +68,18 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> St
     }
     text
 }
+
+/// The first few of some names, for a message.
+pub fn some_of(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    first_of(names, 5)
+}
+
+/// At most this many of some names, and the number of the others.
+pub fn first_of(names: impl IntoIterator<Item = impl std::fmt::Display>, most: usize) -> String {
+    let mut names = names.into_iter();
+    let shown: Vec<_> = names.by_ref().take(most).map(|name| name.to_string()).collect();
+    match names.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

@@ -1,13 +1,11 @@
 //! Colour made grey.
 
 use std::ops::Range;
-use std::path::Path;
+use std::sync::Arc;
 
 use stmg_core::Shape;
 
-use super::dataset::Source;
-use super::resize::Value;
-use super::{Dataset, Pixels};
+use crate::images::{Pixels, Source, Value};
 use stmg_base::error::Result;
 
 /// The weights of ITU-R BT.601, which JPEG and camera sensors use for their own grey.
@@ -17,7 +15,7 @@ pub(super) fn luma<T: Value>(rgb: [T; 3]) -> T {
 }
 
 /// Data of three channels, read as one.
-pub(super) struct Grey(pub Dataset);
+pub(super) struct Grey(pub Arc<dyn Source>);
 
 impl Source for Grey {
     fn shape(&self) -> Shape {
@@ -33,17 +31,13 @@ impl Source for Grey {
         fn grey<T: Value>(values: &[T]) -> Vec<T> {
             values.as_chunks().0.iter().copied().map(luma).collect()
         }
-        Ok(match self.0.read(range)?.pixels {
+        Ok(match self.0.read(range)? {
             Pixels::U8(values) => Pixels::U8(grey(&values)),
             Pixels::F32(values) => Pixels::F32(grey(&values)),
         })
     }
 
     fn name(&self, index: usize) -> Option<String> {
-        self.0.source.name(index)
-    }
-
-    fn file(&self, index: usize) -> Option<&Path> {
-        self.0.source.file(index)
+        self.0.name(index)
     }
 }

@@ -6,135 +6,104 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use stmg_base::error::{Error, Result};
+use stmg_base::monitor::Monitor;
+use stmg_base::output;
 use stmg_core::{Resize, Shape};
 
-use super::facts::Facts;
-use super::read::archive::Unpacked;
-use super::signal::Windowed;
-use super::{Depth, Images, Labels, Pixels};
-use stmg_base::error::{Error, Result};
-
-/// Where the samples of a data set come from.
-pub(super) trait Source: Send + Sync {
-    fn shape(&self) -> Shape;
-
-    fn len(&self) -> usize;
-
-    /// The samples in `range`, which lies within `0..len`.
-    fn read(&self, range: Range<usize>) -> Result<Pixels>;
-
-    /// A sample's name, where there is a better one than the data set's path and an index.
-    fn name(&self, _index: usize) -> Option<String> {
-        None
-    }
-
-    /// The file of a sample, in a format that has many.
-    fn file(&self, _index: usize) -> Option<&Path> {
-        None
-    }
-}
+use crate::depth::Depth;
+use crate::images::{Images, Pixels, Source, Subset};
+use crate::interpretation::Interpretation;
+use crate::labels::Labels;
+use crate::options::{Expected, Expects, Reading};
+use crate::read::archive::Archives;
+use crate::signal::{Placing, Windowed};
 
 /// Samples of one shape that are read on demand, and their labels if they have any.
 #[derive(Clone)]
 pub struct Dataset {
-    path: PathBuf,
-    pub(super) source: Arc<dyn Source>,
-    pub(super) columns: Vec<String>,
-    labels: Option<Labels>,
-    pub(super) resize: Resize,
-    pub(super) is_cifar: bool,
-    pub(super) is_resizable: bool,
+    pub(crate) source: Arc<dyn Source>,
+    pub(crate) labels: Option<Labels>,
+    pub(crate) groups: Option<Labels>,
+    pub(crate) meaning: Interpretation,
+    pub(crate) columns: Vec<String>,
+    pub(crate) reading: Reading,
+    pub(crate) resize: Resize,
+    pub(crate) is_cifar: bool,
+    pub(crate) is_resizable: bool,
     /// Only image files have one.
-    pub(super) depth: Option<Depth>,
+    pub(crate) depth: Option<Depth>,
     /// The source again, where it is recordings.
-    pub(super) windowed: Option<Arc<Windowed>>,
-    unpacked: Option<Arc<Unpacked>>,
-    pub(super) facts: Facts,
+    pub(crate) windowed: Option<Arc<Windowed>>,
+    /// The samples that have no label, beside these that have one.
+    pub(crate) spare: Option<Arc<dyn Source>>,
+    /// The files and folders of the splits beside this one.
+    pub(crate) neighbours: Vec<PathBuf>,
+    /// The files stay unpacked for as long as a data set reads them.
+    pub(crate) archives: Option<Arc<Archives>>,
 }
 
 impl Dataset {
-    pub(super) fn new(path: &Path, source: impl Source + 'static) -> Self {
-        let source = Arc::new(source);
+    pub(crate) fn new(meaning: Interpretation, source: impl Source + 'static) -> Self {
         Self {
-            path: path.into(),
-            source,
-            columns: Vec::new(),
+            source: Arc::new(source),
             labels: None,
+            groups: None,
+            meaning,
+            columns: Vec::new(),
+            reading: Reading::default(),
             resize: Resize::None,
             is_cifar: false,
             is_resizable: false,
             depth: None,
             windowed: None,
-            unpacked: None,
-            facts: Facts::default(),
+            spare: None,
+            neighbours: Vec::new(),
+            archives: None,
         }
     }
 
-    /// Attaches the labels that were read from `origin`.
-    pub(super) fn labelled(mut self, labels: Labels, origin: &Path) -> Result<Self> {
-        self.labels = Some(self.one_for_each_sample(labels, origin, "labels")?);
-        if origin != self.path {
-            self.add_files([origin]);
+    /// Wraps images that are in memory already. Messages call them `name`.
+    pub fn in_memory(name: &str, images: Images, labels: Option<Labels>) -> Result<Self> {
+        let meaning = Interpretation { path: name.into(), count: images.len(), ..<_>::default() };
+        let mut dataset = Self::new(meaning, images);
+        if let Some(labels) = labels {
+            dataset.labels = Some(dataset.one_for_each(labels, Path::new(name), "labels")?);
         }
-        Ok(self)
+        Ok(dataset)
     }
 
-    /// For a source that has been replaced by one with other samples.
-    pub(super) fn relabel(&mut self, labels: Option<Labels>, groups: Option<Labels>) {
-        (self.labels, self.facts.groups) = (labels, groups);
-    }
-
-    #[doc(hidden)]
-    pub fn has_samples_of(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.source, &other.source)
-    }
-
-    /// With the labels and groups of `other`, which has the same samples at another size.
-    pub fn annotated_as(mut self, other: &Self) -> Self {
-        self.relabel(other.labels.clone(), other.facts.groups.clone());
-        self
-    }
-
-    #[doc(hidden)]
-    pub fn without_labels(&self) -> Self {
-        Self { labels: None, ..self.clone() }
-    }
-
-    /// Keeps an archive's files, and names them as its parts.
-    pub(super) fn keep(&mut self, unpacked: &Arc<Unpacked>) {
-        self.path = unpacked.shown_path(&self.path);
-        self.facts.reword(|text| unpacked.shown(text));
-        self.add_files([&unpacked.archive]);
-        self.unpacked = Some(unpacked.clone());
-    }
-
-    pub(super) fn one_for_each_sample(
-        &self,
-        labels: Labels,
-        origin: &Path,
-        noun: &str,
-    ) -> Result<Labels> {
-        let (found, needed) = (labels.indices().len(), self.len());
+    /// Checks the number of labels or groups that were read from `origin`.
+    pub(crate) fn one_for_each(&self, labels: Labels, origin: &Path, noun: &str) -> Result<Labels> {
+        let (found, needed, path) = (labels.indices().len(), self.len(), self.path().display());
         if found != needed {
-            let cause =
-                format!("has {found} {noun}, but {} has {needed} samples", self.path.display());
+            let cause = format!("has {found} {noun}, but {path} has {needed} samples");
             return Err(Error::file(origin, cause));
         }
         Ok(labels)
     }
 
-    /// Wraps images that are in memory already. Messages call them `name`.
-    pub fn in_memory(name: &str, images: Images, labels: Option<Labels>) -> Result<Self> {
-        let dataset = Self::new(Path::new(name), images);
-        match labels {
-            Some(labels) => dataset.labelled(labels, Path::new(name)),
-            None => Ok(dataset),
+    /// Sets aside the samples whose class has no name, unless that is all of them.
+    pub(crate) fn without_blank_labels(mut self) -> Self {
+        let Some(labels) = self.labels.take() else { return self };
+        let Some(blank) = labels.classes().iter().position(String::is_empty) else {
+            return Self { labels: Some(labels), ..self };
+        };
+        let (spare, kept): (Vec<_>, Vec<_>) =
+            (0..self.len()).partition(|&at| labels.indices()[at] as usize == blank);
+        if !kept.is_empty() {
+            self.labels = Some(labels.select(&kept));
+            self.groups = self.groups.take().map(|groups| groups.select(&kept));
+            let [kept, spare] =
+                [kept, spare].map(|at| Arc::new(Subset::new(&self.source, self.path(), at)));
+            (self.source, self.spare) = (kept, Some(spare as _));
         }
+        self
     }
 
     /// The file or folder that holds the samples.
     pub fn path(&self) -> &Path {
-        &self.path
+        &self.meaning.path
     }
 
     /// The shape of each sample, after any resizing.
@@ -157,27 +126,114 @@ impl Dataset {
         self.labels.as_ref()
     }
 
-    /// The name of each value of a table's vectors. Other data has none.
-    pub fn columns(&self) -> &[String] {
-        &self.columns
+    /// The person, machine or day of each sample, where it is known. Its classes are the groups.
+    pub fn groups(&self) -> Option<&Labels> {
+        self.groups.as_ref()
+    }
+
+    /// The same data with a group for each sample. Validation never splits a group.
+    pub fn with_groups(mut self, groups: Labels) -> Result<Self> {
+        let (found, needed, path) = (groups.indices().len(), self.len(), self.path().display());
+        if found != needed {
+            let cause = format!("has {found} groups for the {needed} samples of {path}");
+            return Err(Error::setting("group_by", cause));
+        }
+        self.groups = Some(groups);
+        Ok(self)
     }
 
     /// Decodes the samples in `range`, in parallel. Memory follows the range, not the data set.
     pub fn read(&self, range: Range<usize>) -> Result<Images> {
         if range.start > range.end || range.end > self.len() {
             let cause = format!("has {} samples, so {range:?} is out of range", self.len());
-            return Err(Error::file(&self.path, cause));
+            return Err(Error::file(self.path(), cause));
         }
-        let shown = |error| self.unpacked.iter().fold(error, |error, it| it.shown_error(error));
-        let (shape, pixels) = (self.shape(), self.source.read(range.clone()).map_err(shown)?);
+        let (shape, pixels) = (self.shape(), self.source.read(range.clone())?);
         if let Some(offset) = pixels.first_not_finite(shape) {
             let index = range.start + offset;
             let cause = format!(
                 "sample {index} (counted from 0) holds a NaN, an infinity or a number too large for float32"
             );
-            return Err(Error::file(&self.path, cause));
+            return Err(Error::file(self.path(), cause));
         }
         Ok(Images { shape, pixels })
+    }
+
+    /// An image file's path, or `file#index` with the index counted from 0.
+    pub fn sample_name(&self, index: usize) -> String {
+        self.source.name(index).unwrap_or_else(|| format!("{}#{index}", self.path().display()))
+    }
+
+    /// How samples of another size are brought to [`shape`](Self::shape).
+    pub fn resize(&self) -> Resize {
+        self.resize
+    }
+
+    /// What the files were taken to mean.
+    pub fn interpretation(&self) -> Interpretation {
+        let mut meaning = self.meaning.clone();
+        meaning.classes = self.labels().map_or(Vec::new(), |labels| labels.classes().into());
+        let (count, shape) = (self.len(), self.shape());
+        meaning.samples = match &self.windowed {
+            Some(windowed) => format!("{count}; {}", windowed.cut),
+            None if shape.values() == shape.channels => {
+                format!("{count} of {} values", shape.channels)
+            }
+            None if self.is_resizable => format!("{count} of at most {shape}"),
+            None => format!("{count} of {shape}"),
+        };
+        if let Some(spare) = &self.spare {
+            meaning.samples += &format!("; and {} with no label", spare.len());
+        }
+        meaning
+    }
+
+    /// The lines of its [`interpretation`](Self::interpretation).
+    pub fn remarks(&self) -> Vec<String> {
+        self.interpretation().lines()
+    }
+
+    /// What looks wrong with the data, although it could be read.
+    pub fn warnings(&self) -> &[String] {
+        &self.meaning.warnings
+    }
+
+    /// The files that the samples, their labels and their groups come from.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.meaning.files
+    }
+}
+
+/// For the trainer.
+#[doc(hidden)]
+impl Dataset {
+    pub fn has_samples_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.source, &other.source)
+    }
+
+    /// With the labels and groups of `other`, which has the same samples at another size.
+    pub fn annotated_as(self, other: &Self) -> Self {
+        Self { labels: other.labels.clone(), groups: other.groups.clone(), ..self }
+    }
+
+    pub fn without_labels(&self) -> Self {
+        Self { labels: None, ..self.clone() }
+    }
+
+    /// The samples that have no label, where others have one.
+    pub fn unlabelled_part(&self) -> Option<Self> {
+        let windowed = self.windowed.as_ref().and_then(|all| all.spare.clone());
+        let source = self.spare.clone()?;
+        Some(Self { source, windowed, labels: None, groups: None, spare: None, ..self.clone() })
+    }
+
+    /// The name of each value of a table's vectors, or of each channel of a log.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    pub fn reading(&self) -> &Reading {
+        &self.reading
     }
 
     /// Decodes the samples at `indices`, in that order.
@@ -185,25 +241,9 @@ impl Dataset {
         let samples = indices.par_iter().map(|&index| self.read(index..index + 1));
         let mut gathered = self.read(0..0)?;
         for sample in samples.collect::<Vec<_>>() {
-            match (&mut gathered.pixels, sample?.pixels) {
-                (Pixels::U8(all), Pixels::U8(sample)) => all.extend(sample),
-                (Pixels::F32(all), Pixels::F32(sample)) => all.extend(sample),
-                _ => unreachable!("a source yields one type of value"),
-            }
+            gathered.pixels.append(sample?.pixels);
         }
         Ok(gathered)
-    }
-
-    /// An image file's path, or `file#index` with the index counted from 0.
-    pub fn sample_name(&self, index: usize) -> String {
-        let name =
-            self.source.name(index).unwrap_or_else(|| format!("{}#{index}", self.path.display()));
-        self.unpacked.iter().fold(name, |name, unpacked| unpacked.shown(&name))
-    }
-
-    /// How samples of another size are brought to [`shape`](Self::shape).
-    pub fn resize(&self) -> Resize {
-        self.resize
     }
 
     /// Whether a search may try other sizes: photos, unless a size was given. Never an array.
@@ -216,12 +256,10 @@ impl Dataset {
         self.depth
     }
 
-    #[doc(hidden)]
     pub fn holds_bytes(&self) -> bool {
         matches!(self.source.read(0..0), Ok(Pixels::U8(_)))
     }
 
-    #[doc(hidden)]
     pub fn is_photos(&self) -> bool {
         self.depth.is_some()
     }
@@ -230,12 +268,56 @@ impl Dataset {
     pub fn is_cifar(&self) -> bool {
         self.is_cifar
     }
+
+    /// The recordings and their cut, where the samples come from recordings.
+    pub fn recorded(&self) -> Option<&Windowed> {
+        self.windowed.as_deref()
+    }
+
+    /// The same, unless each row is a sample of its own.
+    pub fn windowed(&self) -> Option<&Windowed> {
+        self.recorded().filter(|windowed| windowed.cut.placing != Placing::Rows)
+    }
+
+    /// Refuses an output that would replace a file of this data, or of a split beside it.
+    pub fn spare(&self, out: &Path) -> Result<()> {
+        let Ok(file) = out.canonicalize() else { return Ok(()) };
+        let is_like_a_sample = self.files().iter().any(|own| own.extension() == file.extension());
+        let holds = |folder: &PathBuf| folder.canonicalize().is_ok_and(|it| file.starts_with(it));
+        let sample = (is_like_a_sample && self.neighbours.iter().any(holds)).then_some(&file);
+        output::spare(out, self.files().iter().chain(&self.neighbours).chain(sample))
+    }
+
+    /// Notes that a split beside this one is not used after all.
+    pub fn pass_over(&mut self, unused: &Self) {
+        let reason = if unused.labels().is_none() { "a split with no labels" } else { "not used" };
+        self.meaning.leave_out(reason, [unused.path().display()]);
+        self.meaning.add_files(unused.files());
+    }
+
+    /// Hands the warnings on to a job that uses the data.
+    pub fn forward_warnings(&self, monitor: &Monitor) {
+        self.warnings().iter().for_each(|warning| monitor.warn(warning));
+    }
+}
+
+impl Expects for Dataset {
+    fn expected(&self) -> Expected {
+        Expected {
+            fit: Some((self.shape(), self.resize)),
+            depth: self.depth.unwrap_or(if self.holds_bytes() { Depth::Byte } else { Depth::Own }),
+            cut: self.recorded().map(|windowed| windowed.cut),
+            columns: self.columns.clone(),
+            classes: self.labels().map_or(Vec::new(), |labels| labels.classes().into()),
+            reading: self.reading.clone(),
+        }
+    }
 }
 
 impl fmt::Debug for Dataset {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Dataset")
-            .field("path", &self.path)
+            .field("path", &self.path())
             .field("len", &self.len())
             .field("shape", &self.shape())
             .finish_non_exhaustive()

@@ -163,7 +163,7 @@ mod tests {
     use std::net::TcpListener;
 
     use super::*;
-    use crate::testing::{Folder, assert_fails};
+    use crate::tests::{Folder, assert_fails};
 
     fn packed() -> Vec<u8> {
         let source = Folder::new();

@@ -65,7 +65,7 @@ fn draw(figure: Figure, random: &mut impl Rng, pixels: &mut Vec<u8>) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::pixels;
+    use crate::tests::pixels;
 
     #[test]
     fn the_seed_decides_the_pictures() {

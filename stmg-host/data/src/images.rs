@@ -1,7 +1,10 @@
 //! Images in memory.
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use rayon::prelude::*;
 use stmg_core::Shape;
 
 use super::limits;
@@ -24,8 +27,17 @@ impl Pixels {
         }
     }
 
+    /// Adds more of the same source's.
+    pub(crate) fn append(&mut self, more: Self) {
+        match (self, more) {
+            (Self::U8(all), Self::U8(more)) => all.extend(more),
+            (Self::F32(all), Self::F32(more)) => all.extend(more),
+            _ => unreachable!("a source yields one type of value"),
+        }
+    }
+
     /// The first image with a NaN or an infinity.
-    pub(super) fn first_not_finite(&self, shape: Shape) -> Option<usize> {
+    pub(crate) fn first_not_finite(&self, shape: Shape) -> Option<usize> {
         let Self::F32(values) = self else { return None };
         values.iter().position(|value| !value.is_finite()).map(|at| at / shape.values())
     }
@@ -34,8 +46,8 @@ impl Pixels {
 /// Images of one shape, in memory. Every value is finite.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Images {
-    pub(super) shape: Shape,
-    pub(super) pixels: Pixels,
+    pub(crate) shape: Shape,
+    pub(crate) pixels: Pixels,
 }
 
 impl Images {
@@ -76,6 +88,7 @@ impl Images {
     }
 
     /// A copy of the images at `indices`, in that order.
+    #[doc(hidden)]
     pub fn select(&self, indices: &[usize]) -> Self {
         fn gather<T: Copy>(values: &[T], size: usize, indices: &[usize]) -> Vec<T> {
             indices.iter().map(|index| &values[index * size..][..size]).collect::<Vec<_>>().concat()
@@ -89,7 +102,77 @@ impl Images {
     }
 }
 
-impl super::dataset::Source for Images {
+/// A value of [`Pixels`].
+pub(crate) trait Value: Copy + Into<f32> + Send + Sync {
+    fn nearest(value: f32) -> Self;
+}
+
+impl Value for u8 {
+    fn nearest(value: f32) -> Self {
+        (value + 0.5) as u8
+    }
+}
+
+impl Value for f32 {
+    fn nearest(value: f32) -> Self {
+        value
+    }
+}
+
+/// Where the samples of a data set come from.
+pub(crate) trait Source: Send + Sync {
+    fn shape(&self) -> Shape;
+
+    fn len(&self) -> usize;
+
+    /// The samples in `range`, which lies within `0..len`.
+    fn read(&self, range: Range<usize>) -> Result<Pixels>;
+
+    /// A sample's name, where there is a better one than the data set's path and an index.
+    fn name(&self, _index: usize) -> Option<String> {
+        None
+    }
+}
+
+/// Some samples of a source, under the names that they have there.
+pub(crate) struct Subset {
+    whole: Arc<dyn Source>,
+    path: PathBuf,
+    indices: Vec<usize>,
+}
+
+impl Subset {
+    pub fn new(whole: &Arc<dyn Source>, path: &Path, indices: Vec<usize>) -> Self {
+        Self { whole: whole.clone(), path: path.into(), indices }
+    }
+}
+
+impl Source for Subset {
+    fn shape(&self) -> Shape {
+        self.whole.shape()
+    }
+
+    fn len(&self) -> usize {
+        self.indices.len()
+    }
+
+    fn read(&self, range: Range<usize>) -> Result<Pixels> {
+        let runs = self.indices[range].par_chunk_by(|a, b| a + 1 == *b);
+        let runs = runs.map(|run| self.whole.read(run[0]..run[0] + run.len()));
+        let mut pixels = self.whole.read(0..0)?;
+        for run in runs.collect::<Vec<_>>() {
+            pixels.append(run?);
+        }
+        Ok(pixels)
+    }
+
+    fn name(&self, index: usize) -> Option<String> {
+        let index = self.indices[index];
+        self.whole.name(index).or_else(|| Some(format!("{}#{index}", self.path.display())))
+    }
+}
+
+impl Source for Images {
     fn shape(&self) -> Shape {
         self.shape
     }

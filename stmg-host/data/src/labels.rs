@@ -1,8 +1,8 @@
 //! The class of each sample.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
-use unicode_normalization::UnicodeNormalization;
+use crate::read::text::composed;
 
 use stmg_base::error::{Error, Result};
 
@@ -13,18 +13,13 @@ pub struct Labels {
     indices: Vec<u32>,
 }
 
-/// macOS stores "é" as two code points and other systems as one; both are the same name.
-pub(super) fn composed(name: &str) -> String {
-    name.nfc().collect()
-}
-
 impl Labels {
     /// Checks that the names differ and that every index has a name.
     pub fn new(classes: Vec<String>, indices: Vec<u32>) -> Result<Self> {
         Self::checked(classes, indices).map_err(|cause| Error::setting("labels", cause))
     }
 
-    pub(super) fn checked(classes: Vec<String>, indices: Vec<u32>) -> Result<Self, String> {
+    pub(crate) fn checked(classes: Vec<String>, indices: Vec<u32>) -> Result<Self, String> {
         let classes: Vec<_> = classes.iter().map(|name| composed(name)).collect();
         let mut seen = HashSet::new();
         if let Some(name) = classes.iter().find(|&name| !seen.insert(name)) {
@@ -67,30 +62,22 @@ impl Labels {
         &self.indices
     }
 
-    /// A warning of classes whose names differ only in case, spacing or punctuation.
-    pub(super) fn near_twins(&self) -> Option<String> {
-        let mut spellings = BTreeMap::<_, Vec<_>>::new();
-        // A number's point and sign count, and so do those of "A+" and "A-".
-        for name in self.classes.iter().filter(|name| name.parse::<f64>().is_err()) {
-            let counts = |&(at, c): &(usize, char)| {
-                c.is_alphanumeric()
-                    || "+#<>=".contains(c)
-                    || c == '-' && (at == 0 || at + 1 == name.len())
-            };
-            let plain: String =
-                name.char_indices().filter(counts).flat_map(|it| it.1.to_lowercase()).collect();
-            spellings.entry(plain).or_default().push(format!("{name:?}"));
+    /// The labels of some samples, with just the classes that those have.
+    pub(crate) fn select(&self, samples: &[usize]) -> Self {
+        Self::from_names(samples.iter().map(|&at| &self.classes[self.indices[at] as usize]))
+    }
+
+    /// With another name for each class. Those that get the same one become one class.
+    pub(crate) fn renamed(&self, names: &[String]) -> Self {
+        let Self { classes, indices: places } = Self::from_names(names);
+        Self {
+            classes,
+            indices: self.indices.iter().map(|&class| places[class as usize]).collect(),
         }
-        spellings.retain(|plain, names| !plain.is_empty() && names.len() > 1);
-        (!spellings.is_empty()).then(|| {
-            format!(
-                "some labels differ only in case or punctuation, and are taken for different classes: {}",
-                super::some_of(spellings.values().map(|names| names.join(" and ")))
-            )
-        })
     }
 
     /// A warning of classes with a sample or two beside large ones, as a slip or a "?" makes them.
+    #[doc(hidden)]
     pub fn strays(&self) -> Option<String> {
         const LARGE: usize = 20;
         let mut counts = vec![0; self.classes.len()];
@@ -102,12 +89,13 @@ impl Labels {
             format!(
                 "some classes have too few samples to be learned, and take answers from the rest: {}. \
                  Mend their labels, or leave them out",
-                super::some_of(strays.iter().map(|(name, count)| format!("{name:?} ({count})")))
+                stmg_base::text::some_of(strays.iter().map(|(name, count)| format!("{name:?} ({count})")))
             )
         })
     }
 
     /// Each sample's position in another list of classes, matched by name.
+    #[doc(hidden)]
     pub fn indices_in(&self, classes: &[String]) -> Result<Vec<u32>, String> {
         const SHOWN: usize = 12;
         let known: HashMap<_, _> = classes.iter().map(|name| composed(name)).zip(0..).collect();

@@ -1,15 +1,16 @@
 //! Antialiased resizing of samples with any number of channels and values on any scale.
 
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use stmg_core::{Resize, Shape};
 
 use super::colour::Grey;
-use super::dataset::Source;
-use super::{Dataset, Images, OpenOptions, Pixels, limits};
+use crate::dataset::Dataset;
+use crate::images::{Images, Pixels, Source, Value};
+use crate::limits;
+use crate::options::OpenOptions;
 use stmg_base::error::{Error, InFile, Result};
 
 /// How many values of the original data are held at a time.
@@ -47,7 +48,8 @@ pub(super) fn fit(mut dataset: Dataset, options: &OpenOptions) -> Result<Dataset
             return Err(Error::file(dataset.path(), cause));
         }
         limits::check_shape(shape).in_file(dataset.path())?;
-        dataset.source = Arc::new(Resized { original: dataset.clone(), shape });
+        let method = dataset.resize;
+        wrap(&mut dataset, |original| Arc::new(Resized { original, shape, method }));
     }
     Ok(dataset)
 }
@@ -58,7 +60,7 @@ fn greyed(mut dataset: Dataset, options: &OpenOptions) -> Result<Dataset> {
     let is_colour = own.channels == 3 && own.height.min(own.width) > 1;
     match options.fit {
         Some((shape, _)) if shape.channels == 1 && is_colour => {
-            dataset.remark(format!("{}: colour is made grey", dataset.path().display()));
+            dataset.meaning.note("Colour is made grey");
         }
         None if options.grey && is_colour => {}
         None if options.grey && own.channels != 1 => {
@@ -68,12 +70,18 @@ fn greyed(mut dataset: Dataset, options: &OpenOptions) -> Result<Dataset> {
         }
         _ => return Ok(dataset),
     }
-    dataset.source = Arc::new(Grey(dataset.clone()));
+    wrap(&mut dataset, |colour| Arc::new(Grey(colour)));
     Ok(dataset)
+}
+
+fn wrap(dataset: &mut Dataset, wrapped: impl Fn(Arc<dyn Source>) -> Arc<dyn Source>) {
+    (dataset.source, dataset.spare) =
+        (wrapped(dataset.source.clone()), dataset.spare.take().map(&wrapped));
 }
 
 impl Images {
     /// The same images in another shape with the same channels.
+    #[doc(hidden)]
     pub fn resized(&self, shape: Shape, method: Resize) -> Result<Self> {
         let size = Some((shape.height, shape.width));
         let options = OpenOptions { size, resize: Some(method), ..OpenOptions::default() };
@@ -82,13 +90,14 @@ impl Images {
 }
 
 struct Resized {
-    original: Dataset,
+    original: Arc<dyn Source>,
     shape: Shape,
+    method: Resize,
 }
 
 impl Resized {
     fn append<T: Value>(&self, batch: &[T], resized: &mut Vec<T>) {
-        let (from, method) = (self.original.shape(), self.original.resize());
+        let (from, method) = (self.original.shape(), self.method);
         let samples = batch.par_chunks(from.values());
         resized
             .par_extend(samples.flat_map_iter(|sample| resample(sample, from, self.shape, method)));
@@ -106,9 +115,9 @@ impl Source for Resized {
 
     fn read(&self, range: Range<usize>) -> Result<Pixels> {
         let batch = BATCH_VALUES.div_ceil(self.original.shape().values());
-        let mut resized = self.original.read(0..0)?.pixels;
+        let mut resized = self.original.read(0..0)?;
         for first in range.clone().step_by(batch) {
-            match (self.original.read(first..range.end.min(first + batch))?.pixels, &mut resized) {
+            match (self.original.read(first..range.end.min(first + batch))?, &mut resized) {
                 (Pixels::U8(batch), Pixels::U8(resized)) => self.append(&batch, resized),
                 (Pixels::F32(batch), Pixels::F32(resized)) => self.append(&batch, resized),
                 _ => unreachable!("a source yields one type of value"),
@@ -118,27 +127,7 @@ impl Source for Resized {
     }
 
     fn name(&self, index: usize) -> Option<String> {
-        self.original.source.name(index)
-    }
-
-    fn file(&self, index: usize) -> Option<&Path> {
-        self.original.source.file(index)
-    }
-}
-
-pub(super) trait Value: Copy + Into<f32> + Send + Sync {
-    fn nearest(value: f32) -> Self;
-}
-
-impl Value for u8 {
-    fn nearest(value: f32) -> Self {
-        (value + 0.5) as u8
-    }
-}
-
-impl Value for f32 {
-    fn nearest(value: f32) -> Self {
-        value
+        self.original.name(index)
     }
 }
 
@@ -186,8 +175,8 @@ pub(super) fn resample<T: Value>(sample: &[T], from: Shape, to: Shape, method: R
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Images, testing};
     use super::*;
+    use crate::tests as testing;
 
     #[test]
     fn crop_keeps_the_centre_and_stretch_keeps_everything() {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{LARGEST_SIDE, Trainer};
 use crate::base::error::{Error, Result};
 use crate::data::signal::Cut;
-use crate::data::{self, Dataset, OpenOptions, Splits};
+use crate::data::{self, Dataset, LabelsFrom, OpenOptions, Splits};
 use crate::model::labels_among;
 
 /// Data sets of one shape, from [`Trainer::open`] or from a [`Dataset`].
@@ -118,7 +118,7 @@ impl Trainer {
             test = Some(data::open_test(path, &options)?);
         }
         if let Some(path) = &self.unlabelled {
-            (options.labels, options.label_column) = (None, None);
+            (options.labels, options.labels_from) = (None, Some(LabelsFrom::None));
             unlabelled = Some(data::open_train(path, &options)?);
         }
         let parts = [Some(train.clone()), test.clone(), unlabelled.clone()];

@@ -83,6 +83,7 @@ impl Trainer {
             Some(recipe) => recipe,
             None => {
                 if let Some(cut) = self.search(&data, &options).better_cut()? {
+                    options.context().monitor.say(format_args!("Better samples: {cut}"));
                     data = data.recut(cut)?;
                 }
                 let search = self.search(&data, &options);
@@ -101,10 +102,7 @@ impl Trainer {
 
         options.unlabelled = data.unlabelled.or(options.unlabelled);
         if options.unlabelled.is_none() && options.from.is_none() {
-            options.unlabelled = data.train.unlabelled_windows();
-        }
-        if let Some(windowed) = data.train.recorded() {
-            options.context().monitor.say(format_args!("Samples: {}", windowed.cut));
+            options.unlabelled = data.train.unlabelled_part();
         }
         let mut learned = train_in_job(&data.train, &recipe, &options)?;
         let had_head = options.from.as_ref().is_some_and(|it| it.novelty_grid().is_some());

@@ -120,9 +120,6 @@ impl Trainer {
         if !self.budget.admits(&planned, train) {
             return Err(self.budget.refusal("this recipe's model", &[planned], train));
         }
-        if let Some(windowed) = train.recorded() {
-            context.monitor.say(format_args!("Samples: {}", windowed.cut));
-        }
         options.unlabelled = data.unlabelled.or(options.unlabelled);
         options.is_for_novelty = true;
         let mut learned = train_in_job(train, &recipe, &options)?;

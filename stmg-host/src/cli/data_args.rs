@@ -7,21 +7,40 @@ use clap::Args;
 use super::Setup;
 use crate::base::error::Result;
 use crate::base::output::OutputFile;
-use crate::data::{self, Dataset, Length, OpenOptions};
+use crate::data::{self, Dataset, Kind, LabelsFrom, Length, OpenOptions};
 use crate::model::Model;
 
 #[derive(Args)]
 pub(super) struct DataArgs {
-    /// Images, WAV or FLAC sound, or CSV logs: a file, a folder, or class folders. NPY, NPZ, IDX,
-    /// CSV, CIFAR or STL-10 files. A ZIP or tar.gz of any of these. Or the word cifar10
+    /// Pictures, sound or sensor logs: a file, a folder, or class folders. A table, or NPY, NPZ, IDX,
+    /// .ts, CIFAR or STL-10 files. A ZIP or tar.gz of any of these. Or the word cifar10
     #[arg(value_name = "DATA")]
     pub data: PathBuf,
-    /// A file with one label for each sample of DATA, or a table of file names or ids and labels
+    /// What DATA is: pictures, sound, logs, rows, series or array
+    #[arg(long, value_name = "KIND")]
+    kind: Option<Kind>,
+    /// A file with one label for each sample of DATA, a table of file names or ids and labels, or a
+    /// recording's label track
     #[arg(long, value_name = "FILE")]
     labels: Option<PathBuf>,
     /// The column of a CSV file that holds the labels: its name, or its number from 1
     #[arg(long, value_name = "COLUMN")]
     label_column: Option<String>,
+    /// Where else the labels are: folders, subfolders, names, tracks, or none
+    #[arg(long, value_name = "SOURCE", conflicts_with = "labels")]
+    labels_from: Option<LabelsFrom>,
+    /// Take labels that differ only in case or punctuation for different classes
+    #[arg(long)]
+    exact_labels: bool,
+    /// The columns or sensors to read, and no others: names, patterns, or numbers from 1
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    channels: Vec<String>,
+    /// The column that times a log's rows: its name, its number from 1, or none
+    #[arg(long, value_name = "COLUMN")]
+    time_column: Option<String>,
+    /// Its unit: ns, us, ms, s, min, h or days
+    #[arg(long, value_name = "UNIT")]
+    time_unit: Option<String>,
     /// The person, machine or day of each sample, which validation keeps together: a regular
     /// expression on the file's path, such as 'p\d+', a column, or a file like --labels
     #[arg(long, value_name = "PATTERN|COLUMN|FILE")]
@@ -29,6 +48,9 @@ pub(super) struct DataArgs {
     /// Files, folders or a table's columns to leave out, such as '*_mask.png'; may be repeated
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
+    /// Files that are samples, although they look like masks or side files; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    include: Vec<String>,
     /// What each dimension of an array is, such as nhwc, nchw, ntc or nct: n for samples, h and w
     /// for height and width, t for time, c for channels
     #[arg(long, value_name = "LETTERS")]
@@ -58,6 +80,12 @@ impl DataArgs {
         options.label_column.clone_from(&self.label_column);
         options.group_by.clone_from(&self.group_by);
         options.exclude.clone_from(&self.exclude);
+        options.include.clone_from(&self.include);
+        options.channels.clone_from(&self.channels);
+        options.time_column.clone_from(&self.time_column);
+        options.time_unit.clone_from(&self.time_unit);
+        (options.kind, options.labels_from) = (self.kind, self.labels_from);
+        options.exact_labels = self.exact_labels;
         options.layout.clone_from(&self.layout);
         (options.grey, options.rate_hz) = (self.grey, self.rate_hz);
         (options.span, options.hop) = (self.span, self.hop);
@@ -102,8 +130,17 @@ impl ModelAndData {
 
     /// The model, and the data at its size: the test split, where there is one.
     pub fn open(&self, setup: &Setup) -> Result<(Model, Dataset)> {
+        self.open_with(self.data.options(setup), setup)
+    }
+
+    /// The same for a command that needs no labels, and so reads every sample.
+    pub fn open_without_labels(&self, setup: &Setup) -> Result<(Model, Dataset)> {
+        self.open_with(self.data.options(setup).without_labels(), setup)
+    }
+
+    fn open_with(&self, options: OpenOptions, setup: &Setup) -> Result<(Model, Dataset)> {
         let model = Model::open(&self.model)?;
-        let (path, options) = (&self.data.data, &self.data.options(setup).for_model(&model));
+        let (path, options) = (&self.data.data, &options.for_model(&model));
         let data = if self.train_split {
             data::open_train(path, options)?
         } else {

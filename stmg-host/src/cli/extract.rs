@@ -20,7 +20,7 @@ pub(super) struct Extract {
 
 impl Extract {
     pub fn run(self, setup: &Setup) -> Result<Reply> {
-        let (model, data) = self.input.open(setup)?;
+        let (model, data) = self.input.open_without_labels(setup)?;
         let file = self.input.output(&self.out, &data)?;
         let (rows, columns) = (data.len(), model.architecture().features());
         let runner = setup.runner(&model)?;

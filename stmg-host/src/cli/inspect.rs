@@ -1,27 +1,56 @@
 //! `stmg inspect`.
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::Read;
 
 use clap::Args;
 use serde_json::{Value, json};
 use stmg_core::{Activation, Axis, Pool, Shape, Stage};
 
-use super::printable;
-use super::{Reply, table};
+use super::data_args::DataArgs;
+use super::reply::spelled;
+use super::settings::with_flags;
+use super::{Reply, Setup, printable, table};
+use crate::Trainer;
 use crate::base::door::Geometry;
 use crate::base::error::Result;
 use crate::base::options::RunOptions;
+use crate::data::Dataset;
 use crate::model::Model;
 
 #[derive(Args)]
+#[command(mut_arg("data", |data| data.value_name("MODEL|DATA").help("A model file, or data as `train` takes it")))]
 pub(super) struct Inspect {
-    /// The model file, f32 or int8
-    model: PathBuf,
+    #[command(flatten)]
+    input: DataArgs,
 }
 
 impl Inspect {
-    pub fn run(self) -> Result<Reply> {
-        let model = Model::open(&self.model)?;
+    pub fn run(self, setup: &Setup) -> Result<Reply> {
+        let (path, mut signature) = (&self.input.data, [0; 4]);
+        let is_signed = path.is_file()
+            && File::open(path).and_then(|mut file| file.read_exact(&mut signature)).is_ok()
+            && signature == *b"STMG";
+        match is_signed || path.extension().is_some_and(|it| it == "stmg") && !path.is_dir() {
+            true => self.of_model(),
+            false => self.of_data(setup),
+        }
+    }
+
+    fn of_data(&self, setup: &Setup) -> Result<Reply> {
+        let trainer = Trainer { data: self.input.options(setup), ..Trainer::default() };
+        let data = trainer.open(&self.input.data)?;
+        let splits = || [&data.train].into_iter().chain(&data.test).chain(&data.unlabelled);
+        let lines = spelled(&Vec::from_iter(splits().flat_map(Dataset::remarks)));
+        let text = Vec::from_iter(lines.iter().map(|line| printable(line))).join("\n");
+        let mut json = json!({"splits": Vec::from_iter(splits().map(Dataset::interpretation))});
+        spell_flags(&mut json);
+        let warnings = splits().flat_map(Dataset::warnings).cloned().collect();
+        Ok(Reply::new(text, json).with_warnings(warnings))
+    }
+
+    fn of_model(&self) -> Result<Reply> {
+        let model = Model::open(&self.input.data)?;
         // Only this checks the weights.
         model.runner(&RunOptions { exact: true, ..RunOptions::default() })?;
         let (architecture, header) = (model.architecture(), model.header());
@@ -85,6 +114,15 @@ impl Inspect {
         super::signal::add_signal(&mut reply, &model);
         super::novelty::add_head(&mut reply, &model);
         Ok(reply)
+    }
+}
+
+fn spell_flags(json: &mut Value) {
+    match json {
+        Value::String(text) => *text = with_flags(text),
+        Value::Array(values) => values.iter_mut().for_each(spell_flags),
+        Value::Object(values) => values.values_mut().for_each(spell_flags),
+        _ => {}
     }
 }
 

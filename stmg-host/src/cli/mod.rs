@@ -73,7 +73,7 @@ enum Command {
     Extract(extract::Extract),
     /// Write a model in the form that a device takes
     Export(export::Export),
-    /// Print a model's stages and classes, and the work, flash and RAM that it takes
+    /// Print what data is taken to mean, or a model's stages, classes, work, flash and RAM
     Inspect(inspect::Inspect),
     /// Print a preset's recipe, to edit and pass to `train --recipe`
     Recipe(recipe::PrintRecipe),
@@ -116,12 +116,10 @@ impl Setup {
     /// Says at once how the data was understood, and keeps that for the JSON.
     fn tell_of(&self, data: &Dataset) {
         let mut told = self.remarks.lock().unwrap_or_else(PoisonError::into_inner);
-        for remark in data.remarks() {
-            if !told.contains(remark) {
-                self.monitor.say(remark);
-                told.push(remark.clone());
-            }
-        }
+        // What a split shares with an earlier one is not said again.
+        let lines = Vec::from_iter(data.remarks().into_iter().filter(|line| !told.contains(line)));
+        lines.iter().for_each(|line| self.monitor.say(line));
+        told.extend(lines);
     }
 
     fn remarks(&self) -> Vec<String> {
@@ -163,7 +161,7 @@ impl Cli {
             Command::Compare(command) => command.run(setup),
             Command::Extract(command) => command.run(setup),
             Command::Export(command) => command.run(setup),
-            Command::Inspect(command) => command.run(),
+            Command::Inspect(command) => command.run(setup),
             Command::Recipe(command) => command.run(),
             Command::Reproduce(command) => command.run(setup),
             Command::Verify(command) => command.run(json),

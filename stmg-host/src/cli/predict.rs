@@ -42,7 +42,7 @@ fn runner<'a>(model: &'a Model, setup: &Setup, is_terminal: bool) -> Result<Runn
 impl Predict {
     pub fn run(self, setup: &Setup, as_json: bool) -> Result<Reply> {
         let format = Format::chosen(self.format, self.out.as_deref(), as_json)?;
-        let (model, data) = self.input.open(setup)?;
+        let (model, data) = self.input.open_without_labels(setup)?;
         let file = self.out.as_ref().map(|out| self.input.output(out, &data)).transpose()?;
         let Some(mut file) = file else {
             return self.print(&model, &data, format, setup);
@@ -129,7 +129,7 @@ impl Predict {
                 write(&listing.chunk(rows))
             })?;
         }
-        write(&listing.end(&spelled(data.remarks()), &spelled(&runner.warnings())))?;
+        write(&listing.end(&spelled(&data.remarks()), &spelled(&runner.warnings())))?;
         Ok(listing.rows())
     }
 }

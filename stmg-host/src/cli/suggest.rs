@@ -48,7 +48,7 @@ impl Suggest {
         let is_terminal = file.as_ref().map_or(stdout().is_terminal(), OutputFile::is_terminal);
         let mut listing = listing(&model, &suggestions, format, is_terminal);
         let mut text = listing.chunk(suggestions.iter().map(|it| row(&model, it)));
-        text.extend(listing.end(&spelled(data.remarks()), &spelled(&runner.warnings())));
+        text.extend(listing.end(&spelled(&data.remarks()), &spelled(&runner.warnings())));
         let reply = match file {
             None => Reply::new(String::from_utf8_lossy(&text).into(), json!(null)),
             Some(file) => {

@@ -34,6 +34,6 @@ pub(super) fn list(
         row.extend(super::novelty::cells(&answers[0]));
         write(&listing.chunk([row]))
     })?;
-    write(&listing.end(&spelled(data.remarks()), &spelled(&runner.warnings())))?;
+    write(&listing.end(&spelled(&data.remarks()), &spelled(&runner.warnings())))?;
     Ok(listing.rows())
 }

@@ -101,7 +101,7 @@ fn tally(runner: &Runner, data: &Dataset, scenes: Option<&Scenes>) -> Result<Tal
         (Some(scenes), ..) => scenes.indices()[sample].to_string(),
         (_, Some(groups), _) => groups.classes()[groups.indices()[sample] as usize].clone(),
         (_, _, Some(log)) if !log.recordings.are_scored_whole() => {
-            format!("{} {}", log.places[sample].stretch, log.places[sample].run)
+            format!("{} {}", log.places.get(sample).stretch, log.places.get(sample).run)
         }
         _ => data.case_name(sample),
     };

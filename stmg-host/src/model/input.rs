@@ -6,10 +6,12 @@ use super::file::OwnedSection;
 use crate::base::door::{File, Names, Scales, Tag, signal, write_names};
 use crate::base::error::Result;
 use crate::data::signal::Placing;
-use crate::data::{Dataset, Depth};
+use crate::data::{Dataset, Depth, Reading};
 
 /// The depth of the image files in training. Only the host reads it.
 const DEPTH: Tag = Tag(*b"dpth");
+/// What the user had to say of the tables in training, as JSON. Only the host reads it.
+const READING: Tag = Tag(*b"read");
 const BACKGROUNDS: [&str; 4] = ["background", "backgroundnoise", "noise", "silence"];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +28,7 @@ pub(crate) struct InputStep {
     pub depth: Option<Depth>,
     /// One for each channel, or none: a table's columns.
     pub names: Vec<String>,
+    pub reading: Reading,
     /// The least and the greatest of each channel's values in training, far outliers aside, or none.
     pub seen: Vec<[f32; 2]>,
     /// How a stream is cut into samples, for sound and logs.
@@ -36,7 +39,7 @@ pub(crate) struct InputStep {
 
 impl InputStep {
     /// The sections that [`Self::sections`] writes.
-    pub const TAGS: [Tag; 8] = [
+    pub const TAGS: [Tag; 9] = [
         Tag::SCALES,
         Tag::BASELINE,
         Tag::BOUNDS,
@@ -45,6 +48,7 @@ impl InputStep {
         Tag::SEEN,
         Tag::SIGNAL,
         Tag::EVENTS,
+        READING,
     ];
 
     /// Samples of this shape, read as they are.
@@ -57,6 +61,7 @@ impl InputStep {
             bounds: None,
             depth: None,
             names: Vec::new(),
+            reading: Reading::default(),
             seen: Vec::new(),
             signal: None,
             smoothing: Smoothing::CHANGES,
@@ -69,7 +74,7 @@ impl InputStep {
         let is_of_bursts = data.windowed().is_some_and(|it| it.cut.placing == Placing::Bursts);
         let smoothing = if is_of_bursts { Smoothing::BURSTS } else { Smoothing::CHANGES };
         let (resize, names, signal) = (data.resize(), data.columns().into(), data.signal());
-        Self { resize, depth, names, signal, smoothing, ..self }
+        Self { resize, depth, names, reading: data.reading().clone(), signal, smoothing, ..self }
     }
 
     /// A step that takes no less room than training on this data could make it.
@@ -123,6 +128,7 @@ impl InputStep {
             bounds: file.scales.bounds(),
             depth: section(DEPTH).first().and_then(|&bits| Depth::of_bits(bits)),
             names: names.into_iter().flatten().map(String::from).collect(),
+            reading: serde_json::from_slice(section(READING)).unwrap_or_default(),
             seen,
             signal: stream.map(|(signal, _)| signal),
             smoothing: stream.map_or(Smoothing::CHANGES, |(_, smoothing)| smoothing),
@@ -151,7 +157,10 @@ impl InputStep {
         let seen = bytemuck::cast_slice(&self.seen).into();
         let ScaleBytes([scales, baseline, bounds]) = self.scale_bytes();
         let depth = Vec::from_iter(self.depth.map(Depth::bits));
-        let contents = [scales, baseline, bounds, depth, name_bytes, seen, signal, events];
+        let reading =
+            (self.reading != Reading::default()).then(|| serde_json::to_vec(&self.reading));
+        let reading = reading.and_then(Result::ok).unwrap_or_default();
+        let contents = [scales, baseline, bounds, depth, name_bytes, seen, signal, events, reading];
         let sections = Self::TAGS.into_iter().zip(contents).filter(|(_, bytes)| !bytes.is_empty());
         sections.map(|(tag, bytes)| OwnedSection { tag, bytes }).collect()
     }

@@ -10,11 +10,11 @@ impl Expects for Model {
         let of_arrays = if input.scales.is_empty() { Depth::Byte } else { Depth::Own };
         let cut = |signal| Cut::of_model(signal, input.shape, input.smoothing.rise_db > 0);
         Expected {
-            shape: self.architecture().input(),
-            resize: self.resize(),
+            fit: Some((self.architecture().input(), self.resize())),
             depth: input.depth.unwrap_or(of_arrays),
             cut: input.signal.map(cut),
             columns: input.names.clone(),
+            reading: input.reading.clone(),
             classes: self.class_names().into(),
         }
     }

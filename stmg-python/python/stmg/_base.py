@@ -13,7 +13,7 @@ from sklearn.base import (
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._data import Options, Path, column_names
+from ._data import Named, Options, Path, column_names
 from ._jobs import train
 from ._model import Model
 
@@ -102,6 +102,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         names = ("preset", "recipe", "learner", "filters", "patch", "epochs", "flash", "ram")
         arguments = {name: getattr(self, name) for name in names} | {"seed": seed}
         arguments |= {**(self.settings or {}), **self._options(), **data}
+        # Each row gets an answer, and the classes are those of `y` alone.
+        arguments["exact_labels"] = True
+        if column_names(given):
+            arguments |= {"kind": "rows"} | ({} if "labels" in data else {"labels_from": "none"})
         # A frame's names go into the model, so that the command finds its columns in a CSV file.
         model = train(given if column_names(given) else checked, **arguments)
         if model.is_signal and np.ndim(checked) == 2 and "t" not in (self.layout or ""):
@@ -113,4 +117,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _checked(self, X: ArrayLike) -> Any:
         check_is_fitted(self, "model_")
-        return validate_data(self, X, reset=False, **CHECKS)
+        checked = validate_data(self, X, reset=False, **CHECKS)
+        # The model may have left out a column, such as an id.
+        names = list(getattr(self, "feature_names_in_", ()))
+        return Named(names, checked) if names else checked

@@ -5,7 +5,7 @@ import os
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,9 +20,16 @@ Labelled: TypeAlias = Data | tuple[ArrayLike, ArrayLike]
 class Options(TypedDict, total=False):
     """The command's flags for reading data and for computing."""
 
+    kind: Literal["pictures", "sound", "logs", "rows", "series", "array"] | None
     label_column: str | int | None
+    labels_from: Literal["folders", "subfolders", "names", "tracks", "none"] | None
+    exact_labels: bool
+    channels: str | Sequence[str] | None
+    time_column: str | int | None
+    time_unit: str | None
     group_by: Path | None
     exclude: str | Sequence[str] | None
+    include: str | Sequence[str] | None
     layout: str | None
     grey: bool
     span: str | int | None
@@ -36,16 +43,36 @@ class Options(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class Lent:
+class Npy:
     """An array as the header of an NPY file and a view of its bytes."""
 
-    name: str
     header: bytes
     values: NDArray[np.uint8]
     size: int
+
+
+Column: TypeAlias = tuple[str, NDArray[np.float64] | list[str]]
+
+
+@dataclass(frozen=True)
+class Lent:
+    """An array or a frame, with what is known of its samples."""
+
+    name: str
+    samples: Npy | list[Column]
     labels: list[str] | None
     groups: list[str] | None
-    columns: list[str]
+
+
+@dataclass(frozen=True)
+class Named:
+    """A frame that needs no pandas."""
+
+    columns: Sequence[str]
+    values: NDArray[Any]
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        return self.values[:, self.columns.index(column)]
 
 
 Source: TypeAlias = Path | Lent
@@ -56,57 +83,43 @@ def is_path(data: object) -> bool:
 
 
 def source(
-    data: Any,
-    options: dict[str, Any],
-    labels: Any = None,
-    groups: Any = None,
-    *,
-    columns: Sequence[str] = (),
-    name: str = "X",
+    data: Any, options: dict[str, Any], labels: Any = None, groups: Any = None, name: str = "X"
 ) -> Source:
-    """A frame gives up the columns that `options` names, and is ordered as `columns`."""
     if is_path(data):
         if groups is not None or not (labels is None or is_path(labels)):
             raise ValueError("labels and groups of a path are files: give `labels` or `group_by`")
         options["labels"] = labels
         return os.fspath(data)  # type: ignore[no-any-return]
-    if options.get("exclude"):
-        raise ValueError("exclude: is for paths; drop the rows or columns first")
-    names = column_names(data)
-    given = {"label_column": labels, "group_by": groups}
-    for option in given:
-        if (column := options.get(option)) is not None:
-            if column not in names:
-                raise ValueError(f"{option}: {name} has no column {column!r}")
-            given[option] = data[column]
-            names.remove(column)
-    if names and columns:
-        own = {folded(it): it for it in names}
-        if missing := [column for column in columns if folded(column) not in own]:
-            raise ValueError(f"{name}: lacks the model's columns {', '.join(missing)}")
-        names = [column if column in names else own[folded(column)] for column in columns]
-    if names != column_names(data):
-        data = data[names]
-    header, values = as_npy(numbers(data, name))
-    labels, groups = (None if it is None else as_names(it, key) for key, it in given.items())
-    return Lent(name, header, values, values.size, labels, groups, names)
+    columns = [(column, cells(data[column])) for column in column_names(data)]
+    for option in "label_column", "exclude", "channels":
+        if options.get(option) and not columns:
+            raise ValueError(f"{option}: is for paths and frames, and {name} has no named columns")
+    given = {"labels": labels, "groups": groups}
+    labels, groups = (None if it is None else as_names(it, noun) for noun, it in given.items())
+    return Lent(name, columns or as_npy(numbers(data, name)), labels, groups)
 
 
-def beside(data: Any, options: dict[str, Any], columns: Sequence[str], name: str) -> Source | None:
+def beside(data: Any, name: str) -> Source | None:
     """Data beside a job's main data: a path, an array, a frame, or a pair with labels."""
     if data is None:
         return None
     data, labels = data if isinstance(data, tuple) and len(data) == 2 else (data, None)
     if is_path(data) and labels is not None:
         raise ValueError(f"{name}: a pair must hold arrays, not paths")
-    column = options.get("label_column")
-    own = {"label_column": column} if column in column_names(data) else {}
-    return source(data, own, labels, columns=columns, name=name)
+    return source(data, {}, labels, name=name)
 
 
-def folded(name: str) -> str:
-    """A column's name as a model keeps it."""
-    return name.strip().lower()
+def cells(column: Any) -> NDArray[np.float64] | list[str]:
+    """A frame's column as numbers, or else as its CSV file would have it."""
+    array = np.asarray(column)
+    if array.ndim != 1:
+        raise ValueError("a frame's columns must have different names")
+    if array.dtype.kind in "biuf":
+        return np.ascontiguousarray(array, np.float64)
+    if array.dtype.kind == "m":
+        return np.asarray(array / np.timedelta64(1, "s"), np.float64)
+    texts = map(str, np.datetime_as_string(array) if array.dtype.kind == "M" else array.tolist())
+    return ["" if text in ("None", "nan", "<NA>", "NaT") else text for text in texts]
 
 
 def column_names(data: object) -> list[str]:
@@ -126,18 +139,18 @@ def numbers(data: Any, name: str) -> NDArray[Any]:
     return array
 
 
-def as_npy(array: NDArray[Any]) -> tuple[bytes, NDArray[np.uint8]]:
+def as_npy(array: NDArray[Any]) -> Npy:
     """Only an array with gaps in it is copied."""
     if not array.flags.forc:
         array = np.ascontiguousarray(array)
     header = io.BytesIO()
     np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(array))
-    return header.getvalue(), array.ravel(order="A").view(np.uint8)
+    values = array.ravel(order="A").view(np.uint8)
+    return Npy(header.getvalue(), values, values.size)
 
 
-def as_names(labels: Any, option: str) -> list[str]:
+def as_names(labels: Any, noun: str) -> list[str]:
     """Labels as a model file spells them: 3.0 is "3", as in a file of labels."""
-    noun = "groups" if option == "group_by" else "labels"
     array = np.asarray(labels)
     if array.ndim != 1:
         raise ValueError(f"{noun}: must be one for each sample, but the shape is {array.shape}")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._data import Data, Labelled, Lent, Options, Path, beside, source
+from ._data import Data, Labelled, Options, Path, beside, source
 from ._listener import job
 from ._model import Model
 from ._results import Compared, Doubt, Training, as_detection
@@ -61,11 +61,10 @@ def train(
     options = {key: settings.pop(key) for key in Options.__annotations__ if key in settings}
     kept = None if from_model is None else as_model(from_model)
     with job(options, logs=True) as own:
-        main = source(data, own, labels, groups, columns=kept.columns if kept else ())
-        columns = main.columns if isinstance(main, Lent) else []
+        main = source(data, own, labels, groups)
         own |= {
-            "unlabelled": beside(unlabelled, {}, columns, "unlabelled"),
-            "test": beside(test, own, columns, "test"),
+            "unlabelled": beside(unlabelled, "unlabelled"),
+            "test": beside(test, "test"),
             "test_labels": test_labels,
             "preset": preset,
             "recipe": recipe,
@@ -102,7 +101,7 @@ def compare(
         named = [(str(at if isinstance(it, Model) else it), it) for at, it in enumerate(models)]
     with job(options) as own:
         entries = [
-            (model._native, source(data, own, labels, groups, columns=model.columns))
+            (model._native, source(data, own, labels, groups))
             for model in (as_model(it) for _, it in named)
         ]
         rows = _native.compare(entries, own)

@@ -60,8 +60,9 @@ def job(options: Mapping[str, Any], *, logs: bool = False) -> Iterator[dict[str,
     """Yields the options for one call of the native module, and then gives its warnings."""
     own = dict(options)
     listener = own["listener"] = Listener(own.pop("progress", None), logs=logs)
-    if isinstance(own.get("exclude"), str):
-        own["exclude"] = [own["exclude"]]
+    for option in "exclude", "include", "channels":
+        if isinstance(own.get(option), str):
+            own[option] = [own[option]]
     try:
         yield own
     finally:

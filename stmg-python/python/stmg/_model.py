@@ -13,6 +13,9 @@ from ._results import Detection, Evaluation, Exported, Report, Suggestion, Train
 
 T = TypeVar("T")
 
+ALL: Options = {"labels_from": "none"}
+"""A method that needs no labels reads every sample."""
+
 
 class Model:
     """A model file in memory, from `stmg.train` or `stmg.load`.
@@ -51,15 +54,15 @@ class Model:
 
     def names(self, data: Data, **options: Unpack[Options]) -> list[str]:
         """The file, window or row that each row of the other methods stands for."""
-        return self._run(self._native.names, data, options)
+        return self._run(self._native.names, data, ALL | options)
 
     def transform(self, data: Data, **options: Unpack[Options]) -> NDArray[np.float32]:
         """The features."""
-        return np.asarray(self._run(self._native.features, data, options))
+        return np.asarray(self._run(self._native.features, data, ALL | options))
 
     def scores(self, data: Data, **options: Unpack[Options]) -> NDArray[np.float32]:
         """The score of each of `classes`."""
-        return np.asarray(self._run(self._native.scores, data, options))
+        return np.asarray(self._run(self._native.scores, data, ALL | options))
 
     def predict_proba(self, data: Data, **options: Unpack[Options]) -> NDArray[np.float64]:
         """The probability of each of `classes`."""
@@ -72,7 +75,7 @@ class Model:
 
     def novelty(self, data: Data, **options: Unpack[Options]) -> NDArray[np.float32]:
         """How far each sample is from those of training. Above 1, it is unknown."""
-        return np.asarray(self._run(self._native.novelty, data, options), np.float32).ravel()
+        return np.asarray(self._run(self._native.novelty, data, ALL | options), np.float32).ravel()
 
     def detect(
         self, data: Data, labels: Path | ArrayLike | None = None, **options: Unpack[Options]
@@ -105,7 +108,7 @@ class Model:
         **options: Unpack[Options],
     ) -> Report:
         """One page on the model and its mistakes, each beside the nearest samples of `train`."""
-        near = beside(train, dict(options), self.columns, "train")
+        near = beside(train, "train")
         page = self._run(self._native.report, data, {**options, "out": out, "train": near}, labels)
         return Report(disturbances=dict(page.pop("disturbances")), **page)
 
@@ -121,7 +124,7 @@ class Model:
     ) -> Exported:
         """Writes the model for a device or another runtime. `test` measures what int8 loses."""
         with job({**options, "format": format, "name": name, "f32": f32}) as own:
-            own["test"] = beside(test, own, self.columns, "test")
+            own["test"] = beside(test, "test")
             return Exported(**self._native.export(out, own))
 
     def _run(
@@ -132,7 +135,7 @@ class Model:
         labels: object = None,
     ) -> T:
         with job(options) as own:
-            return method(source(data, own, labels, columns=self.columns), own)
+            return method(source(data, own, labels), own)
 
 
 def softmax(scores: NDArray[Any]) -> NDArray[np.float64]:

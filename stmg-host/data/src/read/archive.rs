@@ -28,6 +28,8 @@ pub struct Archives {
     folder: Option<Scratch>,
     count: usize,
     used: Used,
+    /// The links that lead to nothing within their archives.
+    pub lost_links: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -84,9 +86,11 @@ impl Archives {
         let mut unpacking = Unpacking { folder: &folder, used: &mut self.used, monitor };
         let entries =
             if is_zip { unpacking.zip(archive) } else { stream().and_then(|it| unpacking.tar(it)) };
-        let outcome = entries.and_then(|entries| unpacking.links(&entries, shown_as));
+        let outcome = entries.and_then(|entries| unpacking.links(&entries));
         monitor.check()?;
-        outcome.map_err(|cause| Error::file(shown_as, format!("cannot be unpacked: {cause}")))?;
+        let lost =
+            outcome.map_err(|it| Error::file(shown_as, format!("cannot be unpacked: {it}")))?;
+        self.lost_links.extend(lost.iter().map(|link| shown_as.join(link)));
         Ok(Some(folder))
     }
 
@@ -190,22 +194,15 @@ impl Unpacking<'_> {
         Ok(())
     }
 
-    fn links(&mut self, entries: &Entries, shown_as: &Path) -> io::Result<()> {
+    /// Gives those that are lost.
+    fn links(&mut self, entries: &Entries) -> io::Result<Vec<PathBuf>> {
         let mut lost = Vec::new();
         for (link, _) in entries.0.iter().filter(|(_, entry)| matches!(entry, Entry::Link(_))) {
             if !self.follow(entries, &[link], link)? {
-                lost.push(link);
+                lost.push(link.clone());
             }
         }
-        if let [first, ..] = lost[..] {
-            self.monitor.warn(format_args!(
-                "{}: links that lead to nothing within it are left out: {}, such as {}",
-                shown_as.display(),
-                lost.len(),
-                first.display()
-            ));
-        }
-        Ok(())
+        Ok(lost)
     }
 
     /// Puts at `place` what the last of a chain of links leads to, and says if that is anything.
@@ -250,49 +247,4 @@ fn place_of(name: &Path) -> io::Result<PathBuf> {
         return Err(io::Error::other(format!("{} leads out of it", name.display())));
     }
     Ok(steps.iter().collect())
-}
-
-#[derive(Debug)]
-pub struct Unpacked {
-    pub archive: PathBuf,
-    folder: PathBuf,
-    root: PathBuf,
-    _archives: Archives,
-}
-
-impl Unpacked {
-    /// `None` if `path` is no archive.
-    pub fn of(path: &Path, monitor: &Monitor) -> Result<Option<Self>> {
-        let mut archives = Archives::default();
-        let Some(folder) = archives.unpack(path, path, monitor)? else { return Ok(None) };
-        let files = walkdir::WalkDir::new(&folder).into_iter().flatten();
-        let files = Vec::from_iter(files.filter(|it| it.file_type().is_file()).take(2));
-        let root = if let [only] = &files[..] { only.path() } else { &folder }.into();
-        Ok(Some(Self { archive: path.into(), folder, root, _archives: archives }))
-    }
-
-    /// The folder, or its only file.
-    pub fn root(&self) -> &Path {
-        &self.root
-    }
-
-    /// The text with the archive's name in place of the folder's.
-    pub fn shown(&self, text: &str) -> String {
-        text.replace(&*self.folder.to_string_lossy(), &self.archive.to_string_lossy())
-    }
-
-    pub fn shown_path(&self, path: &Path) -> PathBuf {
-        let within = |within: &Path| self.archive.components().chain(within.components()).collect();
-        path.strip_prefix(&self.folder).map_or(path.into(), within)
-    }
-
-    pub fn shown_error(&self, error: Error) -> Error {
-        match error {
-            Error::File { path, cause, .. } => {
-                Error::file_in_lines(self.shown_path(&path), self.shown(&cause).lines())
-            }
-            Error::Setting { name, cause, .. } => Error::setting(name, self.shown(&cause)),
-            other => other,
-        }
-    }
 }

@@ -1,11 +1,25 @@
-//! Readers: bytes in, and tables, pictures or recordings out. None says what they mean.
+//! Readers: bytes in, and tables, pictures, arrays or recordings out. None says what they mean.
 
 pub mod archive;
+pub mod array;
+pub mod axes;
+mod capture;
+pub mod cifar;
+pub mod file;
+pub mod frame;
+pub mod idx;
+pub mod json;
+pub mod manifest;
+pub mod npy;
+pub mod number;
 pub mod picture;
+mod row;
+pub mod series;
+mod sheet;
 pub mod sound;
-
-/// Whether a file's extension is in a list with spaces between.
-fn has_extension(path: &std::path::Path, list: &str) -> bool {
-    path.extension()
-        .is_some_and(|own| list.split(' ').any(|listed| own.eq_ignore_ascii_case(listed)))
-}
+pub mod stl;
+pub mod table;
+pub mod text;
+pub mod time;
+pub mod track;
+pub mod tree;

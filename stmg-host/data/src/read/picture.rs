@@ -14,8 +14,8 @@ use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Li
 use stmg_core::Shape;
 use tiff::decoder::{Decoder as TiffDecoder, DecodingResult};
 
-use super::has_extension;
-use crate::formats::head;
+use super::file::{has_extension, head};
+
 use crate::limits::{PHOTO_BYTES, PHOTO_PIXELS};
 use crate::{Depth, Pixels};
 use memory::Reservation;

@@ -26,7 +26,7 @@ const MATROSKA_MARK: [u8; 4] = [0x1a, 0x45, 0xdf, 0xa3];
 
 /// Whether a file's name says that it is sound, readable or not.
 pub fn is_sound(path: &Path) -> bool {
-    [READABLE, UNREADABLE].iter().any(|list| super::has_extension(path, list))
+    [READABLE, UNREADABLE].iter().any(|list| super::file::has_extension(path, list))
 }
 
 pub struct Sound {

@@ -4,8 +4,9 @@ use std::fmt;
 
 use stmg_core::{LogMel, Shape, Signal};
 
+use super::envelope;
+use super::length::Length;
 use super::recordings::{Kind, Recordings, quantile};
-use super::{Length, Windowed, envelope};
 use stmg_base::error::{Error, Result};
 
 /// A log's window holds a few steps or strokes: the power of two rows that is nearest to this.
@@ -79,7 +80,7 @@ impl Cut {
     }
 
     /// The windows that the recordings themselves suggest.
-    pub(super) fn usual(recordings: &Recordings, asked: Asked) -> Result<Self> {
+    pub(crate) fn usual(recordings: &Recordings, asked: Asked) -> Result<Self> {
         let span = asked.span.map(|span| span.rows(recordings.rate, "span")).transpose()?;
         if recordings.kind == Kind::Sound {
             return Self::for_sound(recordings, span, asked);
@@ -94,7 +95,7 @@ impl Cut {
     }
 
     /// The same windows, at the hop that the user has asked for.
-    pub(super) fn at_hop(mut self, hop: Option<Length>) -> Result<Self> {
+    pub(crate) fn at_hop(mut self, hop: Option<Length>) -> Result<Self> {
         if self.placing == Placing::Rows {
             return Ok(self);
         }
@@ -163,14 +164,14 @@ pub fn full_scale(recordings: &Recordings) -> Result<f32> {
     Ok(if is_usual { 1.0 } else { peak.log2().ceil().exp2() })
 }
 
-impl Windowed {
+impl Cut {
     /// What else a search may try on a long log: shorter and longer windows, and a spectrogram.
-    pub fn other_cuts(&self) -> Result<Vec<Cut>> {
-        let (recordings, span) = (&*self.recordings, self.cut.signal.span_samples());
-        if recordings.kind == Kind::Sound || self.cut.placing != Placing::Even {
+    pub fn others(&self, recordings: &Recordings, asked: Asked) -> Result<Vec<Cut>> {
+        let span = self.signal.span_samples();
+        if recordings.kind == Kind::Sound || self.placing != Placing::Even {
             return Ok(Vec::new());
         }
-        let is_free = self.asked.span.is_none() && recordings.kind == Kind::Log;
+        let is_free = asked.span.is_none() && recordings.kind == Kind::Log;
         let longest = longest_span(recordings);
         let spans = [span / 2, 2 * span].into_iter();
         let spans = spans
@@ -184,8 +185,7 @@ impl Windowed {
             log_mel.floor_db = 80;
             forms.push((span, Some(log_mel)));
         }
-        let cut =
-            |(span, log_mel)| Cut::windows(recordings, span, log_mel, Placing::Even, self.asked);
+        let cut = |(span, log_mel)| Cut::windows(recordings, span, log_mel, Placing::Even, asked);
         Ok(forms.into_iter().flat_map(cut).collect())
     }
 }

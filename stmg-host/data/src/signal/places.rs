@@ -1,22 +1,4 @@
-//! Where a cut's windows lie in the recordings, and which of them validation keeps together.
-
-use std::collections::{HashMap, HashSet};
-
-use rayon::prelude::*;
-
-use super::cut::{Cut, Placing};
-use super::envelope;
-use super::recordings::{Kind, Recordings, Run, Stretch};
-use crate::Labels;
-use crate::facts::some_of;
-use stmg_base::error::Result;
-
-/// A recording of up to this many spans is a clip: it holds one word, and gets one answer.
-const CLIP_SPANS: usize = 3;
-/// So is steady sound up to this length, in a folder of such.
-const CLIP_SECONDS: f64 = 30.0;
-/// The parts that a recording is validated in, where there is no other of its class.
-const PARTS: usize = 5;
+//! Where windows lie. Evenly spaced ones take no memory each.
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Place {
@@ -26,125 +8,82 @@ pub struct Place {
     pub first: isize,
 }
 
-impl Recordings {
-    pub fn at(&self, place: &Place) -> (&Stretch, &Run) {
-        let stretch = &self.stretches[place.stretch];
-        (stretch, &stretch.runs[place.run])
+/// Windows of one run, one `step` apart.
+#[derive(Clone, Copy, Debug)]
+struct Series {
+    /// The windows before these.
+    before: usize,
+    start: Place,
+    step: isize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Places {
+    series: Vec<Series>,
+    len: usize,
+}
+
+impl Series {
+    fn at(self, index: usize) -> Place {
+        Place { first: self.start.first + (index - self.before) as isize * self.step, ..self.start }
+    }
+}
+
+impl Places {
+    pub fn len(&self) -> usize {
+        self.len
     }
 
-    /// Every window, of any class or none, in the order of the recordings.
-    pub(super) fn places(&self, cut: &Cut) -> Result<Vec<Place>> {
-        let of_stretch = |(index, stretch): (usize, &Stretch)| {
-            let mut places = Vec::new();
-            for (run, Run { rows, .. }) in stretch.runs.iter().enumerate() {
-                let firsts = self.firsts(cut, index, rows.len())?.into_iter();
-                let start = rows.start as isize;
-                places.extend(firsts.map(|at| Place { stretch: index, run, first: start + at }));
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub fn get(&self, index: usize) -> Place {
+        self.series[self.series.partition_point(|series| series.before <= index) - 1].at(index)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Place> + Clone + '_ {
+        let ends = self.series.iter().skip(1).map(|series| series.before).chain([self.len]);
+        self.series
+            .iter()
+            .zip(ends)
+            .flat_map(|(&series, end)| (series.before..end).map(move |at| series.at(at)))
+    }
+}
+
+impl Extend<Place> for Places {
+    fn extend<I: IntoIterator<Item = Place>>(&mut self, places: I) {
+        for place in places {
+            if let Some(last) = self.series.last_mut().filter(|last| last.before + 1 == self.len) {
+                last.step = place.first - last.start.first;
             }
-            Ok(places)
-        };
-        let places = self.stretches.par_iter().enumerate().map(of_stretch);
-        Ok(places.collect::<Result<Vec<_>>>()?.concat())
-    }
-
-    /// The first row of each window in a run of `rows`.
-    fn firsts(&self, cut: &Cut, index: usize, rows: usize) -> Result<Vec<isize>> {
-        let (span, hop) = (cut.signal.span_samples(), cut.signal.hop_samples());
-        let (stretch, half) = (&self.stretches[index], span as isize / 2);
-        if cut.placing == Placing::Bursts {
-            let centres = match rows <= CLIP_SPANS * span {
-                true => vec![envelope::centre(self, stretch)?],
-                false => envelope::centres(self, stretch, span)?,
-            };
-            if !centres.is_empty() {
-                return Ok(centres.into_iter().map(|at| at as isize - half).collect());
+            if self.series.last().is_none_or(|last| last.at(self.len) != place) {
+                self.series.push(Series { before: self.len, start: place, step: 0 });
             }
-        }
-        let is_alone =
-            |other: Option<&Stretch>| other.is_none_or(|o| o.recording != stretch.recording);
-        let is_whole_recording = stretch.runs.len() == 1
-            && is_alone(self.stretches.get(index + 1))
-            && is_alone(self.stretches[..index].last());
-        // Steady noise beside words: their fine hop would give much the same windows.
-        let hop = if cut.placing == Placing::Bursts { span } else { hop };
-        Ok(match rows.checked_sub(span) {
-            None if !is_whole_recording => Vec::new(),
-            Some(spare) if spare >= hop => (0..=spare as isize).step_by(hop).collect(),
-            _ => vec![rows as isize / 2 - half],
-        })
-    }
-
-    /// A warning of the recordings that fill much less than their one window, where that is odd.
-    pub(super) fn of_short_ones(&self, places: &[Place], cut: &Cut) -> Option<String> {
-        let span = cut.signal.span_samples();
-        let least = if cut.placing == Placing::Bursts { span / 10 } else { span * 3 / 4 };
-        let short =
-            places.iter().map(|place| self.at(place)).filter(|(_, run)| run.rows.len() < least);
-        let names: Vec<_> = short.map(|(of, _)| self.names[of.recording].display()).collect();
-        let padding = if self.kind == Kind::Sound { "silence" } else { "the first and last row" };
-        (!names.is_empty()).then(|| {
-            format!("much shorter than a window, and padded with {padding}: {}", some_of(names))
-        })
-    }
-
-    /// The groups that the user has named.
-    pub(super) fn named_groups(&self, places: &[Place]) -> Option<Labels> {
-        let name = |place| Some(&self.groups[self.at(place).1.group? as usize]);
-        places.iter().map(name).collect::<Option<Vec<_>>>().map(Labels::from_names)
-    }
-
-    /// Each recording is a group. One that validation cannot spare is cut into parts, and the
-    /// windows that two parts would share rows by are dropped. Also gives the classes of those.
-    pub(super) fn own_groups(&self, places: &mut Vec<Place>, cut: &Cut) -> (Labels, Vec<usize>) {
-        let class = |place: &Place| self.at(place).1.class.unwrap_or(0) as usize;
-        let key = |place: &Place| (class(place), self.at(place).0.recording);
-        let mut counts = HashMap::new();
-        places.iter().for_each(|place| counts.entry(key(place)).or_insert([0, 0])[0] += 1);
-        let mut recordings = vec![0; self.classes.len().max(1)];
-        counts.keys().for_each(|&(class, _)| recordings[class] += 1);
-        let enough = if self.classes.len() > 1 { 2 } else { PARTS };
-        let scarce: Vec<_> =
-            (0..recordings.len()).filter(|&at| (1..enough).contains(&recordings[at])).collect();
-        let parted: HashSet<_> =
-            counts.keys().filter(|(class, _)| scarce.contains(class)).map(|key| key.1).collect();
-
-        let (mut names, mut previous) = (Vec::new(), None::<(Place, usize)>);
-        places.retain(|place| {
-            let recording = key(place).1;
-            let [count, seen] = counts.get_mut(&key(place)).expect("every place was counted");
-            let part = if parted.contains(&recording) { *seen * PARTS / *count } else { 0 };
-            *seen += 1;
-            let overlaps = previous.is_some_and(|(before, its_part)| {
-                its_part != part
-                    && before.stretch == place.stretch
-                    && before.first + cut.signal.span_samples() as isize > place.first
-            });
-            if !overlaps {
-                previous = Some((*place, part));
-                names.push((recording * PARTS + part).to_string());
-            }
-            !overlaps
-        });
-        (Labels::from_names(names), scarce)
-    }
-
-    /// Whether the recording with these stretches gets one answer in place of a timeline.
-    pub fn is_clip(&self, stretches: &[Stretch], cut: &Cut) -> bool {
-        let rows: usize = stretches.iter().map(Stretch::rows).sum();
-        let (span, hop) = (cut.signal.span_samples(), cut.signal.hop_samples());
-        let is_one_of_many = cut.placing == Placing::Even && self.names.len() > 1;
-        match self.kind {
-            Kind::Array => true,
-            Kind::Log => rows < span + hop,
-            Kind::Sound => {
-                rows <= CLIP_SPANS * span
-                    || is_one_of_many && self.time(rows as f64) <= CLIP_SECONDS
-            }
+            self.len += 1;
         }
     }
+}
 
-    /// Whether a recording gets one answer in a test, however many windows it has.
-    pub fn are_scored_whole(&self) -> bool {
-        self.kind != Kind::Log
+impl FromIterator<Place> for Places {
+    fn from_iter<I: IntoIterator<Item = Place>>(places: I) -> Self {
+        let mut all = Self::default();
+        all.extend(places);
+        all
     }
+}
+
+#[cfg(test)]
+#[test]
+fn places_come_back_as_they_went_in_and_even_ones_share_their_memory() {
+    let even = (0..1000).map(|at| Place { stretch: 0, run: 1, first: 3 * at - 5 });
+    let others =
+        [(0, 9), (2, 9), (2, 4), (2, 4)].map(|(stretch, first)| Place { stretch, run: 0, first });
+    let given: Vec<_> = even.chain(others).collect();
+    let places = Places::from_iter(given.iter().copied());
+    assert_eq!(Vec::from_iter(places.iter()), given);
+    assert_eq!(
+        (places.get(999), places.get(1002), places.series.len()),
+        (given[999], given[1002], 4)
+    );
 }

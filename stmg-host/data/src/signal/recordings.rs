@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::spool::Track;
+use crate::labels::Labels;
 use stmg_base::error::Result;
 
 /// The rows that a pass over a whole stretch holds at a time.
@@ -33,6 +34,7 @@ pub struct Recordings {
 }
 
 /// Rows of one recording with no gap in time. There is at least one.
+#[derive(Clone)]
 pub struct Stretch {
     pub recording: usize,
     /// The rows' worth of time from the recording's start.
@@ -50,33 +52,105 @@ pub struct Run {
     pub group: Option<u32>,
 }
 
+impl Run {
+    /// Adds it after others, as a part of the last if that has the same class and group.
+    pub(crate) fn append_to(self, runs: &mut Vec<Self>) {
+        match runs.last_mut().filter(|last| (last.class, last.group) == (self.class, self.group)) {
+            Some(last) => last.rows.end = self.rows.end,
+            None => runs.push(self),
+        }
+    }
+}
+
 impl Stretch {
-    /// A whole recording of one class.
-    pub(crate) fn whole(
-        recording: usize,
-        track: Track,
-        channels: usize,
-        class: Option<u32>,
-    ) -> Self {
-        let runs = vec![Run { rows: 0..track.len() / channels, class, group: None }];
+    /// A whole recording, with no label yet.
+    pub(crate) fn whole(recording: usize, track: Track, channels: usize) -> Self {
+        let runs = vec![Run { rows: 0..track.len() / channels, class: None, group: None }];
         Self { recording, start: 0.0, runs, track }
     }
 
     pub fn rows(&self) -> usize {
         self.runs.last().map_or(0, |run| run.rows.end)
     }
+
+    /// Some of its rows, without copying them.
+    pub(crate) fn part(&self, rows: Range<usize>, channels: usize) -> Self {
+        let touched = &self.runs[self.runs.partition_point(|run| run.rows.end <= rows.start)..];
+        let within = |row: usize| row.clamp(rows.start, rows.end) - rows.start;
+        let runs = touched.iter().take_while(|run| run.rows.start < rows.end);
+        Self {
+            recording: self.recording,
+            start: self.start + rows.start as f64,
+            runs: runs
+                .map(|run| Run { rows: within(run.rows.start)..within(run.rows.end), ..*run })
+                .collect(),
+            track: self.track.part(rows.start * channels..rows.end * channels),
+        }
+    }
+
+    /// Changes each run, and joins those that become alike.
+    pub(crate) fn change_runs(&mut self, change: impl Fn(Run) -> Run) {
+        std::mem::take(&mut self.runs)
+            .into_iter()
+            .for_each(|run| change(run).append_to(&mut self.runs));
+    }
+
+    /// All of it, a block at a time.
+    pub(crate) fn blocks(&self, channels: usize) -> impl Iterator<Item = Result<Vec<f32>>> + '_ {
+        let (values, step) = (self.rows() * channels, (BLOCK_ROWS / channels).max(1) * channels);
+        (0..values).step_by(step).map(move |first| self.track.read(first..values.min(first + step)))
+    }
 }
 
 impl Recordings {
+    pub(crate) fn new(
+        kind: Kind,
+        rate: f64,
+        channels: usize,
+        names: Vec<PathBuf>,
+        stretches: Vec<Stretch>,
+    ) -> Self {
+        Self { kind, rate, channels, names, stretches, classes: Vec::new(), groups: Vec::new() }
+    }
+
+    /// Gives each recording its class. One with no name stands for none.
+    pub(crate) fn label(&mut self, labels: &Labels) {
+        for stretch in &mut self.stretches {
+            let class = Some(labels.indices()[stretch.recording]);
+            stretch.change_runs(|run| Run { class, ..run });
+        }
+        self.classes = labels.classes().into();
+        self.drop_blank_class();
+    }
+
+    /// Gives each recording its group.
+    pub(crate) fn group(&mut self, groups: &Labels) {
+        for stretch in &mut self.stretches {
+            let group = Some(groups.indices()[stretch.recording]);
+            stretch.change_runs(|run| Run { group, ..run });
+        }
+        self.groups = groups.classes().into();
+    }
+
+    pub(crate) fn drop_blank_class(&mut self) {
+        let Some(blank) = self.classes.iter().position(String::is_empty) else { return };
+        self.classes.remove(blank);
+        let moved = |class: u32| {
+            (class as usize != blank).then(|| class - u32::from(class as usize > blank))
+        };
+        self.stretches
+            .iter_mut()
+            .for_each(|it| it.change_runs(|run| Run { class: run.class.and_then(moved), ..run }));
+    }
+
     /// Interleaved values.
     pub fn read(&self, stretch: &Stretch, rows: Range<usize>) -> Result<Vec<f32>> {
         stretch.track.read(rows.start * self.channels..rows.end * self.channels)
     }
 
     /// All of a stretch, a block at a time.
-    pub fn blocks(&self, stretch: &Stretch) -> impl Iterator<Item = Result<Vec<f32>>> {
-        let (rows, step) = (stretch.rows(), (BLOCK_ROWS / self.channels).max(1));
-        (0..rows).step_by(step).map(move |first| self.read(stretch, first..rows.min(first + step)))
+    pub fn blocks<'a>(&self, stretch: &'a Stretch) -> impl Iterator<Item = Result<Vec<f32>>> + 'a {
+        stretch.blocks(self.channels)
     }
 
     /// `count` rows from `first`. Outside `within` sound is silent, and a sensor holds its value.

@@ -31,6 +31,7 @@ impl Spool {
 }
 
 /// The interleaved values of one unbroken signal.
+#[derive(Clone)]
 pub(crate) struct Track {
     spool: Spool,
     /// Where each block starts. All but the last are full.

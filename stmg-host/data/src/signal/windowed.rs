@@ -8,10 +8,10 @@ use rayon::prelude::*;
 use stmg_core::{Shape, Windows};
 
 use super::cut::{Asked, Cut, Placing};
-use super::places::Place;
+use super::places::Places;
 use super::recordings::{Kind, Recordings};
-use crate::dataset::Source;
-use crate::{Images, Pixels};
+use crate::images::Source;
+use crate::images::{Images, Pixels};
 use stmg_base::error::{Error, Result};
 
 pub struct Windowed {
@@ -19,19 +19,19 @@ pub struct Windowed {
     pub cut: Cut,
     pub asked: Asked,
     /// One for each sample.
-    pub places: Vec<Place>,
+    pub places: Places,
     /// The windows with no class, beside those that have one.
-    pub(super) spare: Vec<Place>,
+    pub(crate) spare: Option<Arc<Windowed>>,
     /// Whether windows may be left out, to bound the work and to keep folds apart.
-    pub(super) is_for_training: bool,
+    pub(crate) is_for_training: bool,
     /// Those of the data set's warnings that another cut would not have.
-    pub(super) warnings: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Windowed {
     /// The interleaved samples that a window covers.
     pub fn samples(&self, index: usize) -> Result<Vec<f32>> {
-        let place = &self.places[index];
+        let place = &self.places.get(index);
         let (stretch, run) = self.recordings.at(place);
         self.recordings.read_padded(stretch, &run.rows, place.first, self.cut.signal.span_samples())
     }
@@ -66,19 +66,25 @@ impl Windowed {
         Ok(Images { shape: self.cut.shape, pixels: Pixels::U8(values) })
     }
 
+    /// What else a search may try.
+    pub fn other_cuts(&self) -> Result<Vec<Cut>> {
+        self.cut.others(&self.recordings, self.asked)
+    }
+
     /// The samples of each recording that has some.
     pub fn by_recording(&self) -> impl Iterator<Item = Range<usize>> {
-        let recording = |place: &Place| self.recordings.at(place).0.recording;
-        let chunks = self.places.chunk_by(move |a, b| recording(a) == recording(b));
-        chunks.scan(0, |end, places| {
-            *end += places.len();
-            Some(*end - places.len()..*end)
+        let mut end = 0;
+        std::iter::from_fn(move || {
+            let (first, count) = (end, self.places.len());
+            let is_another = |&at: &usize| self.recording(at) != self.recording(first);
+            end = (first..count).find(is_another).unwrap_or(count);
+            (first < end).then_some(first..end)
         })
     }
 
     /// The recording that a sample is from.
     pub fn recording(&self, index: usize) -> usize {
-        self.recordings.at(&self.places[index]).0.recording
+        self.recordings.at(&self.places.get(index)).0.recording
     }
 
     fn recording_name(&self, index: usize) -> &Path {
@@ -101,7 +107,7 @@ impl Source for Windowed {
 
     /// A clip's file, or else with the window's start: `#t=` and seconds, or `#` and a row.
     fn name(&self, index: usize) -> Option<String> {
-        let (place, name) = (self.places.get(index)?, self.recording_name(index).display());
+        let (place, name) = (&self.places.get(index), self.recording_name(index).display());
         let has_sibling = [index.wrapping_sub(1), index + 1].into_iter().any(|other| {
             other < self.places.len() && self.recording_name(other) == self.recording_name(index)
         });
@@ -113,9 +119,5 @@ impl Source for Windowed {
             }
             rate => format!("{name}#t={:.2}", start / rate),
         })
-    }
-
-    fn file(&self, index: usize) -> Option<&Path> {
-        (self.recordings.kind != Kind::Array).then(|| self.recording_name(index))
     }
 }

@@ -23,7 +23,7 @@ impl Summary<'_> {
         let (features, dead) = (architecture.features(), trained.dead_filters);
         let text = format!(
             "Wrote {}: {features} features, {dead} dead filters, in {seconds:.0} s on {backend}\n",
-            self.out.display()
+            crate::base::text::printable_path(self.out)
         );
         let json = json!({
             "backend": backend.name(),

@@ -58,7 +58,7 @@ pub(super) fn recordings(data: &Dataset, scores: &[f32]) -> Vec<(usize, Chart)> 
     let Some(windowed) = data.windowed() else { return Vec::new() };
     let recordings = &windowed.recordings;
     let point = |sample: usize| {
-        let (place, half) = (&windowed.places[sample], windowed.cut.signal.span_samples() / 2);
+        let (place, half) = (&windowed.places.get(sample), windowed.cut.signal.span_samples() / 2);
         let rows = recordings.at(place).0.start + (place.first + half as isize) as f64;
         [recordings.time(rows), scores[sample].into()]
     };

@@ -64,7 +64,7 @@ pub(crate) fn as_streamed(windowed: &Windowed, indices: &[usize], seed: u64) -> 
     let reach = (STREAM_SHIFT * hop.min(span / 2) as f64) as i64;
     windowed.through_front_end(indices, |index| {
         let shift = stream(seed, &format!("window {index} hop")).random_range(-reach..=reach);
-        let place = &windowed.places[index];
+        let place = &windowed.places.get(index);
         let (stretch, run) = windowed.recordings.at(place);
         let (start, last) = (run.rows.start as isize, run.rows.end as isize - span as isize);
         let first = match windowed.cut.placing {
@@ -78,7 +78,7 @@ pub(crate) fn as_streamed(windowed: &Windowed, indices: &[usize], seed: u64) -> 
 
 /// The window's samples, shifted and perhaps at another speed. They stay within their run.
 fn moved(windowed: &Windowed, index: usize, random: &mut Random) -> Result<Vec<f32>> {
-    let (place, span) = (&windowed.places[index], windowed.cut.signal.span_samples());
+    let (place, span) = (&windowed.places.get(index), windowed.cut.signal.span_samples());
     let (stretch, run) = windowed.recordings.at(place);
     let mut shift = |share: f64| (random.random_range(-share..=share) * span as f64) as isize;
     let is_gesture = windowed.recordings.kind != Kind::Sound && 2 * run.rows.len() < 3 * span;

@@ -3,7 +3,7 @@ use std::io::{Cursor, Write};
 use tar::EntryType::{self, Link, Regular, Symlink};
 
 use super::*;
-use crate::testing::{Folder, assert_fails};
+use crate::tests::{Folder, assert_fails};
 
 /// Each entry has a name, and its content or its target.
 fn tar_of(entries: &[(EntryType, &str, &str)]) -> Vec<u8> {
@@ -26,11 +26,11 @@ fn unpacked(archives: &mut Archives, bytes: &[u8]) -> Result<String> {
     let source = Folder::new();
     let folder = archives.unpack(&source.write("a", bytes), "shown".as_ref(), &Monitor::default());
     let folder = folder?.unwrap();
-    let entries = walkdir::WalkDir::new(&folder).sort_by_file_name().into_iter().flatten();
-    let files = entries.filter(|entry| !entry.file_type().is_dir()).map(|file| {
-        assert!(file.file_type().is_file());
-        let name = file.path().strip_prefix(&folder).unwrap().to_string_lossy().replace('\\', "/");
-        format!("{name}={}", fs::read_to_string(file.path()).unwrap())
+    let paths = glob::glob(&format!("{}/**/*", folder.display())).unwrap().flatten();
+    let files = paths.filter(|path| !path.is_dir()).map(|file| {
+        assert!(file.symlink_metadata().unwrap().is_file());
+        let name = file.strip_prefix(&folder).unwrap().to_string_lossy().replace('\\', "/");
+        format!("{name}={}", fs::read_to_string(file).unwrap())
     });
     Ok(Vec::from_iter(files).join(" "))
 }

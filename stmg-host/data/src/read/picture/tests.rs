@@ -1,7 +1,7 @@
 use image::{GrayImage, RgbImage};
 
 use super::*;
-use crate::testing::Folder;
+use crate::tests::Folder;
 
 fn encoded(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());

@@ -1,0 +1,31 @@
+//! What the files mean. Every guess is made here, and goes into the Interpretation with its flag.
+//!
+//! | Part | Files |
+//! |---|---|
+//! | Kind and splits | `plan`, with `bundles` and `splits` |
+//! | Files that are no samples | `listing`, with `extras` and `sensors` |
+//! | Labels | `labelling`, with `keyed`, `label_files`, `stems` and `tracks`; then `classes` |
+//! | Channels | a table's `columns`, from their `roles` and `evidence`; all logs' `channels`; an array's `axes` |
+//! | Clock and rate | `clock`, and whether the `order` of the rows matters |
+
+pub mod axes;
+pub mod bundles;
+pub mod channels;
+pub mod classes;
+pub mod clock;
+pub mod columns;
+mod evidence;
+mod extras;
+pub mod groups;
+pub mod keyed;
+pub mod label_files;
+pub mod labelling;
+pub mod listing;
+pub mod order;
+pub mod plan;
+pub mod roles;
+mod sensors;
+mod splits;
+mod stems;
+pub mod tracks;
+pub mod words;

@@ -1,0 +1,227 @@
+//! Sensor logs: tables whose rows follow each other in time.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use stmg_base::error::{Error, Result};
+
+use super::join::{self, rounded};
+use super::log::Log;
+use super::{clips, windows};
+use crate::dataset::Dataset;
+use crate::interpret::channels::{self, Sensor, Tables};
+use crate::interpret::labelling::NAMES;
+use crate::interpret::listing::{Item, Listing};
+use crate::interpret::order::{self, Order};
+use crate::interpret::words::SIDE_FILES;
+use crate::interpret::{classes, columns};
+use crate::interpretation::Interpretation;
+use crate::labels::Labels;
+use crate::options::OpenOptions;
+use crate::read::file::Format;
+use crate::read::json;
+use crate::read::table::Table;
+use crate::signal::{Kind, Recordings, Run, Spool, quantile};
+
+/// So many recordings decide the columns of all.
+const SURVEYED: usize = 32;
+/// More flawed rows than one in this many are no mere slips of a serial line.
+const RARE_FLAWS: usize = 100;
+
+type Open<'a> = &'a (dyn Fn(&Item) -> Result<Tables> + Sync);
+
+/// The tables in a recording's files.
+pub fn tables(item: &Item, options: &OpenOptions) -> Result<Tables> {
+    let mut tables = Vec::new();
+    for (sensor, file) in &item.files {
+        if file.format == Format::Json {
+            for (own, frame) in json::read(file)? {
+                let name = if own.is_empty() { sensor.clone() } else { own.to_lowercase() };
+                if !SIDE_FILES.has(&name) {
+                    tables.push((name, Table::of_frame(&file.path, Arc::new(frame))?));
+                }
+            }
+            continue;
+        }
+        match columns::open(file, options.label_column.as_deref()) {
+            Ok(table) => tables.push((sensor.clone(), table)),
+            // A sensor that gave nothing may have just its header.
+            Err(_)
+                if item.files.len() > 1
+                    && crate::read::text::lines(file).is_ok_and(|it| it.len() < 2) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    if tables.is_empty() {
+        Err(Error::file(&item.name, "is empty: it holds no rows of data"))
+    } else {
+        Ok(tables)
+    }
+}
+
+/// The results in order, or the error of the first that failed.
+fn each<T: Send>(items: impl IndexedParallelIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    items.collect::<Vec<_>>().into_iter().collect()
+}
+
+pub fn load(
+    listing: &Listing,
+    open: Open,
+    mut meaning: Interpretation,
+    options: &OpenOptions,
+) -> Result<Dataset> {
+    let (items, spool) = (&listing.items, Spool::new()?);
+    let surveyed = each(items.par_iter().step_by(items.len().div_ceil(SURVEYED)).map(open))?;
+    let has_other_labels = listing.labelled_by.as_ref().is_some_and(|origin| origin != NAMES);
+    let sensors = channels::sensors(&surveyed, has_other_labels, &mut meaning, options)?;
+    let logs =
+        each(items.par_iter().map(|item| read(item, &open(item)?, &sensors, &spool, options)))?;
+    meaning.clock = logs.iter().find_map(|log| log.clock.clone());
+    for sensor in &sensors {
+        let table = surveyed.iter().find_map(|tables| sensor.table(tables, &listing.root).ok());
+        if let Some(table) = table {
+            sensor.columns(table)?.tell(table, |name| sensor.titled(name), &mut meaning);
+        }
+    }
+
+    // A log with no times has the rate that the user gave, or else that of the others.
+    let rates: Vec<_> = logs.iter().map(|log| log.rate.or(options.rate_hz)).collect();
+    let usual = quantile(rates.iter().flatten().copied(), 0.5).map(rounded);
+    let is_timeless = options.expected.cut.is_some_and(|cut| cut.signal.rate == 0.0);
+    let rate = options.wanted_rate().or(usual).filter(|_| !is_timeless).unwrap_or(0.0);
+    let mut recordings = gather(listing, &logs, rate, &mut meaning, options)?;
+
+    // Converted rows depend on each other, so whether they are a signal is settled first.
+    let has_spans = items.iter().any(|item| item.spans.is_some()) && options.fit.is_none();
+    let order = if has_spans { Order::Given(true) } else { order::order(&recordings, options)? };
+    if let Some(at) = logs.iter().position(|log| log.runs_backwards && order.matters()) {
+        return Err(Error::file(
+            &items[at].name,
+            "runs backwards in time; sort it, the oldest row first",
+        ));
+    }
+    let other = |at: usize| rates[at].filter(|&own| order.matters() && join::differs(own, rate));
+    let stretches = std::mem::take(&mut recordings.stretches).into_par_iter().map(|stretch| {
+        let Some(own) = other(stretch.recording) else { return Ok(stretch) };
+        let name = &items[stretch.recording].name;
+        let converted = join::converted(&stretch, recordings.channels, [own, rate], name, &spool)?;
+        converted.ok_or_else(|| Error::file(name, "is too short to convert"))
+    });
+    recordings.stretches = each(stretches)?;
+
+    let named = |describe: &dyn Fn(usize) -> Option<String>| {
+        Vec::from_iter(
+            (0..items.len())
+                .filter_map(|at| Some(format!("{}{}", items[at].name.display(), describe(at)?))),
+        )
+    };
+    tell_of_flaws(&logs, &named, &mut meaning);
+    if order.matters() {
+        let converted = named(&|at| other(at).map(|own| format!(" ({} Hz)", rounded(own))));
+        meaning.note_of(format_args!("Converted to {rate} Hz"), converted.iter());
+        let timeless = named(&|at| (rate > 0.0 && rates[at].is_none()).then(String::new));
+        meaning.note_of(format_args!("No times, so taken to be at {rate} Hz"), timeless.iter());
+        if let gaps @ 1.. = logs.iter().map(|log| log.stretches.len() - 1).sum::<usize>() {
+            meaning.note(format_args!("Gaps in time, which end a window: {gaps}"));
+        }
+        let uneven = named(&|at| {
+            logs[at]
+                .uneven_rates
+                .map(|it| it.map(rounded))
+                .map(|[a, b]| format!(" ({a} to {b} Hz)"))
+        });
+        let what = "the rate changes within a log, and its mean is taken for all of it, so answers may be wrong; split it where it changes";
+        meaning.warn_of(what, uneven.iter());
+    }
+    // A log that was not converted keeps its own rate, within the tolerance.
+    let clock = |at: usize| clips::Clock {
+        own_rate: rates[at],
+        rate: other(at).map_or(rates[at].unwrap_or(rate), |_| rate),
+        origin: logs[at].origin,
+    };
+    let recordings = clips::annotated(recordings, listing, clock, &mut meaning, options)?;
+    let mut dataset = windows::cut(recordings, order, meaning, options)?;
+    dataset.columns = sensors.iter().flat_map(Sensor::names).collect();
+    dataset.reading = columns::reading(options, !dataset.columns.is_empty());
+    Ok(dataset)
+}
+
+fn read(
+    item: &Item,
+    tables: &Tables,
+    sensors: &[Sensor],
+    spool: &Spool,
+    options: &OpenOptions,
+) -> Result<Log> {
+    let logs = sensors.iter().map(|sensor| {
+        let table = sensor.table(tables, &item.name)?;
+        Log::read(table, &sensor.columns(table)?, spool, options)
+    });
+    join::joined(logs.collect::<Result<_>>()?, &item.name, spool)
+}
+
+/// `named` lists the logs of which there is something to say.
+fn tell_of_flaws(
+    logs: &[Log],
+    named: &dyn Fn(&dyn Fn(usize) -> Option<String>) -> Vec<String>,
+    meaning: &mut Interpretation,
+) {
+    let counted = |count: usize| (count > 0).then(|| format!(" ({count})"));
+    let are_many = |log: &Log| log.flawed > 2 && log.flawed * RARE_FLAWS > log.rows();
+    meaning.leave_out("lines with no readings", named(&|at| counted(logs[at].messages)));
+    meaning.leave_out("rows that are not whole", named(&|at| counted(logs[at].flawed)));
+    let flawed = named(&|at| counted(logs[at].flawed).filter(|_| are_many(&logs[at])));
+    meaning.warn_of("rows that lack a value are left out", flawed.iter());
+    let cut_off = named(&|at| logs[at].ends_in_zeros.then(String::new));
+    meaning.warn_of("ends in zero bytes, and is read up to its last whole line", cut_off.iter());
+    if logs.iter().any(|log| log.label_column.is_some()) {
+        let without = named(&|at| logs[at].label_column.is_none().then(String::new));
+        meaning.warn_of("no column of labels, unlike the other logs", without.iter());
+    }
+}
+
+/// The logs as recordings. A column of labels overrides those of the files, unless it has just one.
+fn gather(
+    listing: &Listing,
+    logs: &[Log],
+    rate: f64,
+    meaning: &mut Interpretation,
+    options: &OpenOptions,
+) -> Result<Recordings> {
+    let all = |pick: fn(&Log) -> &Vec<String>| logs.iter().flat_map(pick);
+    let (mut labels, groups) =
+        (classes::of_text(all(|log| &log.classes)), Labels::from_names(all(|log| &log.groups)));
+    let of_files = Labels::from_names(listing.items.iter().map(|item| &item.label));
+    let has_spans = listing.items.iter().any(|item| item.spans.is_some());
+    let is_by_column =
+        !has_spans && labels.classes().len() > usize::from(of_files.classes().len() > 1);
+    if let Some(column) =
+        logs.iter().find_map(|log| log.label_column.as_ref()).filter(|_| is_by_column)
+    {
+        labels = classes::unified(labels, format!("{column} (`label_column`)"), meaning, options)?;
+    }
+    let (mut stretches, mut firsts) = (Vec::new(), [0, 0]);
+    for (recording, log) in logs.iter().enumerate() {
+        for mut stretch in log.stretches.iter().cloned() {
+            stretch.recording = recording;
+            stretch.change_runs(|Run { rows, class, group }| Run {
+                rows,
+                class: class
+                    .filter(|_| is_by_column)
+                    .map(|own| labels.indices()[firsts[0] + own as usize]),
+                group: group.map(|own| groups.indices()[firsts[1] + own as usize]),
+            });
+            stretches.push(stretch);
+        }
+        firsts = [firsts[0] + log.classes.len(), firsts[1] + log.groups.len()];
+    }
+    let mut recordings =
+        Recordings::new(Kind::Log, rate, logs[0].channels, listing.names(), stretches);
+    recordings.groups = groups.classes().into();
+    if is_by_column {
+        recordings.classes = labels.classes().into();
+    } else {
+        clips::label_whole(&mut recordings, listing, meaning, options)?;
+    }
+    Ok(recordings)
+}

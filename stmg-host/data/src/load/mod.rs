@@ -1,0 +1,75 @@
+//! From a split and what its files mean to a data set.
+
+pub mod arrays;
+mod clips;
+mod failures;
+mod join;
+mod log;
+mod logs;
+mod pictures;
+mod rows;
+mod series;
+mod sound;
+pub mod tables;
+mod windows;
+
+use stmg_base::error::{Error, Result};
+use stmg_base::text::some_of;
+
+use crate::dataset::Dataset;
+use crate::interpret::bundles::Reader;
+use crate::interpret::labelling;
+use crate::interpret::plan::{Part, Tree};
+use crate::interpretation::{Interpretation, Kind};
+use crate::options::OpenOptions;
+use crate::resize;
+
+pub fn part(
+    tree: &Tree,
+    part: &Part,
+    mut meaning: Interpretation,
+    options: &OpenOptions,
+) -> Result<Dataset> {
+    match part {
+        Part::Loose(loose) => {
+            let listing = labelling::listing(&tree.root, loose, &mut meaning, options)?;
+            (meaning.kind, meaning.count) = (loose.kind, listing.items.len());
+            match loose.kind {
+                Kind::Pictures => pictures::load(&listing, meaning, options),
+                Kind::Sound => sound::load(&listing, meaning, options),
+                _ => logs::load(&listing, &|item| logs::tables(item, options), meaning, options),
+            }
+        }
+        Part::Bundle(bundle) => {
+            meaning.add_files(bundle.files.iter().map(|file| &file.path));
+            match bundle.reader {
+                Reader::Table => tables::of_file(bundle, meaning, options),
+                Reader::Series => series::of_file(&bundle.files[0], meaning, options),
+                _ => arrays::load(bundle, meaning, options),
+            }
+        }
+    }
+}
+
+/// Brings any data set to the windows or the size that are wanted.
+pub fn finish(dataset: Dataset, options: &OpenOptions) -> Result<Dataset> {
+    let mut dataset = windows::of_array(dataset, options)?.without_blank_labels();
+    if let Some(asked) = options.group_by.as_ref().filter(|_| !options.follows_training()) {
+        let Some(groups) = dataset.groups.as_ref().map(|groups| groups.classes().to_vec()) else {
+            let cause =
+                format!("{asked:?} is neither a file nor a column of {}", dataset.path().display());
+            return Err(Error::setting("group_by", cause));
+        };
+        if groups.len() == dataset.len() {
+            let shown = some_of(&groups);
+            dataset
+                .meaning
+                .warn(format_args!("`group_by` gives each sample a group of its own ({shown})"));
+        }
+        dataset.meaning.groups = groups;
+    }
+    dataset
+        .meaning
+        .add_files(options.group_by.iter().filter(|it| std::path::Path::new(it).is_file()));
+    resize::fit(dataset, options)
+}

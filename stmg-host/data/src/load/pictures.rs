@@ -1,0 +1,200 @@
+//! Image files: one, a flat folder, or a folder for each class.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use stmg_base::error::{Error, InFile, Result};
+use stmg_core::{Resize, Shape};
+
+use super::failures::for_all;
+use crate::colour::luma;
+use crate::dataset::Dataset;
+use crate::depth::Depth;
+use crate::images::{Pixels, Source, Value};
+use crate::interpret::listing::Listing;
+use crate::interpret::{classes, groups};
+use crate::interpretation::Interpretation;
+use crate::options::OpenOptions;
+use crate::read::file::File;
+use crate::read::picture::{self, Photo};
+use crate::{limits, resize};
+
+const LARGEST_SIDE: usize = 64;
+/// So many of the deep files stand for all of them.
+const SURVEYED: usize = 32;
+/// A deep image that keeps fewer levels than this as bytes has lost its picture.
+const FEWEST_LEVELS: u8 = 16;
+
+pub fn load(
+    listing: &Listing,
+    mut meaning: Interpretation,
+    options: &OpenOptions,
+) -> Result<Dataset> {
+    let (path, files) =
+        (&listing.root, Vec::from_iter(listing.items.iter().map(|it| it.file().clone())));
+    let headings =
+        for_all(paths(&files), files.par_iter().map(|it| picture::heading(it.place())).collect())?;
+    let sizes: Vec<_> = headings.iter().map(|heading| heading.size).collect();
+    let shape = match options.fit {
+        Some((shape, _)) if matches!(shape.channels, 1 | 3) && options.expected.cut.is_none() => {
+            shape
+        }
+        Some((shape, _)) => {
+            let wanted = options.expected.cut.map_or(shape.to_string(), |_| "a signal".into());
+            let cause = format!(
+                "does not fit the model: images have 1 or 3 channels, and the model takes {wanted}"
+            );
+            return Err(Error::file(path, cause));
+        }
+        None => {
+            let largest = options.largest_side.unwrap_or(LARGEST_SIDE);
+            let (height, width) = options.size.unwrap_or_else(|| default_size(&sizes, largest));
+            // A file that fails here is reported when it is read.
+            let is_grey = options.grey
+                || files
+                    .par_iter()
+                    .all(|file| Photo::open(file.place()).map_or(true, |photo| photo.is_grey()));
+            Shape::new(height, width, if is_grey { 1 } else { 3 })
+        }
+    };
+    limits::check_shape(shape).in_file(path)?;
+    let deep = files.iter().zip(&headings).filter(|(_, heading)| heading.is_deep);
+    let (depth, warning) = depth(&Vec::from_iter(deep.map(|it| it.0)), files.len(), options);
+    let method = resize::method(options);
+    let is_native = sizes.iter().all(|&size| size == (shape.height, shape.width));
+    meaning.warnings.extend(warning);
+    let labels = listing.labelled_by.as_ref().map(|origin| {
+        classes::unified(
+            classes::of_text(listing.items.iter().map(|it| &it.label)),
+            origin,
+            &mut meaning,
+            options,
+        )
+    });
+    let mut dataset = Dataset::new(meaning, Photos { files, shape, method, depth });
+    if !is_native || options.size.is_some() || options.resize.is_some() {
+        dataset.resize = method;
+    }
+    dataset.depth = Some(depth);
+    dataset.is_resizable = options.size.is_none() && options.fit.is_none();
+    dataset.labels = labels.transpose()?;
+    if options.group_by.is_some() {
+        dataset.groups = groups::of_files(&listing.names(), path, options)?;
+    }
+    Ok(dataset)
+}
+
+fn paths(files: &[File]) -> impl Iterator<Item = &std::path::Path> {
+    files.iter().map(|file| file.path.as_path())
+}
+
+/// The model's depth, or else the commonest among `count` files, with a warning if that ruins some.
+fn depth(deep: &[&File], count: usize, options: &OpenOptions) -> (Depth, Option<String>) {
+    let step = deep.len().div_ceil(SURVEYED).max(1);
+    let surveyed = deep.par_iter().step_by(step).filter_map(|&file| {
+        let photo = Photo::open(file.place()).ok().filter(|photo| photo.depth != Depth::Byte)?;
+        let (depth, bytes) = (photo.depth, photo.bytes());
+        Some((file, depth, bytes.iter().max()? - bytes.iter().min()? < FEWEST_LEVELS))
+    });
+    let mut surveyed: Vec<_> = surveyed.collect();
+    surveyed.sort_by_key(|&(_, depth, _)| depth);
+    let depth = match surveyed.get(surveyed.len() / 2) {
+        _ if options.fit.is_some() && options.expected.depth != Depth::Own => {
+            options.expected.depth
+        }
+        Some(&(_, depth, _)) if 2 * surveyed.len() * step >= count => depth,
+        _ => Depth::Byte,
+    };
+    let ruined = surveyed.iter().find(|&&(.., is_ruined)| is_ruined && depth == Depth::Byte);
+    let warning = ruined.map(|(file, own, _)| {
+        format!(
+            "{} has {} bits and little contrast on that scale, but is read in 8 bits like the \
+             training images, which leaves it nearly blank",
+            file.path.display(),
+            own.bits()
+        )
+    });
+    (depth, warning)
+}
+
+/// The median aspect ratio, at the median long side or `largest` if that is less.
+fn default_size(sizes: &[(usize, usize)], largest: usize) -> (usize, usize) {
+    let median = |measure: fn(f64, f64) -> f64| {
+        let mut values: Vec<_> =
+            sizes.iter().map(|&(height, width)| measure(height as f64, width as f64)).collect();
+        values.sort_by(f64::total_cmp);
+        values.get(values.len() / 2).copied().unwrap_or(1.0)
+    };
+    let aspect = median(|height, width| width / height);
+    let long = median(f64::max).min(largest as f64);
+    let side = |share: f64| (long * share.min(1.0)).round().max(1.0) as usize;
+    (side(1.0 / aspect), side(aspect))
+}
+
+struct Photos {
+    files: Vec<File>,
+    shape: Shape,
+    method: Resize,
+    depth: Depth,
+}
+
+impl Photos {
+    fn decode<T: Value + Default>(
+        &self,
+        files: &[File],
+        values_of: impl Fn(Photo) -> Vec<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let pixels = limits::buffer(files.len() * self.shape.values());
+        let mut pixels = pixels.map_err(|cause| Error::setting("size", cause))?;
+        let samples = files.par_iter().zip(pixels.par_chunks_mut(self.shape.values()));
+        let decoded = samples.map(|(file, sample)| {
+            Photo::open(file.place()).map(|photo| self.fit(photo.shape, values_of(photo), sample))
+        });
+        for_all(paths(files), decoded.collect()).map(|_| pixels)
+    }
+
+    fn fit<T: Value>(&self, shape: Shape, mut values: Vec<T>, sample: &mut [T]) {
+        if (shape.height, shape.width) != (self.shape.height, self.shape.width) {
+            values = resize::resample(&values, shape, self.shape, self.method);
+        }
+        for (to, from) in sample.chunks_mut(self.shape.channels).zip(values.chunks(shape.channels))
+        {
+            match (to, from) {
+                (to, &[grey]) => to.fill(grey),
+                ([grey], &[r, g, b]) => *grey = luma([r, g, b]),
+                (to, from) => to.copy_from_slice(from),
+            }
+        }
+    }
+}
+
+impl Source for Photos {
+    fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    fn len(&self) -> usize {
+        self.files.len()
+    }
+
+    fn read(&self, range: Range<usize>) -> Result<Pixels> {
+        let files = &self.files[range];
+        match self.depth {
+            Depth::Byte => self.decode(files, Photo::bytes).map(Pixels::U8),
+            deep => self.decode(files, |photo| photo.floats(deep)).map(Pixels::F32),
+        }
+    }
+
+    fn name(&self, index: usize) -> Option<String> {
+        self.files.get(index).map(|file| file.path.display().to_string())
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn the_default_size_follows_the_median() {
+    assert_eq!(default_size(&[(28, 49); 3], 64), (28, 49));
+    assert_eq!(default_size(&[(3000, 4000), (400, 300), (600, 800)], 64), (48, 64));
+    assert_eq!(default_size(&[(20, 10), (40, 20), (900, 900)], 64), (40, 20));
+    assert_eq!(default_size(&[(1, 1000)], 32), (1, 32));
+}

@@ -1,0 +1,202 @@
+//! What the user says of the data, and what a model expects of it.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use stmg_base::error::{Error, Result};
+use stmg_base::monitor::Monitor;
+use stmg_core::{Resize, Shape};
+
+use crate::depth::Depth;
+use crate::interpretation::Kind;
+use crate::signal::{Cut, Length, Placing};
+
+/// How to open data. The default needs no choice from the user.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct OpenOptions {
+    /// What the data is, where it holds files of several kinds, or its tables can be read two ways.
+    pub kind: Option<Kind>,
+    /// A file with one label for each sample, a table of file names or ids and labels, or a track.
+    pub labels: Option<PathBuf>,
+    /// The column of a table that holds the labels: its name, or its number from 1.
+    pub label_column: Option<String>,
+    /// Where else the labels are, or that there are none.
+    pub labels_from: Option<LabelsFrom>,
+    /// Whether labels that differ only in case or punctuation are different classes.
+    pub exact_labels: bool,
+    /// The columns to read, and no others: names, patterns, or numbers from 1.
+    pub channels: Vec<String>,
+    /// The column that times a log's rows: its name, its number from 1, or `none`.
+    pub time_column: Option<String>,
+    /// Its unit, such as `ms`.
+    pub time_unit: Option<String>,
+    /// The height and width to bring every image to.
+    pub size: Option<(usize, usize)>,
+    /// The longest side that photos get when there is no `size`: 64 by default.
+    pub largest_side: Option<usize>,
+    /// How to reach that size: [`Resize::Crop`] by default.
+    pub resize: Option<Resize>,
+    /// The input of a model, or of a training set, that the data must match. It overrides `size`.
+    pub fit: Option<(Shape, Resize)>,
+    /// The person, machine or day of each sample: a file with one for each, a table's column, or a
+    /// regular expression on a file's path, whose first capture or else whole match is the group.
+    pub group_by: Option<String>,
+    /// Patterns such as `*_mask.png` for files, folders and columns to leave out.
+    pub exclude: Vec<String>,
+    /// Patterns for files that are samples, although they look like masks or side files.
+    pub include: Vec<String>,
+    /// What each dimension of an array is, in letters such as `nhwc`, `nchw`, `ntc` or `nct`.
+    pub layout: Option<String>,
+    /// Whether to drop colour.
+    pub grey: bool,
+    /// The length of a signal's windows.
+    pub span: Option<Length>,
+    /// The distance between them.
+    pub hop: Option<Length>,
+    /// The rows a second of a log or an array that has no times, or the rate to bring sound to.
+    pub rate_hz: Option<f64>,
+    /// Who hears of a download or of unpacking, and may cancel it.
+    pub monitor: Monitor,
+    pub(crate) expected: Expected,
+    pub(crate) purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Purpose {
+    #[default]
+    Own,
+    /// It goes with training data, which the options were given for.
+    FollowsTraining,
+    /// It is to be trained on, although it must fit a model.
+    Retraining,
+}
+
+/// A source of labels that is no column and no file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LabelsFrom {
+    /// The names of the outermost folders.
+    Folders,
+    /// The names of the folders within those.
+    Subfolders,
+    /// The files' own names, without a take's number or date.
+    Names,
+    /// The label track beside each recording.
+    Tracks,
+    /// Nowhere: every sample is read, and none has a label.
+    None,
+}
+
+impl FromStr for LabelsFrom {
+    type Err = String;
+
+    fn from_str(word: &str) -> Result<Self, String> {
+        match word {
+            "folders" => Ok(Self::Folders),
+            "subfolders" => Ok(Self::Subfolders),
+            "names" => Ok(Self::Names),
+            "tracks" => Ok(Self::Tracks),
+            "none" => Ok(Self::None),
+            _ => Err("must be folders, subfolders, names, tracks or none".into()),
+        }
+    }
+}
+
+/// The part of an Interpretation that a model keeps, and that new data must match.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default)]
+pub struct Expected {
+    pub fit: Option<(Shape, Resize)>,
+    /// What image files are brought to.
+    pub depth: Depth,
+    pub cut: Option<Cut>,
+    pub columns: Vec<String>,
+    pub classes: Vec<String>,
+    pub reading: Reading,
+}
+
+/// What the user had to say of the training data's tables. It holds for new ones that it fits.
+#[doc(hidden)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reading {
+    /// Only where they have no names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub channels: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_column: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_unit: Option<String>,
+}
+
+/// A model, or the data that one is trained on.
+pub trait Expects {
+    /// What other data must be like.
+    #[doc(hidden)]
+    fn expected(&self) -> Expected;
+}
+
+impl OpenOptions {
+    /// Makes data match what a model was trained on.
+    #[must_use]
+    pub fn for_model(self, model: &impl Expects) -> Self {
+        let expected = model.expected();
+        Self { fit: expected.fit, expected, ..self }
+    }
+
+    /// Makes other data match a training set: its shape, its resizing and a table's columns.
+    #[must_use]
+    pub fn like(self, train: &impl Expects) -> Self {
+        Self { purpose: Purpose::FollowsTraining, ..self.for_model(train) }
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn for_retraining(self, model: &impl Expects) -> Self {
+        Self { purpose: Purpose::Retraining, ..self.for_model(model) }
+    }
+
+    /// Reads every sample and no label, for a job that needs none, unless labels have been named.
+    #[must_use]
+    pub fn without_labels(mut self) -> Self {
+        if self.labels.is_none() {
+            self.labels_from.get_or_insert(LabelsFrom::None);
+        }
+        self
+    }
+
+    pub(crate) fn ignores_labels(&self) -> bool {
+        self.labels_from == Some(LabelsFrom::None)
+    }
+
+    pub(crate) fn follows_training(&self) -> bool {
+        self.purpose == Purpose::FollowsTraining
+    }
+
+    pub(crate) fn is_for_training(&self) -> bool {
+        self.fit.is_none() || self.purpose == Purpose::Retraining
+    }
+
+    /// Whether the user, the model or the training data wants windows.
+    pub(crate) fn wants_windows(&self) -> bool {
+        let is_stated = self.span.is_some() || self.hop.is_some() || self.rate_hz.is_some();
+        match self.expected.cut {
+            Some(cut) => cut.placing != Placing::Rows,
+            None => is_stated && self.fit.is_none() && self.span != Some(Length::Rows(1)),
+        }
+    }
+
+    /// The rate that recordings must be brought to, if the model or the user has fixed one.
+    pub(crate) fn wanted_rate(&self) -> Option<f64> {
+        // The shortest decimal that a model's rate stands for is the rate that it was given.
+        let own = |cut: Cut| cut.signal.rate.to_string().parse().ok().filter(|&it: &f64| it > 0.0);
+        self.expected.cut.and_then(own).or(self.rate_hz)
+    }
+
+    /// What the user said of the training data need not hold for other data.
+    pub(crate) fn unless_following<T>(&self, error: Error) -> Result<Option<T>> {
+        if self.follows_training() { Ok(None) } else { Err(error) }
+    }
+}
