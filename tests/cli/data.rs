@@ -126,3 +126,33 @@ fn headers_that_claim_too_much_are_refused() {
         folder.fails(&format!("predict m.stmg {name}"), &[name, cause]);
     }
 }
+
+#[test]
+fn inspect_prints_what_data_means_and_training_prints_the_same() {
+    let folder = Folder::new();
+    for (class, pace) in [("rest", 0.1), ("swish", 0.7)] {
+        for take in 0..3 {
+            let row = |at: usize| {
+                let [x, y] = [0.0, 1.0].map(|phase| (pace * (at + take) as f64 + phase).sin());
+                format!("{},{at},{x:.3},{y:.3}\n", 20 * at)
+            };
+            let rows = String::from_iter((0..400).map(row));
+            folder.write(
+                &format!("wand/{class}/{take}.csv"),
+                format!("time_ms,packet,ax,ay\n{rows}"),
+            );
+        }
+    }
+    let meaning = folder.text("inspect wand");
+    for part in
+        ["6 logs", "(--channels): ax, ay", "time_ms, in ms", "50 Hz", "rest, swish", "packet"]
+    {
+        assert!(meaning.contains(part), "{part}: {meaning}");
+    }
+    let training = folder.command("train wand --out m.stmg").output().unwrap();
+    assert!(String::from_utf8_lossy(&training.stderr).starts_with(meaning.trim_end()));
+    assert_eq!(
+        folder.json("inspect wand")["splits"][0]["channels"],
+        serde_json::json!(["ax", "ay"])
+    );
+}

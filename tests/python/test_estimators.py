@@ -86,3 +86,11 @@ def test_frames_go_in_and_come_out() -> None:
     features = stmg.Features(**FOR_VECTORS).set_output(transform="pandas")
     assert features.fit_transform(frame).shape == (40, features.model_.n_features)
     assert features.model_.columns == ["a", "b", "c"]
+
+
+def test_a_frames_ids_are_no_features() -> None:
+    values = np.random.default_rng(0).normal(size=(60, 2))
+    frame = pd.DataFrame({"id": np.arange(60), "a": values[:, 0], "b": values[:, 1]})
+    fitted = stmg.Classifier(**FOR_VECTORS).fit(frame, values[:, 0] > 0)
+    other_ids = frame.assign(id=frame["id"] + 5000)
+    np.testing.assert_array_equal(fitted.predict_proba(frame), fitted.predict_proba(other_ids))

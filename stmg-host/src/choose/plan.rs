@@ -5,6 +5,7 @@ use stmg_core::Shape;
 use super::series;
 use crate::base::error::Result;
 use crate::data::Dataset;
+use crate::data::signal::Kind;
 use crate::recipe::{Encoding, Recipe, Sides, USUAL_COMPONENTS};
 
 /// The filters of a lone stage; and of two stages, with the channels between them.
@@ -44,6 +45,8 @@ pub(super) struct Plan {
     pub input: Shape,
     /// Plans that differ only in a detail share this. The first of them speaks for the rest.
     pub family: usize,
+    /// Whether a plan that validates as well goes first, though it be more work.
+    pub loses_ties: bool,
     recipe: Box<dyn Fn(usize) -> Result<Recipe> + Send + Sync>,
 }
 
@@ -54,7 +57,7 @@ impl Plan {
         family: usize,
         recipe: impl Fn(usize) -> Result<Recipe> + Send + Sync + 'static,
     ) -> Self {
-        Self { input, family, recipe: Box::new(recipe) }
+        Self { input, family, loses_ties: false, recipe: Box::new(recipe) }
     }
 
     /// The plans for this data, the safest first. With `resizes`, smaller sizes are among them.
@@ -74,8 +77,13 @@ impl Plan {
                 }
             }
         } else if let Some(axis) = series::long_axis(shape) {
-            for (family, sketch) in series::sketches(shape, axis) {
-                plans.push(Self::new(shape, family, move |width| sketch.recipe(width)));
+            // In a whole series, where a thing happens may be the class. A plan that pools over all
+            // of time cannot see that, so it does not speak for one that pools in parts.
+            let is_whole = data.windowed().is_some_and(|it| it.recordings.kind == Kind::Array);
+            for (at, (family, sketch)) in series::sketches(shape, axis).into_iter().enumerate() {
+                let family = if is_whole { at } else { family };
+                let plan = Self::new(shape, family, move |width| sketch.recipe(width));
+                plans.push(Self { loses_ties: is_whole && sketch.parts == 1, ..plan });
             }
         } else if data.signal().is_some() {
             // A spectrogram is a picture whose tones may shift, and a series of whole spectra.

@@ -80,7 +80,9 @@ fn best_of<'e, 'a>(entries: &'e [Entry<'a>]) -> &'e Entry<'a> {
 fn smallest_of<'e, 'a>(entries: &'e [Entry<'a>], errors: f64) -> &'e Entry<'a> {
     let best = best_of(entries);
     let matching = entries.iter().filter(|entry| entry.matches(best, errors));
-    matching.min_by_key(|entry| entry.multiply_adds).unwrap_or(best)
+    matching
+        .min_by_key(|entry| (entry.candidate.plan.loses_ties, entry.multiply_adds))
+        .unwrap_or(best)
 }
 
 impl Search<'_> {

@@ -38,7 +38,7 @@ pub(super) struct Sketch {
     /// Each channel loses its own mean, in place of contrast normalisation across all of them.
     is_centred: bool,
     /// The parts in time that features are pooled in: 1 for a steady signal, more for a gesture.
-    parts: usize,
+    pub parts: usize,
 }
 
 /// Each with its family, the safest first.

@@ -13,6 +13,9 @@ const UNEVEN: f64 = 1.25;
 /// The times that are judged together. A longer log takes no more memory.
 const BLOCK: usize = 1 << 15;
 
+/// A clock with such steps is as likely to count one as the other.
+pub const IN_MS_OR_US: std::ops::Range<f64> = 900.0..1100.0;
+
 /// A name, and the seconds in it.
 pub type Unit = (&'static str, f64);
 

@@ -6,6 +6,7 @@ use stmg_base::error::{Error, Result};
 use stmg_base::text::some_of;
 
 use super::roles::{self, Role, Setting, is_label_name, is_named};
+use super::{evidence, words};
 use crate::interpretation::Interpretation;
 use crate::options::{OpenOptions, Reading};
 use crate::read::file::File;
@@ -38,6 +39,9 @@ impl Columns {
         let options = setting.options;
         let asked = asked_channels(table, options)?;
         asked.iter().flatten().for_each(|&at| roles[at] = Role::Channel);
+        if setting.is_log && asked.is_none() {
+            check_one_kind_of_row(table, &roles)?;
+        }
         let label = label(table, &roles, setting)?;
         label.into_iter().for_each(|at| roles[at] = Role::Label);
         roles.iter_mut().filter(|role| **role == Role::Codes).for_each(|it| *it = Role::Channel);
@@ -87,6 +91,18 @@ impl Columns {
             self.roles[at].reason().into_iter().for_each(|it| meaning.leave_out(it, [shown(at)]));
         }
     }
+}
+
+/// Lines such as `ACC,…` and `GYR,…` have other channels in the same columns.
+fn check_one_kind_of_row(table: &Table, roles: &[Role]) -> Result<()> {
+    let is_tag = |&at: &usize| roles[at] == Role::Text && evidence::take_turns(table.cells(at));
+    let Some(tag) = (0..roles.len()).find(is_tag) else { return Ok(()) };
+    let cause = format!(
+        "has rows of several kinds, by {}. If they are of several sensors, name each value, as in \
+         ax:0.1; if they are of one, list its columns with `channels`",
+        table.describe(tag)
+    );
+    Err(Error::file(&table.path, cause))
 }
 
 /// A column's name, or else its place.
@@ -197,6 +213,12 @@ pub fn label(table: &Table, roles: &[Role], setting: Setting) -> Result<Option<u
             .find(|it| !it.is_empty())
             .unwrap_or_default(),
     };
+    if asked.is_none() && !needs_none && found.iter().any(|&at| roles[at] == Role::Text) {
+        let is_code = |cell: &str| cell.parse::<u8>().is_ok();
+        let is_outcome =
+            |&at: &usize| words::OUTCOMES.has(table.name(at)) && table.cells(at).all(is_code);
+        found.extend(with(Role::Channel).into_iter().filter(is_outcome));
+    }
     // A model's classes show which is meant.
     let classes = &options.expected.classes;
     let has_classes = |&at: &usize| table.cells(at).any(|cell| classes.iter().any(|it| it == cell));

@@ -181,6 +181,18 @@ impl Evidence {
         head.len() >= FEWEST_ROWS && (never_turns && is_even(head) || is_shuffled())
     }
 
+    /// Whether it rises in whole numbers, and falls back now and then.
+    pub fn wraps_around(&self) -> bool {
+        let falls = self.steps().filter(|&step| step < 0.0).count();
+        self.is_whole() && falls > 0 && 4 * falls < self.changes()
+    }
+
+    /// Whether it rises by one in nearly every row, as a counter does that overflows.
+    pub fn counts_packets(&self) -> bool {
+        let ones = self.steps().filter(|&step| step == 1.0).count();
+        self.is_whole() && ones >= FEWEST_ROWS && 10 * ones >= 9 * self.values.len()
+    }
+
     /// Whether it runs 0, 1, 2… or 1, 2, 3…, however short it is.
     pub fn is_index(&self) -> bool {
         self.values.len() > FEWEST_TICKS
@@ -213,6 +225,14 @@ impl Evidence {
             && self.values.len() >= 10
             && (2..=self.values.len() / 2).contains(&self.distinct())
     }
+}
+
+/// Whether a few words take turns, from one row to the next.
+pub fn take_turns<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
+    let cells = Vec::from_iter(cells);
+    let changes = cells.windows(2).filter(|pair| pair[0] != pair[1]).count();
+    changes >= FEWEST_ROWS.max(cells.len() / 2)
+        && HashSet::<_>::from_iter(cells).len() <= MOST_CODES
 }
 
 /// Whether a column's first cells all differ.

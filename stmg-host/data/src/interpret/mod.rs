@@ -6,7 +6,10 @@
 //! | Files that are no samples | `listing`, with `extras` and `sensors` |
 //! | Labels | `labelling`, with `keyed`, `label_files`, `stems` and `tracks`; then `classes` |
 //! | Channels | a table's `columns`, from their `roles` and `evidence`; all logs' `channels`; an array's `axes` |
+//! | Groups | `groups` |
 //! | Clock and rate | `clock`, and whether the `order` of the rows matters |
+//!
+//! `words` has every word that any of them looks for in a name.
 
 pub mod axes;
 pub mod bundles;

@@ -136,6 +136,15 @@ pub fn of(table: &Table, setting: Setting) -> Result<Vec<Role>> {
         .iter()
         .filter(|&&at| calendar.len() > 1 && !is_fixed(at))
         .for_each(|&at| roles[at] = Role::Counter);
+    let ends_in =
+        |at, list: words::Words| words(table.name(at)).last().is_some_and(|it| list.has(it));
+    if (0..table.width).any(|at| ends_in(at, words::SECONDS)) {
+        let is_part = |&at: &usize| ends_in(at, words::SUBSECONDS) && evidence[at].wraps_around();
+        (0..table.width)
+            .filter(is_part)
+            .filter(|&at| !is_fixed(at))
+            .for_each(|at| roles[at] = Role::Counter);
+    }
     // A sweep of one setting may be all that a table has.
     if !roles.contains(&Role::Channel) {
         roles
@@ -239,6 +248,7 @@ impl Column<'_> {
             && !self.setting.has_other_labels;
         let is_edge = self.is_first || self.at + 1 == table.width;
         if evidence.counts_rows() && (table.has_header() || is_log || self.is_first)
+            || is_log && evidence.counts_packets()
             || self.is_first && !table.has_header() && table.width > 1 && evidence.is_index()
         {
             Role::Counter

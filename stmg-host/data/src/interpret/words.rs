@@ -83,6 +83,13 @@ pub const LABEL_COLUMNS: Words = Words("label labels class target category");
 /// More of those, in a log.
 pub const ACTIVITY_COLUMNS: Words = Words("activity gesture action annotation");
 const KEYS: Words = Words("# id uid uuid idx index row file filename file_name path");
+/// With `id` glued on, they name rows. `humid` and `lipid` do not.
+const IDENTIFIED: Words = Words(
+    "patient subject user person participant sample record case customer passenger device session \
+     trial run item image",
+);
+/// Codes under one of these are as likely to be the labels as a column of text is.
+pub const OUTCOMES: Words = Words("outcome result diagnosis fault failure survived");
 pub const REMARKS: Words = Words("comment comments note notes remark remarks");
 /// They say who was recorded, which validation must keep together.
 pub const PEOPLE: Words = Words("subject user person participant subject_id user_id userid");
@@ -100,6 +107,10 @@ pub const OF_EVENTS: Words =
     Words("recorded logged created updated received taken captured measured when unix");
 /// Two or more of these are a date or a time of day, in parts.
 pub const CALENDAR: Words = Words("year month day hour minute second");
+/// A part of a second goes with a column of whole ones, as in ROS's stamps.
+pub const SECONDS: Words = Words("second seconds sec secs");
+pub const SUBSECONDS: Words =
+    Words("millisecond milliseconds msec microsecond usec nanosecond nanosec nsec nsecs");
 pub const STARTS: Words = Words("start begin onset from starttime");
 pub const ENDS: Words = Words("end stop offset to finish endtime");
 pub const DURATIONS: Words = Words("duration length");
@@ -206,7 +217,12 @@ pub fn is_normal_name(name: &str) -> bool {
 
 /// Whether a column is called as those are that name a table's rows.
 pub fn is_key_name(name: &str) -> bool {
-    KEYS.has(name) || name == "unnamed: 0" || name.ends_with("_id") || name.ends_with(" id")
+    let is_glued = name.strip_suffix("id").is_some_and(|what| IDENTIFIED.has(what));
+    KEYS.has(name)
+        || is_glued
+        || name == "unnamed: 0"
+        || name.ends_with("_id")
+        || name.ends_with(" id")
 }
 
 #[cfg(test)]

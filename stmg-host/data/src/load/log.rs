@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use stmg_base::error::{Error, Result};
 
 use super::rows;
-use crate::interpret::clock::{Timer, Timing, Unit, unit_named, unit_of_numbers};
+use crate::interpret::clock::{IN_MS_OR_US, Timer, Timing, Unit, unit_named, unit_of_numbers};
 use crate::interpret::columns::{self, Columns};
 use crate::interpret::roles::Role;
 use crate::interpretation::Clock;
@@ -115,6 +115,17 @@ impl Log {
         }
 
         let clock = columns.clock.map(|column| (column, unit(table, column, &timing, options)));
+        let is_told = options.rate_hz.is_some() || options.expected.cut.is_some();
+        if let Some((column, Some((_, true)))) = clock.filter(|_| !is_told)
+            && IN_MS_OR_US.contains(&timing.step)
+        {
+            let cause = format!(
+                "{} steps by {:.0}, which is 1 Hz in ms and 1 kHz in µs; give `time_unit`",
+                table.describe(column),
+                timing.step
+            );
+            return Err(Error::file(&table.path, cause));
+        }
         let seconds = clock.and_then(|(_, unit)| Some(unit?.0.1));
         let starts = timing
             .restarts

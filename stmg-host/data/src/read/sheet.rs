@@ -52,7 +52,11 @@ impl Top {
     pub fn of(rows: &[Row], label: &dyn Fn(&str) -> bool) -> Result<Self, (usize, &'static str)> {
         let width = usual_width(rows);
         let first = first_of_data(rows, width);
-        let is_candidate = |&at: &usize| may_be_header(&rows[at], width);
+        // R names no column of row names, and writes nothing between its header and its data.
+        let may_be_short = |at: usize| at + 1 == first;
+        let is_candidate = |&at: &usize| {
+            may_be_header(&rows[at], width) && (may_be_short(at) || rows[at].len() >= width)
+        };
         // Of several in a row, the others are data with a slip in it.
         let last = (0..first).rev().find(is_candidate);
         let header = last.and_then(|last| (0..=last).rev().take_while(is_candidate).last());
@@ -98,6 +102,7 @@ fn may_be_header(row: &Row, width: usize) -> bool {
         let sets =
             |(_, value): (&str, &str)| value.trim().starts_with(|c: char| c.is_ascii_digit());
         cell.ends_with("...")
+            || row.len() != width && cell.contains(": ")
             || cell.ends_with(['!', '\u{fffd}'])
             || cell.split_once([':', '=']).is_some_and(sets) && !time::is_time_or_date(cell)
     };

@@ -97,6 +97,28 @@ fn values_may_follow_their_names() {
 }
 
 #[test]
+fn a_counter_that_overflows_and_the_parts_of_a_stamp_are_no_channels() {
+    let packet = |row, [x, y, z]: [f32; 3]| format!("{},{},{x},{y},{z}", 20 * row, row % 64);
+    assert_reads(lines("ms,packet,ax,ay,az\n", packet), "ax,ay,az", 50.0, readings(0..ROWS));
+    let ros = |row, [x, y, z]: [f32; 3]| {
+        format!("{},{},{x},{y},{z}", 1_700_000_000 + row / 50, row % 50 * 20_000_000)
+    };
+    let header = "stamp.secs,stamp.nsecs,ax,ay,az\n";
+    assert_reads(lines(header, ros), "ax,ay,az", 50.0, readings(0..ROWS));
+}
+
+#[test]
+fn what_a_log_leaves_open_stops_with_its_flag() {
+    let tagged = lines("", |row, [x, y, z]| format!("{},{x},{y},{z}", ["ACC", "GYR"][row % 2]));
+    assert_fails(with(tagged, |_| {}), &["several kinds", "column 1", "`channels`"]);
+    let thousands =
+        lines("time,ax,ay,az\n", |row, [x, y, z]| format!("{},{x},{y},{z}", 1000 * row));
+    assert_fails(with(&thousands, |_| {}), &["ms", "µs", "`time_unit`"]);
+    let told = with(&thousands, |options| options.time_unit = Some("us".into()));
+    assert_eq!(told.unwrap().signal().unwrap().rate, 1000.0);
+}
+
+#[test]
 fn messages_and_torn_lines_are_left_out() {
     let bare = lines("", |_, [x, y, z]| format!("{x:.3},{y:.3},{z:.3}"));
     let boot = "\u{1}\u{0}\"l\u{7f}\nrst:0x1 (POWERON_RESET),boot:0x13\nclk_drv:0x00,q_drv:0x00,d_drv:0x00\n\nRate = 50.00 Hz\n";
@@ -107,6 +129,9 @@ fn messages_and_torn_lines_are_left_out() {
         0.0,
         readings(0..ROWS),
     );
+    for message in ["loader: segment 0, 1184 bytes\n", "Hello, world\nReady\n"] {
+        assert_reads(format!("{message}{bare}"), "", 0.0, readings(0..ROWS));
+    }
     assert_reads(&bare[3..], "", 0.0, readings(1..ROWS));
     assert_reads(&bare[8..], "", 0.0, readings(1..ROWS));
     assert_eq!(log(format!("{bare}{boot}{bare}")).stretches().unwrap().len(), 2);

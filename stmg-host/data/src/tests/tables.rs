@@ -170,6 +170,15 @@ fn labels_are_joined_by_any_column_that_names_the_rows() {
 }
 
 #[test]
+fn codes_of_an_outcome_beside_a_column_of_words_leave_the_labels_open() {
+    let rows = (0..30)
+        .map(|row| format!("{},{},0.{row},{}\n", row * 7919 % 1000, ["M", "F"][row % 2], row % 3));
+    let text = format!("PatientID,sex,a,outcome\n{}", String::from_iter(rows));
+    assert_fails(table(&text), &["sex", "outcome", "`label_column`"]);
+    assert_eq!(table(text.replace("outcome", "b")).unwrap().columns(), ["a", "b"]);
+}
+
+#[test]
 fn wavelengths_are_a_header() {
     let cells =
         |cell: fn(usize) -> usize| String::from_iter((0..16).map(|at| format!("{},", cell(at))));
