@@ -25,34 +25,14 @@
 //! # Ok::<(), stmg_host::Error>(())
 //! ```
 
-mod base;
-mod choose;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod export;
-mod improve;
-mod model;
-mod recipe;
-mod report;
-pub mod reproduce;
-mod train;
-pub mod verify;
 
-pub use base::error::{Error, Result};
-pub use base::monitor::{Event, Monitor};
-pub use base::options::RunOptions;
-pub use choose::{Budget, RecipeSource, Trained, Trainer, TrainingData};
-pub use export::{ExportOptions, Exported, Format};
-pub use improve::{Compared, Comparison, Suggestion, compare};
-pub use model::{
-    Answer, ChipCost, ClassResult, Defect, Detection, Estimate, Evaluation, Footprint, Int8Check,
-    Model, Per, Runner, Segment,
-};
-pub use recipe::{Overrides, Recipe};
-pub use report::{Disturbance, Report};
+pub use stmg_base::error::{Error, Result};
+pub use stmg_base::monitor::{Event, Monitor};
 pub use stmg_core::{Architecture, Backend, Resize, Shape, Signal, Smoothing};
 #[doc(inline)]
 pub use stmg_data as data;
-pub use train::novelty::Normality;
-pub use train::{HeldOut, TrainOptions, train};
+#[doc(inline)]
+pub use stmg_train::*;

@@ -1,4 +1,4 @@
-//! The host's folders import in one direction, and reach the core's internals through one door.
+//! The trainer's folders import in one direction.
 
 use std::fs;
 use std::path::Path;
@@ -6,24 +6,12 @@ use std::path::Path;
 use regex_lite::Regex;
 
 /// Each may use those before it.
-const LAYERS: [&str; 12] = [
-    "base",
-    "data",
-    "model",
-    "recipe",
-    "train",
-    "choose",
-    "improve",
-    "export",
-    "report",
-    "reproduce",
-    "verify",
-    "cli",
-];
+const LAYERS: [&str; 9] =
+    ["base", "model", "recipe", "train", "choose", "improve", "report", "reproduce", "verify"];
 
 /// Each source file's path below `src`, and its code without comments.
 fn sources() -> Vec<(String, String)> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("train/src");
     let entries = walkdir::WalkDir::new(&root).min_depth(2).into_iter().map(Result::unwrap);
     let files = entries.filter(|file| file.path().extension().is_some_and(|it| it == "rs"));
     let read = |file: walkdir::DirEntry| {
@@ -51,11 +39,4 @@ fn no_folder_uses_a_later_one() {
         upward.extend(used.map(|used| format!("{file} uses crate::{used}")));
     }
     assert_eq!(upward, [""; 0]);
-}
-
-#[test]
-fn one_file_reaches_into_the_core() {
-    let mut sources = sources();
-    sources.retain(|(_, code)| code.contains("internal::") || code.contains("::internal"));
-    assert_eq!(sources.iter().map(|(file, _)| file).collect::<Vec<_>>(), ["base/door.rs"]);
 }

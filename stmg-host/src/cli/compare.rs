@@ -38,7 +38,7 @@ impl Compare {
         Ok(self.reply(&comparison).with_warnings(warnings))
     }
 
-    fn reply(&self, Comparison { models, scenes }: &Comparison) -> Reply {
+    fn reply(&self, Comparison { models, scenes, .. }: &Comparison) -> Reply {
         let named = || self.models.iter().map(|path| path.display().to_string()).zip(models);
         let entry = |(name, model): (String, &Compared)| {
             json!({

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::Setup;
-use crate::base::error::Result;
-use crate::base::output::OutputFile;
-use crate::data::{self, Dataset, Kind, LabelsFrom, Length, OpenOptions};
-use crate::model::Model;
+use crate::Model;
+use stmg_base::error::Result;
+use stmg_base::output::OutputFile;
+use stmg_data::{Dataset, Kind, LabelsFrom, Length, OpenOptions};
 
 #[derive(Args)]
 pub(super) struct DataArgs {
@@ -123,8 +123,8 @@ impl ModelAndData {
         let mut options = self.data.options(setup).for_model(model);
         (options.labels, options.group_by) = (None, None);
         match path {
-            Some(path) => data::open_train(path, &options).map(Some),
-            None => Ok(data::open_beside_test(&self.data.data, &options)),
+            Some(path) => stmg_data::open_train(path, &options).map(Some),
+            None => Ok(stmg_data::open_beside_test(&self.data.data, &options)),
         }
     }
 
@@ -142,9 +142,9 @@ impl ModelAndData {
         let model = Model::open(&self.model)?;
         let (path, options) = (&self.data.data, &options.for_model(&model));
         let data = if self.train_split {
-            data::open_train(path, options)?
+            stmg_data::open_train(path, options)?
         } else {
-            data::open_test(path, options)?
+            stmg_data::open_test(path, options)?
         };
         setup.tell_of(&data);
         Ok((model, data))

@@ -7,11 +7,11 @@ use serde_json::json;
 
 use super::Setup;
 use super::{Reply, eval};
-use crate::base::error::Result;
-use crate::base::output::OutputFile;
-use crate::data::generated;
-use crate::recipe::Recipe;
-use crate::train::train;
+use crate::Recipe;
+use crate::train;
+use stmg_base::error::Result;
+use stmg_base::output::OutputFile;
+use stmg_data::generated;
 
 const TRAINING_IMAGES: usize = 3000;
 const TEST_IMAGES: usize = 1200;

@@ -7,8 +7,8 @@ use super::Setup;
 use super::data_args::ModelAndData;
 use super::novelty::add_detection;
 use super::{Reply, percent, table};
-use crate::base::error::Result;
-use crate::model::{ClassResult, Evaluation};
+use crate::{ClassResult, Evaluation};
+use stmg_base::error::Result;
 
 #[derive(Args)]
 pub(super) struct Eval {

@@ -6,8 +6,8 @@ use clap::Args;
 use serde_json::json;
 
 use super::{Reply, Setup, int8};
-use crate::data::{self, OpenOptions};
 use crate::{ExportOptions, Format, Model, Result};
+use stmg_data::OpenOptions;
 
 #[derive(Args)]
 pub(super) struct Export {
@@ -39,17 +39,12 @@ impl Export {
         let monitor = setup.monitor.clone();
         let mut reading = OpenOptions::default();
         (reading.labels, reading.monitor) = (self.test_labels, monitor);
-        let open = |path: &PathBuf| data::open_test(path, &reading.clone().for_model(&model));
+        let open = |path: &PathBuf| stmg_data::open_test(path, &reading.clone().for_model(&model));
         let test = self.test.as_ref().map(open).transpose()?;
         test.iter().for_each(|test| setup.tell_of(test));
-        let options = ExportOptions {
-            format: self.format,
-            name: self.name,
-            f32: self.f32,
-            test,
-            run: setup.run,
-            monitor: setup.monitor.clone(),
-        };
+        let mut options = ExportOptions::default();
+        (options.format, options.name, options.f32) = (self.format, self.name, self.f32);
+        (options.test, options.run, options.monitor) = (test, setup.run, setup.monitor.clone());
         let exported = model.export(&self.out, &options)?;
         let (out, bytes) = (super::printable_path(&self.out), exported.file_bytes);
         let mut reply = match exported.footprint {

@@ -11,12 +11,11 @@ use super::data_args::DataArgs;
 use super::reply::spelled;
 use super::settings::with_flags;
 use super::{Reply, Setup, printable, table};
+use crate::Model;
 use crate::Trainer;
-use crate::base::door::Geometry;
-use crate::base::error::Result;
-use crate::base::options::RunOptions;
-use crate::data::Dataset;
-use crate::model::Model;
+use stmg_base::error::Result;
+use stmg_core::internal::Geometry;
+use stmg_data::Dataset;
 
 #[derive(Args)]
 #[command(mut_arg("data", |data| data.value_name("MODEL|DATA").help("A model file, or data as `train` takes it")))]
@@ -38,7 +37,8 @@ impl Inspect {
     }
 
     fn of_data(&self, setup: &Setup) -> Result<Reply> {
-        let trainer = Trainer { data: self.input.options(setup), ..Trainer::default() };
+        let mut trainer = Trainer::default();
+        trainer.data = self.input.options(setup);
         let data = trainer.open(&self.input.data)?;
         let splits = || [&data.train].into_iter().chain(&data.test).chain(&data.unlabelled);
         let lines = spelled(&Vec::from_iter(splits().flat_map(Dataset::remarks)));
@@ -51,8 +51,6 @@ impl Inspect {
 
     fn of_model(&self) -> Result<Reply> {
         let model = Model::open(&self.input.data)?;
-        // Only this checks the weights.
-        model.runner(&RunOptions { exact: true, ..RunOptions::default() })?;
         let (architecture, header) = (model.architecture(), model.header());
         let (multiply_adds, own) = (model.multiply_adds(), model.footprint());
         let precision = if model.is_int8() { "int8" } else { "f32" };
@@ -108,7 +106,7 @@ impl Inspect {
                 "scratch_bytes": it.scratch_bytes,
             });
         }
-        json["recipe"] = model.notes().recipe.as_str().into();
+        json["recipe"] = model.recipe_text().into();
         let mut reply = Reply::new(text + "\n", json);
         super::cost::add_cost(&mut reply, &model);
         super::signal::add_signal(&mut reply, &model);

@@ -2,7 +2,7 @@
 
 use std::process;
 
-use crate::base::scratch::remove_all_and;
+use stmg_base::scratch::remove_all_and;
 
 /// If this fails, the signals end the command as they would without it.
 #[cfg(unix)]

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::{percent, printable};
-use crate::base::text::printable_json;
 use crate::{Error, Result};
+use stmg_base::text::printable_json;
 
 /// One very long name should not push every other row off the screen.
 const WIDEST_COLUMN: usize = 80;

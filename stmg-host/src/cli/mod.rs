@@ -35,13 +35,13 @@ use std::sync::{Mutex, Once, PoisonError};
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use stmg_core::Backend;
 
-use crate::base::error::{Error, Result};
-use crate::base::output::is_standard_output;
-use crate::base::scratch::uninterrupted;
-use crate::base::text::{percent, printable, printable_path, table};
-use crate::data::Dataset;
 use crate::{Model, Monitor, RunOptions, Runner, TrainOptions};
 use reply::Reply;
+use stmg_base::error::{Error, Result};
+use stmg_base::output::is_standard_output;
+use stmg_base::scratch::uninterrupted;
+use stmg_base::text::{percent, printable, printable_path, table};
+use stmg_data::Dataset;
 
 /// Learn image features without labels, and run them on a desktop or a microcontroller
 #[derive(Parser)]
@@ -131,7 +131,9 @@ impl Setup {
     }
 
     fn train_options(&self, seed: u64) -> TrainOptions {
-        TrainOptions { seed, run: self.run, monitor: self.monitor.clone(), ..Default::default() }
+        let mut options = TrainOptions::default();
+        (options.seed, options.run, options.monitor) = (seed, self.run, self.monitor.clone());
+        options
     }
 }
 
@@ -146,7 +148,8 @@ impl Cli {
     /// Where the result goes to standard output, the reply goes to standard error.
     fn run(self, is_output_taken: bool) -> Result<()> {
         let Common { json, quiet, threads, backend, exact } = self.common;
-        let run = RunOptions { backend: backend.unwrap_or_default(), exact, show_progress: false };
+        let mut run = RunOptions::default();
+        (run.backend, run.exact) = (backend.unwrap_or_default(), exact);
         let monitor = if quiet { Monitor::default() } else { progress::on_standard_error() };
         let setup = &Setup { run, monitor, remarks: Mutex::default() };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from));

@@ -11,10 +11,10 @@ use super::Setup;
 use super::data_args::ModelAndData;
 use super::listing::{Cell, Column, Format, Listing};
 use super::reply::spelled;
-use crate::base::error::Result;
-use crate::base::output::cannot_write;
-use crate::data::Dataset;
-use crate::model::{Answer, Model, Per, Runner};
+use crate::{Answer, Model, Per, Runner};
+use stmg_base::error::Result;
+use stmg_base::output::cannot_write;
+use stmg_data::Dataset;
 
 #[derive(Args)]
 pub(super) struct Predict {

@@ -5,8 +5,9 @@ use clap::builder::PossibleValuesParser;
 use serde_json::json;
 
 use super::Reply;
-use crate::base::error::Result;
-use crate::recipe::{PRESETS, Recipe, preset_text};
+use crate::Recipe;
+use crate::settings::{PRESETS, preset_text};
+use stmg_base::error::Result;
 
 #[derive(Args)]
 pub(super) struct PrintRecipe {

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::printable;
 use super::settings::with_flags;
-use crate::base::error::{InFile, Result};
-use crate::base::text::{printable_json, printable_lines};
+use stmg_base::error::{InFile, Result};
+use stmg_base::text::{printable_json, printable_lines};
 
 #[derive(Default)]
 pub(super) struct Reply {

@@ -9,7 +9,7 @@ use super::Setup;
 use super::data_args::ModelAndData;
 use super::{Reply, percent};
 use crate::Disturbance;
-use crate::base::error::Result;
+use stmg_base::error::Result;
 
 #[derive(Args)]
 pub(super) struct Report {

@@ -34,15 +34,10 @@ pub(super) struct Reproduce {
 
 impl Reproduce {
     pub fn run(self, setup: &Setup) -> Result<Reply> {
-        let trainer = Trainer {
-            data: self.data.options(setup),
-            test: self.test,
-            groups: self.groups.groups,
-            flagged: self.groups.flagged,
-            overrides: self.settings.0,
-            options: setup.train_options(self.seed),
-            ..Trainer::default()
-        };
+        let mut trainer = Trainer::default();
+        (trainer.data, trainer.test) = (self.data.options(setup), self.test);
+        (trainer.groups, trainer.flagged) = (self.groups.groups, self.groups.flagged);
+        (trainer.overrides, trainer.options) = (self.settings.0, setup.train_options(self.seed));
         let results = self.study.run(&trainer, &self.data.data, &self.out)?;
         Ok(Reply::new(results.text, results.json))
     }

@@ -5,7 +5,7 @@ use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, CommandFactory, FromArgMatches};
 
 use super::Cli;
-use crate::recipe::{Form, Section, Setting};
+use crate::settings::{Form, Section, Setting};
 use crate::{Error, Overrides};
 
 pub(super) struct SettingFlags(pub Overrides);

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Reply;
 use crate::Model;
-use crate::data::signal::Cut;
+use stmg_data::signal::Cut;
 
 pub(super) fn add_signal(reply: &mut Reply, model: &Model) {
     let Some((signal, smoothing)) = model.signal().zip(model.smoothing()) else { return };

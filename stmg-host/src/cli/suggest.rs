@@ -10,8 +10,8 @@ use super::data_args::DataArgs;
 use super::listing::{Cell, Column, Format, Listing};
 use super::reply::spelled;
 use super::{Reply, Setup};
-use crate::base::output::OutputFile;
 use crate::{Model, Result, Suggestion, data};
+use stmg_base::output::OutputFile;
 
 #[derive(Args)]
 pub(super) struct Suggest {

@@ -2,8 +2,8 @@
 
 use super::listing::{Cell, Column, Format, Listing};
 use super::reply::spelled;
-use crate::data::Dataset;
 use crate::{Result, Runner};
+use stmg_data::Dataset;
 
 /// Writes a row for each sample, window of a log or clip as it comes, and counts them.
 pub(super) fn list(

@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::printable;
 use super::{Reply, percent, table};
-use crate::base::error::Result;
 use crate::verify::{Verification, verify};
+use stmg_base::error::Result;
 
 #[derive(Args)]
 pub(super) struct Verify {
@@ -31,7 +31,7 @@ impl Verify {
     }
 }
 
-fn describe(Verification { checks, not_checked, missing }: &Verification) -> String {
+fn describe(Verification { checks, not_checked, missing, .. }: &Verification) -> String {
     let rows = checks.iter().map(|check| {
         let [cases, values] = [check.cases, check.values].map(|count| count.to_string());
         let result = match check.mismatches {

@@ -12,9 +12,9 @@ use super::data_args::DataArgs;
 use super::group_args::GroupArgs;
 use super::settings::SettingFlags;
 use super::{Reply, Setup};
-use crate::base::output::OutputFile;
-use crate::recipe::PRESETS;
-use crate::{Budget, Model, Recipe, RecipeSource, Resize, Result, TrainOptions, Trainer};
+use crate::settings::PRESETS;
+use crate::{Budget, Model, Recipe, RecipeSource, Resize, Result, Trainer};
+use stmg_base::output::OutputFile;
 use summary::Summary;
 
 const AUTO: &str = "auto";
@@ -122,21 +122,15 @@ impl Train {
             (None, None) => RecipeSource::Usual,
         };
         let from = self.from.as_ref().map(Model::open).transpose()?;
-        let mut data = self.data.options(setup);
-        (data.size, data.resize) = (self.size, resize);
-        Ok(Trainer {
-            data,
-            test: self.test.clone(),
-            test_labels: self.test_labels.clone(),
-            unlabelled: self.unlabelled.clone(),
-            groups: self.groups.groups.clone(),
-            flagged: self.groups.flagged.clone(),
-            recipe,
-            overrides: self.settings.0.clone(),
-            budget: Budget { flash: self.flash, ram: self.ram, instructions: self.instructions },
-            novelty: self.novelty,
-            false_alarms: self.false_alarms,
-            options: TrainOptions { from, ..setup.train_options(self.seed) },
-        })
+        let mut it = Trainer::default();
+        (it.data, it.options) = (self.data.options(setup), setup.train_options(self.seed));
+        (it.data.size, it.data.resize, it.options.from) = (self.size, resize, from);
+        (it.test, it.test_labels) = (self.test.clone(), self.test_labels.clone());
+        (it.groups, it.flagged) = (self.groups.groups.clone(), self.groups.flagged.clone());
+        (it.unlabelled, it.recipe) = (self.unlabelled.clone(), recipe);
+        (it.overrides, it.budget.instructions) = (self.settings.0.clone(), self.instructions);
+        (it.budget.flash, it.budget.ram) = (self.flash, self.ram);
+        (it.novelty, it.false_alarms) = (self.novelty, self.false_alarms);
+        Ok(it)
     }
 }

@@ -23,7 +23,7 @@ impl Summary<'_> {
         let (features, dead) = (architecture.features(), trained.dead_filters);
         let text = format!(
             "Wrote {}: {features} features, {dead} dead filters, in {seconds:.0} s on {backend}\n",
-            crate::base::text::printable_path(self.out)
+            stmg_base::text::printable_path(self.out)
         );
         let json = json!({
             "backend": backend.name(),
@@ -66,7 +66,7 @@ impl Summary<'_> {
     fn add_choice(&self, reply: &mut Reply) {
         let architecture = self.trained.model.architecture();
         let (input, stages) = (architecture.input(), architecture.stages());
-        let mirror = self.trained.recipe.views.mirror;
+        let mirror = self.trained.changes.contains(&"mirror");
         let describe = |stage: &Stage| {
             let ([height, width], [rows, columns]) = (stage.axes().map(|it| it.patch), stage.grid);
             format!("{} filters of {height} × {width} on a {rows} × {columns} grid", stage.filters)

@@ -1,0 +1,11 @@
+//! A model file in, C or ONNX out. Import `stmg-host`: this crate may change in any release.
+
+mod c;
+mod library;
+mod onnx;
+mod source;
+
+pub use c::{Prefix, header};
+pub use library::Library;
+pub use onnx::to_onnx;
+pub use source::Source;

@@ -1,0 +1,175 @@
+//! Every file of a library: the header, the sources, and what each build system looks for.
+
+use std::path::Path;
+
+use stmg_core::{ChannelScale, Int8Model, Resize};
+
+use super::inference::Inference;
+use super::stream::{self, StreamSizes};
+use super::template::Facts;
+use super::{floats, self_test};
+use crate::Source;
+use crate::c::{Prefix, literal};
+use stmg_base::error::{Error, Result};
+
+/// Arduino's limit.
+const LONGEST_NAME: usize = 63;
+/// `NAME.h` is on the include path, where it would hide one of these.
+const SYSTEM_HEADERS: &str = "alloca arduino assert complex ctype endian errno fcntl features fenv \
+    float inttypes limits locale malloc math memory newlib pthread sched setjmp signal stdalign \
+    stdarg stdatomic stdbool stddef stdint stdio stdlib string strings tgmath threads time uchar \
+    unistd wchar wctype";
+
+/// Targets that CMake's generators keep for themselves, and ESP-IDF's own component.
+const RESERVED_TARGETS: [&str; 7] = ["all", "clean", "help", "install", "main", "package", "test"];
+
+const INTERFACE: [&str; 5] = [
+    include_str!("c/interface/sample.h"),
+    include_str!("c/interface/novelty.h"),
+    include_str!("c/interface/frame.h"),
+    include_str!("c/interface/stream.h"),
+    include_str!("c/interface/end.h"),
+];
+
+const FRAME_CODE: [&str; 4] = [
+    include_str!("c/bits.c"),
+    include_str!("c/frame/pixels.c"),
+    include_str!("c/frame/triangle.c"),
+    include_str!("c/frame/resizer.c"),
+];
+/// The longest side that the resizer's arithmetic allows.
+const LONGEST_SIDE: usize = 1 << 14;
+
+/// A path within the folder, and its text.
+pub(crate) type TextFile = (String, String);
+
+/// A model as a folder of plain C.
+pub struct Library {
+    name: String,
+    files: Vec<TextFile>,
+    /// The flash of its tables.
+    pub table_bytes: usize,
+    /// The scratch of inference.
+    pub scratch_bytes: usize,
+    /// The state of a stream.
+    pub stream_bytes: usize,
+}
+
+impl Library {
+    /// Writes the folder whole or not at all, and returns the size of its files.
+    pub fn write(self, folder: &Path) -> Result<usize> {
+        super::folder::write(folder, &self.name, self.files)
+    }
+
+    /// Refuses an f32 model.
+    pub fn of(model: &Source, prefix: &Prefix) -> Result<Self> {
+        let name = prefix.as_str();
+        check_name(name)?;
+        let int8 = model.int8.ok_or_else(|| Error::setting("f32", "goes only with `format` c"))?;
+        let mut facts = Facts::new(name);
+        describe(model, &int8, &mut facts);
+        let signal = model.signal;
+        let describe = |(signal, smoothing)| stream::describe(&int8, signal, smoothing, &mut facts);
+        let stream: StreamSizes = signal.map(describe).unwrap_or_default();
+        let inference = Inference::of(&int8, stream.state_bytes, &mut facts);
+        self_test::describe(&int8, signal.map(|(signal, _)| signal), &mut facts)?;
+
+        let mut parts = vec![("", inference.code)];
+        let mut add = |part, pieces: &[&str], facts: &Facts| {
+            parts.push((part, facts.render(&pieces.join("\n"))))
+        };
+        let mut table_bytes = inference.table_bytes + stream.table_bytes;
+        if facts.has("FRAMES") {
+            add("_frame", &FRAME_CODE, &facts);
+        }
+        if facts.has("STREAM") {
+            add("_stream", &stream::CODE, &facts);
+        }
+        if facts.has("STREAM") || facts.has("FLOAT_INPUT") {
+            table_bytes += floats::describe(&int8, &mut facts);
+            add("_floats", &[include_str!("c/floats.c")], &facts);
+        }
+        add("_self_test", &[include_str!("c/self_test.c")], &facts);
+        facts.set_text("$TABLE_BYTES", table_bytes);
+
+        let start =
+            facts.render(&[include_str!("c/start.c"), include_str!("c/common.c")].join("\n"));
+        let source = |(part, code): (&str, String)| {
+            (format!("src/{name}{part}.c"), format!("{start}\n{}\n", code.trim()))
+        };
+        let mut files: Vec<TextFile> = parts.into_iter().map(source).collect();
+        let sources: Vec<&str> = files.iter().map(|(path, _)| path.as_str()).collect();
+        facts.set_text("$SOURCE_FILES", sources.join(" "));
+
+        let sketch = format!("examples/{name}_example/{name}_example.ino");
+        let interface = INTERFACE.join("\n");
+        let templates = [
+            (&*format!("src/{name}.h"), &*interface),
+            (&format!("src/{name}_tables.h"), include_str!("c/tables.h")),
+            (&sketch, include_str!("package/sketch.ino")),
+            ("examples/desktop/main.c", include_str!("package/main.c")),
+            ("README.md", include_str!("package/README.md")),
+            ("CMakeLists.txt", include_str!("package/CMakeLists.txt")),
+            ("library.properties", include_str!("package/library.properties")),
+            ("library.json", include_str!("package/library.json")),
+            ("idf_component.yml", include_str!("package/idf_component.yml")),
+            ("zephyr/module.yml", include_str!("package/module.yml")),
+            ("zephyr/CMakeLists.txt", include_str!("package/zephyr.cmake")),
+        ];
+        files.extend(templates.map(|(path, template)| (path.into(), facts.render(template))));
+
+        let (scratch_bytes, stream_bytes) = (inference.scratch_bytes, stream.state_bytes);
+        Ok(Self { name: name.into(), files, table_bytes, scratch_bytes, stream_bytes })
+    }
+}
+
+fn check_name(name: &str) -> Result<()> {
+    if name.len() > LONGEST_NAME {
+        return Err(Error::setting("name", format!("must have at most {LONGEST_NAME} characters")));
+    }
+    if SYSTEM_HEADERS.split(' ').any(|header| header.eq_ignore_ascii_case(name)) {
+        let cause = format!("must not be {name}, since {name}.h would hide the system's header");
+        return Err(Error::setting("name", cause));
+    }
+    if RESERVED_TARGETS.contains(&name) {
+        let cause = format!("must not be {name}, which build systems keep for themselves");
+        return Err(Error::setting("name", cause));
+    }
+    Ok(())
+}
+
+/// What the header says of the input and the classes.
+fn describe(model: &Source, int8: &Int8Model, facts: &mut Facts) {
+    let (architecture, signal) = (int8.architecture(), model.signal.map(|(signal, _)| signal));
+    let shape = architecture.input();
+    let is_of_bytes = int8.input_scales().all(|scale| scale == ChannelScale::NONE)
+        && int8.baseline_shares().len() == 0
+        && model.column_names.is_empty();
+    let is_a_picture = matches!(shape.channels, 1 | 3)
+        && [shape.height, shape.width].iter().all(|side| (2..=LONGEST_SIDE).contains(side));
+    facts.set_flags([
+        ("FRAMES", signal.is_none() && is_of_bytes && is_a_picture),
+        ("STRETCH", int8.resize() == Resize::Stretch),
+        ("CLASSES", architecture.classes() > 0),
+        ("COLUMN_NAMES", !model.column_names.is_empty()),
+        ("EVENTS", false),
+        ("STREAM", signal.is_some()),
+        ("SPECTROGRAM", signal.is_some_and(|signal| signal.log_mel.is_some())),
+        ("FLOAT_INPUT", signal.is_none() && !is_of_bytes),
+    ]);
+    facts.set_numbers([
+        ("$HEIGHT", shape.height),
+        ("$WIDTH", shape.width),
+        ("$CHANNELS", shape.channels),
+        ("$INPUT_BYTES", shape.values()),
+        ("$CLASSES", architecture.classes()),
+        ("$FEATURES", architecture.features()),
+    ]);
+    // A model file ends in its checksum.
+    let checksum = model.bytes.last_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes));
+    facts.set_text("$EXPORT_ID", format!("{checksum:#010x}UL"));
+
+    let line = |name: &str| format!("{},\n", literal(name));
+    facts.set_text("class names", String::from_iter(int8.class_names().map(line)));
+    facts.set_text("column names", String::from_iter(model.column_names.iter().map(|it| line(it))));
+}

@@ -1,0 +1,127 @@
+//! `NAME.c` and its tables: the way from one sample's bytes to its scores.
+
+use stmg_core::{Int8Model, Stage};
+
+use super::memory::Memory;
+use super::plan::StagePlan;
+use super::tables::{Arrays, StageTables};
+use super::template::Facts;
+use super::{hidden, novelty};
+use stmg_core::internal::int8::Table;
+
+const SHARED: [&str; 6] = [
+    include_str!("c/lanes.c"),
+    include_str!("c/product.c"),
+    include_str!("c/bits.c"),
+    include_str!("c/scalars.c"),
+    include_str!("c/memory.c"),
+    include_str!("c/hidden.c"),
+];
+const EACH_STAGE: [&str; 6] = [
+    include_str!("c/stage/patches.c"),
+    include_str!("c/stage/outputs.c"),
+    include_str!("c/stage/cells.c"),
+    include_str!("c/stage/features.c"),
+    include_str!("c/stage/link.c"),
+    include_str!("c/stage/advance.c"),
+];
+const HEADS: [&str; 3] =
+    [include_str!("c/levels.c"), include_str!("c/classify.c"), include_str!("c/novelty.c")];
+
+pub(super) struct Inference {
+    pub code: String,
+    pub table_bytes: usize,
+    pub scratch_bytes: usize,
+}
+
+impl Inference {
+    /// Also gives `facts` the sizes and the tables.
+    pub fn of(model: &Int8Model, stream_bytes: usize, facts: &mut Facts) -> Self {
+        let (architecture, mut weights) = (model.architecture(), model.weights());
+        let (classes, linear) = (architecture.classes(), weights.linear);
+        let mirror_vote = model.mirror_vote() && classes > 0;
+        let mut plans = StagePlan::all(architecture, mirror_vote);
+        let head = model.novelty_head();
+        let memory = Memory::plan(&mut plans, model, mirror_vote);
+        let stages: Vec<StageTables> = (plans.iter())
+            .map(|&plan| StageTables {
+                plan,
+                tables: weights.take(&plan.geometry),
+                classes: weights.classes(),
+            })
+            .collect();
+
+        facts.set_flags([("MIRROR", mirror_vote), ("LEVELS", architecture.has_levels())]);
+        facts.set_flags([("NOVELTY", head.is_some()), ("KEPT", classes == 0 || head.is_some())]);
+        facts.set_flags(shared_flags(&plans, architecture.has_levels() || head.is_some()));
+        let mut arrays = Arrays::default();
+        head.iter().for_each(|head| novelty::describe(head, &mut arrays, facts));
+        hidden::describe(model, &mut arrays, facts);
+        if facts.has("ANY_ROOT") {
+            arrays.add_roots();
+        }
+        if facts.has("ANY_TANH") {
+            arrays.add_tanh();
+        }
+        stages.iter().for_each(|stage| arrays.add_stage(stage));
+        for (name, words) in [("class_bias", linear.bias), ("level_weights", linear.level_weights)]
+        {
+            arrays.add(name, 4, words.iter().map(|&word| i32::from_le_bytes(word).into()));
+        }
+
+        let [scratch_bytes, least_scratch_bytes] = memory.scratch_bytes();
+        let indices = plans.iter().map(StagePlan::farthest_index);
+        let indices = indices.chain([
+            arrays.largest,
+            stream_bytes,
+            least_scratch_bytes,
+            architecture.features(),
+        ]);
+        facts.set_numbers([
+            ("$SCRATCH_BYTES", scratch_bytes),
+            ("$LEAST_SCRATCH_BYTES", least_scratch_bytes),
+            ("$LARGEST_INDEX", indices.max().unwrap_or(0)),
+            ("$SCORE_SHIFT", linear.score_shift as usize + usize::from(mirror_vote)),
+        ]);
+        facts.set_text("$SCORE_SCALE", format!("{:?}f", model.score_scale()));
+        facts.set_text("fields", memory.declarations());
+        facts.set_text("tables", &arrays.text);
+        Self { code: code(&stages, facts), table_bytes: arrays.bytes, scratch_bytes }
+    }
+}
+
+/// Which of the parts that stages share are needed.
+fn shared_flags(plans: &[StagePlan], heads_take_roots: bool) -> [(&'static str, bool); 9] {
+    let any = |is_so: fn(&StagePlan) -> bool| plans.iter().any(is_so);
+    let any_stage = |is_so: fn(&Stage) -> bool| plans.iter().any(|it| is_so(&it.geometry.stage));
+    let (contrast, square_root) = (any(StagePlan::has_contrast), any_stage(|it| it.square_root));
+    let unit_length = any_stage(|it| it.unit_length);
+    [
+        ("ANY_CONTRAST", contrast),
+        ("ANY_SQUARE_ROOT", square_root),
+        ("ANY_ROOT", contrast || square_root),
+        ("ANY_UNIT_LENGTH", unit_length),
+        ("ANY_LONG_ROOT", unit_length || heads_take_roots),
+        ("ANY_FACTORS", contrast || unit_length),
+        ("ANY_TANH", any(StagePlan::saturates)),
+        ("ANY_LARGE_CELLS", any(|it| !it.has_small_cells())),
+        ("ANY_CHUNKS", any(|it| it.chunk().or(it.link_chunk()).is_some())),
+    ]
+}
+
+/// A stage calls the one after it, so the last comes first.
+fn code(stages: &[StageTables], facts: &Facts) -> String {
+    let mut code = facts.render(&format!("#include \"NAME_tables.h\"\n\n{}", SHARED.join("\n")));
+    for stage in stages.iter().rev() {
+        let mut facts = facts.of_stage(stage.plan.index);
+        facts.set_flags(stage.plan.flags());
+        let number = stage.plan.index + 1;
+        let constants = stage.plan.constants([0, 1].map(|at| stage.value(Table::Epsilon, 0, at)));
+        code += &format!("\n/* ---- Stage {number} ---- */\n\n");
+        code.extend(
+            constants.iter().map(|(name, value)| format!("#define {name}_{number} {value}\n")),
+        );
+        code += &facts.render(&format!("\n{}", EACH_STAGE.join("\n")));
+    }
+    code + &facts.render(&format!("\n{}", HEADS.join("\n")))
+}

@@ -1,0 +1,19 @@
+//! A model as a folder of plain C that needs nothing else. `docs/c-export.md` is its manual.
+//!
+//! The C is written by hand, in `c/`, and is fitted to one model by constants and flags. It is the
+//! one second implementation of the core's integer arithmetic, which defines its bits.
+
+mod files;
+mod floats;
+mod folder;
+mod hidden;
+mod inference;
+mod memory;
+mod novelty;
+mod plan;
+mod self_test;
+mod stream;
+mod tables;
+mod template;
+
+pub use files::Library;

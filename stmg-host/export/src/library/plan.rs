@@ -1,0 +1,237 @@
+//! How one stage is computed: the constants and flags that `c/stage` is fitted with.
+
+use stmg_core::{Activation, Architecture, Pool};
+
+use stmg_core::internal::{Geometry, int8};
+
+/// The patches of one tile of the product, on most chips.
+pub(super) const TILE_ROWS: usize = 4;
+/// The values of a patch that the widest product takes at a time.
+pub(super) const WIDEST_RUN: usize = 8;
+/// Filters are padded to a multiple of the widest vector.
+pub(super) const LANES: usize = 4;
+/// The most positions of a cell that are pooled in one go. The core draws the same line, so a
+/// larger cell's running sums are in the budget.
+const SMALL_CELL: usize = 12;
+/// The most values of a patch that is copied without a loop.
+const SHORT_PATCH: usize = 64;
+
+#[derive(Clone, Copy)]
+pub(super) struct StagePlan {
+    pub index: usize,
+    pub geometry: Geometry,
+    /// Where its features start among the model's.
+    first_feature: usize,
+    /// Whether it also reads its input from right to left.
+    is_mirrored: bool,
+    /// The most values that the buffer of patches may hold.
+    pub room: usize,
+}
+
+impl StagePlan {
+    pub fn all(architecture: &Architecture, mirror_vote: bool) -> Vec<Self> {
+        let mut features = 0;
+        let plan = |(index, geometry): (usize, Geometry)| {
+            let first_feature = features;
+            features += geometry.stage.features();
+            let is_mirrored = mirror_vote && index == 0;
+            Self { index, geometry, first_feature, is_mirrored, room: usize::MAX }
+        };
+        architecture.geometries().enumerate().map(plan).collect()
+    }
+
+    pub fn signs(&self) -> usize {
+        1 + usize::from(self.geometry.stage.sign_split)
+    }
+
+    pub fn filters(&self) -> usize {
+        self.geometry.stage.filters.next_multiple_of(LANES)
+    }
+
+    /// The values of a cell: every filter, then with sign split every negated filter.
+    pub fn outputs(&self) -> usize {
+        self.signs() * self.filters()
+    }
+
+    fn cell_positions(&self) -> usize {
+        self.geometry.axes[0].window * self.geometry.axes[1].window
+    }
+
+    pub fn has_small_cells(&self) -> bool {
+        (1..=SMALL_CELL).contains(&self.cell_positions())
+    }
+
+    pub fn mixes(&self) -> bool {
+        self.geometry.stage.window > 0 && self.geometry.stage.grid[0] > 0
+    }
+
+    pub fn links(&self) -> bool {
+        self.geometry.stage.projection > 0
+    }
+
+    pub fn holds_cell_row(&self) -> bool {
+        self.geometry.stage.window == 0 || self.links()
+    }
+
+    pub fn has_contrast(&self) -> bool {
+        self.geometry.stage.contrast_epsilon.is_some()
+    }
+
+    pub fn saturates(&self) -> bool {
+        matches!(self.geometry.stage.activation, Activation::Sigmoid | Activation::Tanh)
+    }
+
+    /// The rows of positions that are computed together.
+    fn band(&self) -> usize {
+        if self.has_small_cells() { self.geometry.axes[0].window } else { 1 }
+    }
+
+    /// The rows of padded input that a band reads.
+    fn reach(&self) -> usize {
+        let down = &self.geometry.axes[0];
+        (self.band() - 1) * down.stride + down.extent()
+    }
+
+    pub fn held_rows(&self) -> usize {
+        self.reach().min(self.geometry.input.height)
+    }
+
+    /// No row, column or place of a value in its input passes this.
+    pub fn farthest_index(&self) -> usize {
+        let past_the_end =
+            self.geometry.padded_input().height + self.band() * self.geometry.axes[0].stride;
+        past_the_end.max(self.geometry.padded_input().values())
+    }
+
+    /// The small cells of a strip: the fewest that waste the least of their tiles.
+    fn strip_cells(&self) -> usize {
+        let positions = self.cell_positions().max(1);
+        let most = (SMALL_CELL / positions).clamp(1, self.geometry.cells[1]);
+        let cost = |&cells: &usize| (cells * positions).div_ceil(TILE_ROWS) * SMALL_CELL / cells;
+        (1..=most).min_by_key(cost).unwrap_or(1)
+    }
+
+    /// The positions of a strip, in whole tiles of `tile_rows`.
+    pub fn strip(&self, tile_rows: usize) -> usize {
+        match (self.has_small_cells(), tile_rows) {
+            (false, _) => tile_rows,
+            (true, 1) => self.cell_positions(),
+            (true, _) => (self.strip_cells() * self.cell_positions()).next_multiple_of(tile_rows),
+        }
+    }
+
+    /// If `rows` patches of `depth` values do not fit the room, the part of a tile's that does.
+    fn chunk_of(&self, rows: usize, depth: usize) -> Option<usize> {
+        let whole = depth.next_multiple_of(WIDEST_RUN);
+        let most = (self.room / TILE_ROWS / WIDEST_RUN).max(1) * WIDEST_RUN;
+        (rows * whole > self.room).then_some(most.min(whole))
+    }
+
+    /// Contrast is measured on whole patches, for which the budget always has room.
+    pub fn chunk(&self) -> Option<usize> {
+        self.chunk_of(self.strip(TILE_ROWS), self.geometry.depth).filter(|_| !self.has_contrast())
+    }
+
+    pub fn link_chunk(&self) -> Option<usize> {
+        self.chunk_of(TILE_ROWS, self.outputs()).filter(|_| self.links())
+    }
+
+    /// The values that it keeps in the buffer of patches.
+    pub fn patch_values(&self, tile_rows: usize) -> usize {
+        let values = |chunk: Option<usize>, rows: usize, depth: usize| {
+            chunk.map_or(rows * depth.next_multiple_of(WIDEST_RUN), |chunk| tile_rows * chunk)
+        };
+        let link_depth = if self.links() { self.outputs() } else { 0 };
+        values(self.chunk(), self.strip(tile_rows), self.geometry.depth).max(values(
+            self.link_chunk(),
+            tile_rows,
+            link_depth,
+        ))
+    }
+
+    pub fn flags(&self) -> Vec<(&'static str, bool)> {
+        let (stage, [down, across]) = (&self.geometry.stage, &self.geometry.axes);
+        let roots_fit =
+            stage.square_root && int8::projection_limit(&self.geometry) >= int8::LARGEST_ROOT;
+        vec![
+            ("FIRST", self.index == 0),
+            ("PADDING", down.padding + across.padding > 0),
+            ("CHUNKS", self.chunk().is_some()),
+            ("SHORT_PATCH", self.geometry.depth <= SHORT_PATCH && self.chunk().is_none()),
+            ("CONTRAST", self.has_contrast()),
+            ("KEPT_CONTRAST", stage.keep_contrast),
+            ("UNIT_LENGTH", stage.unit_length),
+            ("SIGN_SPLIT", stage.sign_split),
+            ("RELU", stage.activation == Activation::Relu),
+            ("SQUARED_RELU", stage.activation == Activation::SquaredRelu),
+            ("SOFT_ABS", stage.activation == Activation::SoftAbs),
+            ("SIGMOID", stage.activation == Activation::Sigmoid),
+            ("MAX", stage.pool == Pool::Max),
+            ("SMALL_CELLS", self.has_small_cells()),
+            ("CELL_ROW", self.holds_cell_row()),
+            ("MIX", self.mixes()),
+            ("GRID", stage.grid[0] > 0),
+            ("SQUARE_ROOT", stage.square_root),
+            ("SMOOTHING", stage.smoothing > 0),
+            ("LINK", self.links()),
+            ("LINK_CHUNKS", self.link_chunk().is_some()),
+            ("LINK_LIMIT", !roots_fit),
+        ]
+    }
+
+    /// `epsilons` are those of contrast and of unit length.
+    pub fn constants(&self, epsilons: [i64; 2]) -> Vec<(&'static str, String)> {
+        let geometry = &self.geometry;
+        let Geometry { stage, axes: [down, across], input, depth, cells, .. } = *geometry;
+        let is_one_piece = across.dilation == 1 && across.padding == 0 && !self.is_mirrored;
+        let pieces = if is_one_piece { 1 } else { across.patch };
+        let limit = int8::input_limit(geometry, self.index) as usize;
+        let sizes = [
+            ("HEIGHT", input.height),
+            ("WIDTH", input.width),
+            ("CHANNELS", input.channels),
+            ("LIMIT", limit),
+            ("HELD_ROWS", self.held_rows()),
+            ("STRIDE_Y", down.stride),
+            ("STRIDE_X", across.stride),
+            ("PADDING_Y", down.padding),
+            ("PADDING_X", across.padding),
+            ("DILATION_Y", down.dilation),
+            ("DILATION_X", across.dilation),
+            ("PIECES", pieces),
+            ("PIECE", across.patch / pieces * input.channels),
+            ("DEPTH", depth),
+            ("CHUNK", self.chunk().unwrap_or(depth.next_multiple_of(WIDEST_RUN))),
+            ("PAIR_BYTES", 2 * depth.next_multiple_of(2)),
+            ("REAL_FILTERS", stage.filters),
+            ("FILTERS", self.filters()),
+            ("SIGNS", self.signs()),
+            ("OUTPUTS", self.outputs()),
+            ("POSITIONS_Y", geometry.span(0, cells[0] - 1).end),
+            ("POSITIONS_X", geometry.span(1, cells[1] - 1).end),
+            ("BAND", self.band()),
+            ("REACH", self.reach()),
+            ("CELL_POSITIONS", self.cell_positions()),
+            ("STRIP_CELLS", self.strip_cells()),
+            ("KEEPS_CONTRAST", stage.keep_contrast.into()),
+            ("POOL_SHIFT", int8::pool_shift(geometry) as usize),
+            ("CELLS_Y", cells[0]),
+            ("CELLS_X", cells[1]),
+            ("GRID_Y", stage.grid[0]),
+            ("GRID_X", stage.grid[1]),
+            ("FIRST_FEATURE", self.first_feature),
+            ("SMOOTHING", stage.smoothing),
+            ("LINK_LIMIT", int8::projection_limit(geometry) as usize),
+            ("LINK_CHUNK", self.link_chunk().unwrap_or(0)),
+        ];
+        let largest_spread = ((depth * limit) as i64).pow(2) + epsilons[0];
+        let empty_cell = if stage.pool == Pool::Max { "(-2147483647 - 1)" } else { "0" };
+        let others = [
+            ("EMPTY_CELL", empty_cell.into()),
+            ("EPSILON", epsilons[0].to_string()),
+            ("TOP_EXPONENT", format!("({})", (largest_spread.ilog2() as i32 - 13) >> 1)),
+            ("SOFTENING", epsilons[1].to_string()),
+        ];
+        sizes.map(|(name, size)| (name, size.to_string())).into_iter().chain(others).collect()
+    }
+}

@@ -1,0 +1,138 @@
+//! The plans that the overrides, the budget and the machine allow, and how wide each may be.
+
+use stmg_core::{Architecture, Shape};
+
+use super::Search;
+use super::budget::Blueprint;
+use super::plan::{Plan, WIDEST};
+use crate::recipe::{Augment, Recipe};
+use crate::train::Memory;
+use stmg_base::error::Result;
+
+/// What the final model may cost over all its training images: about CIFAR-10's `fast`.
+const MOST_MULTIPLY_ADDS: u64 = 10_000_000_000_000;
+const MOST_STORED_FEATURES: usize = 2_000_000_000;
+const MOST_FEATURES: usize = 20_000;
+/// Up to this many labels are cross-validated in folds. More spare one held-out share.
+const MOST_FOLDED: usize = 5000;
+
+/// The hidden head that is tried, and what validating it and training it may cost.
+const HIDDEN: [usize; 2] = [128, 128];
+const MOST_HIDDEN_MULTIPLY_ADDS: u64 = MOST_MULTIPLY_ADDS / 5;
+
+/// A plan, and the greatest width that it can afford.
+pub(super) struct Candidate {
+    pub plan: Plan,
+    pub widest: usize,
+}
+
+/// A recipe that can be trained, and the shape of its model.
+struct Planned {
+    recipe: Recipe,
+    model: Architecture,
+}
+
+impl Planned {
+    fn blueprint(&self) -> Blueprint<'_> {
+        let hidden = self.recipe.hidden_layout(&self.model).unwrap_or_default();
+        Blueprint { architecture: &self.model, hidden }
+    }
+}
+
+impl Search<'_> {
+    /// Every plan that suits, or why none does. With `levels`, each has room for those.
+    pub(super) fn candidates(&self, levels: bool) -> Result<Vec<Candidate>> {
+        let memory = Memory::for_data(self.data)?;
+        let (mut candidates, mut recipes) = (Vec::new(), Vec::new());
+        let (mut first_error, mut too_large) = (None, Vec::new());
+        let class_names = self.data.labels().map_or(&[][..], |labels| labels.classes());
+        for plan in Plan::all(self.data, self.resizes) {
+            let data = self.data;
+            let trainable = |width| -> Result<Planned> {
+                let recipe = self.recipe(&plan, width, levels)?.adapted_to(plan.input);
+                let model = recipe.architecture(plan.input, class_names.len())?;
+                recipe.hidden_layout(&model)?;
+                memory.check(data, &recipe, &model, self.options)?;
+                Ok(Planned { recipe, model })
+            };
+            let narrowest = match trainable(0) {
+                Ok(narrowest) => narrowest,
+                Err(error) => {
+                    first_error.get_or_insert(error);
+                    continue;
+                }
+            };
+            if !self.budget.admits(narrowest.blueprint(), data) {
+                too_large.push(narrowest);
+                continue;
+            }
+            let rows = 2 * data.len();
+            let is_affordable = |width: &usize| {
+                trainable(*width).is_ok_and(|planned| {
+                    let model = &planned.model;
+                    self.budget.admits(planned.blueprint(), data)
+                        && model.multiply_adds().saturating_mul(rows as u64) <= MOST_MULTIPLY_ADDS
+                        && model.features() <= MOST_FEATURES.min(MOST_STORED_FEATURES / rows)
+                })
+            };
+            let widest = (1..=WIDEST).rfind(is_affordable).unwrap_or(0);
+            // Overrides can make two plans the same.
+            let recipe = (plan.input, self.recipe(&plan, widest, levels)?);
+            if !recipes.contains(&recipe) {
+                recipes.push(recipe);
+                candidates.push(Candidate { plan, widest });
+            }
+        }
+        match first_error {
+            _ if !candidates.is_empty() => Ok(candidates),
+            Some(error) if too_large.is_empty() => Err(error),
+            _ => Err(self.budget.refusal(
+                "the smallest model",
+                too_large.iter().map(Planned::blueprint),
+                self.data,
+            )),
+        }
+    }
+
+    /// The whole recipe that a plan would be trained by.
+    pub(super) fn recipe(&self, plan: &Plan, width: usize, levels: bool) -> Result<Recipe> {
+        let (mut recipe, data) = (plan.recipe(width)?, self.data);
+        let views = &mut recipe.views;
+        let may_change = data.labels().is_some() && !plan.is_for_vectors();
+        views.augment = if may_change { Augment::AUTO } else { Augment::default() };
+        // The vote doubles a device's work, for about a point.
+        (views.mirror, views.mirror_vote) =
+            (false, may_change && !self.budget.is_set() && data.signal().is_none());
+        views.levels |= levels;
+        match data.len() {
+            0 | 1 => {}
+            labels @ ..=MOST_FOLDED => recipe.classifier.folds = labels.min(5),
+            // A tenth of a few groups would be too few to choose anything by.
+            _ if data.groups().is_some() => recipe.classifier.folds = 5,
+            _ => recipe.classifier.holdout = 0.1,
+        }
+        self.overrides.apply(&recipe)
+    }
+
+    /// The same with a hidden head for validation to judge, where labels are many and it is quick.
+    /// A budget is spent on the stages and the linear head.
+    pub(super) fn offering_hidden_head(&self, recipe: Recipe, input: Shape) -> Result<Recipe> {
+        let is_for_chip = self.budget.is_set() || self.data.signal().is_some();
+        let classes = self.data.labels().map_or(0, |labels| labels.classes().len());
+        let has_labels = classes > 0 && self.data.len() > MOST_FOLDED;
+        if is_for_chip || !has_labels || self.overrides.has("hidden") {
+            return Ok(recipe);
+        }
+        let mut offer = recipe.clone();
+        (offer.classifier.hidden, offer.classifier.hidden_if_better) = (HIDDEN.into(), true);
+        let offer = self.overrides.apply(&offer)?;
+        let Ok(model) = offer.adapted_to(input).architecture(input, classes) else {
+            return Ok(recipe);
+        };
+        // A step takes three products for each layer.
+        let passes = 3 * offer.classifier.hidden_epochs * offer.classifier.folds.max(2);
+        let most = MOST_HIDDEN_MULTIPLY_ADDS / (passes * self.data.len()) as u64;
+        let is_quick = offer.hidden_layout(&model)?.is_some_and(|it| it.multiply_adds() <= most);
+        Ok(if is_quick { offer } else { recipe })
+    }
+}

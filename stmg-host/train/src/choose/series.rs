@@ -1,0 +1,94 @@
+//! The plans for samples that run in time: a sensor's windows, and long thin arrays.
+
+use stmg_core::Shape;
+
+use super::plan::WIDTHS;
+use crate::recipe::{Encoding, Recipe, Sides};
+use stmg_base::error::Result;
+
+/// An array is a series if one side has at most this many values, and the other is so many times longer.
+const MOST_LANES: usize = 16;
+const SLENDERNESS: usize = 6;
+/// The steps of time in a patch, and the most values in it.
+const PATCH_STEPS: usize = 16;
+const MOST_PATCH_VALUES: usize = 512;
+/// A long series is stepped through so as to give about this many positions.
+const POSITIONS: usize = 256;
+/// The cells that a second stage reads.
+const CELLS: usize = 16;
+
+/// The axis of time, if the samples are series.
+pub(super) fn long_axis(Shape { height, width, .. }: Shape) -> Option<usize> {
+    let is_thin = |lanes: usize, steps: usize| {
+        lanes == 1 || lanes <= MOST_LANES && steps >= SLENDERNESS * lanes
+    };
+    if height > width {
+        is_thin(width, height).then_some(0)
+    } else {
+        is_thin(height, width).then_some(1)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Sketch {
+    input: Shape,
+    axis: usize,
+    stages: usize,
+    dilation: usize,
+    /// Each channel loses its own mean, in place of contrast normalisation across all of them.
+    is_centred: bool,
+    /// The parts in time that features are pooled in: 1 for a steady signal, more for a gesture.
+    pub parts: usize,
+}
+
+/// Each with its family, the safest first.
+pub(super) fn sketches(input: Shape, axis: usize) -> Vec<(usize, Sketch)> {
+    let families = [(1, 1, false), (2, 1, false), (1, 3, true), (1, 1, true), (2, 1, true)];
+    let mut sketches = Vec::new();
+    for (family, (stages, dilation, is_centred)) in families.into_iter().enumerate() {
+        let sketch = |parts| (family, Sketch { input, axis, stages, dilation, is_centred, parts });
+        sketches.extend([1, 4].map(sketch));
+    }
+    sketches
+}
+
+impl Sketch {
+    /// `along` in time, and `across` on the other axis.
+    fn sides(&self, along: usize, across: usize) -> Sides {
+        Sides::Pair(if self.axis == 0 { [along, across] } else { [across, along] })
+    }
+
+    pub fn recipe(&self, width: usize) -> Result<Recipe> {
+        let mut recipe = Recipe::starting_point()?;
+        let sides = [self.input.height, self.input.width];
+        let (steps, lanes) = (sides[self.axis], sides[1 - self.axis]);
+        let most = (MOST_PATCH_VALUES / (lanes * self.input.channels)).clamp(2, PATCH_STEPS);
+        let patch = (steps / (3 * self.dilation)).clamp(2, most).min(steps);
+        let stride = (steps / POSITIONS).clamp(1, patch / 2 + 1);
+        let positions = steps.saturating_sub((patch - 1) * self.dilation + 1) / stride + 1;
+        let (lone_filters, [first_filters, projection, second_filters]) = WIDTHS[width];
+
+        recipe.views.levels = true;
+        recipe.stages.truncate(self.stages);
+        for stage in &mut recipe.stages {
+            (stage.blur, stage.smoothing, stage.padding) = (0.0, 0, Sides::Square(0));
+            (stage.encoder, stage.threshold) = (Encoding::Threshold, 0.5);
+            (stage.window, stage.grid) = (Sides::Square(0), self.sides(self.parts, 1));
+        }
+        let first = &mut recipe.stages[0];
+        (first.patch, first.stride) = (self.sides(patch, lanes), self.sides(stride, 1));
+        first.dilation = self.sides(self.dilation, 1);
+        (first.filters, first.projection) = (lone_filters, 0);
+        if self.is_centred {
+            (first.centre_channels, first.contrast_epsilon, first.keep_contrast) =
+                (true, 0.0, false);
+        }
+        if let [first, second] = &mut recipe.stages[..] {
+            first.window = self.sides((positions / CELLS).max(1), 1);
+            (first.filters, first.projection) = (first_filters.max(lone_filters / 2), projection);
+            (second.filters, second.patch) =
+                (second_filters.min(2 * lone_filters), self.sides(4, 1));
+        }
+        Ok(recipe)
+    }
+}

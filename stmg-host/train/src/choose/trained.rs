@@ -1,0 +1,88 @@
+//! What a training job gives: the model, and what is known about it.
+
+use super::caveats::check_estimate;
+use crate::base::options::Context;
+use crate::model::{Detection, Estimate, Evaluation, Int8Check, Model};
+use crate::recipe::Recipe;
+use crate::train::augment::Viewing;
+use crate::train::novelty::Normality;
+use crate::train::{HeldOut, Learned};
+use stmg_data::Dataset;
+
+/// The outcome of [`Trainer::train`](crate::Trainer::train).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Trained {
+    /// The model.
+    pub model: Model,
+    /// The recipe that made it.
+    pub recipe: Recipe,
+    /// Whether a search chose that recipe.
+    pub is_chosen: bool,
+    /// The training samples of each of the model's classes.
+    pub class_counts: Vec<usize>,
+    /// The changes that the classifier was trained with, as `augment` names them.
+    pub changes: Vec<&'static str>,
+    /// The changed copies of each sample, beside any mirror image.
+    pub copies: usize,
+    /// The filters that answer no patch.
+    pub dead_filters: usize,
+    /// The classifier's penalty, if there is a classifier.
+    pub penalty: Option<f64>,
+    /// Its accuracy on up to 10,000 of its training samples.
+    pub train_accuracy: Option<f64>,
+    /// The accuracy to expect on new samples, where there was validation.
+    pub estimate: Option<Estimate>,
+    /// The answer on each training sample that validation held out.
+    pub held_out: Vec<HeldOut>,
+    /// How the model did on the test data.
+    pub test: Option<Evaluation>,
+    /// What the novelty head found in the training data, if the model has one.
+    pub normality: Option<Normality>,
+    /// How that head did on the test data.
+    pub detection: Option<Detection>,
+    /// With a budget: the int8 form beside the f32 one, on the test data or else on training samples.
+    pub int8: Option<Int8Check>,
+    /// What the user should know before they rely on the model.
+    pub warnings: Vec<String>,
+}
+
+impl Trained {
+    pub(super) fn new(
+        Learned { model, recipe, held_out, .. }: Learned,
+        data: &Dataset,
+        is_chosen: bool,
+        test: Option<Evaluation>,
+        context: &Context,
+    ) -> Self {
+        let (notes, classifier) = (model.notes(), model.notes().classifier.as_ref());
+        let mut class_counts = vec![0; model.class_names().len()];
+        for &label in data.labels().map_or(&[][..], |labels| labels.indices()) {
+            class_counts[label as usize] += 1;
+        }
+        let estimate = model.estimate();
+        if let Some(estimate) = &estimate {
+            let classes = model.class_names().iter().zip(class_counts.iter().copied());
+            check_estimate(estimate, classes, test.as_ref(), context);
+        }
+        let viewing = classifier.map(|_| Viewing::of(data, &recipe));
+        Self {
+            is_chosen,
+            class_counts,
+            changes: viewing.as_ref().map_or(Vec::new(), |_| recipe.views.changes().words()),
+            copies: viewing.map_or(0, |viewing| viewing.copies),
+            dead_filters: notes.stages.iter().map(|stage| stage.dead_filters).sum(),
+            penalty: classifier.map(|classifier| classifier.penalty),
+            train_accuracy: classifier.map(|classifier| classifier.train_accuracy),
+            estimate,
+            held_out,
+            normality: None,
+            detection: test.as_ref().and_then(|test| test.detection.clone()),
+            test,
+            int8: None,
+            warnings: context.monitor.warnings(),
+            model,
+            recipe,
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! What a model costs to store and to run.
+
+use super::{Footprint, Model, instructions};
+use stmg_core::internal::{Precision, int8};
+
+/// About the code of a firmware that classifies, and of one that listens. `.ci/cross` checks both.
+const CODE_BYTES: [usize; 2] = [32 << 10, 49 << 10];
+
+/// All that a model's int8 form takes on a Cortex-M4, with `stmg-core` built for size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ChipCost {
+    /// The exported file.
+    pub model_bytes: usize,
+    /// About the library's code. An export in plain C takes less.
+    pub code_bytes: usize,
+    /// The scratch, the sample or the stream, and the stack.
+    pub ram_bytes: usize,
+    /// An estimate for one sample or window, with its mirror image and its novelty where they count.
+    pub instructions: u64,
+    /// An estimate for a stream of known rate, with its front end, if the model never rests.
+    pub instructions_per_second: Option<u64>,
+}
+
+impl Model {
+    /// What it takes on a chip, unless it is too large for int8.
+    pub fn chip_cost(&self) -> Option<ChipCost> {
+        let (footprint, signal) = (self.int8_footprint()?, self.signal());
+        let views = if self.header().mirror_vote { 2.0 } else { 1.0 };
+        let each = views
+            * instructions::of_pass(self.architecture(), self.hidden_layout(), signal.is_some())
+            + self.novelty_layout().as_ref().map_or(0.0, instructions::of_head);
+        let stream = signal.filter(|signal| signal.rate > 0.0).map(|signal| {
+            (each + instructions::of_hop(&signal)) * f64::from(signal.rate)
+                / signal.hop_samples() as f64
+        });
+        Some(ChipCost {
+            model_bytes: footprint.flash_bytes,
+            code_bytes: CODE_BYTES[usize::from(signal.is_some())],
+            ram_bytes: footprint.ram_bytes() + footprint.stack_bytes(),
+            instructions: each as u64,
+            instructions_per_second: stream.map(|all| all as u64),
+        })
+    }
+
+    /// Whether the weights are integers, and not floats.
+    pub fn is_int8(&self) -> bool {
+        self.header().precision == Precision::Int8
+    }
+
+    /// The multiply-adds for one sample's class, with its mirror image where that votes.
+    pub fn multiply_adds(&self) -> u64 {
+        self.multiply_adds_of_view() << u8::from(self.header().mirror_vote)
+    }
+
+    /// The multiply-adds of one pass, through the head that gives the answer.
+    #[doc(hidden)]
+    pub fn multiply_adds_of_view(&self) -> u64 {
+        let architecture = self.architecture();
+        let linear = (architecture.features() * architecture.classes()) as u64;
+        let head = self.hidden_layout().map_or(linear, |layout| layout.multiply_adds());
+        architecture.multiply_adds() - linear + head
+    }
+
+    /// What it takes on a device as it is.
+    pub fn footprint(&self) -> Footprint {
+        let mut footprint = Footprint::of(&self.outline(), self.input());
+        if let Some(Ok(float)) = self.hidden_layout().map(|_| self.float()) {
+            footprint.scratch_bytes = float.scratch_bytes();
+        }
+        footprint
+    }
+
+    /// What it takes in int8, unless it is too large for that.
+    pub fn int8_footprint(&self) -> Option<Footprint> {
+        int8::check(self.architecture()).ok()?;
+        Some(Footprint::of(&self.int8_outline(), self.input()))
+    }
+}

@@ -1,0 +1,109 @@
+//! Writing a model's file, and writing it again with a change.
+
+use std::path::Path;
+
+use super::{InputStep, Model, Notes};
+use crate::base::aligned::Aligned;
+use stmg_base::error::{InFile, Result};
+use stmg_core::internal::{Draft, File, Header, Section, Tag, WeightsOut};
+
+/// A section that does not follow from a file's header.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct OwnedSection {
+    pub tag: Tag,
+    pub bytes: Vec<u8>,
+}
+
+impl OwnedSection {
+    /// Those that neither the header, the input step nor the notes give. Some may be of a later release.
+    pub(super) fn others_in(file: &File) -> Vec<Self> {
+        let is_known = |tag| Draft::OWN_TAGS.contains(&tag) || InputStep::TAGS.contains(&tag);
+        let others = file.sections().filter(|it| !is_known(it.tag) && it.tag != Tag::NOTES);
+        others.map(|Section { tag, bytes }| Self { tag, bytes: bytes.into() }).collect()
+    }
+}
+
+/// A model file, but for its weights.
+#[derive(Clone, Debug)]
+pub(crate) struct Outline {
+    pub header: Header,
+    pub class_names: Vec<String>,
+    pub sections: Vec<OwnedSection>,
+}
+
+impl Outline {
+    fn with_draft<T>(&self, job: impl FnOnce(Draft) -> T) -> T {
+        let class_names: Vec<_> = self.class_names.iter().map(String::as_str).collect();
+        let sections =
+            self.sections.iter().map(|OwnedSection { tag, bytes }| Section { tag: *tag, bytes });
+        job(Draft {
+            header: self.header,
+            class_names: &class_names,
+            sections: &sections.collect::<Vec<_>>(),
+        })
+    }
+
+    /// Adds a section, in the place of any with its tag.
+    pub(super) fn set_section(&mut self, section: OwnedSection) {
+        self.sections.retain(|other| other.tag != section.tag);
+        self.sections.push(section);
+    }
+
+    /// The size of the file.
+    pub fn bytes(&self) -> usize {
+        self.with_draft(|draft| draft.bytes())
+    }
+
+    /// The model whose weights `fill` writes. Messages call it `path`.
+    pub fn to_model(&self, path: &Path, fill: impl FnOnce(WeightsOut)) -> Result<Model> {
+        let mut bytes = Aligned::zeroed(self.bytes());
+        self.with_draft(|draft| draft.write(&mut bytes, fill))?;
+        Model::parse(path, bytes)
+    }
+}
+
+impl Model {
+    /// The core's view of the file.
+    pub(crate) fn file(&self) -> Result<File<'_>> {
+        File::parse(&self.bytes).in_file(&self.path)
+    }
+
+    /// All that a device needs of this file: everything but the weights and the training notes.
+    pub(crate) fn outline(&self) -> Outline {
+        self.outline_with(&self.input)
+    }
+
+    /// The same with another input step.
+    pub(super) fn outline_with(&self, input: &InputStep) -> Outline {
+        let sections = [input.sections(), self.other_sections.clone()].concat();
+        Outline { header: self.header, class_names: self.class_names.clone(), sections }
+    }
+
+    /// The same model, scoring each image alone.
+    pub fn without_mirror_vote(&self) -> Result<Self> {
+        let (file, mut outline) = (self.file()?, self.outline());
+        outline.header.mirror_vote = false;
+        outline.sections.push(OwnedSection { tag: Tag::NOTES, bytes: file.notes.into() });
+        outline.to_model(&self.path, |out| out.copy_from(&file))
+    }
+
+    /// The same model of a signal, with this many rows from one window to the next.
+    pub(super) fn at_hop(&self, hop: usize) -> Result<Self> {
+        let (file, mut input) = (self.file()?, self.input.clone());
+        input.signal.iter_mut().for_each(|signal| signal.hop = hop);
+        self.outline_with(&input).to_model(&self.path, |out| out.copy_from(&file))
+    }
+
+    /// The same model with other notes.
+    pub(crate) fn with_notes(&self, notes: &Notes) -> Result<Self> {
+        let (file, mut outline) = (self.file()?, self.outline());
+        outline.sections.push(notes.section());
+        outline.to_model(&self.path, |out| out.copy_from(&file))
+    }
+
+    /// The same f32 model without the training notes, which a device has no use for.
+    pub(crate) fn for_device(&self) -> Result<Self> {
+        let float = self.float()?;
+        self.outline().to_model(&self.path, |out| out.copy_from(float.file()))
+    }
+}

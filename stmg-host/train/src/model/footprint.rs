@@ -1,0 +1,54 @@
+//! The flash and RAM that a model takes on a device.
+
+use stmg_core::{Int8Model, Stream};
+
+use super::{InputStep, Outline};
+use stmg_core::internal::Precision;
+
+/// Exact sizes, which need no weights. The library's code and the stack come on top.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Footprint {
+    /// The exported file, which has no training notes.
+    pub flash_bytes: usize,
+    /// The scratch of inference.
+    pub scratch_bytes: usize,
+    /// One image of bytes.
+    pub input_bytes: usize,
+    /// The state of a stream, which holds the input. It is 0 for a model that takes no signal.
+    pub stream_bytes: usize,
+}
+
+impl Footprint {
+    /// Of the file with this outline, whose sections hold `input`.
+    pub(crate) fn of(outline: &Outline, input: &InputStep) -> Self {
+        let (architecture, precision) = (&outline.header.architecture, outline.header.precision);
+        let scratch_bytes = match precision {
+            Precision::F32 => architecture.scratch_bytes(),
+            Precision::Int8 => {
+                let hidden = outline.hidden_layout().map_or([0; 2], |it| it.int8_buffers());
+                architecture.int8_scratch_bytes() + 4 * (hidden[0] + hidden[1])
+            }
+        };
+        let head = outline.novelty_layout().map(|it| it.scratch_bytes(precision, architecture));
+        let scratch_bytes = scratch_bytes + head.unwrap_or(0);
+        let stream_bytes = input.signal.map_or(0, |signal| match precision {
+            Precision::F32 => {
+                Stream::<stmg_core::Model>::state_bytes(&signal, architecture.classes())
+            }
+            Precision::Int8 => Stream::<Int8Model>::state_bytes(&signal, architecture.classes()),
+        });
+        let input_bytes = architecture.input().values();
+        Self { flash_bytes: outline.bytes(), scratch_bytes, input_bytes, stream_bytes }
+    }
+
+    /// The most stack that opening and running an int8 model takes on any board. `.ci/cross` checks it.
+    pub(crate) fn stack_bytes(&self) -> usize {
+        if self.stream_bytes > 0 { 6656 } else { 5632 }
+    }
+
+    /// The scratch, and the image or the stream.
+    pub fn ram_bytes(&self) -> usize {
+        self.scratch_bytes + self.input_bytes.max(self.stream_bytes)
+    }
+}

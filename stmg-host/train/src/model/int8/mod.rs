@@ -1,0 +1,140 @@
+//! Turning an f32 model into an int8 one, from the ranges that training stored.
+//!
+//! Every integer has a *unit*: what 1 stands for. The core only shifts, so the units are followed
+//! here from table to table, and each is folded into the next weights that read it.
+
+mod check;
+mod classifier;
+mod encoder;
+mod hidden;
+mod link;
+mod pooling;
+mod rounding;
+
+use std::collections::HashMap;
+
+use stmg_core::ChannelScale;
+
+pub use check::Int8Check;
+
+use crate::model::{Model, Outline, OwnedSection, Ranges, StageRanges};
+use stmg_base::error::{Error, InFile, Result};
+use stmg_core::internal::int8::{self, Linear, PIXEL_CENTRE, Table};
+use stmg_core::internal::{Geometry, Part, Precision, Slot, Tag};
+
+/// One stage on its way to integers.
+struct Conversion<'a> {
+    float: &'a stmg_core::Model<'a>,
+    index: usize,
+    geometry: Geometry,
+    ranges: StageRanges,
+    /// Each table's values, row by row.
+    tables: HashMap<Table, Vec<i64>>,
+}
+
+/// What the integers of a stage's input stand for: `centre + value · units[channel]`.
+struct Input {
+    units: Vec<f64>,
+    centre: f64,
+}
+
+impl Conversion<'_> {
+    /// One column of one of the stage's f32 matrices.
+    fn column(&self, part: Part, column: usize) -> Vec<f64> {
+        let tensor = self.float.tensor(Slot::Stage(self.index, part));
+        (0..tensor.size()[0]).map(|row| tensor.get(row, column).into()).collect()
+    }
+
+    /// Sets a table from its columns, which may be none.
+    fn set_columns(&mut self, table: Table, columns: &[Vec<i64>]) {
+        let rows = 0..columns.first().map_or(0, Vec::len);
+        let values = rows.flat_map(|row| columns.iter().map(move |column| column[row]));
+        self.tables.insert(table, values.collect());
+    }
+
+    /// Appends a value to a table.
+    fn push(&mut self, table: Table, value: i64) {
+        self.tables.entry(table).or_default().push(value);
+    }
+}
+
+impl Model {
+    /// The int8 file, but for its weights.
+    pub(super) fn int8_outline(&self) -> Outline {
+        let mut step = self.input().clone();
+        if let Some(&Ranges { input_scale, input_offset, .. }) = self.notes().ranges.as_ref() {
+            if step.scales.is_empty() && (input_scale, input_offset) != (1.0, 0.0) {
+                step.scales.push(ChannelScale::NONE);
+            }
+            // The f32 model's scales come first, and then those that make bytes of what they give.
+            for ChannelScale { scale, offset, .. } in &mut step.scales {
+                (*scale, *offset) = (*scale * input_scale, *offset + *scale * input_offset);
+            }
+        }
+        // A byte has bounds of its own.
+        step.bounds = None;
+        let mut outline = self.outline_with(&step);
+        outline.header.precision = Precision::Int8;
+        outline.blank_hidden(self.hidden_layout());
+        outline.blank_novelty();
+        outline
+    }
+
+    /// The same model in integers, for a device. It needs no data, because training stores the
+    /// ranges of the model's values. A hidden head takes the place of the linear one.
+    pub fn to_int8(&self) -> Result<Self> {
+        if self.header().precision == Precision::Int8 {
+            return self.int8().map(|_| self.clone());
+        }
+        let (float, architecture) = (self.float()?, self.architecture());
+        int8::check(architecture).in_file(self.path())?;
+        let ranges = self.notes().ranges.as_ref().filter(|ranges| ranges.fit(architecture));
+        let ranges = ranges.ok_or_else(|| {
+            let cause = "has no record of its values' ranges, which int8 needs; training with \
+                         `from` this model makes one";
+            Error::file(self.path(), cause)
+        })?;
+
+        let (input_scale, input_offset) = (ranges.input_scale, ranges.input_offset);
+        let mut input = Input {
+            units: vec![input_scale.into(); architecture.input().channels],
+            centre: f64::from(input_offset) + f64::from(PIXEL_CENTRE) * f64::from(input_scale),
+        };
+        let (mut stages, mut feature_units) = (Vec::new(), Vec::new());
+        for (index, geometry) in architecture.geometries().enumerate() {
+            let (ranges, tables) = (ranges.stages[index].with_headroom(), HashMap::new());
+            let mut stage = Conversion { float: &float, index, geometry, ranges, tables };
+            let output_units = stage.convert_encoder(&input);
+            let cell_units = stage.convert_cells(&output_units);
+            feature_units.push(stage.convert_grid(&cell_units));
+            if geometry.stage.projection > 0 {
+                input = stage.convert_link(&cell_units, &architecture.geometry(index + 1));
+            }
+            stages.push(stage);
+        }
+        let mut outline = self.int8_outline();
+        let head = match float.hidden_head() {
+            Some((head, layout)) => {
+                let (bytes, scores) = hidden::convert(&head, &layout, &feature_units);
+                outline.set_section(OwnedSection { tag: Tag::INT8_HIDDEN, bytes });
+                scores
+            }
+            None => classifier::convert(&float, &mut stages, &feature_units),
+        };
+
+        let linear = Linear {
+            score_scale: head.unit,
+            score_shift: head.shift,
+            bias: &head.bias,
+            level_weights: &head.level_weights,
+        };
+        let value = |stage: usize, table: Table, row: usize, column: usize| {
+            let Conversion { geometry, tables, .. } = &stages[stage];
+            tables[&table][row * table.size(geometry, architecture.classes())[1] + column]
+        };
+        let model = outline
+            .to_model(self.path(), |out| int8::write_weights(architecture, out, &linear, value));
+        let model = model.and_then(|model| self.fill_in_novelty(model));
+        model.map_err(|_| Error::file(self.path(), "its weights are too extreme for int8"))
+    }
+}

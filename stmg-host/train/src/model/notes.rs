@@ -1,0 +1,80 @@
+//! What training records in a model file, as JSON. Inference reads none of it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Int8Check, NoveltyNotes, Outcome, OwnedSection, Ranges};
+use stmg_core::internal::Tag;
+
+/// Nothing here may depend on the clock, the threads or a path: a seed fixes the whole file.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Notes {
+    /// The recipe, as TOML.
+    pub recipe: String,
+    pub seed: u64,
+    /// The seed of the stages, where they were kept from an earlier model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stage_seed: Option<u64>,
+    /// The name of each input, for a model that was trained on a table.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub columns: Vec<String>,
+    pub stages: Vec<StageNotes>,
+    pub classifier: Option<ClassifierNotes>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub novelty: Option<NoveltyNotes>,
+    /// What export to int8 needs.
+    pub ranges: Option<Ranges>,
+    /// How the int8 form did on training samples.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub int8: Option<Int8Check>,
+}
+
+impl Notes {
+    pub(super) fn section(&self) -> OwnedSection {
+        let bytes = serde_json::to_vec(self).expect("the notes are plain data");
+        OwnedSection { tag: Tag::NOTES, bytes }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct StageNotes {
+    pub learner: String,
+    /// The loss in each epoch or iteration. A learner that minimises nothing has none.
+    pub losses: Vec<f32>,
+    pub dead_filters: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sparse_filtering: Option<Outcome>,
+    /// Some of the first stage's filters as they were learned, before whitening was folded in,
+    /// each scaled to ±127.
+    pub preview: Vec<Vec<i8>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct ClassifierNotes {
+    /// The training loss in each epoch.
+    pub losses: Vec<f32>,
+    pub penalty: f64,
+    pub train_accuracy: f64,
+    /// The accuracy on held-out training images, where there were some.
+    pub validation_accuracy: Option<f64>,
+    pub validation_images: usize,
+    pub validation_scenes: Option<usize>,
+    pub validation_interval: Option<[f64; 2]>,
+    pub validation_balanced_accuracy: Option<f64>,
+    /// The training labels that validation believes least, the least first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub doubts: Vec<Doubt>,
+}
+
+/// A training sample that a classifier which never saw it gave another class.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Doubt {
+    /// Its name within the data.
+    pub name: String,
+    pub label: usize,
+    pub class: usize,
+    pub confidence: f32,
+}

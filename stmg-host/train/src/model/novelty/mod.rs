@@ -1,0 +1,125 @@
+//! A model's novelty head: its section of the file, and what it says of samples.
+
+mod detection;
+mod int8;
+mod recent;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use detection::Scored;
+pub use detection::{Defect, Detection};
+pub(super) use recent::{Alarms, Recent};
+
+use super::{Model, Notes, Outline, OwnedSection};
+use stmg_base::error::Result;
+use stmg_core::internal::Tag;
+use stmg_core::internal::novelty::{HEAD_BYTES, NoveltyLayout};
+use stmg_data::{Dataset, is_normal_name};
+
+/// A head in floats.
+#[derive(Clone, Debug)]
+pub(crate) struct Novelty {
+    pub layout: NoveltyLayout,
+    pub threshold: f32,
+    /// Each normal's values in the file's order: means, gains, and each pull with its weights.
+    pub normals: Vec<Vec<f32>>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct NoveltyNotes {
+    /// The share of good samples that the threshold was set to reject.
+    pub false_alarms: f64,
+    /// The int8 form's threshold over this one's: rounding makes every sample a little less normal.
+    pub int8_allowance: f32,
+}
+
+impl Novelty {
+    fn section(&self) -> OwnedSection {
+        let mut bytes = self.layout.head(self.threshold.to_le_bytes()).to_vec();
+        bytes.extend(self.normals.iter().flatten().flat_map(|value| value.to_le_bytes()));
+        OwnedSection { tag: Tag::NOVELTY, bytes }
+    }
+}
+
+impl Outline {
+    /// The shape of its novelty head, if it has one.
+    pub fn novelty_layout(&self) -> Option<NoveltyLayout> {
+        layout_in(&self.sections)
+    }
+}
+
+fn bytes_in(sections: &[OwnedSection], tag: Tag) -> Option<&[u8]> {
+    sections.iter().find(|section| section.tag == tag).map(|section| &section.bytes[..])
+}
+
+fn layout_in(sections: &[OwnedSection]) -> Option<NoveltyLayout> {
+    bytes_in(sections, Tag::NOVELTY)?.first_chunk().map(NoveltyLayout::read)
+}
+
+impl Model {
+    /// The rows and columns of its heat maps, if it has a novelty head.
+    pub fn novelty_grid(&self) -> Option<[usize; 2]> {
+        self.novelty_layout().map(|layout| layout.grid)
+    }
+
+    #[doc(hidden)]
+    pub fn novelty_layout(&self) -> Option<NoveltyLayout> {
+        layout_in(&self.other_sections)
+    }
+
+    /// The head of an f32 model.
+    pub(crate) fn novelty(&self) -> Option<Novelty> {
+        let layout = self.novelty_layout().filter(|_| !self.is_int8())?;
+        let words = bytes_in(&self.other_sections, Tag::NOVELTY)?[HEAD_BYTES - 4..].as_chunks().0;
+        let values: Vec<f32> = words.iter().map(|&word| f32::from_le_bytes(word)).collect();
+        let (&threshold, normals) = values.split_first()?;
+        let normals = normals.chunks(normals.len() / layout.normals()).map(Vec::from).collect();
+        Some(Novelty { layout, threshold, normals })
+    }
+
+    /// The same f32 model with this head. `class` is what its good samples were labelled, if any.
+    pub(crate) fn with_novelty(
+        &self,
+        head: &Novelty,
+        class: Option<&str>,
+        novelty: NoveltyNotes,
+    ) -> Result<Self> {
+        let (file, mut outline) = (self.file()?, self.outline());
+        outline.set_section(head.section());
+        if let Some(name) = class {
+            outline.set_section(OwnedSection { tag: Tag::NORMAL, bytes: name.into() });
+        }
+        outline.set_section(Notes { novelty: Some(novelty), ..self.notes.clone() }.section());
+        outline.to_model(&self.path, |out| out.copy_from(&file))
+    }
+
+    /// Whether some samples of the data have a label that training had.
+    pub(crate) fn knows_some_of(&self, data: &Dataset) -> bool {
+        self.knows_each(data).any(|knows| knows)
+    }
+
+    /// Whether all do, as they do where there are no labels.
+    pub(crate) fn knows_all_of(&self, data: &Dataset) -> bool {
+        self.knows_each(data).all(|knows| knows)
+    }
+
+    fn knows_each(&self, data: &Dataset) -> impl Iterator<Item = bool> {
+        data.labels().into_iter().flat_map(|labels| {
+            let knows = self.knows(labels.classes());
+            labels.indices().iter().map(move |&label| knows[label as usize])
+        })
+    }
+
+    /// For each of these labels, whether it is that of samples like the training ones.
+    pub(crate) fn knows(&self, labels: &[String]) -> Vec<bool> {
+        let own = bytes_in(&self.other_sections, Tag::NORMAL);
+        let is_own = |label: &String| own == Some(label.as_bytes());
+        let has_own = labels.iter().any(is_own);
+        let knows = |label: &String| match self.class_names() {
+            [] if has_own => is_own(label),
+            [] => is_normal_name(label) || own.is_none() && ["0", "false"].contains(&&**label),
+            classes => classes.contains(label),
+        };
+        labels.iter().map(knows).collect()
+    }
+}

@@ -1,0 +1,213 @@
+//! Running a model on many images at once.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use rayon::slice::ChunksMut;
+use stmg_core::{Image, Layout};
+
+use super::Model;
+use super::engine::Engine;
+use super::forward::may_narrow;
+use crate::base::aligned::Aligned;
+use crate::base::options::{Context, RunOptions};
+use stmg_base::error::{Error, InFile, Result};
+use stmg_base::monitor::Monitor;
+use stmg_core::internal::Precision;
+use stmg_core::internal::int8::Products;
+use stmg_data::{Dataset, Images, Pixels};
+
+/// The input and output values of one chunk of a data set: what bounds a streaming job's memory.
+const CHUNK_VALUES: usize = 1 << 22;
+const MOST_CHUNK_IMAGES: usize = 512;
+/// The tasks for each thread: enough to even out their load, and few enough to reuse scratch.
+const TASKS: usize = 8;
+
+/// A model, made ready to run on all threads.
+#[derive(Debug)]
+pub struct Runner<'a> {
+    model: &'a Model,
+    engine: Engine<'a>,
+    /// The filters as a desktop's integer products want them.
+    filters: Option<Aligned<u8>>,
+    context: Context,
+}
+
+impl Model {
+    /// Prepares the model to run.
+    pub fn runner(&self, options: &RunOptions) -> Result<Runner<'_>> {
+        self.runner_in(&Context::new(options, Monitor::default()))
+    }
+
+    /// The same within a job, which then gets the runner's progress and warnings.
+    pub(crate) fn runner_in(&self, options: &Context) -> Result<Runner<'_>> {
+        let context = options.clone();
+        if self.header().precision == Precision::Int8 {
+            let (int8, products) = (self.int8()?, Products::of(options.backend));
+            let mut filters = Aligned::zeroed(int8.prepared_bytes(&products));
+            int8.write_prepared(&products, &mut filters)?;
+            let engine = Engine::Int8(int8, int8.feature_scales().collect());
+            return Ok(Runner { model: self, engine, filters: Some(filters), context });
+        }
+        let float = self.float()?.with_backend(options.backend);
+        let mut filters = None;
+        if may_narrow(self.architecture().stages(), options) {
+            float.write_narrow(filters.insert(Aligned::zeroed(float.narrow_bytes())))?;
+        }
+        Ok(Runner { model: self, engine: Engine::Float(float), filters, context })
+    }
+}
+
+impl Runner<'_> {
+    /// The same runner, with a monitor that hears of its progress and may cancel it.
+    #[must_use]
+    pub fn monitored(mut self, monitor: &Monitor) -> Self {
+        self.context.monitor = monitor.for_new_job();
+        self
+    }
+
+    /// What the user should know about the data that has been run so far.
+    pub fn warnings(&self) -> Vec<String> {
+        self.context.monitor.warnings()
+    }
+
+    /// The features, one row for each image.
+    pub fn features(&self, images: &Images) -> Result<Vec<f32>> {
+        let width = self.model.architecture().features();
+        let mut features = vec![0.0; images.len() * width];
+        self.write_features(|index| image_at(images, index), &mut features)?;
+        Ok(features)
+    }
+
+    /// The scores, one row for each image. A row's softmax gives the classes' probabilities.
+    pub fn scores(&self, images: &Images) -> Result<Vec<f32>> {
+        let (engine, width) = (self.ready()?, self.classes()?);
+        let mut scores = vec![0.0; images.len() * width];
+        self.each_row(&mut scores, width, |index, scratch, out| {
+            engine.scores(image_at(images, index), scratch, out)
+        })?;
+        Ok(scores)
+    }
+
+    #[doc(hidden)]
+    pub fn model(&self) -> &Model {
+        self.model
+    }
+
+    pub(crate) fn context(&self) -> &Context {
+        &self.context
+    }
+
+    /// The number of classes, or an error for a model with no classifier.
+    pub(crate) fn classes(&self) -> Result<usize> {
+        match self.model.architecture().classes() {
+            0 if self.model.novelty_grid().is_some() => {
+                let cause = "has learned only what is normal, so it has no classifier";
+                Err(Error::file(self.model.path(), cause))
+            }
+            0 => Err(Error::file(self.model.path(), stmg_core::Error::NoClassifier)),
+            classes => Ok(classes),
+        }
+    }
+
+    /// Fills row `index` of `out` with the features of `image(index)`.
+    pub(crate) fn write_features<'i>(
+        &self,
+        image: impl Fn(usize) -> Image<'i> + Sync,
+        out: &mut [f32],
+    ) -> Result<()> {
+        let (engine, width) = (self.ready()?, self.model.architecture().features());
+        self.each_row(out, width, |index, scratch, out| engine.features(image(index), scratch, out))
+    }
+
+    /// Gives `take` the features of `image(index)` while they are in the cache, with row `index`.
+    pub(crate) fn take_features<'i, T: Send>(
+        &self,
+        image: impl Fn(usize) -> Image<'i> + Sync,
+        rows: ChunksMut<T>,
+        take: impl Fn(&[f32], &mut [T]) + Sync,
+    ) -> Result<()> {
+        self.context.monitor.check()?;
+        let (engine, width) = (self.ready()?, self.model.architecture().features());
+        let least = rows.len().div_ceil(TASKS * rayon::current_num_threads()).max(1);
+        let buffers = || (vec![0; engine.scratch_bytes()], vec![0.0; width]);
+        let rows = rows.enumerate().with_min_len(least);
+        let outcome = rows.try_for_each_init(buffers, |(scratch, features), (index, row)| {
+            engine.features(image(index), scratch, features).map(|()| take(features, row))
+        });
+        outcome.in_file(self.model.path())
+    }
+
+    /// Cuts `0..count` into ranges whose images and features take little memory.
+    pub(crate) fn chunks(&self, count: usize) -> impl Iterator<Item = Range<usize>> + use<> {
+        let architecture = self.model.architecture();
+        let fitting = CHUNK_VALUES / (architecture.input().values() + architecture.features());
+        let size = fitting.min(MOST_CHUNK_IMAGES).max(2 * rayon::current_num_threads());
+        (0..count).step_by(size).map(move |start| start..count.min(start + size))
+    }
+
+    /// Reads `data` a chunk at a time, under a progress bar. `job` also gets the chunk's range.
+    pub(crate) fn stream(
+        &self,
+        step: &str,
+        data: &Dataset,
+        mut job: impl FnMut(Range<usize>, &Images) -> Result<()>,
+    ) -> Result<()> {
+        let (expected, given) = (self.model.architecture().input(), data.shape());
+        if expected != given {
+            return Err(Error::file(data.path(), stmg_core::Error::Shape { expected, given }));
+        }
+        data.forward_warnings(&self.context.monitor);
+        let bar = self.context.monitor.bar(step, data.len());
+        let mut watch = self.model.range_watch();
+        for range in self.chunks(data.len()) {
+            let images = data.read(range.clone())?;
+            watch.see(&images);
+            job(range.clone(), &images)?;
+            bar.advance(range.len())?;
+        }
+        watch.warning(data).into_iter().for_each(|warning| self.context.warn(warning));
+        bar.finish(format_args!("{} samples", data.len()));
+        Ok(())
+    }
+
+    pub(super) fn ready(&self) -> Result<Engine<'_>> {
+        Ok(match (&self.engine, &self.filters) {
+            (Engine::Float(float), Some(filters)) => Engine::Float(float.with_narrow(filters)?),
+            (Engine::Int8(int8, scales), Some(filters)) => {
+                let products = Products::of(self.context.backend);
+                Engine::Int8(int8.with_prepared(&products, filters)?, scales.clone())
+            }
+            (engine, None) => engine.clone(),
+        })
+    }
+
+    pub(super) fn each_row(
+        &self,
+        out: &mut [f32],
+        width: usize,
+        job: impl Fn(usize, &mut [u8], &mut [f32]) -> Result<(), stmg_core::Error> + Sync,
+    ) -> Result<()> {
+        self.context.monitor.check()?;
+        let rows = (out.len() / width).div_ceil(TASKS * rayon::current_num_threads()).max(1);
+        let scratch_bytes = self.ready()?.scratch_bytes();
+        let scratch = || vec![0; scratch_bytes];
+        let tasks = out.par_chunks_mut(rows * width).enumerate();
+        let outcome = tasks.try_for_each_init(scratch, |scratch, (task, out)| {
+            let mut outs = out.chunks_exact_mut(width).zip(task * rows..);
+            outs.try_for_each(|(out, index)| job(index, scratch, out))
+        });
+        outcome.in_file(self.model.path())
+    }
+}
+
+/// The core's view of one image.
+pub(crate) fn image_at(images: &Images, index: usize) -> Image<'_> {
+    let shape = images.shape();
+    let range = index * shape.values()..(index + 1) * shape.values();
+    let image = match images.pixels() {
+        Pixels::U8(values) => Image::new(&values[range], shape, Layout::Interleaved),
+        Pixels::F32(values) => Image::new(&values[range], shape, Layout::Interleaved),
+    };
+    image.expect("`Images` holds whole images")
+}

@@ -1,0 +1,117 @@
+//! An f32 model as matrices: what training builds up, and then writes as a file.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use stmg_core::{Architecture, Shape, Stage};
+
+use super::{Hidden, InputStep, Model, Notes, Outline};
+use crate::base::matrix::Matrix;
+use stmg_base::error::Result;
+use stmg_core::internal::{Header, Part, Precision, Slot, write_weights};
+
+#[derive(Clone, Debug)]
+pub(crate) struct StageWeights {
+    pub stage: Stage,
+    /// The parts that the stage has a use for.
+    pub parts: HashMap<Part, Matrix>,
+}
+
+/// The linear head.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Classifier {
+    pub class_names: Vec<String>,
+    /// Features × classes.
+    pub weights: Matrix,
+    pub bias: Vec<f32>,
+    pub mirror_vote: bool,
+}
+
+/// What makes an answer of the features. A model has at most one of each kind.
+#[derive(Clone, Debug)]
+pub(crate) enum Head {
+    Linear(Classifier),
+    /// It follows the linear head, whose classes it has.
+    Hidden(Hidden),
+}
+
+impl Head {
+    fn add_to(&self, outline: &mut Outline) -> Result<()> {
+        match self {
+            Self::Linear(Classifier { class_names, mirror_vote, .. }) => {
+                let header = &mut outline.header;
+                header.architecture = header.architecture.with_classes(class_names.len())?;
+                (header.mirror_vote, outline.class_names) = (*mirror_vote, class_names.clone());
+            }
+            Self::Hidden(head) => {
+                outline.sections.push(head.section(&outline.header.architecture)?)
+            }
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Weights {
+    pub input: InputStep,
+    pub stages: Vec<StageWeights>,
+    /// Whether each channel's level and spread follow the stages' features.
+    pub levels: bool,
+    pub heads: Vec<Head>,
+}
+
+impl Weights {
+    /// Stages that read samples of this shape as they are, with no head.
+    pub fn new(input: Shape, stages: Vec<StageWeights>) -> Self {
+        Self { input: InputStep::plain(input), stages, levels: false, heads: Vec::new() }
+    }
+
+    /// All that gives a model's features, without its heads.
+    pub fn stages_of(model: &Model) -> Result<Self> {
+        let float = model.float()?;
+        let matrix = |slot| {
+            let tensor = float.tensor(slot);
+            let [rows, columns] = tensor.size();
+            Matrix::from_fn(rows, columns, |row, column| tensor.get(row, column))
+        };
+        let stages = model.architecture().stages().iter().enumerate().map(|(index, &stage)| {
+            let parts = Part::ALL.map(|part| (part, matrix(Slot::Stage(index, part))));
+            StageWeights { stage, parts: parts.into() }
+        });
+        let (input, levels) = (model.input().clone(), model.architecture().has_levels());
+        Ok(Self { input, stages: stages.collect(), levels, heads: Vec::new() })
+    }
+
+    pub fn classifier(&self) -> Option<&Classifier> {
+        self.heads.iter().find_map(|head| match head {
+            Head::Linear(classifier) => Some(classifier),
+            Head::Hidden(_) => None,
+        })
+    }
+
+    /// The shape of the model, without its heads.
+    pub fn architecture(&self) -> Result<Architecture> {
+        let stages: Vec<_> = self.stages.iter().map(|weights| weights.stage).collect();
+        let architecture = Architecture::new(self.input.shape, &stages, 0)?;
+        Ok(if self.levels { architecture.with_levels()? } else { architecture })
+    }
+
+    pub fn to_model(&self, notes: &Notes) -> Result<Model> {
+        let (architecture, resize) = (self.architecture()?, self.input.resize);
+        let header = Header { architecture, precision: Precision::F32, mirror_vote: false, resize };
+        let mut outline =
+            Outline { header, class_names: Vec::new(), sections: self.input.sections() };
+        self.heads.iter().try_for_each(|head| head.add_to(&mut outline))?;
+        outline.sections.push(notes.section());
+
+        let none = Classifier::default();
+        let classifier = self.classifier().unwrap_or(&none);
+        outline.to_model(Path::new("model"), |out| {
+            write_weights(&outline.header.architecture, out, |slot, row, column| match slot {
+                Slot::Stage(index, part) => self.stages[index].parts[&part][row][column],
+                Slot::Classifier => classifier.weights[column][row],
+                Slot::ClassifierBias => classifier.bias[column],
+            });
+        })
+    }
+}

@@ -1,0 +1,137 @@
+//! The samples worth a look: the least normal, and the defects that raised no alarm.
+
+use std::collections::HashMap;
+
+use maud::{Markup, html};
+
+use super::{Survey, heat};
+use crate::model::Runner;
+use crate::report::{data_url, gallery};
+use stmg_base::error::Result;
+use stmg_data::Pixels;
+
+const SHOWN: usize = 24;
+const MISSED: usize = 12;
+/// A wider table's rows are drawn as curves.
+const MOST_COLUMNS: usize = 24;
+
+impl Survey<'_> {
+    pub(super) fn samples(&self, runner: &Runner) -> Result<Markup> {
+        let mut worst = Vec::from_iter(0..self.scores.len());
+        worst.sort_by(|&a, &b| self.scores[b].total_cmp(&self.scores[a]));
+        let is_good = self.data.labels().map(|labels| runner.model().knows(labels.classes()));
+        let is_missed = |&at: &usize| {
+            self.scores[at] <= 1.0 && is_good.as_ref().is_some_and(|all| !all[self.label(at)])
+        };
+        let missed = self.varied(worst.iter().rev().copied().filter(is_missed).collect(), MISSED);
+        Ok(html! {
+            section {
+                h2 { "Least normal" }
+                p.note {
+                    "The most novel samples" @if is_good.is_some() { " of each label" } "."
+                    @if self.has_heat_maps(runner) {
+                        " Yellow places come near the threshold, and red ones pass it."
+                    }
+                }
+                (self.show(runner, &self.varied(worst, SHOWN))?)
+            }
+            @if !missed.is_empty() {
+                section {
+                    h2 { "Missed" }
+                    p.note { "Samples with a label that training did not have, which look most normal." }
+                    (self.show(runner, &missed)?)
+                }
+            }
+        })
+    }
+
+    fn label(&self, sample: usize) -> usize {
+        self.data.labels().map_or(0, |labels| labels.indices()[sample] as usize)
+    }
+
+    /// The first `count`, in their order, with labels and then recordings taking turns: one gross
+    /// defect would otherwise fill the page.
+    pub(super) fn varied(&self, samples: Vec<usize>, count: usize) -> Vec<usize> {
+        let take_turns = |places: Vec<usize>, kind: &dyn Fn(usize) -> usize| {
+            let mut seen = HashMap::new();
+            let turn = |place: usize| {
+                (
+                    *seen.entry(kind(samples[place])).and_modify(|turn| *turn += 1).or_insert(0),
+                    place,
+                )
+            };
+            let mut turns: Vec<_> = places.into_iter().map(turn).collect();
+            turns.sort_by_key(|&(turn, _)| turn);
+            Vec::from_iter(turns.into_iter().map(|(_, place)| place))
+        };
+        let recording = |at| self.data.windowed().map_or(0, |all| all.recording(at));
+        let places = take_turns((0..samples.len()).collect(), &recording);
+        let mut places = take_turns(places, &|at| self.label(at));
+        places.truncate(count);
+        places.sort_unstable();
+        places.into_iter().map(|place| samples[place]).collect()
+    }
+
+    fn has_heat_maps(&self, runner: &Runner) -> bool {
+        heat::suits(runner.model()) && self.data.signal().is_none()
+    }
+
+    fn show(&self, runner: &Runner, samples: &[usize]) -> Result<Markup> {
+        let data = self.data;
+        if data.signal().is_none() && (1..=MOST_COLUMNS).contains(&data.columns().len()) {
+            return self.rows(samples);
+        }
+        let mut pictures = Vec::new();
+        if self.has_heat_maps(runner) {
+            pictures = heat::overlays(runner, &data.gather(samples)?)?;
+        }
+        Ok(html! {
+            .gallery.wide[data.signal().is_some()] {
+                @for (at, &index) in samples.iter().enumerate() {
+                    @let (name, score) = (data.sample_name(index), self.scores[index]);
+                    figure {
+                        @if let Some(picture) = pictures.get(at) {
+                            img alt=(format!("Heat map {index}")) src=(data_url(picture));
+                        } @else { (gallery::picture(data, index)?) }
+                        figcaption {
+                            @if let Some(labels) = data.labels() {
+                                b { (labels.classes()[self.label(index)]) }
+                            }
+                            span.wrong[score > 1.0] { (format!("{score:.2}")) }
+                            small.file title=(name) { bdi { (name) } }
+                        }
+                    }
+                }
+            }
+        })
+    }
+
+    /// A table's columns have units of their own, so their values say more than a curve.
+    fn rows(&self, samples: &[usize]) -> Result<Markup> {
+        let (data, columns) = (self.data, self.data.columns());
+        let values = match data.gather(samples)?.pixels() {
+            Pixels::F32(values) => values.to_vec(),
+            Pixels::U8(bytes) => bytes.iter().map(|&byte| byte.into()).collect(),
+        };
+        Ok(html! {
+            .scroll { table.list {
+                tr {
+                    th.number { "Novelty" }
+                    @if data.labels().is_some() { th { "Label" } }
+                    @for name in columns { th.number { (name) } }
+                    th { "Row" }
+                }
+                @for (&index, row) in samples.iter().zip(values.chunks_exact(columns.len())) {
+                    tr {
+                        td.number.wrong[self.scores[index] > 1.0] { (format!("{:.2}", self.scores[index])) }
+                        @if let Some(labels) = data.labels() {
+                            td.unbroken { (labels.classes()[self.label(index)]) }
+                        }
+                        @for value in row { td.number { (value) } }
+                        td.unbroken { (data.sample_name(index)) }
+                    }
+                }
+            } }
+        })
+    }
+}

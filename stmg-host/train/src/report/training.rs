@@ -1,0 +1,139 @@
+//! What the model file says of itself: its filters, learning curves and stages.
+
+use maud::{Markup, PreEscaped, html};
+
+use super::{data_url, grouped, percent};
+use crate::base::plot::Chart;
+use crate::model::Model;
+use crate::model::picture::{filter_shape, learned_filters, mosaic};
+use stmg_base::error::Result;
+use stmg_core::internal::{Geometry, Part, Precision, Slot};
+
+const FILTERS_IN_A_ROW: usize = 20;
+/// The most filters, and the most weights in all, to draw from the model's own weights.
+const MOST_FILTERS: usize = 100;
+const MOST_WEIGHTS: usize = 1 << 20;
+
+pub(super) fn filters(model: &Model) -> Result<Markup> {
+    let total = model.architecture().stages()[0].filters;
+    let (picture, shown, form) = match learned_filters(model, FILTERS_IN_A_ROW) {
+        Some(picture) => (picture, model.notes().stages[0].preview.len(), "as they were learned"),
+        None => {
+            let filters = applied_filters(model)?;
+            let picture = mosaic(&filters, filter_shape(model), FILTERS_IN_A_ROW);
+            (picture, filters.len(), "as they are applied, with any whitening folded in")
+        }
+    };
+    Ok(html! {
+        section {
+            h2 { "Filters" }
+            p.note {
+                @if shown < total { (shown) " of the" } @else { "The" }
+                " first stage's " (grouped(total)) " filters, " (form) ". Mid grey is zero."
+            }
+            .scroll { img.filters alt="The first stage's filters" src=(data_url(&picture)); }
+        }
+    })
+}
+
+/// The first filters of a file whose notes have no picture of them, such as one for a device.
+fn applied_filters(model: &Model) -> Result<Vec<Vec<f32>>> {
+    let Geometry { stage, depth, .. } = model.architecture().geometry(0);
+    let count = stage.filters.min(MOST_FILTERS).min(MOST_WEIGHTS.div_ceil(depth));
+    let all = |weight: &dyn Fn(usize, usize) -> f32| {
+        (0..count).map(|filter| (0..depth).map(|row| weight(row, filter)).collect()).collect()
+    };
+    Ok(if model.header().precision == Precision::Int8 {
+        let int8 = model.int8()?;
+        all(&|row, filter| int8.first_filter_weight(row, filter).into())
+    } else {
+        let filters = model.float()?.tensor(Slot::Stage(0, Part::Filters));
+        all(&|row, filter| filters.get(row, filter))
+    })
+}
+
+/// The training labels that validation believed least.
+pub(super) fn doubts(model: &Model) -> Markup {
+    let doubts = model.notes().classifier.as_ref().map_or(&[][..], |notes| &notes.doubts);
+    let name = |class: usize| model.class_names().get(class).map_or("–", String::as_str);
+    html! {
+        @if !doubts.is_empty() {
+            section {
+                h2 { "Training labels to check" }
+                p.note {
+                    "A classifier that never saw these samples, nor their look-alikes, gave them "
+                    "another class. Wrong labels gather at the top of these " (doubts.len())
+                    ", and hard samples below."
+                }
+                .scroll.tall { table.list {
+                    tr { th { "Sample" } th { "Label" } th { "Looks like" } th.number { "Sure" } }
+                    @for doubt in doubts {
+                        tr {
+                            td { bdi { (doubt.name) } }
+                            td { (name(doubt.label)) }
+                            td { (name(doubt.class)) }
+                            td.number { (percent(doubt.confidence.into())) }
+                        }
+                    }
+                } }
+            }
+        }
+    }
+}
+
+pub(super) fn curves(model: &Model) -> Markup {
+    let notes = model.notes();
+    let stages = notes.stages.iter().zip(1..).map(|(stage, number)| {
+        let step = if stage.learner == "sparse-filtering" { "Iteration" } else { "Epoch" };
+        (format!("Stage {number}: {}", stage.learner), step, &stage.losses)
+    });
+    let classifier = notes.classifier.iter().map(|it| ("Classifier".into(), "Epoch", &it.losses));
+    let chart = |(title, step, losses): (String, &str, &Vec<f32>)| {
+        let points = losses.iter().zip(1..).map(|(&loss, at)| [at.into(), loss.into()]).collect();
+        let (x_label, y_label) = (step.into(), "Training loss".into());
+        let lines = vec![(String::new(), points)];
+        (!losses.is_empty()).then(|| Chart { title, x_label, y_label, lines, ..Chart::default() })
+    };
+    let charts: Vec<_> = stages.chain(classifier).filter_map(chart).collect();
+    html! {
+        section {
+            h2 { "Learning curves" }
+            @if charts.is_empty() { p.note { "This file records no losses; int8 files never do." } }
+            // A chart escapes its own text.
+            .charts { @for chart in charts { (PreEscaped(chart.svg())) } }
+        }
+    }
+}
+
+pub(super) fn stages(model: &Model) -> Markup {
+    let notes = model.notes();
+    let numbers = ["Filters", "Dead", "Features", "Multiply-adds"];
+    html! {
+        section {
+            h2 { "Stages" }
+            .scroll { table.list.unbroken {
+                tr {
+                    @for title in ["Stage", "Learner", "Input", "Patch", "Grid"] { th { (title) } }
+                    @for title in numbers { th.number { (title) } }
+                }
+                @for (index, geometry) in model.architecture().geometries().enumerate() {
+                    @let (stage, learned) = (geometry.stage, notes.stages.get(index));
+                    tr {
+                        td { (index + 1) }
+                        td { (learned.map_or("–", |learned| &learned.learner)) }
+                        td { (geometry.input) }
+                        td { (geometry.axes[0].patch) " × " (geometry.axes[1].patch) }
+                        td { (stage.grid[0]) " × " (stage.grid[1]) }
+                        td.number { (grouped(stage.filters)) }
+                        td.number { (learned.map_or("–".into(), |it| grouped(it.dead_filters))) }
+                        td.number { (grouped(stage.features())) }
+                        td.number { (grouped(geometry.multiply_adds())) }
+                    }
+                }
+            } }
+            @if !notes.recipe.is_empty() {
+                details { summary { "The recipe, with seed " (notes.seed) } pre { (notes.recipe) } }
+            }
+        }
+    }
+}

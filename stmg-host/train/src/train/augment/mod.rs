@@ -1,0 +1,180 @@
+//! Changed copies of the training samples, which teach the classifier what not to mind.
+
+pub(crate) mod camera;
+mod pose;
+mod settle;
+pub(crate) mod signal;
+
+use rayon::prelude::*;
+use rayon::slice::ChunksMut;
+use stmg_core::Shape;
+
+use crate::base::random::stream;
+use crate::model::{Runner, image_at};
+use crate::recipe::{Change, Changes, Recipe};
+use crate::train::classify::validates;
+use camera::{Camera, Shot};
+use pose::Pose;
+pub(crate) use settle::settle;
+use signal::Jitter;
+use stmg_base::error::Result;
+use stmg_data::signal::Windowed;
+use stmg_data::{Dataset, Images, Pixels};
+
+const MOST_COPIES: usize = 8;
+/// Copies make the samples up to this many. More samples have variety of their own.
+const ENOUGH_ROWS: usize = 16_000;
+/// Anything with a shorter side is no picture of a scene.
+const SHORTEST_SIDE: usize = 12;
+
+/// Whether the samples are what a camera gives: image files, or arrays that look like them.
+pub(crate) fn are_pictures(data: &Dataset, images: &Images) -> bool {
+    let Shape { height, width, channels } = images.shape();
+    let is_bytes = matches!(images.pixels(), Pixels::U8(_));
+    let looks_it = channels == 3 || (channels == 1 && is_bytes);
+    data.is_photos() || looks_it && height.min(width) >= SHORTEST_SIDE && data.signal().is_none()
+}
+
+/// The changes that validation may pick from.
+fn suited_to(data: &Dataset, images: &Images) -> Changes {
+    match usual_copies(data) {
+        _ if data.signal().is_some() => Changes::OF_SIGNALS,
+        _ if !are_pictures(data, images) => Change::Mirror.into(),
+        0 => Change::Mirror.into(),
+        1 | 2 => Changes::JITTER.with(Change::Mirror),
+        _ => Changes::ALL,
+    }
+}
+
+fn usual_copies(data: &Dataset) -> usize {
+    let room = (ENOUGH_ROWS / data.len().max(1)).saturating_sub(1);
+    let fewest = if data.signal().is_some() { 2 } else { data.is_photos().into() };
+    room.clamp(fewest, MOST_COPIES)
+}
+
+/// What the classifier sees of each sample: the sample, perhaps its mirror image, and copies.
+#[derive(Clone, Debug)]
+pub(crate) struct Viewing {
+    has_mirror: bool,
+    jitter: Changes,
+    /// The poses that copies take: those that keep up where it is, and the rest.
+    upright: Vec<Pose>,
+    toppled: Vec<Pose>,
+    pub copies: usize,
+}
+
+impl Viewing {
+    /// Before `augment` is settled, this is the most that it could come to.
+    pub fn of(data: &Dataset, recipe: &Recipe) -> Self {
+        let views = &recipe.views;
+        let usual = usual_copies(data).max((!views.augment.is_auto).into());
+        let mut viewing = Self::new(data.shape(), views.changes(), views.copies.unwrap_or(usual));
+        viewing.has_mirror |= views.mirror_vote && validates(recipe);
+        viewing
+    }
+
+    fn new(shape: Shape, changes: Changes, copies: usize) -> Self {
+        let poses = Pose::all(changes, shape.height == shape.width);
+        let (upright, toppled): (Vec<_>, Vec<_>) = poses.iter().partition(|pose| pose.is_upright());
+        let jitter = changes.among(Changes::JITTER);
+        let copies = if jitter.is_empty() { toppled.len() } else { copies };
+        Self { has_mirror: upright.len() > 1, jitter, upright, toppled, copies }
+    }
+
+    pub fn views(&self) -> usize {
+        1 + usize::from(self.has_mirror) + self.copies
+    }
+
+    /// Half of the jittered copies stay upright, since that is how most new samples will come.
+    fn pose(&self, sample: usize, copy: usize) -> Pose {
+        let (poses, turn) = match self.toppled[..] {
+            _ if self.jitter.is_empty() => return self.toppled[copy],
+            [] => (&self.upright, copy),
+            _ if copy.is_multiple_of(2) => (&self.upright, copy / 2),
+            _ => (&self.toppled, copy / 2),
+        };
+        poses[(sample + turn) % poses.len()]
+    }
+}
+
+/// Makes the views of some images. A view depends on nothing but its sample and the seed.
+pub(crate) struct Copier<'a> {
+    images: &'a Images,
+    camera: Camera<'a>,
+    /// The recordings, from which a signal's copies are cut anew.
+    windowed: Option<&'a Windowed>,
+    viewing: Viewing,
+    seed: u64,
+}
+
+impl<'a> Copier<'a> {
+    /// `images` are all of `data`.
+    pub fn of_recipe(data: &'a Dataset, images: &'a Images, recipe: &Recipe, seed: u64) -> Self {
+        Self::new(data, images, Viewing::of(data, recipe), seed)
+    }
+
+    fn new(data: &'a Dataset, images: &'a Images, viewing: Viewing, seed: u64) -> Self {
+        Self { images, camera: Camera::new(images), windowed: data.windowed(), viewing, seed }
+    }
+
+    pub fn len(&self) -> usize {
+        self.images.len()
+    }
+
+    pub fn views(&self) -> usize {
+        self.viewing.views()
+    }
+
+    pub fn is_mirror(&self, view: usize) -> bool {
+        view == 1 && self.viewing.has_mirror
+    }
+
+    /// A row for one view of each of `samples`.
+    pub fn features(&self, runner: &Runner, samples: &[usize], view: usize) -> Result<Vec<f32>> {
+        let width = runner.model().architecture().features();
+        let mut all = vec![0.0; samples.len() * width];
+        let keep = |features: &[f32], row: &mut [f32]| row.copy_from_slice(features);
+        self.take_features(runner, samples, view, all.par_chunks_mut(width), keep).map(|()| all)
+    }
+
+    /// Gives `take` those of each sample, with its own of `rows`.
+    pub fn take_features<T: Send>(
+        &self,
+        runner: &Runner,
+        samples: &[usize],
+        view: usize,
+        rows: ChunksMut<T>,
+        take: impl Fn(&[f32], &mut [T]) + Sync,
+    ) -> Result<()> {
+        let copy = view.checked_sub(self.views() - self.viewing.copies);
+        let copies = copy.map(|copy| self.copy(samples, copy)).transpose()?;
+        let image = |at: usize| match &copies {
+            Some(copies) => image_at(copies, at),
+            None if view == 0 => image_at(self.images, samples[at]),
+            None => image_at(self.images, samples[at]).mirrored(),
+        };
+        runner.take_features(image, rows, take)
+    }
+
+    /// One whose copies are shifted, whatever else the recipe does to them.
+    pub fn shifting(&self, recipe: &Recipe) -> Self {
+        let viewing =
+            Viewing::new(self.images.shape(), recipe.views.changes().with(Change::Shift), 1);
+        Self { viewing, ..*self }
+    }
+
+    /// One copy of each of `samples`. Any number gives another.
+    pub fn copy(&self, samples: &[usize], copy: usize) -> Result<Images> {
+        if let Some(windowed) = self.windowed {
+            let has = |change| self.viewing.jitter.has(change);
+            let gain = has(Change::Gain) || has(Change::Exposure);
+            let jitter = Jitter { shift: has(Change::Shift), gain, noise: has(Change::Noise) };
+            return signal::jittered(windowed, samples, jitter, (copy, self.seed));
+        }
+        self.camera.retake(samples, |sample| {
+            let mut random = stream(self.seed, &format!("sample {sample} copy {copy}"));
+            let pose = self.viewing.pose(sample, copy);
+            (Shot::jittered(self.viewing.jitter, pose, &mut random), random)
+        })
+    }
+}

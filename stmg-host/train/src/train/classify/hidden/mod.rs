@@ -1,0 +1,121 @@
+//! The head with hidden layers. It is trained after the linear one, on the same frozen features.
+
+mod fit;
+mod inputs;
+mod network;
+mod optimiser;
+mod standard;
+#[cfg(test)]
+mod tests;
+
+use super::held_out::Validation;
+use super::sgd::Problem;
+use super::trial::{Trial, calibrated_sharpness};
+use super::validation::score_folds;
+use super::{checked_samples, training_accuracy};
+use crate::base::random::stream;
+use crate::model::{ClassifierNotes, Hidden, Runner};
+use crate::train::augment::Copier;
+use fit::{MOST_SHARDS, SHARD, batches, fit};
+use inputs::Inputs;
+use standard::Standard;
+use stmg_base::error::Result;
+use stmg_base::monitor::Monitor;
+use stmg_core::internal::hidden::HiddenLayout;
+use stmg_core::internal::padded;
+
+/// To be worth its cost, it must be right more often by this share and this many standard errors.
+const WORTHWHILE: (f64, f64) = (0.002, 1.5);
+
+/// With fewer labels than this, a head that no validation has seen gets a warning.
+const FEW_LABELS: usize = 2000;
+
+/// Trains the recipe's hidden head, if it has one. Its results take the place of the linear
+/// head's in `validation` and `notes`.
+pub(super) fn learn(
+    problem: &Problem,
+    (runner, copier): (&Runner, &Copier),
+    validation: Option<&mut Validation>,
+    notes: &mut ClassifierNotes,
+    seed: u64,
+) -> Result<Option<Hidden>> {
+    let (recipe, labels) = (problem.recipe, problem.labels);
+    let architecture = runner.model().architecture().with_classes(labels.classes().len())?;
+    let Some(layout) = recipe.hidden_layout(&architecture)? else { return Ok(None) };
+    let shifter = recipe.classifier.hidden_shifts.then(|| copier.shifting(recipe));
+    let standard = Standard::new(&layout, &problem.store.coding);
+    let (inputs, progress) =
+        (Inputs { problem, layout, standard, runner, shifter }, &runner.context().monitor);
+    if validation.is_none() && labels.indices().len() < FEW_LABELS {
+        runner.context().warn(format_args!(
+            "with {} labels a hidden head is often worse than the linear one; \
+             `folds` with `hidden_if_better` lets validation choose",
+            labels.indices().len()
+        ));
+    }
+    let sharpness = match validation {
+        Some(found) => validate(&inputs, found, seed, progress)?,
+        None => (!recipe.classifier.hidden_if_better).then_some(1.0),
+    };
+    let Some(sharpness) = sharpness else { return Ok(None) };
+
+    let all: Vec<_> = (0..labels.indices().len()).collect();
+    let bar = progress.bar("Hidden head", batches(all.len()) * recipe.classifier.hidden_epochs);
+    let fitted = fit(&inputs, &all, &mut stream(seed, "hidden"), &bar)?;
+    let scores = fitted.scores(&inputs, &checked_samples(labels), false);
+    (notes.train_accuracy, notes.losses) = (training_accuracy(&scores, labels), fitted.losses);
+    bar.finish(format_args!("{:.1}% on its training samples", 100.0 * notes.train_accuracy));
+
+    let mut layers = fitted.network.folded(&fitted.moments);
+    inputs.standard.fold_into(&mut layers[0]);
+    if let Some(last) = layers.last_mut() {
+        last.weights.scale(sharpness);
+        last.bias.iter_mut().for_each(|bias| *bias *= sharpness);
+    }
+    Ok(Some(Hidden {
+        layers: layers.into_iter().map(|layer| (layer.weights, layer.bias)).collect(),
+    }))
+}
+
+/// Scores the folds of the linear head. If this head is kept, returns what calibrates its scores.
+fn validate(
+    inputs: &Inputs,
+    found: &mut Validation,
+    seed: u64,
+    progress: &Monitor,
+) -> Result<Option<f32>> {
+    let (recipe, labels) = (inputs.problem.recipe, inputs.problem.labels);
+    let (settings, count) = (&recipe.classifier, labels.indices().len());
+    let steps: usize = found.folds.iter().map(|fold| batches(count - fold.len())).sum();
+    let bar = progress.bar("Validating the hidden head", steps * settings.hidden_epochs);
+    let scores = score_folds(labels, &found.folds, |kept, fold| {
+        let fitted = fit(inputs, kept, &mut stream(seed, "hidden"), &bar)?;
+        Ok(fitted.scores(inputs, fold, recipe.views.mirror_vote))
+    })?;
+    let [linear, hidden] =
+        [&found.scores, &scores].map(|it| Trial::new(it, &found.truth, settings.balance));
+    let is_kept = !settings.hidden_if_better
+        || linear.errors_over(&hidden, &found.scenes).exceeds(WORTHWHILE.0, WORTHWHILE.1);
+    bar.finish(format_args!(
+        "{:.2}% against the linear head's {:.2}%{}",
+        100.0 * hidden.accuracy(),
+        100.0 * linear.accuracy(),
+        if is_kept { "" } else { ", so it is left out" },
+    ));
+    if is_kept {
+        found.sharpness = calibrated_sharpness(&scores, &found.truth, found.scenes.count());
+        (found.scores, found.correct) = (scores, hidden.correct);
+    }
+    Ok(is_kept.then_some(found.sharpness))
+}
+
+/// About the most memory that training a head of this shape takes.
+pub(crate) fn training_bytes(layout: &HiddenLayout) -> f64 {
+    let at_once = MOST_SHARDS * SHARD;
+    let floats = layout.layers().chain([layout.last()]).map(|layer| {
+        let (depth, width) = (padded(layer.depth()) as f64, padded(layer.width) as f64);
+        let each = layer.places() as f64 * 3.0 * (depth + width);
+        at_once as f64 * each + (2 * MOST_SHARDS) as f64 * depth * width + 4.0 * width * width
+    });
+    4.0 * floats.sum::<f64>()
+}

@@ -1,0 +1,122 @@
+//! The heads that give classes: the only step of training that sees a label.
+
+pub(crate) mod coding;
+mod held_out;
+pub(crate) mod hidden;
+mod linear;
+mod preconditioner;
+pub(crate) mod ridge;
+mod rounded;
+mod sgd;
+pub(crate) mod store;
+#[cfg(test)]
+mod tests;
+pub(crate) mod trial;
+mod validation;
+
+use crate::base::matrix::Matrix;
+use crate::base::options::Context;
+use crate::base::random::stream;
+use crate::model::{Classifier, ClassifierNotes, Head, Runner};
+use crate::recipe::Recipe;
+use crate::train::augment::Copier;
+use crate::train::{Scenes, TrainOptions};
+pub use held_out::HeldOut;
+pub(crate) use linear::shares;
+use stmg_base::error::{Error, Result};
+use stmg_data::{Dataset, Images, Labels, some_of};
+use store::Store;
+use trial::Trial;
+
+/// The training accuracy is measured on at most this many images.
+const MOST_CHECKED: usize = 10_000;
+
+/// Finds what would fail, before any long work.
+pub(crate) fn check(data: &Dataset, recipe: &Recipe) -> Result<()> {
+    let labels = data.labels().map_or(&[][..], Labels::indices);
+    if labels.iter().all(|&label| label == labels[0]) && labels.len() > 1 {
+        let cause = "has samples of one class only, and a classifier needs two or more";
+        return Err(Error::file(data.path(), cause));
+    }
+    let classifier = &recipe.classifier;
+    let needed = classifier.folds.max(if classifier.holdout > 0.0 { 2 } else { 0 });
+    if needed > data.len() {
+        let key = if classifier.folds > 0 { "classifier.folds" } else { "classifier.holdout" };
+        let cause = format!("needs {needed} labelled samples, but there are {}", data.len());
+        return Err(Error::setting(key, cause));
+    }
+    Ok(())
+}
+
+pub(crate) fn validates(recipe: &Recipe) -> bool {
+    recipe.classifier.folds > 0 || recipe.classifier.holdout > 0.0
+}
+
+/// Trains a classifier on the features that `runner` gives of `images`, which are all of `data`.
+pub(crate) fn learn(
+    runner: &Runner,
+    (data, images, labels): (&Dataset, &Images, &Labels),
+    recipe: &Recipe,
+    options: &TrainOptions,
+) -> Result<(Vec<Head>, ClassifierNotes, Vec<HeldOut>)> {
+    let context = options.context();
+    let scenes = validates(recipe).then(|| scenes_of(data, images, labels, &context));
+    let copier = Copier::of_recipe(data, images, recipe, options.seed);
+    let store = Store::extract(runner, &copier, &context)?;
+    let mut random = stream(options.seed, "classifier");
+    let problem = sgd::Problem::new(&store, labels, recipe, &mut random)?;
+    let progress = &context.monitor;
+    let mut notes = ClassifierNotes { penalty: recipe.classifier.penalty, ..Default::default() };
+    let scenes = scenes.filter(|scenes| scenes.count() > 1);
+    let validate = |scenes| validation::run(&problem, &scenes, &mut random, progress);
+    let mut found = scenes.map(validate).transpose()?;
+    notes.penalty = found.as_ref().map_or(notes.penalty, |found| found.penalty);
+
+    let all: Vec<_> = (0..images.len()).collect();
+    let bar = progress.bar("Classifier", problem.steps(all.len()));
+    let (linear, losses) = problem.fit(&all, notes.penalty, &mut random, &bar)?;
+    let scores = linear.scores(&store, &checked_samples(labels), false);
+    (notes.train_accuracy, notes.losses) = (training_accuracy(&scores, labels), losses);
+    bar.finish(format_args!("{:.1}% on its training samples", 100.0 * notes.train_accuracy));
+    let (weights, bias) =
+        linear.for_raw_features(&store, found.as_ref().map_or(1.0, |it| it.sharpness));
+    let (class_names, mirror_vote) = (labels.classes().into(), recipe.views.mirror_vote);
+    let mut heads = vec![Head::Linear(Classifier { class_names, weights, bias, mirror_vote })];
+    let hidden =
+        hidden::learn(&problem, (runner, &copier), found.as_mut(), &mut notes, options.seed)?;
+    heads.extend(hidden.map(Head::Hidden));
+
+    let held_out = found.as_ref().map_or(Vec::new(), |found| found.answers());
+    found.iter().for_each(|found| found.record_estimate(options.optimism, &mut notes));
+    notes.doubts = held_out::doubts(&held_out, data);
+    Ok((heads, notes, held_out))
+}
+
+/// The samples that the training accuracy is measured on.
+fn checked_samples(labels: &Labels) -> Vec<usize> {
+    let count = labels.indices().len();
+    (0..count).step_by(count.div_ceil(MOST_CHECKED)).collect()
+}
+
+fn training_accuracy(scores: &Matrix, labels: &Labels) -> f64 {
+    let truth: Vec<_> =
+        checked_samples(labels).into_iter().map(|at| labels.indices()[at]).collect();
+    Trial::new(scores, &truth, false).accuracy()
+}
+
+/// Finds the scenes, and says what they mean for the estimate.
+fn scenes_of(data: &Dataset, images: &Images, labels: &Labels, context: &Context) -> Scenes {
+    let bar = context.monitor.bar("Look-alikes", 1);
+    let scenes = Scenes::of(data, images);
+    bar.finish(format_args!("{} distinct scenes in {} samples", scenes.count(), images.len()));
+    if !scenes.cut_classes.is_empty() {
+        let name = |&class: &u32| format!("{:?}", labels.classes()[class as usize]);
+        context.warn(format_args!(
+            "the samples of {} are {}, so the estimate cannot tell how another would do, and \
+             may be far too high",
+            some_of(scenes.cut_classes.iter().map(name)),
+            if data.groups().is_some() { "all of one group" } else { "nearly all of one scene" },
+        ));
+    }
+    scenes
+}

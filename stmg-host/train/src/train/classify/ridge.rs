@@ -1,0 +1,132 @@
+//! Leave-scene-out validation in closed form: ridge regression on the samples' Gram matrix.
+//!
+//! One factorisation gives every sample's scores by a classifier that never saw its scene. That
+//! is far cheaper and steadier than folds of SGD, which suits comparing features.
+
+use rayon::prelude::*;
+use stmg_core::Architecture;
+
+use super::coding::{CODES_PER_DEVIATION, Coding, Moments};
+use super::shares;
+use super::trial::Trial;
+use crate::base::matrix::Matrix;
+use crate::base::random::{shuffled, stream};
+use crate::train::Sample;
+
+pub(crate) const PENALTIES: [f32; 4] = [0.01, 0.05, 0.25, 1.25];
+/// Added to every product of two samples, which gives the classifier an all but free bias.
+const BIAS: f32 = 1.0;
+
+pub(crate) struct Ridge<'a> {
+    sample: &'a Sample,
+    /// Of every row: all samples in one view, then all in the next.
+    gram: Matrix,
+}
+
+impl<'a> Ridge<'a> {
+    /// Each view has a row of features for each sample. At most `most` of the features are used.
+    pub fn new(
+        views: &[&[f32]],
+        architecture: &Architecture,
+        sample: &'a Sample,
+        most: usize,
+    ) -> Self {
+        let features = architecture.features();
+        let mut moments = Moments::new(features);
+        views.iter().for_each(|view| moments.add(view));
+        let coding = Coding::new(&moments, architecture);
+        let mut columns = shuffled(coding.width, &mut stream(0, "ridge"));
+        columns.truncate(most);
+        columns.sort_unstable();
+
+        let mut rows = Matrix::zeros(views.len() * sample.labels.len(), columns.len());
+        let unit = ((columns.len() as f32).sqrt() * CODES_PER_DEVIATION).recip();
+        let mut codes = vec![0; coding.width];
+        let each = views.iter().flat_map(|view| view.chunks_exact(features));
+        for (row, values) in rows.each_row_mut().zip(each) {
+            coding.encode(values, &mut codes);
+            row.iter_mut().zip(&columns).for_each(|(to, &at)| *to = unit * f32::from(codes[at]));
+        }
+        let mut gram = rows.times_transposed(&rows);
+        gram.each_row_mut().for_each(|row| row.iter_mut().for_each(|value| *value += BIAS));
+        Self { sample, gram }
+    }
+
+    /// The penalty that suits the first view best, and that view's trial.
+    pub fn at_best_penalty(&self) -> (f32, Trial) {
+        let trial = |&penalty| (penalty, self.trials(penalty).swap_remove(0));
+        let mut trials: Vec<_> = PENALTIES.par_iter().map(trial).collect();
+        trials.sort_by(|a, b| a.1.loss().total_cmp(&b.1.loss()));
+        trials.swap_remove(0)
+    }
+
+    /// A trial of each view, by classifiers that are trained on all views.
+    pub fn trials(&self, penalty: f32) -> Vec<Trial> {
+        let Sample { labels, classes, .. } = self.sample;
+        let shares = shares(labels.iter().copied(), *classes);
+        let judge = |mut scores: Matrix| {
+            for row in scores.each_row_mut() {
+                for (score, &share) in row.iter_mut().zip(&shares) {
+                    // A common class starts ahead, and its score swings further.
+                    *score = (*score - share) / (share * *classes as f32).sqrt();
+                }
+            }
+            Trial::new(&scores, labels, true)
+        };
+        self.held_out_scores(penalty).into_iter().map(judge).collect()
+    }
+
+    /// With `A = (K + λI)⁻¹` and `α = A Y`, leaving out the rows `g` leaves the residuals
+    /// `A_gg⁻¹ α_g` on them.
+    pub(super) fn held_out_scores(&self, penalty: f32) -> Vec<Matrix> {
+        let Sample { labels, classes, scenes, .. } = self.sample;
+        let (count, rows) = (labels.len(), self.gram.rows());
+        let views = rows / count;
+        let mut gram = self.gram.clone();
+        (0..rows).for_each(|at| gram[at][at] += penalty * views as f32);
+        let root = gram.inverse_root();
+        let target = |row: usize, class| f32::from(labels[row % count] as usize == class);
+        let alpha = root.times(&root.transposed_times(&Matrix::from_fn(rows, *classes, target)));
+
+        let mut scores = vec![Matrix::zeros(count, *classes); views];
+        for members in scenes.members() {
+            let in_view = |view| members.iter().map(move |sample| view * count + sample);
+            let left_out: Vec<_> = (0..views).flat_map(in_view).collect();
+            let own = root.select_rows(&left_out);
+            let block = own.times_transposed(&own).inverse_root();
+            let residuals = block.times(&block.transposed_times(&alpha.select_rows(&left_out)));
+            for (&row, residuals) in left_out.iter().zip(residuals.each_row()) {
+                for (class, score) in scores[row / count][row % count].iter_mut().enumerate() {
+                    *score = target(row, class) - residuals[class];
+                }
+            }
+        }
+        scores
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn the_closed_form_is_a_fit_without_the_scene() {
+    use crate::base::random::normal;
+    use crate::train::Scenes;
+    use stmg_data::{Images, Pixels};
+
+    let images = Images::new(stmg_core::Shape::new(1, 1, 1), Pixels::U8(vec![0; 12])).unwrap();
+    let labels: Vec<_> = (0..12).map(|at| at % 2).collect();
+    let scenes = Scenes::numbered((0..12).map(|at| at / 3));
+    let sample = Sample { images, labels, classes: 2, scenes, places: Vec::new() };
+    let rows = normal(24, 30, 0.2, &mut stream(0, "test"));
+    let ridge = Ridge { sample: &sample, gram: rows.times_transposed(&rows) };
+    let scores = ridge.held_out_scores(0.25);
+
+    let kept = rows.select_rows(&Vec::from_iter((3..12).chain(15..24)));
+    let mut gram = kept.times_transposed(&kept);
+    (0..18).for_each(|at| gram[at][at] += 0.5);
+    let targets = Matrix::from_fn(18, 2, |row, class| f32::from((row % 9 + 3) % 2 == class));
+    let root = gram.inverse_root();
+    let direct = rows.times_transposed(&kept).times(&root).times(&root.transposed_times(&targets));
+    for (view, at) in [(0, 0), (0, 2), (1, 1)] {
+        assert!((scores[view][at][1] - direct[12 * view + at][1]).abs() < 1e-4);
+    }
+}

@@ -1,0 +1,110 @@
+//! Cross-validating the classifier, and choosing its penalty.
+
+use super::held_out::Validation;
+use super::sgd::Problem;
+use super::trial::{Trial, best, calibrated_sharpness, outcome_of_choosing};
+use crate::base::matrix::Matrix;
+use crate::base::random::Random;
+use crate::train::Scenes;
+use stmg_base::error::Result;
+use stmg_base::monitor::Monitor;
+use stmg_data::Labels;
+
+/// The ratio between the penalties that are tried.
+const STEP: f64 = 3.0;
+const MOST_TRIALS: usize = 8;
+/// A step that lowers the loss by less than this share ends the search.
+const WORTHWHILE: f64 = 0.005;
+/// Below this loss, another penalty has nothing to gain.
+const FLAWLESS: f64 = 1e-3;
+
+/// Does the validation that the recipe asks for. No scene is both fitted and scored.
+pub(super) fn run(
+    problem: &Problem,
+    scenes: &Scenes,
+    random: &mut Random,
+    progress: &Monitor,
+) -> Result<Validation> {
+    let (labels, settings) = (problem.labels.indices(), &problem.recipe.classifier);
+    let folds = match settings.folds {
+        0 => vec![scenes.held_out(Some(labels), settings.holdout, random)],
+        count => scenes.folds(Some(labels), count, random),
+    };
+    let samples = folds.concat();
+    let truth: Vec<_> = samples.iter().map(|&sample| labels[sample]).collect();
+    let (mut penalties, mut trials, mut scores) = (Vec::new(), Vec::new(), Vec::new());
+    let mut next = Some(settings.penalty);
+    while let Some(penalty) = next {
+        // Every penalty gets the same batches, so that only the penalty differs.
+        let (found, trial) =
+            try_penalty(problem, &folds, &truth, penalty, random.clone(), progress)?;
+        let tunes = settings.tune && penalty > 0.0 && trial.loss() > FLAWLESS;
+        scores.push(found);
+        trials.push(trial);
+        penalties.push(penalty);
+        next = next_penalty(&penalties, &trials).filter(|_| tunes);
+    }
+    let (chosen, scenes) = (best(&trials), scenes.among(&samples));
+    Ok(Validation {
+        penalty: penalties[chosen],
+        sharpness: calibrated_sharpness(&scores[chosen], &truth, scenes.count()),
+        scores: scores.swap_remove(chosen),
+        correct: outcome_of_choosing(&Vec::from_iter(&trials), &scenes),
+        folds,
+        samples,
+        truth,
+        scenes,
+    })
+}
+
+/// Walks from the first penalty in whichever direction helps, until it stops helping.
+fn next_penalty(penalties: &[f64], trials: &[Trial]) -> Option<f64> {
+    let (last, chosen) = (trials.len() - 1, best(trials));
+    if last == 0 {
+        return Some(penalties[0] / STEP);
+    }
+    let gain = 1.0 - trials[last].loss() / trials[best(&trials[..last])].loss();
+    match (last, chosen) {
+        (1, 0) => Some(penalties[0] * STEP),
+        _ if trials.len() == MOST_TRIALS || gain < WORTHWHILE => None,
+        _ if penalties[last] > penalties[0] => Some(penalties[last] * STEP),
+        _ => Some(penalties[last] / STEP),
+    }
+}
+
+/// Scores each fold by a classifier that was fitted to the rest.
+fn try_penalty(
+    problem: &Problem,
+    folds: &[Vec<usize>],
+    truth: &[u32],
+    penalty: f64,
+    mut random: Random,
+    progress: &Monitor,
+) -> Result<(Matrix, Trial)> {
+    let (labels, recipe) = (problem.labels, problem.recipe);
+    let count = labels.indices().len();
+    let steps = folds.iter().map(|fold| problem.steps(count - fold.len())).sum();
+    let bar = progress.bar(format_args!("Validating penalty {penalty:.1e}"), steps);
+    let scores = score_folds(labels, folds, |kept, fold| {
+        let (linear, _) = problem.fit(kept, penalty, &mut random, &bar)?;
+        Ok(linear.scores(problem.store, fold, recipe.views.mirror_vote))
+    })?;
+    let trial = Trial::new(&scores, truth, recipe.classifier.balance);
+    bar.finish(format_args!("{:.2}%, loss {:.4}", 100.0 * trial.accuracy(), trial.loss()));
+    Ok((scores, trial))
+}
+
+/// The scores of each fold in turn. `score` gets the samples to fit on, and the fold.
+pub(super) fn score_folds(
+    labels: &Labels,
+    folds: &[Vec<usize>],
+    mut score: impl FnMut(&[usize], &[usize]) -> Result<Matrix>,
+) -> Result<Matrix> {
+    let (count, mut parts) = (labels.indices().len(), Vec::new());
+    for fold in folds {
+        let mut is_kept = vec![true; count];
+        fold.iter().for_each(|&sample| is_kept[sample] = false);
+        parts.push(score(&Vec::from_iter((0..count).filter(|&sample| is_kept[sample])), fold)?);
+    }
+    Ok(Matrix::of_rows(labels.classes().len(), parts.iter().flat_map(Matrix::each_row).collect()))
+}

@@ -1,0 +1,264 @@
+//! Training: stages one after the other without labels, and then a classifier.
+
+pub(crate) mod augment;
+pub(crate) mod calibrate;
+pub(crate) mod classify;
+pub(crate) mod fold;
+mod grid;
+pub(crate) mod groups;
+pub(crate) mod input;
+#[cfg(test)]
+mod int8_tests;
+pub(crate) mod learners;
+mod link;
+mod maps;
+mod memory;
+pub(crate) mod novelty;
+mod patches;
+mod sample;
+pub(crate) mod scenes;
+mod stage;
+pub(crate) mod whitening;
+mod wide;
+
+use stmg_core::Architecture;
+
+pub use classify::HeldOut;
+pub(crate) use maps::Pictures;
+pub(crate) use memory::Memory;
+pub(crate) use patches::Patches;
+pub(crate) use sample::Sample;
+pub(crate) use scenes::Scenes;
+
+use crate::base::options::{Context, RunOptions};
+use crate::base::random::{shuffled, stream};
+use crate::model::{Model, Notes, Weights};
+use crate::recipe::Recipe;
+use calibrate::calibrate;
+use stmg_base::error::{Error, Result};
+use stmg_base::monitor::Monitor;
+use stmg_data::{Dataset, Images, Labels};
+
+/// The most values of unlabelled images that are read. Patches are a sample anyway.
+const MOST_UNLABELLED_VALUES: usize = 1 << 28;
+
+/// What a training run takes beside its data and recipe.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct TrainOptions {
+    /// The same seed gives the same model on one back end, at any number of threads.
+    pub seed: u64,
+    /// More images for the filters alone, of the data's shape.
+    pub unlabelled: Option<Dataset>,
+    /// For sparse filtering's disentangling: whether each sample of the data is flagged.
+    pub flagged: Option<Vec<bool>>,
+    /// A model whose stages are kept in place of the recipe's, so that only a classifier is trained.
+    pub from: Option<Model>,
+    /// How to compute.
+    pub run: RunOptions,
+    /// Who hears of the progress, and may cancel.
+    pub monitor: Monitor,
+    /// How far a search on the same samples flatters validation.
+    pub(crate) optimism: f64,
+    /// Whether a novelty head follows, so that kept stages need no labels.
+    pub(crate) is_for_novelty: bool,
+}
+
+/// What training gives.
+pub(crate) struct Learned {
+    pub model: Model,
+    /// The recipe as it was followed, with `augment` settled.
+    pub recipe: Recipe,
+    pub held_out: Vec<HeldOut>,
+    /// The samples as they were read.
+    pub images: Images,
+}
+
+impl TrainOptions {
+    pub(crate) fn context(&self) -> Context {
+        Context::new(&self.run, self.monitor.clone())
+    }
+
+    /// For a trial within this job: the seed and how to compute, and nothing else.
+    pub(crate) fn for_trial(&self) -> Self {
+        Self { seed: self.seed, run: self.run, monitor: self.monitor.muted(), ..Self::default() }
+    }
+}
+
+/// Learns a model by this recipe. Data without labels gives one without a classifier.
+///
+/// A [`Trainer`](crate::Trainer) also chooses the recipe, tests the model and gives warnings.
+pub fn train(data: &Dataset, recipe: &Recipe, options: &TrainOptions) -> Result<Model> {
+    let options = TrainOptions { monitor: options.monitor.for_new_job(), ..options.clone() };
+    Ok(train_in_job(data, recipe, &options)?.model)
+}
+
+/// The same within a job, which then gets the warnings.
+pub(crate) fn train_in_job(
+    data: &Dataset,
+    recipe: &Recipe,
+    options: &TrainOptions,
+) -> Result<Learned> {
+    let recipe = &followed(data, recipe, options.from.as_ref())?;
+    check(data, recipe, options)?;
+    let context = &options.context();
+    for data in [data].into_iter().chain(&options.unlabelled) {
+        data.forward_warnings(&context.monitor);
+    }
+    data.labels().and_then(Labels::strays).into_iter().for_each(|warning| context.warn(warning));
+    let images = data.read(0..data.len())?;
+    let (mut weights, mut notes) = match &options.from {
+        Some(model) => {
+            let mut notes = Notes { classifier: None, ..model.notes().clone() };
+            if !notes.stages.is_empty() {
+                notes.stage_seed.get_or_insert(notes.seed);
+            }
+            (notes.recipe, notes.seed) = (recipe.record_over(model), options.seed);
+            let mut watch = model.range_watch();
+            watch.see(&images);
+            watch.warning(data).into_iter().for_each(|warning| context.warn(warning));
+            let mut weights = Weights::stages_of(model)?;
+            weights.levels |= recipe.views.levels;
+            weights.input.set_background(&[]);
+            (weights, notes)
+        }
+        None => {
+            let unlabelled = options.unlabelled.as_ref().map(read_sample).transpose()?;
+            let parts = [&images].into_iter().chain(unlabelled.iter().flatten());
+            let (step, far) = input::fit(&images, data);
+            let warnings = [far.warning(data, &step), input::order::warning(&images, &step)];
+            warnings.into_iter().flatten().for_each(|warning| context.warn(warning));
+            let learned = learn_stages(&Pictures::new(parts).through(step), recipe, options)?;
+            for (data, parts) in options.unlabelled.iter().zip(&unlabelled) {
+                let model = learned.0.to_model(&Notes::default())?;
+                let mut watch = model.range_watch();
+                parts.iter().for_each(|part| watch.see(part));
+                watch.warning(data).into_iter().for_each(|warning| context.warn(warning));
+            }
+            learned
+        }
+    };
+    let (recipe, held_out) = match data.labels() {
+        Some(labels) => {
+            add_classifier((&mut weights, &mut notes), (data, &images, labels), recipe, options)?
+        }
+        None => (recipe.clone(), Vec::new()),
+    };
+    notes.novelty = None;
+    (notes.ranges, notes.int8) = (calibrate(&weights, &images, context)?, None);
+    let model = weights.to_model(&notes)?.with_int8_checked(data, context)?;
+    check_features(&model, &images, context)?;
+    Ok(Learned { model, recipe, held_out, images })
+}
+
+/// Warns of a model that gives every sample the same features.
+fn check_features(model: &Model, images: &Images, context: &Context) -> Result<()> {
+    const COMPARED: usize = 32;
+    let mut chosen = shuffled(images.len(), &mut stream(0, "constant"));
+    chosen.truncate(COMPARED);
+    let features = model.runner_in(context)?.features(&images.select(&chosen))?;
+    let mut rows = features.chunks_exact(model.architecture().features());
+    let first = rows.next();
+    if chosen.len() > 1 && rows.all(|row| Some(row) == first) {
+        context.warn(
+            "the features are constant: every sample gets the same, so the model cannot tell any \
+             apart. The samples may be blank or all alike, or differ only in their level, which \
+             `levels` keeps",
+        );
+    }
+    Ok(())
+}
+
+/// Finds what would fail, before any long work.
+fn check(data: &Dataset, recipe: &Recipe, options: &TrainOptions) -> Result<()> {
+    if data.is_empty() {
+        return Err(Error::file(data.path(), "holds no samples"));
+    }
+    if options.from.is_some() && data.labels().is_none() && !options.is_for_novelty {
+        return Err(Error::file(data.path(), "has no labels to train a new classifier on"));
+    }
+    groups::check(data, recipe, options)?;
+    let architecture = planned_architecture(data, recipe, options.from.as_ref())?;
+    for data in [data].into_iter().chain(&options.unlabelled) {
+        let (expected, given) = (architecture.input(), data.shape());
+        if expected != given {
+            return Err(Error::file(data.path(), stmg_core::Error::Shape { expected, given }));
+        }
+    }
+    data.labels().map_or(Ok(()), |_| classify::check(data, recipe))?;
+    Memory::for_data(data)?.check(data, recipe, &architecture, options)
+}
+
+/// The recipe as [`train`] follows it. What holds for many labels needs stages of its own.
+pub(crate) fn followed(data: &Dataset, recipe: &Recipe, from: Option<&Model>) -> Result<Recipe> {
+    let recipe = if from.is_none() { &recipe.for_labels_of(data)? } else { recipe };
+    Ok(recipe.adapted_to_data(data))
+}
+
+/// The shape of the model that [`train`] would make.
+pub(crate) fn planned_architecture(
+    data: &Dataset,
+    recipe: &Recipe,
+    from: Option<&Model>,
+) -> Result<Architecture> {
+    let classes = data.labels().map_or(0, |labels| labels.classes().len());
+    match from.map(Model::architecture) {
+        None => followed(data, recipe, None)?.architecture(data.shape(), classes),
+        Some(kept) if classes > 0 => recipe.finish(kept.with_classes(classes)?),
+        Some(kept) => Ok(kept.with_classes(0)?),
+    }
+}
+
+/// All of the data, or evenly spread runs of it where it is large.
+pub(crate) fn read_sample(data: &Dataset) -> Result<Vec<Images>> {
+    const RUNS: usize = 1024;
+    let wanted = (MOST_UNLABELLED_VALUES / data.shape().values()).max(1);
+    if data.len() <= wanted {
+        return Ok(vec![data.read(0..data.len())?]);
+    }
+    let runs = RUNS.min(wanted);
+    let starts = (0..runs).map(|run| run * data.len() / runs);
+    starts.map(|start| data.read(start..start + wanted / runs)).collect()
+}
+
+/// Learns the recipe's stages greedily: each from the maps of those before it.
+pub(crate) fn learn_stages(
+    pictures: &Pictures,
+    recipe: &Recipe,
+    options: &TrainOptions,
+) -> Result<(Weights, Notes)> {
+    let input = pictures.shape();
+    let mut weights = Weights { input: pictures.input.clone(), ..Weights::new(input, Vec::new()) };
+    let mut notes = Notes { recipe: recipe.to_string(), seed: options.seed, ..Notes::default() };
+    let mut maps = maps::Maps::Pixels(pictures);
+    for (index, geometry) in recipe.architecture(input, 0)?.geometries().enumerate() {
+        let learned = stage::learn(index, &geometry, &recipe.stages[index], &maps, options);
+        let (stage, stage_notes) = learned.map_err(|e| e.within(format_args!("stage[{index}]")))?;
+        weights.stages.push(stage);
+        notes.stages.push(stage_notes);
+        if geometry.stage.projection > 0 {
+            maps = link::learn(&mut weights, &geometry, pictures, options)?;
+        }
+    }
+    weights.levels = recipe.views.levels;
+    Ok((weights, notes))
+}
+
+/// Returns the recipe as it was followed, and the held-out answers.
+fn add_classifier(
+    (weights, notes): (&mut Weights, &mut Notes),
+    (data, images, labels): (&Dataset, &Images, &Labels),
+    recipe: &Recipe,
+    options: &TrainOptions,
+) -> Result<(Recipe, Vec<HeldOut>)> {
+    let extractor = weights.to_model(&Notes::default())?;
+    let runner = extractor.runner_in(&options.context())?;
+    let recipe = augment::settle(&runner, (data, images), recipe, options)?;
+    let (heads, classifier_notes, held_out) =
+        classify::learn(&runner, (data, images, labels), &recipe, options)?;
+    weights.input.set_background(labels.classes());
+    weights.heads.extend(heads);
+    notes.classifier = Some(classifier_notes);
+    notes.recipe = options.from.as_ref().map_or(recipe.to_string(), |it| recipe.record_over(it));
+    Ok((recipe, held_out))
+}

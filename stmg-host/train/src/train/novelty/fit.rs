@@ -1,0 +1,134 @@
+//! Fitting all of a head's normals to some samples, and measuring other samples by them.
+
+use rayon::prelude::*;
+use stmg_core::{Architecture, Backend};
+
+use super::modes::{cluster, without_strays};
+use super::normal::{Normal, Prior};
+use super::threshold::quantile;
+use stmg_base::error::Result;
+use stmg_core::internal::novelty::{NoveltyLayout, normal_distance, sum_of_worst};
+
+/// More rows than this do not improve a normal.
+const MOST_ROWS: usize = 3000;
+/// The floor of a filter's variance: shares of the usual variance, and of the usual square.
+const FLOOR: [f32; 2] = [0.05, 1e-4];
+/// The floors of a level and of a spread: what rounding the input to bytes may do to them.
+const LEVEL_FLOORS: [f32; 2] = [0.1, 0.002];
+
+/// The features that a head reads, for each sample.
+pub(super) struct Features {
+    values: Vec<f32>,
+    size: usize,
+    /// For the features of one place.
+    priors: Vec<Prior>,
+    /// Each sample's class, and the number of classes.
+    pub classes: Option<(Vec<u32>, usize)>,
+    backend: Backend,
+}
+
+impl Features {
+    pub fn new(
+        values: Vec<f32>,
+        layout: &NoveltyLayout,
+        model: &Architecture,
+        backend: Backend,
+    ) -> Self {
+        let (size, width) = (layout.features(), layout.width);
+        let (count, mut sums) = ((values.len() / size) as f64, vec![[0.0; 2]; size]);
+        for row in values.chunks_exact(size) {
+            for ([sum, squares], value) in sums.iter_mut().zip(row.iter().map(|&x| f64::from(x))) {
+                (*sum, *squares) = (*sum + value / count, *squares + value * value / count);
+            }
+        }
+        // Each feature's variance and square, as means over the places.
+        let mut moments = vec![[0.0; 2]; width];
+        for (at, &[mean, square]) in sums.iter().enumerate() {
+            for (to, value) in moments[at % width].iter_mut().zip([square - mean * mean, square]) {
+                *to += value.max(0.0) as f32 / layout.places() as f32;
+            }
+        }
+        let first_level = model.features() - model.level_features();
+        let filters = &moments[..first_level.saturating_sub(layout.first).min(width)];
+        let floors =
+            filters.iter().map(|[variance, square]| FLOOR[0] * variance + FLOOR[1] * square);
+        let floor = (floors.sum::<f32>() / filters.len().max(1) as f32).max(1e-12);
+        let prior = |(at, &[variance, _]): (usize, &[f32; 2])| {
+            let level = (layout.first + at).checked_sub(first_level);
+            let floor = level.map_or(floor, |level| LEVEL_FLOORS[level / model.input().channels]);
+            Prior { variance, floor }
+        };
+        let priors = moments.iter().enumerate().map(prior).collect();
+        Self { values, size, priors, classes: None, backend }
+    }
+
+    fn at(&self, sample: usize, place: usize) -> &[f32] {
+        &self.values[sample * self.size + place * self.priors.len()..][..self.priors.len()]
+    }
+
+    /// The normals of these samples, in the file's order. There is at least one sample.
+    pub fn fit(&self, layout: &NoveltyLayout, samples: &[usize]) -> Result<Vec<Normal>> {
+        let of_place = |place: usize| -> Result<Vec<Normal>> {
+            let places = if layout.is_shared { 0..layout.places() } else { place..place + 1 };
+            let rows = |samples: &[usize]| -> Vec<&[f32]> {
+                let step = (samples.len() * places.len()).div_ceil(MOST_ROWS).max(1);
+                // Each sample gives other places than the one before.
+                let of_sample = |(at, &sample): (usize, &usize)| {
+                    let chosen =
+                        places.clone().filter(move |it| (at + it - place).is_multiple_of(step));
+                    chosen.map(move |place| self.at(sample, place))
+                };
+                samples.iter().enumerate().flat_map(of_sample).collect()
+            };
+            let kinds = match &self.classes {
+                Some((classes, count)) if *count == layout.modes => {
+                    let mut members = vec![Vec::new(); *count];
+                    samples.iter().for_each(|&at| members[classes[at] as usize].push(at));
+                    members.iter().map(|members| rows(members)).collect()
+                }
+                _ => cluster(rows(samples), &self.priors, layout.modes),
+            };
+            let kinds = kinds.into_iter().filter(|rows| !rows.is_empty());
+            let fit = |rows| {
+                Normal::fit(without_strays(rows, &self.priors), &self.priors, layout.directions)
+            };
+            let normals = kinds.map(fit).collect::<Result<Vec<_>>>()?;
+            Ok(normals.into_iter().cycle().take(layout.modes).collect())
+        };
+        let places = (0..layout.normals() / layout.modes).into_par_iter().map(of_place);
+        Ok(places.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// For each place, the least of what `cost` makes of each normal and the distance to it.
+    fn costs(
+        &self,
+        (layout, normals): (&NoveltyLayout, &[Normal]),
+        sample: usize,
+        cost: impl Fn(&Normal, f32) -> f32,
+    ) -> Vec<f32> {
+        let scratch = &mut vec![0.0; layout.width];
+        let least = |place| {
+            let own = &normals[if layout.is_shared { 0 } else { place * layout.modes }..];
+            let costs = own[..layout.modes].iter().map(|normal| {
+                let bytes = bytemuck::cast_slice(&normal.values);
+                cost(normal, normal_distance(self.backend, bytes, self.at(sample, place), scratch))
+            });
+            costs.fold(f32::INFINITY, f32::min)
+        };
+        (0..layout.places()).map(least).collect()
+    }
+
+    /// What the threshold is compared with, for each sample.
+    pub fn totals(&self, head: (&NoveltyLayout, &[Normal]), samples: &[usize]) -> Vec<f32> {
+        let total = |&at: &usize| sum_of_worst(&mut self.costs(head, at, |_, it| it), head.0.worst);
+        samples.par_iter().map(total).collect()
+    }
+
+    /// How unlikely the median sample is, in nats for each feature, up to a constant.
+    pub fn surprise(&self, head: (&NoveltyLayout, &[Normal]), samples: &[usize]) -> f32 {
+        let cost = |normal: &Normal, distance: f32| normal.log_size + distance * distance / 2.0;
+        let mean = |&at: &usize| self.costs(head, at, cost).iter().sum::<f32>();
+        let sums: Vec<_> = samples.par_iter().map(mean).collect();
+        quantile(&sums, 0.5) / head.0.places() as f32
+    }
+}

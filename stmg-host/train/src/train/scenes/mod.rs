@@ -1,0 +1,178 @@
+//! Scenes: the samples that validation keeps together, since one would give the others away.
+//!
+//! A scene is one of the user's groups, or samples of one class that look alike: copies, bursts,
+//! other exposures, re-saved files, overlapping windows and repeated rows.
+
+mod bursts;
+mod clusters;
+mod exact;
+mod folds;
+mod neighbours;
+mod sketch;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
+
+use rayon::prelude::*;
+
+use super::Pictures;
+use clusters::{Clusters, look_alikes};
+use sketch::Sketcher;
+use stmg_data::{Dataset, Images, Labels};
+
+/// A class that is all one scene is cut into about this many, so that it can be validated at all.
+const PIECES: usize = 5;
+
+/// Bursts count where at least one sample in so many is in one. Fewer turn up by chance.
+const SELDOM: usize = 5;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Scenes {
+    /// Each sample's scene. They are numbered in the order that they first occur.
+    of: Vec<u32>,
+    count: usize,
+    /// The classes that were all one scene, and had to be cut. Validation flatters these.
+    pub cut_classes: Vec<u32>,
+}
+
+impl Scenes {
+    /// The scenes of `images`, which are all the samples of `data`.
+    pub fn of(data: &Dataset, images: &Images) -> Self {
+        let [labels, groups] = [data.labels(), data.groups()].map(|it| it.map(Labels::indices));
+        Self::find(&Pictures::new([images]), labels, groups)
+    }
+
+    /// Joins look-alikes with the user's `groups`. Without `labels`, all is one class.
+    pub fn find(pictures: &Pictures, labels: Option<&[u32]>, groups: Option<&[u32]>) -> Self {
+        let count = pictures.len();
+        let (classes, sketcher) = (classes(labels, count), Sketcher::new(pictures));
+        let found: Vec<_> =
+            classes.par_iter().map(|class| look_alikes(&sketcher, class, false)).collect();
+
+        let (mut all, mut cut_classes) = (Clusters::new(count), Vec::new());
+        if let Some(groups) = groups {
+            let given = Self::of_groups(groups, labels);
+            for members in given.members() {
+                members.iter().for_each(|&sample| all.join(members[0], sample, usize::MAX));
+            }
+            cut_classes = given.cut_classes;
+        }
+        // A few chance likenesses must not chain all of the user's groups into one.
+        let most = if groups.is_some() { count / PIECES } else { usize::MAX };
+        for ((class, members), (mut clusters, was_cut)) in (0..).zip(&classes).zip(found) {
+            for (at, &sample) in members.iter().enumerate() {
+                all.join(members[clusters.root(at)], sample, most);
+            }
+            if was_cut && groups.is_none() {
+                cut_classes.push(class);
+            }
+        }
+        // Groups keep a burst together already.
+        if groups.is_none() {
+            let find = |class: &Vec<usize>| bursts::links(&sketcher, class, false);
+            let found: Vec<_> = classes.par_iter().map(find).collect();
+            let each = || classes.iter().zip(&found);
+            let linked =
+                each().flat_map(|(class, links)| links.iter().flatten().map(|&at| class[at]));
+            if SELDOM * linked.collect::<HashSet<_>>().len() >= count {
+                for (class, links) in each() {
+                    links.iter().for_each(|&[a, b]| all.join(class[a], class[b], class.len() / 3));
+                }
+            }
+        }
+        Self { cut_classes, ..Self::numbered((0..count).map(|sample| all.root(sample))) }
+    }
+
+    /// The groups alone. A class that lies within one group is cut into runs of samples.
+    fn of_groups(groups: &[u32], labels: Option<&[u32]>) -> Self {
+        let mut keys: Vec<_> = groups.iter().map(|&group| (None, group as usize)).collect();
+        let mut cut_classes = Vec::new();
+        for (class, members) in (0..).zip(classes(labels, groups.len())) {
+            if members.len() > 1 && members.iter().all(|&at| groups[at] == groups[members[0]]) {
+                for (at, &sample) in members.iter().enumerate() {
+                    keys[sample] = (Some(class), at * PIECES / members.len());
+                }
+                cut_classes.push(class);
+            }
+        }
+        Self { cut_classes, ..Self::numbered(keys) }
+    }
+
+    /// One scene for each distinct key.
+    pub fn numbered(keys: impl IntoIterator<Item = impl Hash + Eq>) -> Self {
+        let mut numbers = HashMap::new();
+        let number = |key| {
+            let next = numbers.len() as u32;
+            *numbers.entry(key).or_insert(next)
+        };
+        let of = keys.into_iter().map(number).collect();
+        Self { of, count: numbers.len(), cut_classes: Vec::new() }
+    }
+
+    /// The scenes of some of the samples, numbered anew.
+    pub fn among(&self, samples: &[usize]) -> Self {
+        Self::numbered(samples.iter().map(|&sample| self.of[sample]))
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// How many scenes of one size would tell as much as these. One large scene tells little.
+    pub fn worth(&self) -> f64 {
+        let squares: usize = self.members().iter().map(|members| members.len().pow(2)).sum();
+        (self.of.len() as f64).powi(2) / squares.max(1) as f64
+    }
+
+    /// Each sample's scene, from 0 to below [`count`](Self::count).
+    pub fn indices(&self) -> &[u32] {
+        &self.of
+    }
+
+    /// Each scene's samples, in order.
+    pub fn members(&self) -> Vec<Vec<usize>> {
+        classes(Some(&self.of), self.of.len())
+    }
+}
+
+/// The samples from `first` on that are copies of one before `first`, within their class. Unless
+/// `only_exact`, a re-saved file or an overlapping window counts too.
+pub(crate) fn repeated(
+    pictures: &Pictures,
+    labels: &[u32],
+    first: usize,
+    only_exact: bool,
+) -> Vec<usize> {
+    let sketcher = Sketcher::new(pictures);
+    let of_class = |class: &Vec<usize>| {
+        let mut clusters = Clusters::new(class.len());
+        for [a, b] in exact::copies(pictures, class, sketcher.is_table()) {
+            clusters.join(a, b, usize::MAX);
+        }
+        if !only_exact {
+            let (mut near, _) = look_alikes(&sketcher, class, true);
+            (0..class.len()).for_each(|at| clusters.join(at, near.root(at), usize::MAX));
+            for [a, b] in bursts::links(&sketcher, class, true) {
+                clusters.join(a, b, usize::MAX);
+            }
+        }
+        let earlier = class.partition_point(|&sample| sample < first);
+        let known: HashSet<_> = (0..earlier).map(|at| clusters.root(at)).collect();
+        let later = (earlier..class.len()).filter(|&at| known.contains(&clusters.root(at)));
+        later.map(|at| class[at]).collect::<Vec<_>>()
+    };
+    let mut all: Vec<_> =
+        classes(Some(labels), labels.len()).par_iter().flat_map_iter(of_class).collect();
+    all.sort_unstable();
+    all
+}
+
+/// The samples of each class.
+fn classes(labels: Option<&[u32]>, count: usize) -> Vec<Vec<usize>> {
+    let Some(labels) = labels else { return vec![(0..count).collect()] };
+    let mut members = vec![Vec::new(); labels.iter().max().map_or(0, |&last| last as usize + 1)];
+    labels.iter().enumerate().for_each(|(sample, &label)| members[label as usize].push(sample));
+    members
+}

@@ -1,0 +1,42 @@
+//! `preprocess.json`: contrast normalisation and whitening.
+
+use serde::Deserialize;
+
+use super::table::Table;
+use super::{Case, Check};
+use crate::train::whitening::zca;
+use stmg_base::error::Result;
+use stmg_core::internal::normalise_contrast;
+
+#[derive(Deserialize)]
+pub(super) struct Preprocess {
+    patches: Table,
+    contrast_epsilon: f32,
+    normalised: Table,
+    zca_epsilon: f32,
+    mean: Vec<f64>,
+    zca: Table,
+}
+
+impl Case for Preprocess {
+    fn run(&self, check: &mut Check) -> Result<()> {
+        let mut patches = self.patches.to_matrix();
+        let (count, depth, stride) = (patches.rows(), patches.columns(), patches.stride());
+        let expected_patches = self.normalised.sized("normalised", [count, depth])?;
+        let expected_zca = self.zca.sized("zca", [depth, depth])?;
+        normalise_contrast(
+            check.backend,
+            patches.values_mut(),
+            depth,
+            stride,
+            self.contrast_epsilon,
+        );
+        check.close("normalised", patches.each_row().flatten().copied(), expected_patches)?;
+        check.close("mean", patches.centre(), &self.mean)?;
+        check.close(
+            "zca",
+            zca(&patches, self.zca_epsilon)?.each_row().flatten().copied(),
+            expected_zca,
+        )
+    }
+}

@@ -1,0 +1,94 @@
+//! `sparse_filtering.json`: the objective, its gradient, and the features of lone samples.
+
+use serde::Deserialize;
+use stmg_core::{Activation, Image, Layout, Shape, Stage};
+
+use super::table::{Table, expect_length};
+use super::{Case, Check};
+use crate::base::matrix::Matrix;
+use crate::base::options::RunOptions;
+use crate::model::{Notes, StageWeights, Weights};
+use crate::recipe::require;
+use crate::train::learners::sparse_filtering::JOIN;
+use stmg_base::error::Result;
+use stmg_core::internal::{Group, Objective, Part, Samples, SparseFiltering};
+
+#[derive(Deserialize)]
+pub(super) struct Filtering {
+    #[serde(rename = "D")]
+    samples: Table,
+    #[serde(rename = "W")]
+    weights: Table,
+    #[serde(default)]
+    decay: f32,
+    group: Option<Vec<u8>>,
+    #[serde(default)]
+    tied: usize,
+    #[serde(default)]
+    lam_a: f32,
+    #[serde(default)]
+    lam_d: f32,
+    loss: f64,
+    features: Table,
+    gradient: Table,
+}
+
+impl Case for Filtering {
+    fn run(&self, check: &mut Check) -> Result<()> {
+        let (count, inputs, features) =
+            (self.samples.rows, self.samples.columns, self.weights.columns);
+        let weights: Vec<_> =
+            self.weights.sized("W", [inputs, features])?.iter().map(|&w| w as f32).collect();
+        let (rows, groups) = (self.samples.to_matrix(), &self.groups()?);
+        let samples = Samples { values: rows.values(), inputs, groups };
+        let objective = Objective {
+            weight_decay: self.decay,
+            tied: self.tied,
+            lambda_d: self.lam_d,
+            lambda_a: self.lam_a,
+            ..Objective::new(features)
+        };
+        let mut storage = vec![0; SparseFiltering::storage_bytes(&samples, &objective)?];
+        let mut filtering =
+            SparseFiltering::new(samples, objective, (check.backend, JOIN), &mut storage)?;
+        let mut gradient = vec![f32::NAN; weights.len()];
+        check.close("loss", [filtering.evaluate(&weights, &mut gradient)?.loss], &[self.loss])?;
+        check.close("gradient", gradient, self.gradient.sized("gradient", [inputs, features])?)?;
+
+        let expected = self.features.sized("features", [count, features])?;
+        let run = RunOptions { backend: check.backend, ..RunOptions::default() };
+        check.close("features", self.encode(&rows, filtering.gains(&weights)?, &run)?, expected)
+    }
+}
+
+impl Filtering {
+    fn groups(&self) -> Result<Vec<Group>> {
+        let Some(flags) = &self.group else { return Ok(Vec::new()) };
+        expect_length("group", flags.len(), self.samples.rows)?;
+        require(flags.iter().all(|&flag| flag <= 1), "group", "must hold only 0 and 1")?;
+        Ok(flags
+            .iter()
+            .map(|&flag| [Group::Unflagged, Group::Flagged][usize::from(flag)])
+            .collect())
+    }
+
+    /// Each sample on its own, through a model that stores the gains.
+    fn encode(&self, rows: &Matrix, gains: &[f32], run: &RunOptions) -> Result<Vec<f32>> {
+        let (input, mut stage) = (Shape::new(1, 1, rows.columns()), Stage::new(1, gains.len()));
+        (stage.contrast_epsilon, stage.grid) = (None, [1, 1]);
+        (stage.activation, stage.unit_length) = (Activation::SoftAbs, true);
+        let parts = [
+            (Part::Filters, self.weights.to_matrix()),
+            (Part::Bias, Matrix::zeros(1, gains.len())),
+            (Part::Gain, Matrix::from_fn(1, gains.len(), |_, filter| gains[filter])),
+        ];
+        let stages = vec![StageWeights { stage, parts: parts.into() }];
+        let weights = Weights::new(input, stages);
+        let images = rows.each_row().map(|row| Image::new(row, input, Layout::Interleaved));
+        let images = images.collect::<Result<Vec<_>, _>>()?;
+        let mut features = vec![f32::NAN; rows.rows() * gains.len()];
+        let model = weights.to_model(&Notes::default())?;
+        model.runner(run)?.write_features(|at| images[at], &mut features)?;
+        Ok(features)
+    }
+}
