@@ -96,7 +96,7 @@ def test_a_frames_columns_are_found_by_name() -> None:
     answers = model.predict(frame[["kind", "b", "c", "a"]])
     assert list(answers) == [row["class"] for row in rows]
     assert np.mean(answers == frame["kind"]) > 0.9
-    with pytest.raises(ValueError, match="lacks the model's columns b"):
+    with pytest.raises(ValueError, match='has no column "b", which the training data has'):
         model.predict(frame[["a", "c"]])
 
 
@@ -108,8 +108,8 @@ def test_a_frame_and_its_table_agree_on_names_in_any_case() -> None:
     of_frame, of_table = stmg.train(frame, **small), stmg.train("t.csv", **small)
     assert of_frame.columns == of_table.columns == ["temp", "rh"]
     assert list(of_table.predict(frame[["RH", "Temp"]])) == list(of_frame.predict("t.csv"))
-    with pytest.warns(stmg.StmgWarning, match="a time or an id.*Timestamp"):
-        stmg.train(frame.assign(Timestamp=frame["RH"]), **small)
+    assert stmg.train(frame.assign(Timestamp=np.arange(60) * 7), **small).columns == ["temp", "rh"]
+    assert "timestamp" in stmg.train(frame.assign(Timestamp=frame["RH"]), **small).columns
 
 
 def test_the_command_keeps_its_exit_status() -> None:

@@ -129,6 +129,10 @@ impl Evidence {
         10 * rises.min(self.changes() - rises) <= self.changes()
     }
 
+    pub fn crosses_zero(&self) -> bool {
+        self.values.windows(2).filter(|pair| pair[0] * pair[1] < 0.0).count() > FEWEST_TICKS
+    }
+
     pub fn is_since_1970(&self) -> bool {
         let fits = self.values.iter().filter(|&&value| unit_since_1970(value).is_some()).count();
         fits > FEWEST_TICKS && 10 * fits >= 9 * self.values.len()

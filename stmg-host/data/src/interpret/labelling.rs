@@ -331,7 +331,7 @@ impl<'a> Labeller<'a> {
             return Ok(true);
         } else if self.part.training.is_none() {
             return Err(file.error(format!(
-                "names none of the files in {}; for a folder it must be a table of file names and labels",
+                "names none of the files in {}; it must be a table of file names and labels, or a track of a start, an end and a label between tabs",
                 self.listing.root.display()
             )));
         }

@@ -227,7 +227,7 @@ impl Column<'_> {
             && (self.setting.is_log
                 || name.is_empty() && self.table.has_header() && !evidence.is_whole());
         match timely {
-            Timely::Sure => true,
+            Timely::Sure => evidence.is_one_way() || !evidence.crosses_zero(),
             Timely::Likely if evidence.is_one_way() || evidence.counts_rows() => true,
             Timely::Maybe if evidence.is_steady() => true,
             _ if may_lead && evidence.is_restless() && evidence.is_steady() => !is_key_name(name),

@@ -160,10 +160,13 @@ fn read(
     join::joined(logs.collect::<Result<_>>()?, &item.name, spool)
 }
 
+/// What there is to say of the log with this index.
+type Remark<'a> = &'a dyn Fn(usize) -> Option<String>;
+
 /// `named` lists the logs of which there is something to say.
 fn tell_of_flaws(
     logs: &[Log],
-    named: &dyn Fn(&dyn Fn(usize) -> Option<String>) -> Vec<String>,
+    named: &dyn Fn(Remark) -> Vec<String>,
     meaning: &mut Interpretation,
 ) {
     let counted = |count: usize| (count > 0).then(|| format!(" ({count})"));
