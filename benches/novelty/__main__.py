@@ -58,7 +58,7 @@ class Bench:
         same = [f"--size={reply['chosen']['width']}x{reply['chosen']['height']}"]
         if "signal" in reply:
             same = [f"--{key}={reply['signal'][f'{key}_samples']}" for key in ("span", "hop")]
-        # The head does not depend on the classifier, so that one needs no copies.
+        # The head does not depend on the classifier, so that one needs no augmentation.
         same += ["--learner=random", "--novelty", "--augment=none", *budget]
         self.run("train", train, "--recipe", recipe, *same, "--out", random)
         results = []

@@ -104,7 +104,7 @@ fn summary<'py>(py: Python<'py>, trained: &Trained) -> PyResult<Bound<'py, PyAny
     Ok(record!(py, {
         "recipe": trained.recipe.to_string(),
         "class_counts": &trained.class_counts,
-        "augment": &trained.changes,
+        "augment": &trained.augmentations,
         "dead_filters": trained.dead_filters,
         "penalty": trained.penalty,
         "train_accuracy": trained.train_accuracy,

@@ -57,7 +57,9 @@ fn flag(section: Section, setting: &Setting) -> Arg {
             let flag = flag.value_name("BOOL").num_args(0..=1);
             flag.require_equals(true).default_missing_value("true")
         }
-        Form::Changes => flag.value_name("CHANGES").num_args(0..=1).default_missing_value("auto"),
+        Form::Augmentations => {
+            flag.value_name("AUGMENTATIONS").num_args(0..=1).default_missing_value("auto")
+        }
         Form::Count => flag.value_name("N"),
         Form::Widths => flag.value_name("N,N…|none"),
         Form::Number => flag.value_name("X"),

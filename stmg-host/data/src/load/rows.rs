@@ -15,7 +15,7 @@ use crate::interpret::roles::{self, Role, Setting};
 use crate::interpretation::{Interpretation, Kind};
 use crate::labels::Labels;
 use crate::options::OpenOptions;
-use crate::read::array::{self, Array, Layout, Number, Order};
+use crate::read::array::{self, Array, ArrayHeader, Number, Order};
 use crate::read::file::File;
 use crate::read::number::is_number;
 use crate::read::table::{Numbers, Row, Table};
@@ -157,7 +157,7 @@ fn read(
     let dimensions =
         Vec::from_iter([count].into_iter().chain(sides.into_iter().map(|it| it as u64)));
     let number = Number { kind: array::Kind::Float, bytes: 4, big_endian: false };
-    let layout = Layout::of(&dimensions, number, 0, Order::Records { prefix: 0 });
+    let layout = ArrayHeader::of(&dimensions, number, 0, Order::Records { prefix: 0 });
     Array::new(&table.path, floats.into_inner().in_file(&temporary)?, layout.in_file(&table.path)?)
 }
 

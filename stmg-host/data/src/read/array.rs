@@ -52,7 +52,7 @@ impl Number {
 
 /// Where each value of each sample lies in a file.
 #[derive(Clone, Copy)]
-pub struct Layout {
+pub struct ArrayHeader {
     pub count: usize,
     pub shape: Shape,
     pub number: Number,
@@ -71,7 +71,7 @@ pub enum Order {
     Fortran,
 }
 
-impl Layout {
+impl ArrayHeader {
     /// The layout of values with the usual axes for their dimensions.
     pub fn of(
         dimensions: &[u64],
@@ -151,11 +151,11 @@ impl<T: Read + Seek + Send + 'static> Storage for T {}
 pub struct Array {
     path: PathBuf,
     file: Mutex<Box<dyn Storage>>,
-    layout: Layout,
+    layout: ArrayHeader,
 }
 
 impl Array {
-    pub fn new(path: &Path, mut file: impl Storage, layout: Layout) -> Result<Self> {
+    pub fn new(path: &Path, mut file: impl Storage, layout: ArrayHeader) -> Result<Self> {
         check_length(layout.file_bytes(), file.seek(SeekFrom::End(0)).in_file(path)?)
             .in_file(path)?;
         Ok(Self { path: path.into(), file: Mutex::new(Box::new(file)), layout })
@@ -187,7 +187,7 @@ impl Array {
         range: Range<usize>,
         decode: impl Fn(&[u8]) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let Layout { shape, number, strides: [down, across, deep], order, .. } = self.layout;
+        let ArrayHeader { shape, number, strides: [down, across, deep], order, .. } = self.layout;
         let mut values = limits::buffer(range.len() * shape.values()).in_file(&self.path)?;
         let blocks = values.par_chunks_mut(self.block_len() * shape.values()).enumerate();
         let decoded = blocks.try_for_each(|(index, values)| {
@@ -233,7 +233,7 @@ impl Array {
 
     /// The array as labels: whole numbers in one row or column, or one-hot rows.
     pub fn labels(&self) -> Result<Labels> {
-        let Layout { count, shape, number, .. } = self.layout;
+        let ArrayHeader { count, shape, number, .. } = self.layout;
         if shape.height * shape.width != 1 {
             return Err(Error::file(&self.path, format!("holds images of {shape}, not labels")));
         }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use stmg_base::error::{InFile, Result};
 use stmg_core::Shape;
 
-use super::array::{Array, Layout, Number, Order};
+use super::array::{Array, ArrayHeader, Number, Order};
 use super::file::File;
 use super::text;
 use crate::images::Source;
@@ -108,7 +108,7 @@ impl Variant {
             )));
         }
         let order = Order::Records { prefix: self.label_ranges.len() };
-        let layout = Layout::of(&[size / record, 3, 32, 32], Number::BYTE, 0, order);
+        let layout = ArrayHeader::of(&[size / record, 3, 32, 32], Number::BYTE, 0, order);
         Array::new(&file.path, file.open()?, layout.in_file(&file.path)?)
     }
 

@@ -7,7 +7,7 @@ use byteorder::{BigEndian, ReadBytesExt};
 use flate2::read::MultiGzDecoder;
 use stmg_base::error::Result;
 
-use super::array::{Array, Kind, Layout, Number, Order, check_length};
+use super::array::{Array, ArrayHeader, Kind, Number, Order, check_length};
 use super::file::File;
 use crate::limits;
 
@@ -42,12 +42,13 @@ fn magic(reader: &mut impl Read) -> io::Result<(Number, u8)> {
     Ok((Number { kind, bytes, big_endian: true }, magic[3]))
 }
 
-fn header(reader: &mut impl Read) -> io::Result<Layout> {
+fn header(reader: &mut impl Read) -> io::Result<ArrayHeader> {
     let (number, rank) = magic(reader)?;
     let dimensions = (0..rank).map(|_| reader.read_u32::<BigEndian>().map(u64::from));
     let dimensions = dimensions.collect::<io::Result<Vec<_>>>()?;
     let start = 4 + 4 * u64::from(rank);
-    Layout::of(&dimensions, number, start, Order::Records { prefix: 0 }).map_err(io::Error::other)
+    ArrayHeader::of(&dimensions, number, start, Order::Records { prefix: 0 })
+        .map_err(io::Error::other)
 }
 
 pub fn array(file: &File) -> Result<Array> {
@@ -65,7 +66,7 @@ pub fn array(file: &File) -> Result<Array> {
 }
 
 /// Unpacks no more than the header claims, into a nameless file, so that memory stays flat.
-fn unpack(packed: fs::File) -> io::Result<(fs::File, Layout)> {
+fn unpack(packed: fs::File) -> io::Result<(fs::File, ArrayHeader)> {
     let most = packed.metadata()?.len().saturating_mul(BEST_COMPRESSION);
     let mut stream = MultiGzDecoder::new(packed);
     let layout = header(&mut stream)?;

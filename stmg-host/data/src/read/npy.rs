@@ -8,7 +8,7 @@ use npyz::{DType, Endianness, NpyFile, NpyHeader, TypeChar, TypeStr};
 
 use stmg_base::error::{Error, InFile, Result};
 
-use super::array::{Array, Kind, Layout, Number, Order, Storage, check_length};
+use super::array::{Array, ArrayHeader, Kind, Number, Order, Storage, check_length};
 use super::axes::Axes;
 use crate::{Labels, limits};
 
@@ -80,7 +80,7 @@ impl<'a, F: Storage> Npy<'a, F> {
             npyz::Order::Fortran => Order::Fortran,
         };
         let start = self.file.stream_position().in_file(self.path)?;
-        let layout = Layout::with_axes(self.header.shape(), axes, number, start, order)
+        let layout = ArrayHeader::with_axes(self.header.shape(), axes, number, start, order)
             .in_file(self.path)?;
         Array::new(self.path, self.file, layout)
     }

@@ -39,7 +39,7 @@ impl Summary<'_> {
         if trained.is_chosen {
             self.add_choice(&mut reply);
         }
-        self.add_changes(&mut reply);
+        self.add_augmentation(&mut reply);
         self.add_accuracies(&mut reply);
         novelty::add_head(&mut reply, &trained.model);
         if let Some(normality) = &trained.normality {
@@ -66,7 +66,7 @@ impl Summary<'_> {
     fn add_choice(&self, reply: &mut Reply) {
         let architecture = self.trained.model.architecture();
         let (input, stages) = (architecture.input(), architecture.stages());
-        let mirror = self.trained.changes.contains(&"mirror");
+        let mirror = self.trained.augmentations.contains(&"mirror");
         let describe = |stage: &Stage| {
             let ([height, width], [rows, columns]) = (stage.axes().map(|it| it.patch), stage.grid);
             format!("{} filters of {height} × {width} on a {rows} × {columns} grid", stage.filters)
@@ -87,17 +87,19 @@ impl Summary<'_> {
             "grids": stages.iter().map(|stage| stage.grid).collect::<Vec<_>>(),
             "mirror": mirror,
             "levels": architecture.has_levels(),
-            "augment": self.trained.changes,
+            "augment": self.trained.augmentations,
         });
     }
 
-    fn add_changes(&self, reply: &mut Reply) {
-        let Trained { changes, copies, .. } = self.trained;
-        (reply.json["augment"], reply.json["copies"]) = (json!(changes), json!(copies));
+    fn add_augmentation(&self, reply: &mut Reply) {
+        let Trained { augmentations, copies, .. } = self.trained;
+        (reply.json["augment"], reply.json["copies"]) = (json!(augmentations), json!(copies));
         if *copies > 0 {
-            let noun = if *copies == 1 { "copy" } else { "copies" };
-            reply.text +=
-                &format!("Augmented with {copies} {noun} of each sample: {}\n", changes.join(", "));
+            let noun = if *copies == 1 { "view" } else { "views" };
+            reply.text += &format!(
+                "Augmented with {copies} {noun} of each sample: {}\n",
+                augmentations.join(", ")
+            );
         }
     }
 

@@ -8,7 +8,7 @@ use crate::train::scenes::repeated;
 use stmg_base::error::Result;
 use stmg_data::{Dataset, Images, some_of};
 
-/// A larger test set is checked for copies only this far.
+/// A larger test set is checked for duplicates only this far.
 const MOST_TEST_VALUES: usize = 1 << 28;
 
 /// Warns of test samples and groups that training has seen. `images` are all of `train`.
@@ -36,8 +36,8 @@ pub(super) fn check_overlap(
     let found = repeated(&Pictures::new([images, &tested]), &all, images.len(), only_exact);
     if let Some(first) = found.first() {
         context.warn(format_args!(
-            "{} of {} test samples are also in the training data, as copies or near copies, so \
-             the test accuracy is flattered; the first is {}",
+            "{} of {} test samples are also in the training data, as duplicates or near duplicates, so \
+             the test accuracy is too high; the first is {}",
             found.len(),
             tested.len(),
             test.sample_name(first - images.len()),

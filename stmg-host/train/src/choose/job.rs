@@ -1,4 +1,4 @@
-//! The whole job of `stmg train`: settle on a recipe, train, and test.
+//! The whole job of `stmg train`: choose a recipe, train, and test.
 
 use std::path::PathBuf;
 
@@ -125,8 +125,8 @@ impl Trainer {
         let is_plain = !is_chosen && trained.copies == 0 && !self.overrides.has("augment");
         if is_plain && data.train.is_photos() && trained.penalty.is_some() {
             context.monitor.say(
-                "This recipe adds no jittered copies, so another camera or light may cost much \
-                 accuracy. Setting augment adds them",
+                "This recipe has no jitter among its augmentations, so another camera or light may cost much \
+                 accuracy. Setting augment adds it",
             );
         }
         self.measured(trained, data.test.as_ref(), &context)

@@ -6,7 +6,7 @@ use super::budget::Blueprint;
 use super::plan::no_larger;
 use super::{Budget, RecipeSource, Trained, Trainer, TrainingData, series};
 use crate::recipe::{Encoding, Recipe, Sides};
-use crate::train::novelty::{FEWEST_SAMPLES, Normality, Room, Wish, add_head, ideal};
+use crate::train::novelty::{FEWEST_SAMPLES, HeadBudget, HeadOptions, Normality, add_head, ideal};
 use crate::train::{Learned, TrainOptions, planned_architecture, train_in_job};
 use stmg_base::error::{Error, Result};
 use stmg_core::internal::novelty::NoveltyLayout;
@@ -54,9 +54,9 @@ impl Budget {
         model: impl Into<Blueprint<'a>>,
         data: &Dataset,
         class: Option<&str>,
-    ) -> Room {
+    ) -> HeadBudget {
         let [flash, ram] = self.left_by(model.into(), data);
-        Room([flash.saturating_sub(SECTION_BYTES + class.map_or(0, str::len)), ram])
+        HeadBudget([flash.saturating_sub(SECTION_BYTES + class.map_or(0, str::len)), ram])
     }
 }
 
@@ -150,19 +150,19 @@ impl Trainer {
         let paced = self.budget.in_real_time(data);
         let keeps_pace = !is_asked_for && paced.less_a_head().admits(model, data);
         let budget = if keeps_pace { paced } else { self.budget };
-        let wish = Wish {
+        let wanted = HeadOptions {
             false_alarms: self.false_alarms.unwrap_or(USUAL_FALSE_ALARMS),
             room: budget.room(model, data, class),
             class,
             is_asked_for,
         };
-        match add_head(model, (data, &learned.images), wish, options)? {
+        match add_head(model, (data, &learned.images), wanted, options)? {
             Some((model, normality)) => {
                 learned.model = model;
                 Ok(Some(normality))
             }
             None if is_asked_for => {
-                let name = if wish.room.0[0] < wish.room.0[1] { "flash" } else { "ram" };
+                let name = if wanted.room.0[0] < wanted.room.0[1] { "flash" } else { "ram" };
                 Err(Error::setting(name, "leaves no room for a novelty head beside this model"))
             }
             None => {

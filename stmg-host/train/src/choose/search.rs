@@ -46,7 +46,7 @@ pub(super) struct Choice {
     pub recipe: Recipe,
     /// The height and width to work at.
     pub size: (usize, usize),
-    /// How far having been chosen on the same images flatters the final model's validation.
+    /// The bias of the final model's validation, from having been chosen on the same images.
     pub optimism: f64,
 }
 
@@ -137,8 +137,8 @@ impl Search<'_> {
         bar.finish(format_args!("{} recipes on {count} samples", entries.len()));
         let trials: Vec<_> = entries.iter().map(|entry| &entry.trial).collect();
         let fair = share_right(&outcome_of_choosing(&trials, &sample.scenes));
-        let flattery = (best_of(&entries).trial.accuracy() - fair).max(0.0);
-        self.choice(candidate, width, levels, flattery * count as f64 / self.data.len() as f64)
+        let optimism = (best_of(&entries).trial.accuracy() - fair).max(0.0);
+        self.choice(candidate, width, levels, optimism * count as f64 / self.data.len() as f64)
     }
 
     fn sample(&self) -> Result<Option<Sample>> {
@@ -230,13 +230,16 @@ impl Search<'_> {
         Ok((chosen.candidate, self.width_for_all_samples(chosen, levels)?))
     }
 
-    /// More samples, and their copies, repay more features than the search's few could show.
+    /// More samples, and their augmented views, repay more features than the search's few could show.
     fn width_for_all_samples(&self, entry: &Entry, levels: bool) -> Result<usize> {
         let Candidate { plan, widest } = entry.candidate;
         let viewing = Viewing::of(self.data, &self.recipe(plan, entry.width, levels)?);
-        let copies =
-            if self.data.is_photos() || self.data.signal().is_some() { viewing.copies } else { 0 };
-        let rows = self.data.len() * (1 + copies);
+        let augmented = if self.data.is_photos() || self.data.signal().is_some() {
+            viewing.augmented
+        } else {
+            0
+        };
+        let rows = self.data.len() * (1 + augmented);
         let growth = (rows as f64 / entry.sample.labels.len() as f64).sqrt();
         let features = |width| -> Result<f64> {
             Ok(self.recipe(plan, width, levels)?.architecture(plan.input, 0)?.features() as f64)

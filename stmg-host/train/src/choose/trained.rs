@@ -21,9 +21,9 @@ pub struct Trained {
     pub is_chosen: bool,
     /// The training samples of each of the model's classes.
     pub class_counts: Vec<usize>,
-    /// The changes that the classifier was trained with, as `augment` names them.
-    pub changes: Vec<&'static str>,
-    /// The changed copies of each sample, beside any mirror image.
+    /// The augmentations that the classifier was trained with, as `augment` names them.
+    pub augmentations: Vec<&'static str>,
+    /// The augmented views of each sample, beside any mirror image.
     pub copies: usize,
     /// The filters that answer no patch.
     pub dead_filters: usize,
@@ -69,8 +69,10 @@ impl Trained {
         Self {
             is_chosen,
             class_counts,
-            changes: viewing.as_ref().map_or(Vec::new(), |_| recipe.views.changes().words()),
-            copies: viewing.map_or(0, |viewing| viewing.copies),
+            augmentations: viewing
+                .as_ref()
+                .map_or(Vec::new(), |_| recipe.views.augmentations().words()),
+            copies: viewing.map_or(0, |viewing| viewing.augmented),
             dead_filters: notes.stages.iter().map(|stage| stage.dead_filters).sum(),
             penalty: classifier.map(|classifier| classifier.penalty),
             train_accuracy: classifier.map(|classifier| classifier.train_accuracy),

@@ -24,7 +24,7 @@ settings! {
         /// The hidden head's passes over the samples
         hidden_epochs: usize = 12
             => check(|x| (1.0..=1e4).contains(&x), "must be from 1 to 10,000"),
-        /// Compute the features again for each of those passes, from newly shifted copies
+        /// Compute the features again for each of those passes, from newly shifted views
         hidden_shifts: bool = false,
         /// Keep the hidden head only if validation finds it clearly better than the linear one
         hidden_if_better: bool = false,

@@ -1,6 +1,6 @@
 //! Recipes: every setting of a training run, as TOML. `docs/recipes.md` lists the keys.
 
-mod changes;
+mod augmentation;
 mod classifier;
 mod many_labels;
 mod overrides;
@@ -18,7 +18,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, Serialize};
 use stmg_core::{Architecture, Shape};
 
-pub(crate) use changes::{Augment, Change, Changes};
+pub(crate) use augmentation::{Augment, Augmentation, Augmentations};
 pub(crate) use classifier::ClassifierRecipe;
 pub use overrides::Overrides;
 pub(crate) use setting::Sides;
@@ -161,13 +161,13 @@ impl Recipe {
         let mut recipe = self.adapted_to(data.shape());
         if data.signal().is_some() {
             let views = &mut recipe.views;
-            let has_gain = views.augment.changes.has(Change::Exposure);
-            let changes = if has_gain {
-                views.augment.changes.with(Change::Gain)
+            let has_gain = views.augment.augmentations.has(Augmentation::Exposure);
+            let augmentations = if has_gain {
+                views.augment.augmentations.with(Augmentation::Gain)
             } else {
-                views.augment.changes
+                views.augment.augmentations
             };
-            views.augment.changes = changes.among(Changes::OF_SIGNALS);
+            views.augment.augmentations = augmentations.among(Augmentations::OF_SIGNALS);
             (views.mirror, views.mirror_vote) = (false, false);
             if data.shape().height == 1 {
                 recipe.stages.iter_mut().for_each(StageRecipe::adapt_to_one_row);

@@ -3,7 +3,7 @@
 use toml::{Table, Value};
 
 use super::setting::to_table;
-use super::{Change, Learner, Recipe, Section, Setting, Views};
+use super::{Augmentation, Learner, Recipe, Section, Setting, Views};
 use stmg_base::error::{Error, Result};
 
 /// Settings that take the place of a recipe's own, whichever recipe is used or chosen.
@@ -59,20 +59,22 @@ impl Overrides {
         let mut table = to_table(&recipe);
         self.0.iter().try_for_each(|given| given.write(&mut table))?;
         let mut recipe = Recipe::from_table(table).map_err(|error| self.blame(error))?;
-        self.settle_mirroring(&mut recipe.views);
+        self.resolve_mirroring(&mut recipe.views);
         self.check_learners(&recipe)?;
         Ok(recipe)
     }
 
     /// `augment` takes the place of a recipe's mirroring, and the mirror's own settings win over both.
-    fn settle_mirroring(&self, views: &mut Views) {
+    fn resolve_mirroring(&self, views: &mut Views) {
         if self.has("augment") && !self.has("mirror") {
             views.mirror = false;
-            views.mirror_vote &= self.has("mirror_vote") || views.changes().has(Change::Mirror);
+            views.mirror_vote &=
+                self.has("mirror_vote") || views.augmentations().has(Augmentation::Mirror);
         }
         let insists_on_vote = self.has("mirror_vote") && views.mirror_vote && views.augment.is_auto;
         if self.has("mirror") || insists_on_vote {
-            views.augment.changes = views.augment.changes.without(Change::Mirror.into());
+            views.augment.augmentations =
+                views.augment.augmentations.without(Augmentation::Mirror.into());
         }
     }
 

@@ -73,7 +73,7 @@ pub enum Form {
     /// Counts with commas between, or `none`.
     Widths,
     /// Words with commas between: the value of `augment`.
-    Changes,
+    Augmentations,
     /// One of these words, each with its help.
     Word(&'static [[&'static str; 2]]),
 }
@@ -231,7 +231,9 @@ impl Setting {
                 let widths = widths.collect::<Option<_>>().map(Value::Array);
                 (widths, "whole numbers with commas between, or none".into())
             }
-            Form::Changes => return text.parse().map(|it: super::Augment| it.to_string().into()),
+            Form::Augmentations => {
+                return text.parse().map(|it: super::Augment| it.to_string().into());
+            }
             Form::Word(choices) => {
                 let words: Vec<_> = choices.iter().map(|&[word, _]| word).collect();
                 (words.contains(&text).then(|| text.into()), format!("one of {}", words.join(", ")))

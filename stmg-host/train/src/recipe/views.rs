@@ -1,7 +1,7 @@
 //! The settings at the top of a recipe: what the classifier sees of each sample.
 
 use super::setting::settings;
-use super::{Augment, Change, Changes};
+use super::{Augment, Augmentation, Augmentations};
 
 settings! {
     struct Views {
@@ -9,10 +9,10 @@ settings! {
         mirror: bool = false,
         /// Let an image's mirror image vote on its class
         mirror_vote: bool = false,
-        /// Train the classifier on changed copies too: auto, none, jitter, all, or some of
+        /// Train the classifier on augmented samples too: auto, none, jitter, all, or some of
         /// colour,exposure,gain,shift,tilt,noise,blur,mirror,flip,turn
         augment: Augment = Augment::default(),
-        /// The jittered copies of each sample: by default 8, or fewer where samples are many
+        /// The jittered views of each sample: by default 8, or fewer where samples are many
         copies: Option<usize> = None
             => check(|x| (1.0..=100.0).contains(&x), "must be from 1 to 100"),
         /// Make each channel's level and spread features too
@@ -21,8 +21,12 @@ settings! {
 }
 
 impl Views {
-    /// The changes that the classifier is trained with, or may be.
-    pub fn changes(&self) -> Changes {
-        if self.mirror { self.augment.changes.with(Change::Mirror) } else { self.augment.changes }
+    /// The augmentations that the classifier is trained with, or may be.
+    pub fn augmentations(&self) -> Augmentations {
+        if self.mirror {
+            self.augment.augmentations.with(Augmentation::Mirror)
+        } else {
+            self.augment.augmentations
+        }
     }
 }

@@ -92,7 +92,7 @@ pub(super) fn section(disturbances: &[Disturbance]) -> Markup {
                 p.note {
                     "The accuracy on " (grouped(plain.samples)) " samples, changed as another "
                     "camera or another day might change them, at the size that the model sees. "
-                    "Training with jittered copies mends a drop, unless the change is what tells "
+                    "Augmenting with jitter mends a drop, unless the change is what tells "
                     "the classes apart."
                 }
                 .scroll { table.list {

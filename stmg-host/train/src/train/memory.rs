@@ -121,7 +121,7 @@ fn of_classifier(data: &Dataset, recipe: &Recipe, model: &Architecture) -> Need 
         bytes: hidden + width * (rows as f64 + fitting),
         setting: "filters".into(),
         what: format!("{rows} rows of {} features", model.features()),
-        remedy: match viewing.copies {
+        remedy: match viewing.augmented {
             0 | 1 => "`filters` or `grid`",
             _ => "`filters`, `grid` or `copies`",
         },

@@ -58,7 +58,7 @@ pub struct TrainOptions {
     pub run: RunOptions,
     /// Who hears of the progress, and may cancel.
     pub monitor: Monitor,
-    /// How far a search on the same samples flatters validation.
+    /// The bias of validation after a search on the same samples.
     pub(crate) optimism: f64,
     /// Whether a novelty head follows, so that kept stages need no labels.
     pub(crate) is_for_novelty: bool,
@@ -67,7 +67,7 @@ pub struct TrainOptions {
 /// What training gives.
 pub(crate) struct Learned {
     pub model: Model,
-    /// The recipe as it was followed, with `augment` settled.
+    /// The recipe as it was followed, with `augment` selected.
     pub recipe: Recipe,
     pub held_out: Vec<HeldOut>,
     /// The samples as they were read.
@@ -253,7 +253,7 @@ fn add_classifier(
 ) -> Result<(Recipe, Vec<HeldOut>)> {
     let extractor = weights.to_model(&Notes::default())?;
     let runner = extractor.runner_in(&options.context())?;
-    let recipe = augment::settle(&runner, (data, images), recipe, options)?;
+    let recipe = augment::select(&runner, (data, images), recipe, options)?;
     let (heads, classifier_notes, held_out) =
         classify::learn(&runner, (data, images, labels), &recipe, options)?;
     weights.input.set_background(labels.classes());

@@ -9,7 +9,7 @@ use stmg_core::Shape;
 
 use super::pose::Pose;
 use crate::base::random::Random;
-use crate::recipe::{Change, Changes};
+use crate::recipe::{Augmentation, Augmentations};
 use crate::train::Pictures;
 use stmg_base::error::Result;
 use stmg_data::{Images, Pixels};
@@ -23,7 +23,7 @@ const STOPS: RangeInclusive<f32> = -1.0..=0.3;
 const SHIFT: f32 = 0.1;
 const TILT_DEGREES: f32 = 8.0;
 const NOISE: f32 = 3.0;
-/// The share of the copies that are blurred at all.
+/// The share of the views that are blurred at all.
 const BLURRED: f64 = 0.35;
 
 /// How one picture is taken again. The default changes nothing.
@@ -45,22 +45,22 @@ pub(crate) struct Shot {
 }
 
 impl Shot {
-    pub fn jittered(changes: Changes, pose: Pose, random: &mut Random) -> Self {
-        let mut within = |change, most: f32| {
-            if changes.has(change) { random.random_range(-most..=most) } else { 0.0 }
+    pub fn jittered(augmentations: Augmentations, pose: Pose, random: &mut Random) -> Self {
+        let mut within = |augmentation, most: f32| {
+            if augmentations.has(augmentation) { random.random_range(-most..=most) } else { 0.0 }
         };
         let mut shot = Self {
             pose,
-            shift: [(); 2].map(|()| within(Change::Shift, SHIFT)),
-            tilt_degrees: within(Change::Tilt, TILT_DEGREES),
-            blur: within(Change::Blur, 1.0).abs(),
-            stops: [(); 3].map(|()| (1.0 + within(Change::Colour, COLOUR_GAIN)).log2()),
-            offsets: [(); 3].map(|()| within(Change::Colour, COLOUR_OFFSET)),
-            noise: within(Change::Noise, NOISE).abs(),
+            shift: [(); 2].map(|()| within(Augmentation::Shift, SHIFT)),
+            tilt_degrees: within(Augmentation::Tilt, TILT_DEGREES),
+            blur: within(Augmentation::Blur, 1.0).abs(),
+            stops: [(); 3].map(|()| (1.0 + within(Augmentation::Colour, COLOUR_GAIN)).log2()),
+            offsets: [(); 3].map(|()| within(Augmentation::Colour, COLOUR_OFFSET)),
+            noise: within(Augmentation::Noise, NOISE).abs(),
             is_565: false,
         };
         shot.blur *= f32::from(random.random_bool(BLURRED));
-        if changes.has(Change::Exposure) || changes.has(Change::Gain) {
+        if augmentations.has(Augmentation::Exposure) || augmentations.has(Augmentation::Gain) {
             let exposure = random.random_range(STOPS);
             shot.stops = shot.stops.map(|stops| stops + exposure);
         }
@@ -141,7 +141,7 @@ fn black_and_step(images: &Images) -> (f32, f32) {
 }
 
 /// Posed, shifted and tilted, with the edge repeated. Straight lines between the pixels would blur
-/// every copy, so that the sharp originals became the odd ones out.
+/// every view, so that the sharp originals became the odd ones out.
 fn moved(values: Vec<f32>, shape: Shape, shot: &Shot) -> Vec<f32> {
     if (shot.pose, shot.shift, shot.tilt_degrees) == Default::default() {
         return values;
@@ -208,7 +208,7 @@ fn each_change_does_what_it_says() {
     };
     let (row, square, plain) = (Shape::new(1, 4, 1), Shape::new(2, 2, 1), Shot::default());
     assert_eq!(take(row, &[8, 0, 40, 0], Shot { shift: [0.25, 0.0], ..plain }), [8, 8, 0, 40]);
-    let pose = Pose::all(Change::Mirror.into(), false)[1];
+    let pose = Pose::all(Augmentation::Mirror.into(), false)[1];
     assert_eq!(take(row, &[8, 0, 40, 0], Shot { pose, ..plain }), [0, 40, 0, 8]);
     assert_eq!(take(row, &[0, 0, 40, 0], Shot { blur: 1.0, ..plain }), [0, 10, 20, 10]);
     assert_eq!(take(row, &[0, 1, 100, 200], Shot { stops: [1.0; 3], ..plain }), [0, 2, 200, 255]);

@@ -1,8 +1,8 @@
-//! Changed copies of the training samples, which teach the classifier what not to mind.
+//! Data augmentation, which teaches the classifier what not to mind.
 
 pub(crate) mod camera;
 mod pose;
-mod settle;
+mod select;
 pub(crate) mod signal;
 
 use rayon::prelude::*;
@@ -11,18 +11,18 @@ use stmg_core::Shape;
 
 use crate::base::random::stream;
 use crate::model::{Runner, image_at};
-use crate::recipe::{Change, Changes, Recipe};
+use crate::recipe::{Augmentation, Augmentations, Recipe};
 use crate::train::classify::validates;
 use camera::{Camera, Shot};
 use pose::Pose;
-pub(crate) use settle::settle;
+pub(crate) use select::select;
 use signal::Jitter;
 use stmg_base::error::Result;
 use stmg_data::signal::Windowed;
 use stmg_data::{Dataset, Images, Pixels};
 
-const MOST_COPIES: usize = 8;
-/// Copies make the samples up to this many. More samples have variety of their own.
+const MOST_AUGMENTED: usize = 8;
+/// Augmented views make the samples up to this many. More samples have variety of their own.
 const ENOUGH_ROWS: usize = 16_000;
 /// Anything with a shorter side is no picture of a scene.
 const SHORTEST_SIDE: usize = 12;
@@ -35,79 +35,81 @@ pub(crate) fn are_pictures(data: &Dataset, images: &Images) -> bool {
     data.is_photos() || looks_it && height.min(width) >= SHORTEST_SIDE && data.signal().is_none()
 }
 
-/// The changes that validation may pick from.
-fn suited_to(data: &Dataset, images: &Images) -> Changes {
-    match usual_copies(data) {
-        _ if data.signal().is_some() => Changes::OF_SIGNALS,
-        _ if !are_pictures(data, images) => Change::Mirror.into(),
-        0 => Change::Mirror.into(),
-        1 | 2 => Changes::JITTER.with(Change::Mirror),
-        _ => Changes::ALL,
+/// The augmentations that validation may pick from.
+fn suited_to(data: &Dataset, images: &Images) -> Augmentations {
+    match usual_augmented(data) {
+        _ if data.signal().is_some() => Augmentations::OF_SIGNALS,
+        _ if !are_pictures(data, images) => Augmentation::Mirror.into(),
+        0 => Augmentation::Mirror.into(),
+        1 | 2 => Augmentations::JITTER.with(Augmentation::Mirror),
+        _ => Augmentations::ALL,
     }
 }
 
-fn usual_copies(data: &Dataset) -> usize {
+fn usual_augmented(data: &Dataset) -> usize {
     let room = (ENOUGH_ROWS / data.len().max(1)).saturating_sub(1);
     let fewest = if data.signal().is_some() { 2 } else { data.is_photos().into() };
-    room.clamp(fewest, MOST_COPIES)
+    room.clamp(fewest, MOST_AUGMENTED)
 }
 
-/// What the classifier sees of each sample: the sample, perhaps its mirror image, and copies.
+/// What the classifier sees of each sample: the sample, perhaps its mirror image, and augmented views.
 #[derive(Clone, Debug)]
 pub(crate) struct Viewing {
     has_mirror: bool,
-    jitter: Changes,
-    /// The poses that copies take: those that keep up where it is, and the rest.
+    jitter: Augmentations,
+    /// The poses that augmented views take: those that keep up where it is, and the rest.
     upright: Vec<Pose>,
     toppled: Vec<Pose>,
-    pub copies: usize,
+    /// The augmented views of each sample.
+    pub augmented: usize,
 }
 
 impl Viewing {
-    /// Before `augment` is settled, this is the most that it could come to.
+    /// Before `augment` is selected, this is the most that it could come to.
     pub fn of(data: &Dataset, recipe: &Recipe) -> Self {
         let views = &recipe.views;
-        let usual = usual_copies(data).max((!views.augment.is_auto).into());
-        let mut viewing = Self::new(data.shape(), views.changes(), views.copies.unwrap_or(usual));
+        let usual = usual_augmented(data).max((!views.augment.is_auto).into());
+        let mut viewing =
+            Self::new(data.shape(), views.augmentations(), views.copies.unwrap_or(usual));
         viewing.has_mirror |= views.mirror_vote && validates(recipe);
         viewing
     }
 
-    fn new(shape: Shape, changes: Changes, copies: usize) -> Self {
-        let poses = Pose::all(changes, shape.height == shape.width);
+    fn new(shape: Shape, augmentations: Augmentations, jittered: usize) -> Self {
+        let poses = Pose::all(augmentations, shape.height == shape.width);
         let (upright, toppled): (Vec<_>, Vec<_>) = poses.iter().partition(|pose| pose.is_upright());
-        let jitter = changes.among(Changes::JITTER);
-        let copies = if jitter.is_empty() { toppled.len() } else { copies };
-        Self { has_mirror: upright.len() > 1, jitter, upright, toppled, copies }
+        let jitter = augmentations.among(Augmentations::JITTER);
+        let augmented = if jitter.is_empty() { toppled.len() } else { jittered };
+        Self { has_mirror: upright.len() > 1, jitter, upright, toppled, augmented }
     }
 
     pub fn views(&self) -> usize {
-        1 + usize::from(self.has_mirror) + self.copies
+        1 + usize::from(self.has_mirror) + self.augmented
     }
 
-    /// Half of the jittered copies stay upright, since that is how most new samples will come.
-    fn pose(&self, sample: usize, copy: usize) -> Pose {
+    /// Half of the jittered views stay upright, since that is how most new samples will come.
+    fn pose(&self, sample: usize, draw: usize) -> Pose {
         let (poses, turn) = match self.toppled[..] {
-            _ if self.jitter.is_empty() => return self.toppled[copy],
-            [] => (&self.upright, copy),
-            _ if copy.is_multiple_of(2) => (&self.upright, copy / 2),
-            _ => (&self.toppled, copy / 2),
+            _ if self.jitter.is_empty() => return self.toppled[draw],
+            [] => (&self.upright, draw),
+            _ if draw.is_multiple_of(2) => (&self.upright, draw / 2),
+            _ => (&self.toppled, draw / 2),
         };
         poses[(sample + turn) % poses.len()]
     }
 }
 
 /// Makes the views of some images. A view depends on nothing but its sample and the seed.
-pub(crate) struct Copier<'a> {
+pub(crate) struct Augmenter<'a> {
     images: &'a Images,
     camera: Camera<'a>,
-    /// The recordings, from which a signal's copies are cut anew.
+    /// The recordings, from which a signal's views are cut anew.
     windowed: Option<&'a Windowed>,
     viewing: Viewing,
     seed: u64,
 }
 
-impl<'a> Copier<'a> {
+impl<'a> Augmenter<'a> {
     /// `images` are all of `data`.
     pub fn of_recipe(data: &'a Dataset, images: &'a Images, recipe: &Recipe, seed: u64) -> Self {
         Self::new(data, images, Viewing::of(data, recipe), seed)
@@ -146,34 +148,38 @@ impl<'a> Copier<'a> {
         rows: ChunksMut<T>,
         take: impl Fn(&[f32], &mut [T]) + Sync,
     ) -> Result<()> {
-        let copy = view.checked_sub(self.views() - self.viewing.copies);
-        let copies = copy.map(|copy| self.copy(samples, copy)).transpose()?;
-        let image = |at: usize| match &copies {
-            Some(copies) => image_at(copies, at),
+        let draw = view.checked_sub(self.views() - self.viewing.augmented);
+        let augmented = draw.map(|draw| self.augment(samples, draw)).transpose()?;
+        let image = |at: usize| match &augmented {
+            Some(augmented) => image_at(augmented, at),
             None if view == 0 => image_at(self.images, samples[at]),
             None => image_at(self.images, samples[at]).mirrored(),
         };
         runner.take_features(image, rows, take)
     }
 
-    /// One whose copies are shifted, whatever else the recipe does to them.
+    /// One whose views are shifted, whatever else the recipe does to them.
     pub fn shifting(&self, recipe: &Recipe) -> Self {
-        let viewing =
-            Viewing::new(self.images.shape(), recipe.views.changes().with(Change::Shift), 1);
+        let viewing = Viewing::new(
+            self.images.shape(),
+            recipe.views.augmentations().with(Augmentation::Shift),
+            1,
+        );
         Self { viewing, ..*self }
     }
 
-    /// One copy of each of `samples`. Any number gives another.
-    pub fn copy(&self, samples: &[usize], copy: usize) -> Result<Images> {
+    /// One augmented view of each of `samples`. Any number gives another.
+    pub fn augment(&self, samples: &[usize], draw: usize) -> Result<Images> {
         if let Some(windowed) = self.windowed {
-            let has = |change| self.viewing.jitter.has(change);
-            let gain = has(Change::Gain) || has(Change::Exposure);
-            let jitter = Jitter { shift: has(Change::Shift), gain, noise: has(Change::Noise) };
-            return signal::jittered(windowed, samples, jitter, (copy, self.seed));
+            let has = |augmentation| self.viewing.jitter.has(augmentation);
+            let gain = has(Augmentation::Gain) || has(Augmentation::Exposure);
+            let jitter =
+                Jitter { shift: has(Augmentation::Shift), gain, noise: has(Augmentation::Noise) };
+            return signal::jittered(windowed, samples, jitter, (draw, self.seed));
         }
         self.camera.retake(samples, |sample| {
-            let mut random = stream(self.seed, &format!("sample {sample} copy {copy}"));
-            let pose = self.viewing.pose(sample, copy);
+            let mut random = stream(self.seed, &format!("sample {sample} copy {draw}"));
+            let pose = self.viewing.pose(sample, draw);
             (Shot::jittered(self.viewing.jitter, pose, &mut random), random)
         })
     }

@@ -1,20 +1,20 @@
 //! The eight ways to flip and turn a picture.
 
-use crate::recipe::{Change, Changes};
+use crate::recipe::{Augmentation, Augmentations};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Pose {
     mirrored: bool,
     flipped: bool,
-    /// Rows and columns change places.
+    /// Rows and columns augmentation places.
     transposed: bool,
 }
 
 impl Pose {
-    /// Every pose that these changes reach together, the plain one first.
-    pub fn all(changes: Changes, is_square: bool) -> Vec<Self> {
-        let [mirror, flip, turn] =
-            [Change::Mirror, Change::Flip, Change::Turn].map(|change| changes.has(change));
+    /// Every pose that these augmentations reach together, the plain one first.
+    pub fn all(augmentations: Augmentations, is_square: bool) -> Vec<Self> {
+        let [mirror, flip, turn] = [Augmentation::Mirror, Augmentation::Flip, Augmentation::Turn]
+            .map(|augmentation| augmentations.has(augmentation));
         let is_reached = |&Self { mirrored, flipped, transposed }: &Self| match turn {
             _ if transposed && !is_square => false,
             // A turn takes an even number of reflections.
@@ -38,9 +38,9 @@ impl Pose {
 
 #[cfg(test)]
 #[test]
-fn changes_reach_their_own_group() {
+fn augmentations_reach_their_own_group() {
     let count = |words: &str, is_square| {
-        Pose::all(words.parse::<crate::recipe::Augment>().unwrap().changes, is_square).len()
+        Pose::all(words.parse::<crate::recipe::Augment>().unwrap().augmentations, is_square).len()
     };
     let words = ["none", "mirror", "mirror,flip", "turn", "flip,turn"];
     assert_eq!(words.map(|words| count(words, true)), [1, 2, 4, 4, 8]);

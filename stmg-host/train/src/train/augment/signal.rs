@@ -1,4 +1,4 @@
-//! Copies of windows, as another take might have given them. Time is never mirrored.
+//! Augmented windows, as another take might have given them. Time is never mirrored.
 
 use rand::Rng;
 use rand_distr::StandardNormal;
@@ -27,7 +27,7 @@ const NOISE_DB: [f32; 2] = [10.0, 50.0];
 /// The most of the sample before that another microphone adds or takes off.
 const TILT: f32 = 0.5;
 
-/// The ways in which a copy differs.
+/// The ways in which a view differs.
 #[derive(Clone, Copy)]
 pub(crate) struct Jitter {
     /// In time, and for a burst in speed.
@@ -37,15 +37,15 @@ pub(crate) struct Jitter {
     pub noise: bool,
 }
 
-/// Copy number `copy` of each of these windows. It depends on nothing but these and the seed.
+/// View number `draw` of each of these windows. It depends on nothing but these and the seed.
 pub(crate) fn jittered(
     windowed: &Windowed,
     indices: &[usize],
     jitter: Jitter,
-    (copy, seed): (usize, u64),
+    (draw, seed): (usize, u64),
 ) -> Result<Images> {
     windowed.through_front_end(indices, |index| {
-        let random = &mut stream(seed, &format!("window {index} copy {copy}"));
+        let random = &mut stream(seed, &format!("window {index} copy {draw}"));
         let mut samples =
             if jitter.shift { moved(windowed, index, random) } else { windowed.samples(index) }?;
         match windowed.recordings.kind {

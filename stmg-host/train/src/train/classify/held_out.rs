@@ -33,7 +33,7 @@ pub struct HeldOut {
 pub(super) struct Validation {
     pub penalty: f64,
     /// The factor that calibrates the scores.
-    pub sharpness: f32,
+    pub inverse_temperature: f32,
     pub folds: Vec<Vec<usize>>,
     /// The samples that were held out. The fields below have an entry for each.
     pub samples: Vec<usize>,
@@ -44,7 +44,7 @@ pub(super) struct Validation {
 }
 
 impl Validation {
-    /// `optimism` is how far having chosen the recipe on the same samples flatters them.
+    /// `optimism` is the bias from having chosen the recipe on the same samples.
     pub fn record_estimate(&self, optimism: f64, notes: &mut ClassifierNotes) {
         let mut classes = vec![[0; 2]; self.scores.columns()];
         for (&label, &is_right) in self.truth.iter().zip(&self.correct) {
@@ -63,7 +63,8 @@ impl Validation {
     /// In the data's order.
     pub fn answers(&self) -> Vec<HeldOut> {
         let answer = |((&sample, &label), scores): ((&usize, &u32), &[f32])| {
-            let mut odds: Vec<_> = scores.iter().map(|score| score * self.sharpness).collect();
+            let mut odds: Vec<_> =
+                scores.iter().map(|score| score * self.inverse_temperature).collect();
             let (label, class) = (label as usize, Prediction::from_scores(&odds).class);
             softmax(&mut odds, label);
             HeldOut { sample, label, class, confidence: odds[class], label_confidence: odds[label] }

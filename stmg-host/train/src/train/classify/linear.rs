@@ -54,17 +54,18 @@ impl Linear {
         scores
     }
 
-    /// The same classifier with standardisation folded in, and its scores times `sharpness`.
-    pub fn for_raw_features(self, store: &Store, sharpness: f32) -> (Matrix, Vec<f32>) {
+    /// The same classifier with standardisation folded in, and its scores times `inverse_temperature`.
+    pub fn for_raw_features(self, store: &Store, inverse_temperature: f32) -> (Matrix, Vec<f32>) {
         let coding = &store.coding;
-        let mut bias: Vec<_> = self.bias.iter().map(|bias| f64::from(bias * sharpness)).collect();
+        let mut bias: Vec<_> =
+            self.bias.iter().map(|bias| f64::from(bias * inverse_temperature)).collect();
         let mut weights = Matrix::zeros(coding.mean.len(), bias.len());
         for (column, row) in self.weights.each_row().enumerate() {
             weights[coding.feature(column)].iter_mut().zip(row).for_each(|(to, x)| *to += x);
         }
         for ((row, gain), &mean) in weights.each_row_mut().zip(&coding.gain).zip(&coding.mean) {
             for (weight, bias) in row.iter_mut().zip(&mut bias) {
-                *weight *= gain * sharpness;
+                *weight *= gain * inverse_temperature;
                 *bias -= f64::from(*weight) * f64::from(mean);
             }
         }

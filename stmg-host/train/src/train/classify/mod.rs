@@ -19,7 +19,7 @@ use crate::base::options::Context;
 use crate::base::random::stream;
 use crate::model::{Classifier, ClassifierNotes, Head, Runner};
 use crate::recipe::Recipe;
-use crate::train::augment::Copier;
+use crate::train::augment::Augmenter;
 use crate::train::{Scenes, TrainOptions};
 pub use held_out::HeldOut;
 pub(crate) use linear::shares;
@@ -61,8 +61,8 @@ pub(crate) fn learn(
 ) -> Result<(Vec<Head>, ClassifierNotes, Vec<HeldOut>)> {
     let context = options.context();
     let scenes = validates(recipe).then(|| scenes_of(data, images, labels, &context));
-    let copier = Copier::of_recipe(data, images, recipe, options.seed);
-    let store = Store::extract(runner, &copier, &context)?;
+    let augmenter = Augmenter::of_recipe(data, images, recipe, options.seed);
+    let store = Store::extract(runner, &augmenter, &context)?;
     let mut random = stream(options.seed, "classifier");
     let problem = sgd::Problem::new(&store, labels, recipe, &mut random)?;
     let progress = &context.monitor;
@@ -79,11 +79,11 @@ pub(crate) fn learn(
     (notes.train_accuracy, notes.losses) = (training_accuracy(&scores, labels), losses);
     bar.finish(format_args!("{:.1}% on its training samples", 100.0 * notes.train_accuracy));
     let (weights, bias) =
-        linear.for_raw_features(&store, found.as_ref().map_or(1.0, |it| it.sharpness));
+        linear.for_raw_features(&store, found.as_ref().map_or(1.0, |it| it.inverse_temperature));
     let (class_names, mirror_vote) = (labels.classes().into(), recipe.views.mirror_vote);
     let mut heads = vec![Head::Linear(Classifier { class_names, weights, bias, mirror_vote })];
     let hidden =
-        hidden::learn(&problem, (runner, &copier), found.as_mut(), &mut notes, options.seed)?;
+        hidden::learn(&problem, (runner, &augmenter), found.as_mut(), &mut notes, options.seed)?;
     heads.extend(hidden.map(Head::Hidden));
 
     let held_out = found.as_ref().map_or(Vec::new(), |found| found.answers());

@@ -59,7 +59,7 @@ impl<'a> Problem<'a> {
     fn schedule(&self, images: usize) -> (usize, usize) {
         let batches = (images * self.views.len()).div_ceil(BATCH);
         let epochs = self.recipe.classifier.epochs;
-        // Copies tell little that is new, so a pass over all of them stands for several epochs.
+        // Augmented views tell little that is new, so a pass over all of them stands for several epochs.
         let passes = (FRESH_VIEWS * epochs).div_ceil(self.views.len()).min(epochs);
         let fewest = match self.views.len() {
             ..=2 => epochs * FEWEST_STEPS_AN_EPOCH.div_ceil(batches),

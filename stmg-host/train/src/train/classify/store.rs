@@ -10,7 +10,7 @@ use crate::base::matrix::Matrix;
 use crate::base::options::Context;
 use crate::base::random::{shuffled, stream};
 use crate::model::Runner;
-use crate::train::augment::Copier;
+use crate::train::augment::Augmenter;
 use stmg_base::error::{Error, Result};
 use stmg_core::internal::{PANEL, add_codes, dot_codes};
 
@@ -20,7 +20,7 @@ const STATISTICS_ROWS: usize = 2048;
 /// of two.
 pub(super) const BLOCK: usize = 15 * PANEL;
 
-/// Row `image · views + view` is one of a [`Copier`]'s views of an image.
+/// Row `image · views + view` is one of an [`Augmenter`]'s views of an image.
 pub(crate) struct Store {
     codes: Vec<i8>,
     pub views: usize,
@@ -43,29 +43,29 @@ impl<'a> From<&'a [usize]> for Rows<'a> {
 }
 
 impl Store {
-    pub fn extract(runner: &Runner, copier: &Copier, options: &Context) -> Result<Self> {
-        let (views, features) = (copier.views(), runner.model().architecture().features());
-        let rows = copier.len() * views;
+    pub fn extract(runner: &Runner, augmenter: &Augmenter, options: &Context) -> Result<Self> {
+        let (views, features) = (augmenter.views(), runner.model().architecture().features());
+        let rows = augmenter.len() * views;
         let bar = options.monitor.bar("Features", rows);
-        let coding = coding(runner, copier)?;
+        let coding = coding(runner, augmenter)?;
         let stride = coding.width.next_multiple_of(PANEL);
         // Its pages stay untouched until the threads that fill them do so.
         let mut codes = bytemuck::try_zeroed_vec(rows * stride).map_err(|()| {
             let cause = format!("{rows} images of {features} features do not fit in memory");
             Error::setting("filters", cause)
         })?;
-        for range in runner.chunks(copier.len()) {
+        for range in runner.chunks(augmenter.len()) {
             let samples = Vec::from_iter(range.clone());
             let own = &mut codes[range.start * views * stride..range.end * views * stride];
             for view in 0..views {
                 let rows = own.par_chunks_mut(views * stride);
-                copier.take_features(runner, &samples, view, rows, |features, codes| {
+                augmenter.take_features(runner, &samples, view, rows, |features, codes| {
                     coding.encode(features, &mut codes[view * stride..]);
                 })?;
                 bar.advance(range.len())?;
             }
         }
-        bar.finish(format_args!("{features} for each of {rows} samples and copies"));
+        bar.finish(format_args!("{features} for each of {rows} samples and augmented views"));
         Ok(Self { codes, views, coding, backend: options.backend })
     }
 
@@ -142,18 +142,18 @@ impl Store {
     }
 }
 
-/// The copies count too: a feature that only a copy stirs would otherwise be blown up and clipped.
-fn coding(runner: &Runner, copier: &Copier) -> Result<Coding> {
-    let (architecture, samples) = (runner.model().architecture(), copier.len());
+/// Augmented views count too: a feature that only such a view stirs would otherwise be blown up and clipped.
+fn coding(runner: &Runner, augmenter: &Augmenter) -> Result<Coding> {
+    let (architecture, samples) = (runner.model().architecture(), augmenter.len());
     // Not evenly spread: data whose classes take turns would give the sample only some of them.
     let order = shuffled(samples, &mut stream(0, "statistics"));
-    let views: Vec<_> = (0..copier.views()).filter(|&view| !copier.is_mirror(view)).collect();
+    let views: Vec<_> = (0..augmenter.views()).filter(|&view| !augmenter.is_mirror(view)).collect();
     let (count, mut moments) =
         (samples.min(STATISTICS_ROWS.div_ceil(views.len())), Moments::new(architecture.features()));
     for (turn, &view) in views.iter().enumerate() {
         for range in runner.chunks(count) {
             let chosen: Vec<_> = range.map(|at| order[(turn * count + at) % samples]).collect();
-            moments.add(&copier.features(runner, &chosen, view)?);
+            moments.add(&augmenter.features(runner, &chosen, view)?);
         }
     }
     Ok(Coding::new(&moments, architecture))

@@ -3,12 +3,14 @@
 use super::coding::CODES_PER_DEVIATION;
 use super::sgd::Problem;
 use super::store::Store;
-use super::trial::{Trial, best, calibrated_sharpness, outcome_of_choosing, share_right, softmax};
+use super::trial::{
+    Trial, best, fit_inverse_temperature, outcome_of_choosing, share_right, softmax,
+};
 use crate::base::matrix::Matrix;
 use crate::base::random::{normal, stream};
 use crate::recipe::Recipe;
 use crate::train::Scenes;
-use crate::train::augment::Copier;
+use crate::train::augment::Augmenter;
 use crate::train::{TrainOptions, train};
 use stmg_data::{Dataset, generated};
 
@@ -24,7 +26,7 @@ fn the_fit_ends_where_the_objectives_gradient_vanishes() {
     let model = train(&unlabelled, &recipe, &options).unwrap();
     let store = Store::extract(
         &model.runner_in(&options.context()).unwrap(),
-        &Copier::of_recipe(&data, &images, &recipe, 0),
+        &Augmenter::of_recipe(&data, &images, &recipe, 0),
         &options.context(),
     );
     let (store, random) = (store.unwrap(), &mut stream(0, "test"));
@@ -52,25 +54,25 @@ fn the_fit_ends_where_the_objectives_gradient_vanishes() {
 fn choosing_among_guesses_is_not_taken_for_skill() {
     let random = &mut stream(0, "test");
     let labels: Vec<_> = (0..200).map(|image| image % 2).collect();
-    let (mut flattered, mut honest) = (0.0, 0.0);
+    let (mut biased, mut honest) = (0.0, 0.0);
     for _ in 0..20 {
         let guess = |_| Trial::new(&normal(200, 2, 1.0, random), &labels, false);
         let trials: Vec<_> = (0..30).map(guess).collect();
-        flattered += trials[best(&trials)].accuracy() / 20.0;
+        biased += trials[best(&trials)].accuracy() / 20.0;
         let scenes = Scenes::numbered(0..200);
         honest += share_right(&outcome_of_choosing(&Vec::from_iter(&trials), &scenes)) / 20.0;
     }
-    assert!(flattered > 0.54 && honest < 0.525, "{flattered} and {honest}");
+    assert!(biased > 0.54 && honest < 0.525, "{biased} and {honest}");
 }
 
 #[test]
-fn sharpness_makes_confidence_match_accuracy() {
+fn temperature_scaling_makes_confidence_match_accuracy() {
     // Right three times in four, by a margin of 1.
     let scores =
         Matrix::from_fn(400, 2, |image, class| f32::from((image % 4 == 0) == (class == 1)));
-    let sharpness = calibrated_sharpness(&scores, &[0; 400], 400);
-    assert!((sharpness - 3f32.ln()).abs() < 0.03, "{sharpness}");
+    let inverse_temperature = fit_inverse_temperature(&scores, &[0; 400], 400);
+    assert!((inverse_temperature - 3f32.ln()).abs() < 0.03, "{inverse_temperature}");
     // Eighteen scenes without a mistake give odds of 19 to 1.
     let flawless = Matrix::from_fn(18, 2, |_, class| f32::from(class == 0));
-    assert!((calibrated_sharpness(&flawless, &[0; 18], 18) - 19f32.ln()).abs() < 0.05);
+    assert!((fit_inverse_temperature(&flawless, &[0; 18], 18) - 19f32.ln()).abs() < 0.05);
 }

@@ -7,7 +7,7 @@ use crate::base::matrix::Matrix;
 use crate::train::Scenes;
 
 /// The range that the scores' factor is searched in.
-const SHARPNESS: [f32; 2] = [0.1, 40.0];
+const INVERSE_TEMPERATURES: [f32; 2] = [0.1, 40.0];
 /// Calibration may also have to say that the scores mean nothing.
 const CALIBRATED: [f32; 2] = [0.001, 40.0];
 /// The parts that the scenes are dealt into, to see what choosing gains by luck.
@@ -17,7 +17,7 @@ const PARTS: usize = 10;
 #[derive(Clone, Debug)]
 pub(crate) struct Trial {
     pub correct: Vec<bool>,
-    /// The cross-entropy at the best sharpness. It tells settings apart where accuracy is too coarse.
+    /// The cross-entropy at the best temperature. It tells settings apart where accuracy is too coarse.
     losses: Vec<f32>,
 }
 
@@ -26,17 +26,17 @@ impl Trial {
     pub fn new(scores: &Matrix, labels: &[u32], balance: bool) -> Self {
         let shares = shares(labels.iter().copied(), scores.columns());
         let present = shares.iter().filter(|&&share| share > 0.0).count() as f32;
-        let losses_at = |sharpness: f32| {
-            let mut sharpened = scores.clone();
-            sharpened.scale(sharpness);
+        let losses_at = |inverse_temperature: f32| {
+            let mut scaled = scores.clone();
+            scaled.scale(inverse_temperature);
             let weight = |label: usize| if balance { 1.0 / (present * shares[label]) } else { 1.0 };
-            let rows = sharpened.each_row_mut().zip(labels.iter().map(|&label| label as usize));
+            let rows = scaled.each_row_mut().zip(labels.iter().map(|&label| label as usize));
             rows.map(|(row, label)| weight(label) * softmax(row, label)).collect::<Vec<_>>()
         };
-        let sharpness = least(SHARPNESS, |at| losses_at(at).iter().sum());
+        let inverse_temperature = least(INVERSE_TEMPERATURES, |at| losses_at(at).iter().sum());
         let is_right = |(row, &label)| Prediction::from_scores(row).class == label as usize;
         let correct = scores.each_row().zip(labels).map(is_right).collect();
-        Self { correct, losses: losses_at(sharpness) }
+        Self { correct, losses: losses_at(inverse_temperature) }
     }
 
     pub fn accuracy(&self) -> f64 {
@@ -97,7 +97,7 @@ fn lowest(losses: impl Iterator<Item = f64>) -> usize {
     losses.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(index, _)| index)
 }
 
-/// Which samples choosing the [`best`] trial gets right. The best one's own answers flatter it, so
+/// Which samples choosing the [`best`] trial gets right. The best one's own answers are biased, so
 /// each sample is scored by the trial that the other scenes would have chosen.
 pub(crate) fn outcome_of_choosing(trials: &[&Trial], scenes: &Scenes) -> Vec<bool> {
     let part = |at: usize| scenes.indices()[at] as usize % PARTS;
@@ -113,16 +113,16 @@ pub(crate) fn share_right(correct: &[bool]) -> f64 {
 /// The factor on held-out scores that makes their softmax the best probabilities. As in Platt's
 /// scaling, a label counts as a little less than sure, so that a few scenes without a mistake
 /// promise no certainty.
-pub(super) fn calibrated_sharpness(scores: &Matrix, labels: &[u32], scenes: usize) -> f32 {
+pub(super) fn fit_inverse_temperature(scores: &Matrix, labels: &[u32], scenes: usize) -> f32 {
     let doubt = 1.0 / (scenes + 2) as f32;
-    let mut sharpened = vec![0.0; scores.columns()];
-    least(CALIBRATED, |sharpness| {
+    let mut scaled = vec![0.0; scores.columns()];
+    least(CALIBRATED, |inverse_temperature| {
         let loss = |(row, &label): (&[f32], &u32)| {
             let others = row.iter().zip(0..).filter(|&(_, class)| class != label);
             let rival = others.fold(f32::MIN, |best, (&score, _)| best.max(score));
-            sharpened.iter_mut().zip(row).for_each(|(to, score)| *to = sharpness * score);
+            scaled.iter_mut().zip(row).for_each(|(to, score)| *to = inverse_temperature * score);
             let lead = (row[label as usize] - rival).max(0.0);
-            softmax(&mut sharpened, label as usize) + doubt * sharpness * lead
+            softmax(&mut scaled, label as usize) + doubt * inverse_temperature * lead
         };
         scores.each_row().zip(labels).map(loss).sum()
     })

@@ -2,7 +2,7 @@
 
 use super::held_out::Validation;
 use super::sgd::Problem;
-use super::trial::{Trial, best, calibrated_sharpness, outcome_of_choosing};
+use super::trial::{Trial, best, fit_inverse_temperature, outcome_of_choosing};
 use crate::base::matrix::Matrix;
 use crate::base::random::Random;
 use crate::train::Scenes;
@@ -47,7 +47,7 @@ pub(super) fn run(
     let (chosen, scenes) = (best(&trials), scenes.among(&samples));
     Ok(Validation {
         penalty: penalties[chosen],
-        sharpness: calibrated_sharpness(&scores[chosen], &truth, scenes.count()),
+        inverse_temperature: fit_inverse_temperature(&scores[chosen], &truth, scenes.count()),
         scores: scores.swap_remove(chosen),
         correct: outcome_of_choosing(&Vec::from_iter(&trials), &scenes),
         folds,

@@ -18,9 +18,9 @@ const WORST: usize = 3;
 
 /// The bytes of flash and of RAM that a head's int8 form may take.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Room(pub [usize; 2]);
+pub(crate) struct HeadBudget(pub [usize; 2]);
 
-impl Room {
+impl HeadBudget {
     /// Whether it is enough of each.
     pub fn holds(self, layout: &NoveltyLayout, model: &Architecture) -> [bool; 2] {
         let [flash, ram] = self.0;
@@ -65,7 +65,7 @@ pub(crate) fn ideal(model: &Architecture) -> NoveltyLayout {
 
 /// The same head, less whatever costs least to lose, until it fits.
 pub(super) fn within(
-    room: Room,
+    room: HeadBudget,
     mut layout: NoveltyLayout,
     model: &Architecture,
 ) -> Option<NoveltyLayout> {

@@ -7,7 +7,7 @@ mod normal;
 mod scenes;
 mod threshold;
 
-pub(crate) use layout::{Room, ideal};
+pub(crate) use layout::{HeadBudget, ideal};
 
 use super::TrainOptions;
 use crate::base::options::Context;
@@ -54,9 +54,9 @@ pub struct Normality {
 
 /// What a head is asked to be.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Wish<'a> {
+pub(crate) struct HeadOptions<'a> {
     pub false_alarms: f64,
-    pub room: Room,
+    pub room: HeadBudget,
     /// The label of the good samples, for a model without a classifier.
     pub class: Option<&'a str>,
     /// Whether the user asked for it, and so is told of its weaknesses.
@@ -67,11 +67,11 @@ pub(crate) struct Wish<'a> {
 pub(crate) fn add_head(
     model: &Model,
     (data, images): (&Dataset, &Images),
-    wish: Wish,
+    wanted: HeadOptions,
     options: &TrainOptions,
 ) -> Result<Option<(Model, Normality)>> {
     let (architecture, context) = (model.architecture(), &options.context());
-    let layout = layout::within(wish.room, ideal(architecture), architecture);
+    let layout = layout::within(wanted.room, ideal(architecture), architecture);
     let Some(mut layout) = layout.filter(|_| images.len() >= FEWEST_SAMPLES) else {
         return Ok(None);
     };
@@ -90,7 +90,7 @@ pub(crate) fn add_head(
     features.classes = labels.map(|labels| (labels, architecture.classes()));
     if architecture.classes() == 0 {
         layout = choose_layout(&features, layout, &folds, |it| {
-            layout::within(wish.room, it, architecture)
+            layout::within(wanted.room, it, architecture)
         })?;
     }
     bar.advance(1)?;
@@ -105,13 +105,13 @@ pub(crate) fn add_head(
     }
     let kept: Vec<_> = (0..chosen.len()).filter(|&at| is_kept[at]).collect();
     let good: Vec<_> = kept.iter().map(|&at| totals[at]).collect();
-    // Copies of one sample are all at no distance, and rounding must not make them unknown.
-    let threshold = threshold(&good, wish.false_alarms).max(0.1 * layout.worst as f32);
+    // Duplicates of one sample are all at no distance, and rounding must not make them unknown.
+    let threshold = threshold(&good, wanted.false_alarms).max(0.1 * layout.worst as f32);
     let normals = features.fit(&layout, &kept)?.into_iter().map(|normal| normal.values).collect();
     let head = Novelty { layout, threshold, normals };
-    let mut notes = NoveltyNotes { false_alarms: wish.false_alarms, int8_allowance: 1.0 };
+    let mut notes = NoveltyNotes { false_alarms: wanted.false_alarms, int8_allowance: 1.0 };
     let spread: Vec<_> = kept.iter().copied().step_by(kept.len().div_ceil(INT8_SAMPLES)).collect();
-    let first = model.with_novelty(&head, wish.class, notes)?;
+    let first = model.with_novelty(&head, wanted.class, notes)?;
     notes.int8_allowance = int8_allowance(&first, &images.select(&spread), context)?;
     bar.finish(format_args!("{} samples in {} scenes or groups", chosen.len(), scenes.count()));
 
@@ -119,16 +119,16 @@ pub(crate) fn add_head(
     order.sort_by(|&a, &b| totals[b].total_cmp(&totals[a]));
     let listed = |&at: &usize| (data.sample_name(chosen[at]), totals[at] / threshold);
     let normality = Normality {
-        false_alarms: wish.false_alarms,
+        false_alarms: wanted.false_alarms,
         samples: kept.len(),
         set_aside: chosen.len() - kept.len(),
         is_texture: layout.is_shared,
         least_normal: order.iter().take(LISTED).map(listed).collect(),
     };
-    if wish.is_asked_for {
+    if wanted.is_asked_for {
         normality.warn(context);
     }
-    Ok(Some((model.with_novelty(&head, wish.class, notes)?, normality)))
+    Ok(Some((model.with_novelty(&head, wanted.class, notes)?, normality)))
 }
 
 impl Normality {

@@ -15,8 +15,8 @@ const BLOCK: usize = 256;
 const REACH: usize = 3;
 const TILTS: [f32; 8] = [-16.0, -12.0, -8.0, -4.0, 4.0, 8.0, 12.0, 16.0];
 const SHORTEST_SIDE: usize = 16;
-/// Pictures that are this near with no move are copies.
-const COPY: f32 = 0.25;
+/// Pictures that are this near with no move are duplicates.
+const DUPLICATE: f32 = 0.25;
 
 /// What counts as a gap between one neighbour's distance and the next one's.
 struct Gap {
@@ -27,10 +27,16 @@ struct Gap {
     burst: usize,
 }
 
-/// Pairs of places in `class`. With `only_copies`, pictures that have moved are left out.
-pub(super) fn links(sketcher: &Sketcher, class: &[usize], only_copies: bool) -> Vec<[usize; 2]> {
+/// Pairs of places in `class`. With `only_duplicates`, pictures that have moved are left out.
+pub(super) fn links(
+    sketcher: &Sketcher,
+    class: &[usize],
+    only_duplicates: bool,
+) -> Vec<[usize; 2]> {
     let found: Vec<_> = if sketcher.is_table() {
-        let Some(rows) = sketcher.short_rows(class).filter(|_| !only_copies) else { return vec![] };
+        let Some(rows) = sketcher.short_rows(class).filter(|_| !only_duplicates) else {
+            return vec![];
+        };
         // Rows that are the very same may be so by chance, and a larger cluster is a machine's mode.
         let gap = Gap { ratio: 0.04, least: [1e-6, 0.0], burst: (class.len() / 8).min(12) };
         let link = |block: &Vec<usize>| gap.links(&between_rows(&rows.select_rows(block)), block);
@@ -49,7 +55,7 @@ pub(super) fn links(sketcher: &Sketcher, class: &[usize], only_copies: bool) -> 
             // A class may be of two or three kinds, which new samples will be of too.
             let gap = Gap { ratio: 0.5, least: [f32::MIN, 0.3], burst: (block.len() / 4).min(32) };
             let mut links = gap.links(&least, &Vec::from_iter(0..block.len()));
-            links.retain(|&[a, b]| !only_copies || unmoved[a][b] <= COPY);
+            links.retain(|&[a, b]| !only_duplicates || unmoved[a][b] <= DUPLICATE);
             Vec::from_iter(links.into_iter().map(|ends| ends.map(|at| block[at])))
         };
         blocks.par_iter().map(link).collect()

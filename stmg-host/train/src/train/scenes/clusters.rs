@@ -50,23 +50,23 @@ impl Clusters {
 }
 
 /// Clusters the places in `class`, and says whether it is all one scene that had to be cut. With
-/// `only_copies`, samples that are merely similar stay apart.
+/// `only_duplicates`, samples that are merely similar stay apart.
 pub(super) fn look_alikes(
     sketcher: &Sketcher,
     class: &[usize],
-    only_copies: bool,
+    only_duplicates: bool,
 ) -> (Clusters, bool) {
     let (count, mut clusters) = (class.len(), Clusters::new(class.len()));
     if count < 2 {
         return (clusters, false);
     }
     let (pictures, is_table) = (sketcher.pictures, sketcher.is_table());
-    let copies = exact::copies(pictures, class, is_table);
-    let is_one_sample = copies.len() + 1 == count;
+    let duplicates = exact::duplicates(pictures, class, is_table);
+    let is_one_sample = duplicates.len() + 1 == count;
     if is_one_sample {
         return (clusters, true);
     }
-    copies.iter().for_each(|&[a, b]| clusters.join(a, b, usize::MAX));
+    duplicates.iter().for_each(|&[a, b]| clusters.join(a, b, usize::MAX));
     // Overlapping windows chain a whole recording, which is cut into runs if it is the only one.
     let piece = count.div_ceil(PIECES);
     let overlaps = exact::overlaps(pictures, class);
@@ -76,7 +76,7 @@ pub(super) fn look_alikes(
     let mut was_cut = false;
     for &[a, b] in &overlaps {
         let root = recordings.root(a);
-        let is_cut = is_most(recordings.sizes[root]) && !only_copies;
+        let is_cut = is_most(recordings.sizes[root]) && !only_duplicates;
         clusters.join(a, b, if is_cut { piece } else { usize::MAX });
         was_cut |= is_cut;
     }
@@ -84,7 +84,7 @@ pub(super) fn look_alikes(
     let Some((sketches, reach)) = sketcher.of(class) else { return (clusters, was_cut) };
     let mut links = neighbours::within(&sketches, reach);
     let longest_chain = (count / 10).max(BURST.min(count / 2));
-    for rung in &RUNGS[if only_copies { RUNGS.len() - 1 } else { 0 }..] {
+    for rung in &RUNGS[if only_duplicates { RUNGS.len() - 1 } else { 0 }..] {
         links.retain(|link| link.distance <= rung * reach);
         let mut trial = Clusters::new(count);
         links.iter().for_each(|link| trial.join(link.ends[0], link.ends[1], usize::MAX));
@@ -107,7 +107,7 @@ pub(super) fn look_alikes(
         });
     }
     // What still chains is like the frames of a film: it is cut at its weakest links.
-    if !is_table && !only_copies {
+    if !is_table && !only_duplicates {
         links.iter().for_each(|link| clusters.join(link.ends[0], link.ends[1], piece));
     }
     (clusters, was_cut)

@@ -23,15 +23,15 @@ const WINDOWS: Evidence = Evidence { run: 24, distinct: 6, runs: 1 };
 const CROPS: Evidence = Evidence { run: 12, distinct: 9, runs: 4 };
 /// About this many runs of each sample are looked up.
 const RUNS: usize = 48;
-/// Rows are not copies where each would have this many twins by chance.
+/// Rows are not duplicates where each would have this many twins by chance.
 const CHANCE_TWINS: f64 = 0.25;
 /// The distinct rows that this chance is judged from.
 const CHANCE_ROWS: usize = 1024;
 const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// Links each copy to the first of its kind, by their places in `class`. A picture's flips and
-/// quarter turns are copies too.
-pub(super) fn copies(pictures: &Pictures, class: &[usize], is_table: bool) -> Vec<[usize; 2]> {
+/// quarter turns are duplicates too.
+pub(super) fn duplicates(pictures: &Pictures, class: &[usize], is_table: bool) -> Vec<[usize; 2]> {
     let places = places(pictures.shape(), is_table);
     let hash = |&sample: &usize| {
         let values = pictures.values(sample).into_iter().zip(&places);

@@ -1,6 +1,6 @@
 //! Scenes: the samples that validation keeps together, since one would give the others away.
 //!
-//! A scene is one of the user's groups, or samples of one class that look alike: copies, bursts,
+//! A scene is one of the user's groups, or samples of one class that look alike: duplicates, bursts,
 //! other exposures, re-saved files, overlapping windows and repeated rows.
 
 mod bursts;
@@ -33,7 +33,7 @@ pub(crate) struct Scenes {
     /// Each sample's scene. They are numbered in the order that they first occur.
     of: Vec<u32>,
     count: usize,
-    /// The classes that were all one scene, and had to be cut. Validation flatters these.
+    /// The classes that were all one scene, and had to be cut. Validation overrates these.
     pub cut_classes: Vec<u32>,
 }
 
@@ -137,7 +137,7 @@ impl Scenes {
     }
 }
 
-/// The samples from `first` on that are copies of one before `first`, within their class. Unless
+/// The samples from `first` on that are duplicates of one before `first`, within their class. Unless
 /// `only_exact`, a re-saved file or an overlapping window counts too.
 pub(crate) fn repeated(
     pictures: &Pictures,
@@ -148,7 +148,7 @@ pub(crate) fn repeated(
     let sketcher = Sketcher::new(pictures);
     let of_class = |class: &Vec<usize>| {
         let mut clusters = Clusters::new(class.len());
-        for [a, b] in exact::copies(pictures, class, sketcher.is_table()) {
+        for [a, b] in exact::duplicates(pictures, class, sketcher.is_table()) {
             clusters.join(a, b, usize::MAX);
         }
         if !only_exact {

@@ -63,7 +63,7 @@ fn in_leaf(rows: &Matrix, leaf: &[usize], reach: f32) -> Vec<Link> {
     let halves: Vec<_> = (0..leaf.len()).map(|at| products[at][at] / 2.0).collect();
     let mut links = Vec::new();
     for (at, products) in products.each_row().enumerate() {
-        // Looking only back keeps many copies of one sample from using up all its links.
+        // Looking only back keeps many duplicates of one sample from using up all its links.
         let distances = products[..at].iter().zip(&halves).map(|(p, half)| halves[at] + half - p);
         let mut near: Vec<_> = distances.zip(leaf).filter(|&(far, _)| far <= reach).collect();
         near.sort_by(|a, b| a.0.total_cmp(&b.0));

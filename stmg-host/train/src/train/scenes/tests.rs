@@ -95,7 +95,7 @@ fn overlapping_crops_make_one_scene_of_each_picture() {
 }
 
 #[test]
-fn repeated_rows_are_copies_unless_chance_repeats_them() {
+fn repeated_rows_are_duplicates_unless_chance_repeats_them() {
     let (random, shape) = (&mut stream(5, "test"), Shape::new(1, 1, 3));
     let rows: Vec<_> = (0..100).map(|_| noise(3, random)).collect();
     assert_eq!(find(shape, &rows, 2, None).count(), 100);

@@ -1,9 +1,9 @@
-//! What the hidden head reads: stored features, or those of copies that are made anew.
+//! What the hidden head reads: stored features, or those of views that are made anew.
 
 use super::standard::Standard;
 use crate::base::matrix::Matrix;
 use crate::model::Runner;
-use crate::train::augment::Copier;
+use crate::train::augment::Augmenter;
 use crate::train::classify::sgd::Problem;
 use stmg_base::error::Result;
 use stmg_core::internal::hidden::HiddenLayout;
@@ -16,8 +16,8 @@ pub(super) struct Inputs<'a> {
     pub layout: HiddenLayout<'a>,
     pub standard: Standard,
     pub runner: &'a Runner<'a>,
-    /// What makes shifted copies, if the recipe asks for them.
-    pub shifter: Option<Copier<'a>>,
+    /// What makes shifted views, if the recipe asks for them.
+    pub shifter: Option<Augmenter<'a>>,
 }
 
 impl Inputs<'_> {
@@ -28,7 +28,7 @@ impl Inputs<'_> {
         let Some(shifter) = self.shifter.as_ref().filter(|_| is_fresh) else {
             return Ok(self.stored(samples, |sample| views[(sample + epoch) % views.len()]));
         };
-        let features = self.runner.features(&shifter.copy(samples, epoch)?)?;
+        let features = self.runner.features(&shifter.augment(samples, epoch)?)?;
         let mut codes = vec![0; samples.len() * store.features()];
         let rows = features.chunks_exact(features.len() / samples.len());
         for (codes, features) in codes.chunks_exact_mut(store.features()).zip(rows) {

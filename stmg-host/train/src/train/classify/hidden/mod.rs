@@ -10,12 +10,12 @@ mod tests;
 
 use super::held_out::Validation;
 use super::sgd::Problem;
-use super::trial::{Trial, calibrated_sharpness};
+use super::trial::{Trial, fit_inverse_temperature};
 use super::validation::score_folds;
 use super::{checked_samples, training_accuracy};
 use crate::base::random::stream;
 use crate::model::{ClassifierNotes, Hidden, Runner};
-use crate::train::augment::Copier;
+use crate::train::augment::Augmenter;
 use fit::{MOST_SHARDS, SHARD, batches, fit};
 use inputs::Inputs;
 use standard::Standard;
@@ -34,7 +34,7 @@ const FEW_LABELS: usize = 2000;
 /// head's in `validation` and `notes`.
 pub(super) fn learn(
     problem: &Problem,
-    (runner, copier): (&Runner, &Copier),
+    (runner, augmenter): (&Runner, &Augmenter),
     validation: Option<&mut Validation>,
     notes: &mut ClassifierNotes,
     seed: u64,
@@ -42,7 +42,7 @@ pub(super) fn learn(
     let (recipe, labels) = (problem.recipe, problem.labels);
     let architecture = runner.model().architecture().with_classes(labels.classes().len())?;
     let Some(layout) = recipe.hidden_layout(&architecture)? else { return Ok(None) };
-    let shifter = recipe.classifier.hidden_shifts.then(|| copier.shifting(recipe));
+    let shifter = recipe.classifier.hidden_shifts.then(|| augmenter.shifting(recipe));
     let standard = Standard::new(&layout, &problem.store.coding);
     let (inputs, progress) =
         (Inputs { problem, layout, standard, runner, shifter }, &runner.context().monitor);
@@ -53,11 +53,11 @@ pub(super) fn learn(
             labels.indices().len()
         ));
     }
-    let sharpness = match validation {
+    let inverse_temperature = match validation {
         Some(found) => validate(&inputs, found, seed, progress)?,
         None => (!recipe.classifier.hidden_if_better).then_some(1.0),
     };
-    let Some(sharpness) = sharpness else { return Ok(None) };
+    let Some(inverse_temperature) = inverse_temperature else { return Ok(None) };
 
     let all: Vec<_> = (0..labels.indices().len()).collect();
     let bar = progress.bar("Hidden head", batches(all.len()) * recipe.classifier.hidden_epochs);
@@ -69,8 +69,8 @@ pub(super) fn learn(
     let mut layers = fitted.network.folded(&fitted.moments);
     inputs.standard.fold_into(&mut layers[0]);
     if let Some(last) = layers.last_mut() {
-        last.weights.scale(sharpness);
-        last.bias.iter_mut().for_each(|bias| *bias *= sharpness);
+        last.weights.scale(inverse_temperature);
+        last.bias.iter_mut().for_each(|bias| *bias *= inverse_temperature);
     }
     Ok(Some(Hidden {
         layers: layers.into_iter().map(|layer| (layer.weights, layer.bias)).collect(),
@@ -103,10 +103,11 @@ fn validate(
         if is_kept { "" } else { ", so it is left out" },
     ));
     if is_kept {
-        found.sharpness = calibrated_sharpness(&scores, &found.truth, found.scenes.count());
+        found.inverse_temperature =
+            fit_inverse_temperature(&scores, &found.truth, found.scenes.count());
         (found.scores, found.correct) = (scores, hidden.correct);
     }
-    Ok(is_kept.then_some(found.sharpness))
+    Ok(is_kept.then_some(found.inverse_temperature))
 }
 
 /// About the most memory that training a head of this shape takes.

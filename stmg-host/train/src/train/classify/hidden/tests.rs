@@ -94,7 +94,7 @@ fn validation_leaves_out_a_head_that_earns_nothing() {
 }
 
 #[test]
-fn shifted_copies_teach_it_the_same_model_on_any_number_of_threads() {
+fn shifted_views_teach_it_the_same_model_on_any_number_of_threads() {
     let recipe = "mirror = true\nmirror_vote = true\n[[stage]]\nlearner = 'random'\npatch = 3\n\
                   patches = 2000\nfilters = 16\nstride = 2\ngrid = 4\nsquare_root = true\n\
                   [classifier]\nhidden = [16, 32]\nhidden_epochs = 12\nhidden_shifts = true";

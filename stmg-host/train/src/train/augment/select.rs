@@ -1,36 +1,36 @@
-//! Finding the changes that confuse no classes.
+//! Finding the augmentations that confuse no classes.
 //!
-//! The question is whether a classifier that is trained with a change still tells the classes
-//! apart, and not whether one that never saw it survives it: that would refuse the change just
+//! The question is whether a classifier that is trained with an augmentation still tells the classes
+//! apart, and not whether one that never saw it survives it: that would refuse the augmentation just
 //! where it helps most.
 
 use std::collections::HashMap;
 
 use super::pose::Pose;
-use super::{Copier, Viewing, suited_to};
+use super::{Augmenter, Viewing, suited_to};
 use crate::model::Runner;
-use crate::recipe::{Augment, Change, Changes, Recipe};
+use crate::recipe::{Augment, Augmentation, Augmentations, Recipe};
 use crate::train::classify::ridge::Ridge;
 use crate::train::classify::trial::Trial;
 use crate::train::{Sample, TrainOptions};
 use stmg_base::error::Result;
 use stmg_data::{Dataset, Images};
 
-/// The samples that changes are tried on, the features of all of them, and those that are used.
+/// The samples that augmentations are tried on, the features of all of them, and those that are used.
 const MOST_SAMPLES: usize = 600;
 const MOST_VALUES: usize = 1 << 24;
 const MOST_FEATURES: usize = 4096;
-/// What a change may cost in accuracy on unchanged samples, beyond chance: overall, and in a class.
+/// What an augmentation may cost in accuracy on original samples, beyond chance: overall, and in a class.
 const COST: f64 = 0.02;
 const CLASS_COST: f64 = 0.2;
-/// Copies are harder than their samples. By more than this, their labels no longer hold.
-const COPIES_COST: f64 = 0.15;
+/// Augmented views are harder than their samples. By more than this, their labels no longer hold.
+const AUGMENTED_COST: f64 = 0.15;
 /// New samples seldom come flipped, so a pose has to be all but free, in loss too.
 const POSE_LOSS: f64 = 0.02;
 
-/// The recipe with the changes that validation picks in place of `auto`. A flip or turn that the
+/// The recipe with the augmentations that validation picks in place of `auto`. A flip or turn that the
 /// recipe insists on is checked, and warned of.
-pub(crate) fn settle(
+pub(crate) fn select(
     runner: &Runner,
     (data, images): (&Dataset, &Images),
     recipe: &Recipe,
@@ -38,19 +38,20 @@ pub(crate) fn settle(
 ) -> Result<Recipe> {
     let (mut recipe, context) = (recipe.clone(), options.context());
     let views = &mut recipe.views;
-    let (mut given, mut open) = (views.changes(), Changes::NONE);
+    let (mut given, mut open) = (views.augmentations(), Augmentations::NONE);
     if views.augment.is_auto {
-        open = usable(views.augment.changes.among(suited_to(data, images)), images);
-        given = if views.mirror { Change::Mirror.into() } else { Changes::NONE };
+        open = usable(views.augment.augmentations.among(suited_to(data, images)), images);
+        given = if views.mirror { Augmentation::Mirror.into() } else { Augmentations::NONE };
     }
-    let vote_is_open = views.augment.is_auto && views.augment.changes.has(Change::Mirror);
-    let mut suspects = given.among(Changes::POSES);
+    let vote_is_open =
+        views.augment.is_auto && views.augment.augmentations.has(Augmentation::Mirror);
+    let mut suspects = given.among(Augmentations::POSES);
     if views.mirror_vote && !vote_is_open {
-        suspects = suspects.with(Change::Mirror);
+        suspects = suspects.with(Augmentation::Mirror);
     }
     if data.is_cifar() {
         // The presets were validated on these classes.
-        suspects = Changes::NONE;
+        suspects = Augmentations::NONE;
     }
 
     let mut sample = None;
@@ -61,11 +62,11 @@ pub(crate) fn settle(
     }
     let mut kept = usable(given, images);
     if let Some(sample) = &sample {
-        let bar = context.monitor.bar("Trying changes", 1);
+        let bar = context.monitor.bar("Trying augmentations", 1);
         let mut bench = Bench::new(runner, (data, images), sample, options.seed)?;
-        for change in suspects.iter() {
-            if bench.of_poses(change.into())? == Verdict::Confuses {
-                context.warn(warning(change, given.has(change)));
+        for augmentation in suspects.iter() {
+            if bench.of_poses(augmentation.into())? == Verdict::Confuses {
+                context.warn(warning(augmentation, given.has(augmentation)));
             }
         }
         kept = bench.pick(open, kept)?;
@@ -75,34 +76,35 @@ pub(crate) fn settle(
         }
     } else {
         // Nothing can be told from so few samples, and jitter is the safer guess.
-        kept = kept.iter().chain(open.among(Changes::JITTER).iter()).collect();
+        kept = kept.iter().chain(open.among(Augmentations::JITTER).iter()).collect();
     }
 
-    views.mirror = kept.has(Change::Mirror);
+    views.mirror = kept.has(Augmentation::Mirror);
     views.mirror_vote &= views.mirror || !vote_is_open;
-    views.augment = Augment { changes: kept.without(Change::Mirror.into()), is_auto: false };
+    views.augment =
+        Augment { augmentations: kept.without(Augmentation::Mirror.into()), is_auto: false };
     Ok(recipe)
 }
 
-/// Without the changes that would do nothing more to these images.
-fn usable(changes: Changes, images: &Images) -> Changes {
-    let is_usable = |change: &Change| match change {
-        Change::Colour => images.shape().channels > 1,
-        Change::Gain => !changes.has(Change::Exposure),
+/// Without the augmentations that would do nothing more to these images.
+fn usable(augmentations: Augmentations, images: &Images) -> Augmentations {
+    let is_usable = |augmentation: &Augmentation| match augmentation {
+        Augmentation::Colour => images.shape().channels > 1,
+        Augmentation::Gain => !augmentations.has(Augmentation::Exposure),
         _ => true,
     };
-    changes.iter().filter(is_usable).collect()
+    augmentations.iter().filter(is_usable).collect()
 }
 
-fn warning(change: Change, is_trained: bool) -> String {
-    match (change, is_trained) {
-        (Change::Mirror, true) => "the recipe trains on mirror images, which confuses these \
+fn warning(augmentation: Augmentation, is_trained: bool) -> String {
+    match (augmentation, is_trained) {
+        (Augmentation::Mirror, true) => "the recipe trains on mirror images, which confuses these \
                                    classes; turn that off with `mirror`=false, or set `augment` to auto"
             .into(),
-        (Change::Mirror, false) => {
+        (Augmentation::Mirror, false) => {
             "a mirror image shows another class here; turn its vote off with `mirror_vote`=false".into()
         }
-        _ => format!("`augment` has {}, which confuses these classes; set it to auto. `from` keeps that of the model", change.word()),
+        _ => format!("`augment` has {}, which confuses these classes; set it to auto. `from` keeps that of the model", augmentation.word()),
     }
 }
 
@@ -120,7 +122,7 @@ struct Bench<'a> {
     images: &'a Images,
     sample: &'a Sample,
     seed: u64,
-    /// The unchanged samples' features, the penalty that suits them, and how they do alone.
+    /// The original samples' features, the penalty that suits them, and how they do alone.
     features: Vec<f32>,
     penalty: f32,
     plain: Trial,
@@ -151,31 +153,31 @@ impl<'a> Bench<'a> {
     }
 
     /// `kept`, and those of `open` that can join it.
-    fn pick(&mut self, open: Changes, mut kept: Changes) -> Result<Changes> {
-        let mut jitter = open.among(Changes::JITTER);
+    fn pick(&mut self, open: Augmentations, mut kept: Augmentations) -> Result<Augmentations> {
+        let mut jitter = open.among(Augmentations::JITTER);
         if !jitter.is_empty() && self.judge(jitter, Pose::default())? == Verdict::Confuses {
-            jitter = Changes::NONE;
-            for change in open.among(Changes::JITTER).iter() {
-                if self.judge(jitter.with(change), Pose::default())? != Verdict::Confuses {
-                    jitter = jitter.with(change);
+            jitter = Augmentations::NONE;
+            for augmentation in open.among(Augmentations::JITTER).iter() {
+                if self.judge(jitter.with(augmentation), Pose::default())? != Verdict::Confuses {
+                    jitter = jitter.with(augmentation);
                 }
             }
         }
-        for change in open.among(Changes::POSES).iter() {
-            if self.of_poses(kept.with(change))? == Verdict::Free {
-                kept = kept.with(change);
+        for augmentation in open.among(Augmentations::POSES).iter() {
+            if self.of_poses(kept.with(augmentation))? == Verdict::Free {
+                kept = kept.with(augmentation);
             }
         }
         Ok(kept.iter().chain(jitter.iter()).collect())
     }
 
     /// Two classes are confused only if one pose takes the first to the second, so each pose that
-    /// the changes reach is tried alone. It stops at the first that is not free.
-    fn of_poses(&mut self, changes: Changes) -> Result<Verdict> {
+    /// the augmentations reach is tried alone. It stops at the first that is not free.
+    fn of_poses(&mut self, augmentations: Augmentations) -> Result<Verdict> {
         let shape = self.images.shape();
-        for pose in Pose::all(changes, shape.height == shape.width).into_iter().skip(1) {
+        for pose in Pose::all(augmentations, shape.height == shape.width).into_iter().skip(1) {
             if !self.poses.contains_key(&pose) {
-                self.poses.insert(pose, self.judge(Changes::NONE, pose)?);
+                self.poses.insert(pose, self.judge(Augmentations::NONE, pose)?);
             }
             if self.poses[&pose] != Verdict::Free {
                 return Ok(self.poses[&pose]);
@@ -184,24 +186,24 @@ impl<'a> Bench<'a> {
         Ok(Verdict::Free)
     }
 
-    /// Trains on each sample and one copy of it.
-    fn judge(&self, jitter: Changes, pose: Pose) -> Result<Verdict> {
+    /// Trains on each sample and one augmented view of it.
+    fn judge(&self, jitter: Augmentations, pose: Pose) -> Result<Verdict> {
         let (upright, toppled) = (vec![pose], vec![pose]);
-        let viewing = Viewing { has_mirror: false, jitter, upright, toppled, copies: 1 };
-        let copier = Copier::new(self.data, self.images, viewing, self.seed);
-        let copies = copier.features(self.runner, &self.sample.places, 1)?;
+        let viewing = Viewing { has_mirror: false, jitter, upright, toppled, augmented: 1 };
+        let augmenter = Augmenter::new(self.data, self.images, viewing, self.seed);
+        let augmented = augmenter.features(self.runner, &self.sample.places, 1)?;
         let (architecture, scenes) = (self.runner.model().architecture(), &self.sample.scenes);
         let ridge =
-            Ridge::new(&[&self.features, &copies], architecture, self.sample, MOST_FEATURES);
+            Ridge::new(&[&self.features, &augmented], architecture, self.sample, MOST_FEATURES);
         let trials = ridge.trials(self.penalty);
-        let (unchanged, changed) = (&trials[0], &trials[1]);
+        let (original, augmented) = (&trials[0], &trials[1]);
         Ok(
-            if unchanged.errors_over(&self.plain, scenes).exceeds(COST, 1.5)
-                || changed.errors_over(&self.plain, scenes).exceeds(COPIES_COST, 1.5)
-                || self.hurts_a_class(unchanged)
+            if original.errors_over(&self.plain, scenes).exceeds(COST, 1.5)
+                || augmented.errors_over(&self.plain, scenes).exceeds(AUGMENTED_COST, 1.5)
+                || self.hurts_a_class(original)
             {
                 Verdict::Confuses
-            } else if unchanged.loss_over(&self.plain, scenes).exceeds(POSE_LOSS, 1.0) {
+            } else if original.loss_over(&self.plain, scenes).exceeds(POSE_LOSS, 1.0) {
                 Verdict::Costs
             } else {
                 Verdict::Free
@@ -210,7 +212,7 @@ impl<'a> Bench<'a> {
     }
 
     fn hurts_a_class(&self, trial: &Trial) -> bool {
-        // Each class's samples, those that the change lost, and those that it gained.
+        // Each class's samples, those that the augmentation lost, and those that it gained.
         let mut counts = vec![[0.0; 3]; self.sample.classes];
         for (at, &label) in self.sample.labels.iter().enumerate() {
             let (before, after) = (self.plain.correct[at], trial.correct[at]);
