@@ -4,7 +4,7 @@ use std::path::Path;
 
 use stmg_core::Int8Model;
 
-use crate::Source;
+use crate::source::Source;
 use stmg_base::error::{Error, Result};
 use stmg_core::internal::Precision;
 

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use stmg_core::{ChannelScale, Int8Model, Resize};
 
+use super::folder::{self, TextFile};
 use super::inference::Inference;
 use super::stream::{self, StreamSizes};
-use super::template::Facts;
+use super::template::Context;
 use super::{floats, self_test};
-use crate::Source;
 use crate::c::{Prefix, literal};
+use crate::source::Source;
 use stmg_base::error::{Error, Result};
 
 /// Arduino's limit.
@@ -40,9 +41,6 @@ const FRAME_CODE: [&str; 4] = [
 /// The longest side that the resizer's arithmetic allows.
 const LONGEST_SIDE: usize = 1 << 14;
 
-/// A path within the folder, and its text.
-pub(crate) type TextFile = (String, String);
-
 /// A model as a folder of plain C.
 pub struct Library {
     name: String,
@@ -58,7 +56,7 @@ pub struct Library {
 impl Library {
     /// Writes the folder whole or not at all, and returns the size of its files.
     pub fn write(self, folder: &Path) -> Result<usize> {
-        super::folder::write(folder, &self.name, self.files)
+        folder::write(folder, &self.name, self.files)
     }
 
     /// Refuses an f32 model.
@@ -66,40 +64,42 @@ impl Library {
         let name = prefix.as_str();
         check_name(name)?;
         let int8 = model.int8.ok_or_else(|| Error::setting("f32", "goes only with `format` c"))?;
-        let mut facts = Facts::new(name);
-        describe(model, &int8, &mut facts);
+        let mut context = Context::default();
+        context.extend([("name", name), ("NAME", &name.to_ascii_uppercase())]);
+        describe(model, &int8, &mut context);
         let signal = model.signal;
-        let describe = |(signal, smoothing)| stream::describe(&int8, signal, smoothing, &mut facts);
+        let describe =
+            |(signal, smoothing)| stream::describe(&int8, signal, smoothing, &mut context);
         let stream: StreamSizes = signal.map(describe).unwrap_or_default();
-        let inference = Inference::of(&int8, stream.state_bytes, &mut facts);
-        self_test::describe(&int8, signal.map(|(signal, _)| signal), &mut facts)?;
+        let inference = Inference::of(&int8, stream.state_bytes, &mut context);
+        self_test::describe(&int8, signal.map(|(signal, _)| signal), &mut context)?;
 
         let mut parts = vec![("", inference.code)];
-        let mut add = |part, pieces: &[&str], facts: &Facts| {
-            parts.push((part, facts.render(&pieces.join("\n"))))
+        let mut add = |part, pieces: &[&str], context: &Context| {
+            parts.push((part, context.render(&pieces.join("\n"))))
         };
         let mut table_bytes = inference.table_bytes + stream.table_bytes;
-        if facts.has("FRAMES") {
-            add("_frame", &FRAME_CODE, &facts);
+        if context.has("frames") {
+            add("_frame", &FRAME_CODE, &context);
         }
-        if facts.has("STREAM") {
-            add("_stream", &stream::CODE, &facts);
+        if context.has("stream") {
+            add("_stream", &stream::CODE, &context);
         }
-        if facts.has("STREAM") || facts.has("FLOAT_INPUT") {
-            table_bytes += floats::describe(&int8, &mut facts);
-            add("_floats", &[include_str!("c/floats.c")], &facts);
+        if context.has("stream") || context.has("float_input") {
+            table_bytes += floats::describe(&int8, &mut context);
+            add("_floats", &[include_str!("c/floats.c")], &context);
         }
-        add("_self_test", &[include_str!("c/self_test.c")], &facts);
-        facts.set_text("$TABLE_BYTES", table_bytes);
+        add("_self_test", &[include_str!("c/self_test.c")], &context);
+        context.set("TABLE_BYTES", table_bytes);
 
         let start =
-            facts.render(&[include_str!("c/start.c"), include_str!("c/common.c")].join("\n"));
+            context.render(&[include_str!("c/start.c"), include_str!("c/common.c")].join("\n"));
         let source = |(part, code): (&str, String)| {
             (format!("src/{name}{part}.c"), format!("{start}\n{}\n", code.trim()))
         };
         let mut files: Vec<TextFile> = parts.into_iter().map(source).collect();
         let sources: Vec<&str> = files.iter().map(|(path, _)| path.as_str()).collect();
-        facts.set_text("$SOURCE_FILES", sources.join(" "));
+        context.set("SOURCE_FILES", sources.join(" "));
 
         let sketch = format!("examples/{name}_example/{name}_example.ino");
         let interface = INTERFACE.join("\n");
@@ -116,7 +116,7 @@ impl Library {
             ("zephyr/module.yml", include_str!("package/module.yml")),
             ("zephyr/CMakeLists.txt", include_str!("package/zephyr.cmake")),
         ];
-        files.extend(templates.map(|(path, template)| (path.into(), facts.render(template))));
+        files.extend(templates.map(|(path, template)| (path.into(), context.render(template))));
 
         let (scratch_bytes, stream_bytes) = (inference.scratch_bytes, stream.state_bytes);
         Ok(Self { name: name.into(), files, table_bytes, scratch_bytes, stream_bytes })
@@ -139,7 +139,7 @@ fn check_name(name: &str) -> Result<()> {
 }
 
 /// What the header says of the input and the classes.
-fn describe(model: &Source, int8: &Int8Model, facts: &mut Facts) {
+fn describe(model: &Source, int8: &Int8Model, context: &mut Context) {
     let (architecture, signal) = (int8.architecture(), model.signal.map(|(signal, _)| signal));
     let shape = architecture.input();
     let is_of_bytes = int8.input_scales().all(|scale| scale == ChannelScale::NONE)
@@ -147,29 +147,28 @@ fn describe(model: &Source, int8: &Int8Model, facts: &mut Facts) {
         && model.column_names.is_empty();
     let is_a_picture = matches!(shape.channels, 1 | 3)
         && [shape.height, shape.width].iter().all(|side| (2..=LONGEST_SIDE).contains(side));
-    facts.set_flags([
-        ("FRAMES", signal.is_none() && is_of_bytes && is_a_picture),
-        ("STRETCH", int8.resize() == Resize::Stretch),
-        ("CLASSES", architecture.classes() > 0),
-        ("COLUMN_NAMES", !model.column_names.is_empty()),
-        ("EVENTS", false),
-        ("STREAM", signal.is_some()),
-        ("SPECTROGRAM", signal.is_some_and(|signal| signal.log_mel.is_some())),
-        ("FLOAT_INPUT", signal.is_none() && !is_of_bytes),
+    context.extend([
+        ("frames", signal.is_none() && is_of_bytes && is_a_picture),
+        ("stretch", int8.resize() == Resize::Stretch),
+        ("classes", architecture.classes() > 0),
+        ("column_names", !model.column_names.is_empty()),
+        ("events", false),
+        ("stream", signal.is_some()),
+        ("spectrogram", signal.is_some_and(|signal| signal.log_mel.is_some())),
+        ("float_input", signal.is_none() && !is_of_bytes),
     ]);
-    facts.set_numbers([
-        ("$HEIGHT", shape.height),
-        ("$WIDTH", shape.width),
-        ("$CHANNELS", shape.channels),
-        ("$INPUT_BYTES", shape.values()),
-        ("$CLASSES", architecture.classes()),
-        ("$FEATURES", architecture.features()),
+    context.extend([
+        ("HEIGHT", shape.height),
+        ("WIDTH", shape.width),
+        ("CHANNELS", shape.channels),
+        ("INPUT_BYTES", shape.values()),
+        ("CLASSES", architecture.classes()),
+        ("FEATURES", architecture.features()),
     ]);
     // A model file ends in its checksum.
     let checksum = model.bytes.last_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes));
-    facts.set_text("$EXPORT_ID", format!("{checksum:#010x}UL"));
+    context.set("EXPORT_ID", format!("{checksum:#010x}UL"));
 
-    let line = |name: &str| format!("{},\n", literal(name));
-    facts.set_text("class names", String::from_iter(int8.class_names().map(line)));
-    facts.set_text("column names", String::from_iter(model.column_names.iter().map(|it| line(it))));
+    context.set("CLASS_NAMES", Vec::from_iter(int8.class_names().map(literal)));
+    context.set("COLUMN_NAMES", Vec::from_iter(model.column_names.iter().map(|it| literal(it))));
 }

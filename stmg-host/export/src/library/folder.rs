@@ -7,12 +7,14 @@ use std::path::{Component, Path};
 
 use serde::{Deserialize, Serialize};
 
-use super::files::TextFile;
 use stmg_base::error::{Error, Result};
 use stmg_base::output::{cannot_write, synced};
 use stmg_base::scratch::{Scratch, uninterrupted};
 
 const RECORD: &str = "stmg-export.json";
+
+/// A path within the folder, and its text.
+pub(super) type TextFile = (String, String);
 
 /// What an export wrote, by which the next one tells its files from the user's.
 #[derive(Default, Deserialize, Serialize)]

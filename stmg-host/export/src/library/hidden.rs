@@ -5,7 +5,7 @@ use stmg_core::Int8Model;
 
 use super::plan::LANES;
 use super::tables::{Arrays, in_pairs};
-use super::template::Facts;
+use super::template::Context;
 use stmg_core::internal::hidden::{HiddenLayout, HiddenPart, HiddenTable};
 
 /// The most values of a patch that are multiplied at a time.
@@ -18,8 +18,8 @@ pub(super) fn buffers(layout: &HiddenLayout) -> [usize; 2] {
     [most, most.max(layout.architecture().level_features().next_multiple_of(LANES))]
 }
 
-pub(super) fn describe(model: &Int8Model, arrays: &mut Arrays, facts: &mut Facts) {
-    facts.set_flags([("HIDDEN", model.hidden_head().is_some())]);
+pub(super) fn describe(model: &Int8Model, arrays: &mut Arrays, context: &mut Context) {
+    context.set("hidden", model.hidden_head().is_some());
     let Some(head) = model.hidden_head() else { return };
     let layout = head.layout(model.architecture());
     let (mut parts, mut later) = (String::new(), Vec::new());
@@ -33,8 +33,8 @@ pub(super) fn describe(model: &Int8Model, arrays: &mut Arrays, facts: &mut Facts
         later.extend((part.layer > 0).then(|| format!("&{name}")));
     }
     parts += &format!("static const part *const later_parts[] = {{{}}};\n", later.join(", "));
-    facts.set_text("parts", parts);
-    facts.set_numbers([("$HIDDEN_CHUNK", CHUNK), ("$HIDDEN_SUMS", buffers(&layout)[0])]);
+    context.set("PARTS", parts.trim_end());
+    context.extend([("HIDDEN_CHUNK", CHUNK), ("HIDDEN_SUMS", buffers(&layout)[0])]);
 }
 
 /// Adds the part's tables, and returns its definition.

@@ -5,7 +5,7 @@ use stmg_core::{Int8Model, Stage};
 use super::memory::Memory;
 use super::plan::StagePlan;
 use super::tables::{Arrays, StageTables};
-use super::template::Facts;
+use super::template::Context;
 use super::{hidden, novelty};
 use stmg_core::internal::int8::Table;
 
@@ -17,6 +17,7 @@ const SHARED: [&str; 6] = [
     include_str!("c/memory.c"),
     include_str!("c/hidden.c"),
 ];
+/// In these, `_$` ends each name of the stage, and gives way to its number.
 const EACH_STAGE: [&str; 6] = [
     include_str!("c/stage/patches.c"),
     include_str!("c/stage/outputs.c"),
@@ -35,8 +36,8 @@ pub(super) struct Inference {
 }
 
 impl Inference {
-    /// Also gives `facts` the sizes and the tables.
-    pub fn of(model: &Int8Model, stream_bytes: usize, facts: &mut Facts) -> Self {
+    /// Also gives `context` the sizes and the tables.
+    pub fn of(model: &Int8Model, stream_bytes: usize, context: &mut Context) -> Self {
         let (architecture, mut weights) = (model.architecture(), model.weights());
         let (classes, linear) = (architecture.classes(), weights.linear);
         let mirror_vote = model.mirror_vote() && classes > 0;
@@ -51,16 +52,16 @@ impl Inference {
             })
             .collect();
 
-        facts.set_flags([("MIRROR", mirror_vote), ("LEVELS", architecture.has_levels())]);
-        facts.set_flags([("NOVELTY", head.is_some()), ("KEPT", classes == 0 || head.is_some())]);
-        facts.set_flags(shared_flags(&plans, architecture.has_levels() || head.is_some()));
+        context.extend([("mirror", mirror_vote), ("levels", architecture.has_levels())]);
+        context.extend([("novelty", head.is_some()), ("kept", classes == 0 || head.is_some())]);
+        context.extend(shared_flags(&plans, architecture.has_levels() || head.is_some()));
         let mut arrays = Arrays::default();
-        head.iter().for_each(|head| novelty::describe(head, &mut arrays, facts));
-        hidden::describe(model, &mut arrays, facts);
-        if facts.has("ANY_ROOT") {
+        head.iter().for_each(|head| novelty::describe(head, &mut arrays, context));
+        hidden::describe(model, &mut arrays, context);
+        if context.has("any_root") {
             arrays.add_roots();
         }
-        if facts.has("ANY_TANH") {
+        if context.has("any_tanh") {
             arrays.add_tanh();
         }
         stages.iter().for_each(|stage| arrays.add_stage(stage));
@@ -77,16 +78,16 @@ impl Inference {
             least_scratch_bytes,
             architecture.features(),
         ]);
-        facts.set_numbers([
-            ("$SCRATCH_BYTES", scratch_bytes),
-            ("$LEAST_SCRATCH_BYTES", least_scratch_bytes),
-            ("$LARGEST_INDEX", indices.max().unwrap_or(0)),
-            ("$SCORE_SHIFT", linear.score_shift as usize + usize::from(mirror_vote)),
+        context.extend([
+            ("SCRATCH_BYTES", scratch_bytes),
+            ("LEAST_SCRATCH_BYTES", least_scratch_bytes),
+            ("LARGEST_INDEX", indices.max().unwrap_or(0)),
+            ("SCORE_SHIFT", linear.score_shift as usize + usize::from(mirror_vote)),
         ]);
-        facts.set_text("$SCORE_SCALE", format!("{:?}f", model.score_scale()));
-        facts.set_text("fields", memory.declarations());
-        facts.set_text("tables", &arrays.text);
-        Self { code: code(&stages, facts), table_bytes: arrays.bytes, scratch_bytes }
+        context.set("SCORE_SCALE", format!("{:?}f", model.score_scale()));
+        context.set("FIELDS", memory.declarations());
+        context.set("TABLES", arrays.text.trim_end());
+        Self { code: code(&stages, context), table_bytes: arrays.bytes, scratch_bytes }
     }
 }
 
@@ -97,31 +98,34 @@ fn shared_flags(plans: &[StagePlan], heads_take_roots: bool) -> [(&'static str, 
     let (contrast, square_root) = (any(StagePlan::has_contrast), any_stage(|it| it.square_root));
     let unit_length = any_stage(|it| it.unit_length);
     [
-        ("ANY_CONTRAST", contrast),
-        ("ANY_SQUARE_ROOT", square_root),
-        ("ANY_ROOT", contrast || square_root),
-        ("ANY_UNIT_LENGTH", unit_length),
-        ("ANY_LONG_ROOT", unit_length || heads_take_roots),
-        ("ANY_FACTORS", contrast || unit_length),
-        ("ANY_TANH", any(StagePlan::saturates)),
-        ("ANY_LARGE_CELLS", any(|it| !it.has_small_cells())),
-        ("ANY_CHUNKS", any(|it| it.chunk().or(it.link_chunk()).is_some())),
+        ("any_contrast", contrast),
+        ("any_square_root", square_root),
+        ("any_root", contrast || square_root),
+        ("any_unit_length", unit_length),
+        ("any_long_root", unit_length || heads_take_roots),
+        ("any_factors", contrast || unit_length),
+        ("any_tanh", any(StagePlan::saturates)),
+        ("any_large_cells", any(|it| !it.has_small_cells())),
+        ("any_chunks", any(|it| it.chunk().or(it.link_chunk()).is_some())),
     ]
 }
 
 /// A stage calls the one after it, so the last comes first.
-fn code(stages: &[StageTables], facts: &Facts) -> String {
-    let mut code = facts.render(&format!("#include \"NAME_tables.h\"\n\n{}", SHARED.join("\n")));
+fn code(stages: &[StageTables], context: &Context) -> String {
+    let mut code =
+        context.render(&format!("#include \"{{{{name}}}}_tables.h\"\n\n{}", SHARED.join("\n")));
     for stage in stages.iter().rev() {
-        let mut facts = facts.of_stage(stage.plan.index);
-        facts.set_flags(stage.plan.flags());
+        let mut context = context.clone();
+        context.extend(stage.plan.flags());
         let number = stage.plan.index + 1;
+        context.set("NEXT", number + 1);
         let constants = stage.plan.constants([0, 1].map(|at| stage.value(Table::Epsilon, 0, at)));
         code += &format!("\n/* ---- Stage {number} ---- */\n\n");
         code.extend(
             constants.iter().map(|(name, value)| format!("#define {name}_{number} {value}\n")),
         );
-        code += &facts.render(&format!("\n{}", EACH_STAGE.join("\n")));
+        let text = context.render(&format!("\n{}", EACH_STAGE.join("\n")));
+        code += &text.replace("_$", &format!("_{number}"));
     }
-    code + &facts.render(&format!("\n{}", HEADS.join("\n")))
+    code + &context.render(&format!("\n{}", HEADS.join("\n")))
 }

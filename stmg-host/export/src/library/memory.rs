@@ -22,8 +22,8 @@ struct Field {
 pub(super) struct Memory(Vec<Field>);
 
 impl Memory {
-    /// Lays out the fields, and gives the stages' patches the room that is left. A budget for RAM
-    /// was met with the core's scratch, so this takes no more.
+    /// Lays out the fields, and gives the stages' patches the scratch that is left. A budget for
+    /// RAM was met with the core's scratch, so this takes no more.
     pub fn plan(stages: &mut [StagePlan], model: &Int8Model, mirror_vote: bool) -> Self {
         let (classes, budget) = (model.architecture().classes(), model.scratch_bytes());
         let novelty = model.novelty_head().map(|head| head.layout());
@@ -64,8 +64,8 @@ impl Memory {
         memory.array("int16_t", 2, "hidden_values", [values; 2]);
         stages.iter().for_each(|stage| memory.add_stage(stage));
 
-        let room = budget.saturating_sub(memory.scratch_bytes()[0]) / 2;
-        stages.iter_mut().for_each(|stage| stage.room = room);
+        let capacity = budget.saturating_sub(memory.scratch_bytes()[0]) / 2;
+        stages.iter_mut().for_each(|stage| stage.patch_capacity = capacity);
         let chunk = if hidden.is_some() { hidden::CHUNK } else { 0 };
         let patches = most(stages, &|stage, rows| stage.patch_values(rows).max(rows * chunk));
         memory.array("int16_t", 2, "patches", patches);
@@ -116,12 +116,12 @@ impl Memory {
     }
 
     /// The fields, in C.
-    pub fn declarations(&self) -> String {
+    pub fn declarations(&self) -> Vec<String> {
         let declaration = |Field { kind, name, items, .. }: &Field| match *items {
-            None if kind.ends_with('*') => format!("{kind}{name};\n"),
-            None => format!("{kind} {name};\n"),
-            Some([many, one]) if many == one => format!("{kind} {name}[{many}];\n"),
-            Some([many, one]) => format!("{kind} {name}[TILE_ROWS == 1 ? {one} : {many}];\n"),
+            None if kind.ends_with('*') => format!("{kind}{name}"),
+            None => format!("{kind} {name}"),
+            Some([many, one]) if many == one => format!("{kind} {name}[{many}]"),
+            Some([many, one]) => format!("{kind} {name}[TILE_ROWS == 1 ? {one} : {many}]"),
         };
         self.0.iter().map(declaration).collect()
     }

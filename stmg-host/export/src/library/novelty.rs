@@ -3,25 +3,25 @@
 use byteorder::{ByteOrder, LittleEndian as LE};
 
 use super::tables::Arrays;
-use super::template::Facts;
+use super::template::Context;
 use stmg_core::internal::Precision;
 use stmg_core::internal::novelty::{NoveltyHead, PULL_BITS, STEP_BITS};
 
-pub(super) fn describe(head: &NoveltyHead, arrays: &mut Arrays, facts: &mut Facts) {
+pub(super) fn describe(head: &NoveltyHead, arrays: &mut Arrays, context: &mut Context) {
     let layout = head.layout();
-    facts.set_flags([("DIRECTIONS", layout.directions > 0)]);
-    facts.set_text("$NOVELTY_THRESHOLD", i32::from_le_bytes(head.threshold()));
-    facts.set_numbers([
-        ("$MAP_ROWS", layout.grid[0]),
-        ("$MAP_COLUMNS", layout.grid[1]),
-        ("$FIRST_READ_FEATURE", layout.first),
-        ("$PLACE_FEATURES", layout.width),
-        ("$MODES", layout.modes),
-        ("$OWN_NORMALS", if layout.is_shared { 0 } else { layout.modes }),
-        ("$DIRECTIONS", layout.directions),
-        ("$WORST", layout.worst),
-        ("$PULL_BITS", PULL_BITS as usize),
-        ("$STEP_BITS", STEP_BITS as usize),
+    context.set("directions", layout.directions > 0);
+    context.set("NOVELTY_THRESHOLD", i32::from_le_bytes(head.threshold()));
+    context.extend([
+        ("MAP_ROWS", layout.grid[0]),
+        ("MAP_COLUMNS", layout.grid[1]),
+        ("FIRST_READ_FEATURE", layout.first),
+        ("PLACE_FEATURES", layout.width),
+        ("MODES", layout.modes),
+        ("OWN_NORMALS", if layout.is_shared { 0 } else { layout.modes }),
+        ("DIRECTIONS", layout.directions),
+        ("WORST", layout.worst),
+        ("PULL_BITS", PULL_BITS as usize),
+        ("STEP_BITS", STEP_BITS as usize),
     ]);
 
     // In the file a normal is its shift, its means, its gains, and each direction after its pull.

@@ -25,7 +25,7 @@ pub(super) struct StagePlan {
     /// Whether it also reads its input from right to left.
     is_mirrored: bool,
     /// The most values that the buffer of patches may hold.
-    pub room: usize,
+    pub patch_capacity: usize,
 }
 
 impl StagePlan {
@@ -35,7 +35,7 @@ impl StagePlan {
             let first_feature = features;
             features += geometry.stage.features();
             let is_mirrored = mirror_vote && index == 0;
-            Self { index, geometry, first_feature, is_mirrored, room: usize::MAX }
+            Self { index, geometry, first_feature, is_mirrored, patch_capacity: usize::MAX }
         };
         architecture.geometries().enumerate().map(plan).collect()
     }
@@ -87,13 +87,13 @@ impl StagePlan {
     }
 
     /// The rows of padded input that a band reads.
-    fn reach(&self) -> usize {
+    fn receptive_rows(&self) -> usize {
         let down = &self.geometry.axes[0];
         (self.band() - 1) * down.stride + down.extent()
     }
 
     pub fn held_rows(&self) -> usize {
-        self.reach().min(self.geometry.input.height)
+        self.receptive_rows().min(self.geometry.input.height)
     }
 
     /// No row, column or place of a value in its input passes this.
@@ -120,14 +120,14 @@ impl StagePlan {
         }
     }
 
-    /// If `rows` patches of `depth` values do not fit the room, the part of a tile's that does.
+    /// If `rows` patches of `depth` values do not fit the buffer, the part of a tile's that does.
     fn chunk_of(&self, rows: usize, depth: usize) -> Option<usize> {
         let whole = depth.next_multiple_of(WIDEST_RUN);
-        let most = (self.room / TILE_ROWS / WIDEST_RUN).max(1) * WIDEST_RUN;
-        (rows * whole > self.room).then_some(most.min(whole))
+        let most = (self.patch_capacity / TILE_ROWS / WIDEST_RUN).max(1) * WIDEST_RUN;
+        (rows * whole > self.patch_capacity).then_some(most.min(whole))
     }
 
-    /// Contrast is measured on whole patches, for which the budget always has room.
+    /// Contrast is measured on whole patches, which always fit the budget.
     pub fn chunk(&self) -> Option<usize> {
         self.chunk_of(self.strip(TILE_ROWS), self.geometry.depth).filter(|_| !self.has_contrast())
     }
@@ -154,28 +154,28 @@ impl StagePlan {
         let roots_fit =
             stage.square_root && int8::projection_limit(&self.geometry) >= int8::LARGEST_ROOT;
         vec![
-            ("FIRST", self.index == 0),
-            ("PADDING", down.padding + across.padding > 0),
-            ("CHUNKS", self.chunk().is_some()),
-            ("SHORT_PATCH", self.geometry.depth <= SHORT_PATCH && self.chunk().is_none()),
-            ("CONTRAST", self.has_contrast()),
-            ("KEPT_CONTRAST", stage.keep_contrast),
-            ("UNIT_LENGTH", stage.unit_length),
-            ("SIGN_SPLIT", stage.sign_split),
-            ("RELU", stage.activation == Activation::Relu),
-            ("SQUARED_RELU", stage.activation == Activation::SquaredRelu),
-            ("SOFT_ABS", stage.activation == Activation::SoftAbs),
-            ("SIGMOID", stage.activation == Activation::Sigmoid),
-            ("MAX", stage.pool == Pool::Max),
-            ("SMALL_CELLS", self.has_small_cells()),
-            ("CELL_ROW", self.holds_cell_row()),
-            ("MIX", self.mixes()),
-            ("GRID", stage.grid[0] > 0),
-            ("SQUARE_ROOT", stage.square_root),
-            ("SMOOTHING", stage.smoothing > 0),
-            ("LINK", self.links()),
-            ("LINK_CHUNKS", self.link_chunk().is_some()),
-            ("LINK_LIMIT", !roots_fit),
+            ("first", self.index == 0),
+            ("padding", down.padding + across.padding > 0),
+            ("chunks", self.chunk().is_some()),
+            ("short_patch", self.geometry.depth <= SHORT_PATCH && self.chunk().is_none()),
+            ("contrast", self.has_contrast()),
+            ("kept_contrast", stage.keep_contrast),
+            ("unit_length", stage.unit_length),
+            ("sign_split", stage.sign_split),
+            ("relu", stage.activation == Activation::Relu),
+            ("squared_relu", stage.activation == Activation::SquaredRelu),
+            ("soft_abs", stage.activation == Activation::SoftAbs),
+            ("sigmoid", stage.activation == Activation::Sigmoid),
+            ("max", stage.pool == Pool::Max),
+            ("small_cells", self.has_small_cells()),
+            ("cell_row", self.holds_cell_row()),
+            ("mix", self.mixes()),
+            ("grid", stage.grid[0] > 0),
+            ("square_root", stage.square_root),
+            ("smoothing", stage.smoothing > 0),
+            ("link", self.links()),
+            ("link_chunks", self.link_chunk().is_some()),
+            ("link_limit", !roots_fit),
         ]
     }
 
@@ -210,7 +210,7 @@ impl StagePlan {
             ("POSITIONS_Y", geometry.span(0, cells[0] - 1).end),
             ("POSITIONS_X", geometry.span(1, cells[1] - 1).end),
             ("BAND", self.band()),
-            ("REACH", self.reach()),
+            ("REACH", self.receptive_rows()),
             ("CELL_POSITIONS", self.cell_positions()),
             ("STRIP_CELLS", self.strip_cells()),
             ("KEEPS_CONTRAST", stage.keep_contrast.into()),

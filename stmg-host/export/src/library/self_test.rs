@@ -3,33 +3,37 @@
 use stmg_core::{Image, Int8Model, Layout, Signal, Windows};
 
 use super::tables::Arrays;
-use super::template::Facts;
+use super::template::Context;
 use stmg_base::error::Result;
 
-pub(super) fn describe(model: &Int8Model, signal: Option<Signal>, facts: &mut Facts) -> Result<()> {
+pub(super) fn describe(
+    model: &Int8Model,
+    signal: Option<Signal>,
+    context: &mut Context,
+) -> Result<()> {
     let architecture = model.architecture();
     let sample: Vec<u8> = sample_bytes().take(architecture.input().values()).collect();
     let image = Image::new(&sample[..], architecture.input(), Layout::Interleaved)?;
     let (mut scratch, mut expected) = (vec![0; model.scratch_bytes()], Arrays::default());
     if model.novelty_head().is_some() {
-        facts.set_text("$EXPECTED_NOVELTY", model.novelty_total(image, &mut scratch)?);
+        context.set("EXPECTED_NOVELTY", model.novelty_total(image, &mut scratch)?);
     }
     if architecture.classes() > 0 {
         let mut scores = vec![0; architecture.classes()];
         model.scores(image, &mut scratch, &mut scores)?;
-        facts.set_text("$EXPECTED_CLASS", model.classify(image, &mut scratch)?.class);
+        context.set("EXPECTED_CLASS", model.classify(image, &mut scratch)?.class);
         expected.add("expected_scores", 4, scores.into_iter().map(i64::from));
     } else {
         let mut features = vec![0; architecture.features()];
         model.features(image, &mut scratch, &mut features)?;
-        facts.set_text("$FEATURE_DIGEST", digest(features.into_iter().map(i32::from)));
+        context.set("FEATURE_DIGEST", digest(features.into_iter().map(i32::from)));
     }
-    facts.set_text("expected", expected.text);
-    signal.map_or(Ok(()), |signal| describe_windows(model, signal, facts))
+    context.set("EXPECTED", expected.text.trim_end());
+    signal.map_or(Ok(()), |signal| describe_windows(model, signal, context))
 }
 
 /// The first two windows of the same bytes, as a signal.
-fn describe_windows(model: &Int8Model, signal: Signal, facts: &mut Facts) -> Result<()> {
+fn describe_windows(model: &Int8Model, signal: Signal, context: &mut Context) -> Result<()> {
     let mut state = vec![0; Windows::<u8>::state_bytes(&signal)];
     let mut windows = Windows::<u8>::new(&signal, &mut state)?;
     for (channel, it) in model.input_scales().enumerate().filter(|_| signal.log_mel.is_none()) {
@@ -43,8 +47,8 @@ fn describe_windows(model: &Int8Model, signal: Signal, facts: &mut Facts) -> Res
     while windows.push(&mut rest)? {
         values.extend_from_slice(windows.values());
     }
-    facts.set_numbers([("$TEST_SAMPLES", count), ("$TEST_GAIN", gain as usize)]);
-    facts.set_text("$WINDOW_DIGEST", digest(values.into_iter().map(i32::from)));
+    context.extend([("TEST_SAMPLES", count), ("TEST_GAIN", gain as usize)]);
+    context.set("WINDOW_DIGEST", digest(values.into_iter().map(i32::from)));
     Ok(())
 }
 

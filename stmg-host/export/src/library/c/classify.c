@@ -1,34 +1,34 @@
 static void run_stages(memory *m) {
-#if WITH_HIDDEN
-    fill_32(m->hidden_sums, $HIDDEN_SUMS, 0);
-#endif
+//% if hidden
+    fill_32(m->hidden_sums, {{HIDDEN_SUMS}}, 0);
+//% endif
     start_1(m);
-    advance_1(m, NAME_HEIGHT);
-#if WITH_LEVELS
+    advance_1(m, {{NAME}}_HEIGHT);
+//% if levels
     give_levels(m);
-#endif
-#if WITH_HIDDEN
+//% endif
+//% if hidden
     finish_hidden(m);
-#endif
+//% endif
 }
 
-#if WITH_CLASSES
+//% if classes
 static int score_classes(memory *m, int32_t *scores) {
-    for (int index = 0; index < NAME_CLASSES; index++) m->class_sums[index] = 0;
-#if WITH_MIRROR
+    for (int index = 0; index < {{NAME}}_CLASSES; index++) m->class_sums[index] = 0;
+//% if mirror
     for (m->is_mirrored = 0; m->is_mirrored < 2; m->is_mirrored++) {
         run_stages(m);
-#if WITH_KEPT
+//% if kept
         m->kept_count = 0;
-#endif
+//% endif
     }
-#else
+//% else
     run_stages(m);
-#endif
+//% endif
     int best = 0;
     int32_t top = 0;
-    for (int index = 0; index < NAME_CLASSES; index++) {
-        const int64_t sum = (m->class_sums[index] >> $SCORE_SHIFT) + READ_32(class_bias + index);
+    for (int index = 0; index < {{NAME}}_CLASSES; index++) {
+        const int64_t sum = (m->class_sums[index] >> {{SCORE_SHIFT}}) + READ_32(class_bias + index);
         const int32_t most = 2147483647;
         const int32_t score = sum > most ? most : sum < -most ? -most - 1 : (int32_t)sum;
         if (index == 0 || score > top) best = index, top = score;
@@ -37,22 +37,22 @@ static int score_classes(memory *m, int32_t *scores) {
     return best;
 }
 
-int NAME_classify(const uint8_t *input, void *scratch, int32_t *scores) {
+int {{name}}_classify(const uint8_t *input, void *scratch, int32_t *scores) {
     if (!input || !scratch) return -1;
     memory *const m = (memory *)aligned_within(scratch);
     m->input = input;
-#if WITH_KEPT
+//% if kept
     m->first_kept = m->kept_count = 0;
-#endif
+//% endif
     return score_classes(m, scores);
 }
-#else
-int NAME_features(const uint8_t *input, void *scratch, int16_t *features) {
+//% else
+int {{name}}_features(const uint8_t *input, void *scratch, int16_t *features) {
     if (!input || !scratch || !features) return -1;
     memory *const m = (memory *)aligned_within(scratch);
     m->input = input, m->kept = features;
-    m->first_kept = 0, m->kept_count = NAME_FEATURES;
+    m->first_kept = 0, m->kept_count = {{NAME}}_FEATURES;
     run_stages(m);
     return 0;
 }
-#endif
+//% endif

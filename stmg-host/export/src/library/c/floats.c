@@ -9,21 +9,23 @@ static int32_t truncated(float value, int32_t low, int32_t high) {
     return is_finite(value) ? (int32_t)value : 0;
 }
 
-#if WITH_STREAM
+//% if stream
 static int16_t nearest(float value) {
     return (int16_t)truncated(value < 0.0f ? value - 0.5f : value + 0.5f, -32768, 32767);
 }
 
-#endif
-#if !WITH_SPECTROGRAM
+//% endif
+//% if not spectrogram
 /* A channel's byte stands for offset + byte * scale. */
 static const struct {
     float scale, offset;
-#if WITH_BASELINE
+//% if baseline
     float share; /* of the sample's own baseline, which adds to the offset */
-#endif
-} channels[NAME_CHANNELS] IN_FLASH = {
-    /* insert: scales */
+//% endif
+} channels[{{NAME}}_CHANNELS] IN_FLASH = {
+//% for row in SCALES
+    {{row}},
+//% endfor
 };
 
 static uint8_t byte_of(float value, int channel, float offset) {
@@ -31,65 +33,65 @@ static uint8_t byte_of(float value, int channel, float offset) {
                               255);
 }
 
-#endif
-#if WITH_FLOAT_INPUT
-int NAME_input_from_floats(const float *values, uint8_t *input) {
+//% endif
+//% if float_input
+int {{name}}_input_from_floats(const float *values, uint8_t *input) {
     if (!values || !input) return -1;
-    for (int at = 0; at < NAME_INPUT_BYTES; at++) {
+    for (int at = 0; at < {{NAME}}_INPUT_BYTES; at++) {
         if (!is_finite(values[at])) return -1;
     }
-#if WITH_BASELINE
+//% if baseline
     float baseline = 0.0f;
-#endif
-    for (int channel = 0; channel < NAME_CHANNELS; channel++) {
+//% endif
+    for (int channel = 0; channel < {{NAME}}_CHANNELS; channel++) {
         float offset = READ_FLOAT(&channels[channel].offset);
-#if WITH_BASELINE
-        if (channel < $BASELINES) {
+//% if baseline
+        if (channel < {{BASELINES}}) {
             /* Summing differences keeps the digits of a small pattern on a large baseline. */
             float sum = 0.0f;
-            for (int at = channel; at < NAME_INPUT_BYTES; at += $BASELINES) {
+            for (int at = channel; at < {{NAME}}_INPUT_BYTES; at += {{BASELINES}}) {
                 sum += values[at] - values[channel];
             }
-            baseline = values[channel] + sum / (float)(NAME_INPUT_BYTES / $BASELINES);
+            baseline = values[channel] + sum / (float)({{NAME}}_INPUT_BYTES / {{BASELINES}});
         }
         /* Stored, so that no compiler fuses it with the sum and rounds otherwise. */
         const volatile float moved = READ_FLOAT(&channels[channel].share) * baseline;
         offset += moved;
-#endif
-        for (int at = channel; at < NAME_INPUT_BYTES; at += NAME_CHANNELS) {
+//% endif
+        for (int at = channel; at < {{NAME}}_INPUT_BYTES; at += {{NAME}}_CHANNELS) {
             input[at] = byte_of(values[at], channel, offset);
         }
     }
     return 0;
 }
-#elif WITH_SPECTROGRAM
-int NAME_stream_push_float(NAME_stream *stream, float value) {
+//% elif spectrogram
+int {{name}}_stream_push_float({{name}}_stream *stream, float value) {
     if (!is_finite(value)) return -1;
     /* Stored, so that no compiler fuses it with the rounding. */
-    const volatile float counts = value * $COUNTS_PER_VALUE;
-    return NAME_stream_push(stream, nearest(counts));
+    const volatile float counts = value * {{COUNTS_PER_VALUE}};
+    return {{name}}_stream_push(stream, nearest(counts));
 }
-#else
-int NAME_stream_push_float(NAME_stream *stream, float value) {
+//% else
+int {{name}}_stream_push_float({{name}}_stream *stream, float value) {
     if (!is_finite(value)) return -1;
     const int channel = stream->channel;
     const float unit = stream->conversions[channel].unit;
     /* A log of whole readings then gives the very bytes that the sensor would. */
     const int16_t reading = nearest(value / unit);
-    if ((float)reading * unit == value) return NAME_stream_push(stream, reading);
-    return NAME_stream_push_byte(stream,
+    if ((float)reading * unit == value) return {{name}}_stream_push(stream, reading);
+    return {{name}}_stream_push_byte(stream,
                                  byte_of(value, channel, READ_FLOAT(&channels[channel].offset)));
 }
 
 static int32_t fixed(float bytes) {
-    const int32_t one = (int32_t)1 << $CONVERSION_BITS;
+    const int32_t one = (int32_t)1 << {{CONVERSION_BITS}};
     return truncated(bytes * (float)one + 0.5f, -1024 * one, 1024 * one);
 }
 
-int NAME_stream_set_unit(NAME_stream *stream, int channel, float unit) {
-    if (!stream || channel < 0 || channel >= NAME_CHANNELS) return -1;
+int {{name}}_stream_set_unit({{name}}_stream *stream, int channel, float unit) {
+    if (!stream || channel < 0 || channel >= {{NAME}}_CHANNELS) return -1;
     if (!is_finite(unit) || unit <= 0.0f) return -1;
-    struct NAME_conversion *const own = stream->conversions + channel;
+    struct {{name}}_conversion *const own = stream->conversions + channel;
     const float ratio = unit / READ_FLOAT(&channels[channel].scale),
                 slope = ratio < 512.0f ? ratio : 512.0f;
     const float zero = READ_FLOAT(&channels[channel].offset) / unit;
@@ -100,4 +102,4 @@ int NAME_stream_set_unit(NAME_stream *stream, int channel, float unit) {
     own->gain = fixed(slope), own->unit = unit;
     return 0;
 }
-#endif
+//% endif

@@ -1,4 +1,4 @@
-#if WITH_HIDDEN
+//% if hidden
 /* One product of the hidden head. Pairs are of rows and columns. */
 typedef struct {
     /* What it reads, the map that that stands for, and a patch. */
@@ -11,7 +11,7 @@ typedef struct {
     const int8_t *shifts, *weights;
 } part;
 
-/* insert: parts */
+{{PARTS}}
 
 /* The place of the grid where the patch of one place of the output starts. */
 static int source_of(const part *p, int place) {
@@ -26,8 +26,8 @@ static void add_tile(memory *m, const part *p, const int16_t *const *starts, int
                      int32_t *sums) {
     const int run = p->patch[1] * p->channels, stride = 2 * p->patch[0] * run;
     for (int y = 0; y < p->patch[0]; y++) {
-        for (int first = 0; first < run; first += $HIDDEN_CHUNK) {
-            const int depth = fewer(run - first, $HIDDEN_CHUNK);
+        for (int first = 0; first < run; first += {{HIDDEN_CHUNK}}) {
+            const int depth = fewer(run - first, {{HIDDEN_CHUNK}});
             for (int row = 0; row < TILE_ROWS; row++) {
                 const int16_t *const from = starts[fewer(row, rows - 1)];
                 put_values(m->patches + row * TILE_RUN, 0,
@@ -99,9 +99,9 @@ static void finish_hidden(memory *m) {
         places = add_part(m, p, m->hidden_values, 0, count), width = p->width;
     }
     for (int place = 0; place < places; place++) {
-        for (int index = 0; index < NAME_CLASSES; index++) {
+        for (int index = 0; index < {{NAME}}_CLASSES; index++) {
             m->class_sums[index] += m->hidden_sums[place * width + index];
         }
     }
 }
-#endif
+//% endif

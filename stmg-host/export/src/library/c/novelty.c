@@ -1,6 +1,6 @@
-#if WITH_NOVELTY
-#define PLACES (NAME_MAP_ROWS * NAME_MAP_COLUMNS)
-#define PLACE_FEATURES $PLACE_FEATURES
+//% if novelty
+#define PLACES ({{NAME}}_MAP_ROWS * {{NAME}}_MAP_COLUMNS)
+#define PLACE_FEATURES {{PLACE_FEATURES}}
 
 /* The square of the distance from a place's features to one normal. */
 static APART uint64_t squared_distance(const int16_t *features, int normal, int16_t *deviations) {
@@ -10,9 +10,9 @@ static APART uint64_t squared_distance(const int16_t *features, int normal, int1
         const int32_t scaled = (deviation * READ_16(normal_gains + first + at)) >> shift;
         deviations[at] = (int16_t)clamp(scaled, -32768, 32767);
     }
-#if WITH_DIRECTIONS
+//% if directions
     /* What lies along the directions in which good samples vary is mostly taken away. */
-    for (int direction = normal * $DIRECTIONS; direction < (normal + 1) * $DIRECTIONS;
+    for (int direction = normal * {{DIRECTIONS}}; direction < (normal + 1) * {{DIRECTIONS}};
          direction++) {
         const int8_t *const weights = normal_directions + direction * PLACE_FEATURES;
         const int32_t most = 2147483647, longest = (int32_t)1 << 23;
@@ -21,15 +21,15 @@ static APART uint64_t squared_distance(const int16_t *features, int normal, int1
             dot += (int32_t)deviations[at] * READ_8(weights + at);
         }
         const int32_t along = dot > most ? most : dot < -most ? -most - 1 : (int32_t)dot;
-        const int64_t pulled = ((int64_t)along * READ_32(normal_pulls + direction)) >> $PULL_BITS;
+        const int64_t pulled = ((int64_t)along * READ_32(normal_pulls + direction)) >> {{PULL_BITS}};
         const int32_t step = clamp((int32_t)pulled, -longest, longest);
         for (int at = 0; at < PLACE_FEATURES; at++) {
             const int32_t change =
-                (step * READ_8(weights + at) + (1 << $STEP_BITS >> 1)) >> $STEP_BITS;
+                (step * READ_8(weights + at) + (1 << {{STEP_BITS}} >> 1)) >> {{STEP_BITS}};
             deviations[at] = (int16_t)clamp(deviations[at] - change, -32768, 32767);
         }
     }
-#endif
+//% endif
     uint64_t squares = 0;
     for (int at = 0; at < PLACE_FEATURES; at++) {
         squares += (uint32_t)((int32_t)deviations[at] * deviations[at]);
@@ -37,31 +37,31 @@ static APART uint64_t squared_distance(const int16_t *features, int normal, int1
     return squares;
 }
 
-int NAME_assess(const uint8_t *input, void *scratch, NAME_assessment *out, int32_t *heat_map) {
+int {{name}}_assess(const uint8_t *input, void *scratch, {{name}}_assessment *out, int32_t *heat_map) {
     if (!input || !scratch) return -1;
     memory *const m = (memory *)aligned_within(scratch);
     m->input = input, m->kept = m->read_features;
-    m->first_kept = $FIRST_READ_FEATURE, m->kept_count = PLACES * PLACE_FEATURES;
-#if WITH_CLASSES
+    m->first_kept = {{FIRST_READ_FEATURE}}, m->kept_count = PLACES * PLACE_FEATURES;
+//% if classes
     const int best = score_classes(m, out ? out->scores : NULL);
     if (out) out->class_index = best;
-#else
+//% else
     run_stages(m);
-#endif
+//% endif
     for (int place = 0; place < PLACES; place++) {
         const int16_t *const features = m->read_features + place * PLACE_FEATURES;
         uint64_t nearest = ~(uint64_t)0;
-        for (int mode = 0; mode < $MODES; mode++) {
+        for (int mode = 0; mode < {{MODES}}; mode++) {
             const uint64_t squares =
-                squared_distance(features, place * $OWN_NORMALS + mode, m->deviations);
+                squared_distance(features, place * {{OWN_NORMALS}} + mode, m->deviations);
             if (squares < nearest) nearest = squares;
         }
         m->distances[place] = (int32_t)long_root(nearest);
-        if (heat_map) heat_map[place] = m->distances[place] * $WORST;
+        if (heat_map) heat_map[place] = m->distances[place] * {{WORST}};
     }
     /* The novelty is the sum of the worst places' distances. */
     int32_t novelty = 0;
-    for (int count = 0; count < $WORST; count++) {
+    for (int count = 0; count < {{WORST}}; count++) {
         int32_t *worst = m->distances;
         for (int place = 1; place < PLACES; place++) {
             if (m->distances[place] > *worst) worst = m->distances + place;
@@ -69,6 +69,6 @@ int NAME_assess(const uint8_t *input, void *scratch, NAME_assessment *out, int32
         novelty += *worst, *worst = 0;
     }
     if (out) out->novelty = novelty;
-    return novelty > NAME_NOVELTY_THRESHOLD;
+    return novelty > {{NAME}}_NOVELTY_THRESHOLD;
 }
-#endif
+//% endif

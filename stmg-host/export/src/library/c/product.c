@@ -147,7 +147,7 @@ static void multiply(const int16_t *patches, int depth, const int8_t *weights, i
     }
 #endif
 }
-#if WITH_ANY_CHUNKS
+//% if any_chunks
 
 /* The same for a chunk of the patches that starts at their value `first`. Later chunks add. */
 static void multiply_chunk(const int16_t *patches, int first, int depth, const int8_t *weights,
@@ -158,4 +158,4 @@ static void multiply_chunk(const int16_t *patches, int first, int depth, const i
         for (int at = row; at < row + filters; at++) sums[at] += part[at];
     }
 }
-#endif
+//% endif

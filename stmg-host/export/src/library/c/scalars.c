@@ -1,4 +1,4 @@
-#if WITH_ANY_ROOT
+//% if any_root
 /* floor(16 sqrt(value)), for a value under 2^15. */
 INLINE int32_t root(uint32_t value) {
     if (value < 256) return (uint8_t)READ_8(root_table + value);
@@ -10,16 +10,16 @@ INLINE int32_t root(uint32_t value) {
     return (int32_t)(better - (better * better > value << 8));
 }
 
-#endif
-#if WITH_ANY_SQUARE_ROOT
+//% endif
+//% if any_square_root
 static void take_roots(int16_t *values, int count) {
     int16_t *const end = values + count;
     do *values = (int16_t)root(*values > 0 ? (uint32_t)*values : 0);
     while (++values != end);
 }
 
-#endif
-#if WITH_ANY_LONG_ROOT
+//% endif
+//% if any_long_root
 /* floor(sqrt(value)), a bit at a time. */
 static uint32_t long_root(uint64_t value) {
     uint32_t result = 0;
@@ -29,8 +29,8 @@ static uint32_t long_root(uint64_t value) {
     return result;
 }
 
-#endif
-#if WITH_ANY_TANH
+//% endif
+//% if any_tanh
 /* 32767 tanh(argument / 2^19), between the steps of a table. */
 static lanes saturating(lanes arguments) {
     int32_t values[LANES];
@@ -46,8 +46,8 @@ static lanes saturating(lanes arguments) {
     return load_32(values);
 }
 
-#endif
-#if WITH_ANY_FACTORS
+//% endif
+//% if any_factors
 /* What scales one position's responses and outputs. */
 typedef struct {
     int32_t response_shift, response_gain; /* the division by the patch's contrast */
@@ -55,8 +55,8 @@ typedef struct {
     int32_t output_shift;
 } factors;
 
-#endif
-#if WITH_ANY_CONTRAST
+//% endif
+//% if any_contrast
 /* `spread` is n^2 (variance + epsilon) for a patch of n values, and `top` the exponent of the
  * largest that can occur. Unless contrast is kept, the weight stays: it may be a length's. */
 static void set_contrast(factors *own, uint64_t spread, int top, int is_kept) {
@@ -69,8 +69,8 @@ static void set_contrast(factors *own, uint64_t spread, int top, int is_kept) {
     if (is_kept) own->weight = 8 * root((uint32_t)(8 * deviation) >> (top - exponent));
 }
 
-#endif
-#if WITH_ANY_UNIT_LENGTH
+//% endif
+//% if any_unit_length
 static uint64_t squares_of(lanes outputs) {
     int32_t values[LANES];
     uint64_t sum = 0;
@@ -88,4 +88,4 @@ static void set_length(factors *own, uint64_t squares) {
     own->weight = ((int32_t)1 << 30) / (int32_t)(length >> own->output_shift);
 }
 
-#endif
+//% endif

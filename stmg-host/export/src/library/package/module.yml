@@ -1,3 +1,3 @@
-name: "NAME"
+name: "{{name}}"
 build:
   cmake: zephyr

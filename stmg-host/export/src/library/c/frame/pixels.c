@@ -1,7 +1,7 @@
-static uint32_t row_bytes(NAME_pixel_format format, uint32_t width) {
-    if (format == NAME_GREY) return width;
-    if (format == NAME_RGB888 || format == NAME_BGR888) return 3 * width;
-    return 2 * (format == NAME_YUYV || format == NAME_UYVY ? width + width % 2 : width);
+static uint32_t row_bytes({{name}}_pixel_format format, uint32_t width) {
+    if (format == {{NAME}}_GREY) return width;
+    if (format == {{NAME}}_RGB888 || format == {{NAME}}_BGR888) return 3 * width;
+    return 2 * (format == {{NAME}}_YUYV || format == {{NAME}}_UYVY ? width + width % 2 : width);
 }
 
 INLINE uint32_t with_chroma(int32_t luma, int32_t chroma) {
@@ -9,26 +9,26 @@ INLINE uint32_t with_chroma(int32_t luma, int32_t chroma) {
 }
 
 /* The red, green and blue of pixel x. */
-INLINE void read_pixel(NAME_pixel_format format, const uint8_t *row, size_t x, uint32_t *colour) {
-    if (format == NAME_GREY) {
+INLINE void read_pixel({{name}}_pixel_format format, const uint8_t *row, size_t x, uint32_t *colour) {
+    if (format == {{NAME}}_GREY) {
         colour[0] = colour[1] = colour[2] = row[x];
-    } else if (format == NAME_RGB888 || format == NAME_BGR888) {
-        const int red = format == NAME_RGB888 ? 0 : 2;
+    } else if (format == {{NAME}}_RGB888 || format == {{NAME}}_BGR888) {
+        const int red = format == {{NAME}}_RGB888 ? 0 : 2;
         row += 3 * x;
         colour[0] = row[red], colour[1] = row[1], colour[2] = row[2 - red];
-    } else if (format == NAME_RGB565_LE || format == NAME_RGB565_BE) {
-        const unsigned high = row[2 * x + (format == NAME_RGB565_LE)],
-                       low = row[2 * x + (format == NAME_RGB565_BE)];
+    } else if (format == {{NAME}}_RGB565_LE || format == {{NAME}}_RGB565_BE) {
+        const unsigned high = row[2 * x + (format == {{NAME}}_RGB565_LE)],
+                       low = row[2 * x + (format == {{NAME}}_RGB565_BE)];
         const unsigned red = high >> 3, green = (high & 7) << 3 | low >> 5, blue = low & 31;
         /* The top bits are repeated below, so that white stays 255. */
         colour[0] = red << 3 | red >> 2, colour[1] = green << 2 | green >> 4,
         colour[2] = blue << 3 | blue >> 2;
     } else {
-        const int first = format == NAME_UYVY;
+        const int first = format == {{NAME}}_UYVY;
         const uint8_t *const pair = row + x / 2 * 4, luma = row[2 * x + (size_t)first];
         /* The equations of JFIF. A grey model takes the frame's own grey. */
-        const int32_t u = NAME_CHANNELS == 3 ? pair[1 - first] - 128 : 0;
-        const int32_t v = NAME_CHANNELS == 3 ? pair[3 - first] - 128 : 0;
+        const int32_t u = {{NAME}}_CHANNELS == 3 ? pair[1 - first] - 128 : 0;
+        const int32_t v = {{NAME}}_CHANNELS == 3 ? pair[3 - first] - 128 : 0;
         colour[0] = with_chroma(luma, 91881 * v);
         colour[1] = with_chroma(luma, -22554 * u - 46802 * v);
         colour[2] = with_chroma(luma, 116130 * u);

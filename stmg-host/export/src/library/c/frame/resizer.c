@@ -1,13 +1,13 @@
 /* Each column of the input remembers two rows, an even one and an odd one, with 8 binary places.
  * They are the input's unfinished rows if the frame shrinks, and else the frame's latest. */
-INLINE int shrinks(const NAME_resizer *r) { return r->down.output_step >= r->down.pixel_step; }
+INLINE int shrinks(const {{name}}_resizer *r) { return r->down.output_step >= r->down.pixel_step; }
 
-static void add_row(NAME_resizer *r, int y, const uint8_t *row) {
+static void add_row({{name}}_resizer *r, int y, const uint8_t *row) {
     uint32_t weights[2] = {0, 0};
-    for (int output = r->finished; output < fewer(NAME_HEIGHT, r->finished + 2); output++) {
+    for (int output = r->finished; output < fewer({{NAME}}_HEIGHT, r->finished + 2); output++) {
         weights[output & 1] = weight_of(&r->down, output, y);
     }
-    for (int output = 0; output < NAME_WIDTH; output++) {
+    for (int output = 0; output < {{NAME}}_WIDTH; output++) {
         uint32_t sums[3] = {0, 0, 0}, total = 0, colour[3];
         const int end = end_of_taps(&r->across, output);
         for (int x = first_tap(&r->across, output); x < end; x++) {
@@ -29,13 +29,13 @@ static void add_row(NAME_resizer *r, int y, const uint8_t *row) {
     }
 }
 
-static void finish_row(NAME_resizer *r, uint8_t *input) {
+static void finish_row({{name}}_resizer *r, uint8_t *input) {
     const int output = r->finished++, first = first_tap(&r->down, output),
               end = end_of_taps(&r->down, output);
     uint32_t total = 0, colour[3];
     for (int y = first; y < end; y++) total += weight_of(&r->down, output, y);
-    input += output * NAME_WIDTH * NAME_CHANNELS;
-    for (int x = 0; x < NAME_WIDTH; x++) {
+    input += output * {{NAME}}_WIDTH * {{NAME}}_CHANNELS;
+    for (int x = 0; x < {{NAME}}_WIDTH; x++) {
         for (int at = 0; at < 3; at++) {
             uint32_t sum = 0;
             if (shrinks(r)) {
@@ -48,57 +48,57 @@ static void finish_row(NAME_resizer *r, uint8_t *input) {
             colour[at] = (sum / total + 128) >> 8;
         }
         /* The grey of ITU-R BT.601, which training takes too. */
-        if (NAME_CHANNELS == 1) {
+        if ({{NAME}}_CHANNELS == 1) {
             colour[0] = (299 * colour[0] + 587 * colour[1] + 114 * colour[2] + 500) / 1000;
         }
-        for (int at = 0; at < NAME_CHANNELS; at++) *input++ = (uint8_t)colour[at];
+        for (int at = 0; at < {{NAME}}_CHANNELS; at++) *input++ = (uint8_t)colour[at];
     }
 }
 
-int NAME_resizer_start(NAME_resizer *r, NAME_pixel_format format, int width, int height) {
+int {{name}}_resizer_start({{name}}_resizer *r, {{name}}_pixel_format format, int width, int height) {
     if (!r) return -1;
     r->down.pixels = r->arrived = 0;
-    if ((unsigned)format > NAME_UYVY || width < 1 || height < 1 || width > 16384 ||
+    if ((unsigned)format > {{NAME}}_UYVY || width < 1 || height < 1 || width > 16384 ||
         height > 16384) {
         return -1;
     }
     r->format = format;
-#if WITH_STRETCH
-    start_triangle(&r->down, height, NAME_HEIGHT, height, NAME_HEIGHT);
-    start_triangle(&r->across, width, NAME_WIDTH, width, NAME_WIDTH);
-#else
-    const int is_wide = (int32_t)height * NAME_WIDTH <= (int32_t)width * NAME_HEIGHT;
-    const int32_t n = is_wide ? height : width, d = is_wide ? NAME_HEIGHT : NAME_WIDTH;
-    start_triangle(&r->down, height, NAME_HEIGHT, n, d);
-    start_triangle(&r->across, width, NAME_WIDTH, n, d);
-#endif
+//% if stretch
+    start_triangle(&r->down, height, {{NAME}}_HEIGHT, height, {{NAME}}_HEIGHT);
+    start_triangle(&r->across, width, {{NAME}}_WIDTH, width, {{NAME}}_WIDTH);
+//% else
+    const int is_wide = (int32_t)height * {{NAME}}_WIDTH <= (int32_t)width * {{NAME}}_HEIGHT;
+    const int32_t n = is_wide ? height : width, d = is_wide ? {{NAME}}_HEIGHT : {{NAME}}_WIDTH;
+    start_triangle(&r->down, height, {{NAME}}_HEIGHT, n, d);
+    start_triangle(&r->across, width, {{NAME}}_WIDTH, n, d);
+//% endif
     return 0;
 }
 
-int NAME_resize_row(NAME_resizer *r, int y, const uint8_t *row, uint8_t *input) {
+int {{name}}_resize_row({{name}}_resizer *r, int y, const uint8_t *row, uint8_t *input) {
     if (!r || !row || !input) return -1;
     if (y == 0) {
         r->arrived = r->finished = 0;
-        for (int x = 0; x < NAME_WIDTH; x++) {
+        for (int x = 0; x < {{NAME}}_WIDTH; x++) {
             for (int at = 0; at < 3; at++) r->columns[x][0][at] = r->columns[x][1][at] = 0;
         }
     }
     if (y != r->arrived || y >= r->down.pixels) return -1;
     r->arrived++;
-    if (r->finished < NAME_HEIGHT && y >= first_tap(&r->down, r->finished)) add_row(r, y, row);
-    while (r->finished < NAME_HEIGHT && end_of_taps(&r->down, r->finished) <= r->arrived) {
+    if (r->finished < {{NAME}}_HEIGHT && y >= first_tap(&r->down, r->finished)) add_row(r, y, row);
+    while (r->finished < {{NAME}}_HEIGHT && end_of_taps(&r->down, r->finished) <= r->arrived) {
         finish_row(r, input);
     }
     return r->arrived == r->down.pixels;
 }
 
-int NAME_resize_frame(NAME_resizer *r, const uint8_t *frame, size_t bytes, size_t row_stride,
+int {{name}}_resize_frame({{name}}_resizer *r, const uint8_t *frame, size_t bytes, size_t row_stride,
                       uint8_t *input) {
     if (!r || !frame || !input || r->down.pixels == 0) return -1;
     const uint32_t length = row_bytes(r->format, (uint32_t)r->across.pixels);
     const size_t stride = row_stride ? row_stride : (size_t)length, rows = (size_t)r->down.pixels;
     if (stride < length || stride > (size_t)-1 / rows) return -1;
     if (bytes != stride * rows && bytes != stride * (rows - 1) + length) return -1;
-    for (size_t y = 0; y < rows; y++) NAME_resize_row(r, (int)y, frame + y * stride, input);
+    for (size_t y = 0; y < rows; y++) {{name}}_resize_row(r, (int)y, frame + y * stride, input);
     return 0;
 }

@@ -1,6 +1,6 @@
 /* Along each axis, an output is a mean of the pixels under a triangle. The outputs lie n / d pixels
  * apart, around the middle of the frame. In units of 1 / 2d pixels, every place is whole. */
-typedef struct NAME_triangle triangle;
+typedef struct {{name}}_triangle triangle;
 
 static void start_triangle(triangle *t, int32_t pixels, int32_t outputs, int32_t n, int32_t d) {
     t->pixels = pixels, t->pixel_step = 2 * d, t->output_step = 2 * n;

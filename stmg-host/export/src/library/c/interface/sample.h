@@ -1,70 +1,74 @@
 /* A trained model as plain C, with no heap and no other library. It gives the same scores, bit for
  * bit, as the int8 model does on a desktop. */
-#ifndef NAME_STMG_LIBRARY_H
-#define NAME_STMG_LIBRARY_H
+#ifndef {{NAME}}_STMG_LIBRARY_H
+#define {{NAME}}_STMG_LIBRARY_H
 
 #include <stddef.h>
 #include <stdint.h>
 
 /* One sample. */
-#define NAME_HEIGHT $HEIGHT
-#define NAME_WIDTH $WIDTH
-#define NAME_CHANNELS $CHANNELS
-#define NAME_INPUT_BYTES $INPUT_BYTES
+#define {{NAME}}_HEIGHT {{HEIGHT}}
+#define {{NAME}}_WIDTH {{WIDTH}}
+#define {{NAME}}_CHANNELS {{CHANNELS}}
+#define {{NAME}}_INPUT_BYTES {{INPUT_BYTES}}
 
 /* The memory that a call works in. An AVR takes fewer patches at a time. */
 #ifndef __AVR__
-#define NAME_SCRATCH_BYTES $SCRATCH_BYTES
+#define {{NAME}}_SCRATCH_BYTES {{SCRATCH_BYTES}}
 #else
-#define NAME_SCRATCH_BYTES $LEAST_SCRATCH_BYTES
+#define {{NAME}}_SCRATCH_BYTES {{LEAST_SCRATCH_BYTES}}
 #endif
 
-#define NAME_CLASSES $CLASSES
-#if WITH_CLASSES
+#define {{NAME}}_CLASSES {{CLASSES}}
+//% if classes
 /* The softmax of the scores, each times this, gives the classes' confidences. */
-#define NAME_SCORE_SCALE $SCORE_SCALE
-#else
-#define NAME_FEATURES $FEATURES
-#endif
+#define {{NAME}}_SCORE_SCALE {{SCORE_SCALE}}
+//% else
+#define {{NAME}}_FEATURES {{FEATURES}}
+//% endif
 
 /* The checksum of the int8 model: it tells one training from another. */
-#define NAME_EXPORT_ID $EXPORT_ID
+#define {{NAME}}_EXPORT_ID {{EXPORT_ID}}
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-#if WITH_CLASSES
+//% if classes
 /* Returns the class with the highest score, or -1 if `input` or `scratch` is null.
  *
- * input    NAME_INPUT_BYTES bytes: row by row, with each pixel's channels together.
- * scratch  NAME_SCRATCH_BYTES bytes, with any alignment and any contents, apart from the input.
- * scores   Takes NAME_CLASSES scores, or is null.
+ * input    {{NAME}}_INPUT_BYTES bytes: row by row, with each pixel's channels together.
+ * scratch  {{NAME}}_SCRATCH_BYTES bytes, with any alignment and any contents, apart from the input.
+ * scores   Takes {{NAME}}_CLASSES scores, or is null.
  *
  * It writes nothing else, so calls that each have their own scratch may overlap. */
-int NAME_classify(const uint8_t *input, void *scratch, int32_t *scores);
+int {{name}}_classify(const uint8_t *input, void *scratch, int32_t *scores);
 
 /* The classes, in the order of the scores, in UTF-8. */
-static const char *const NAME_class_names[NAME_CLASSES] = {
-    /* insert: class names */
+static const char *const {{name}}_class_names[{{NAME}}_CLASSES] = {
+//% for literal in CLASS_NAMES
+    {{literal}},
+//% endfor
 };
-#else
-/* Writes NAME_FEATURES features. Returns 0, or -1 if a pointer is null.
+//% else
+/* Writes {{NAME}}_FEATURES features. Returns 0, or -1 if a pointer is null.
  *
- * input    NAME_INPUT_BYTES bytes: row by row, with each pixel's channels together.
- * scratch  NAME_SCRATCH_BYTES bytes, with any alignment and any contents, apart from the input. */
-int NAME_features(const uint8_t *input, void *scratch, int16_t *features);
-#endif
-#if WITH_COLUMN_NAMES
+ * input    {{NAME}}_INPUT_BYTES bytes: row by row, with each pixel's channels together.
+ * scratch  {{NAME}}_SCRATCH_BYTES bytes, with any alignment and any contents, apart from the input. */
+int {{name}}_features(const uint8_t *input, void *scratch, int16_t *features);
+//% endif
+//% if column_names
 
 /* What each channel holds, in order. */
-static const char *const NAME_column_names[] = {
-    /* insert: column names */
+static const char *const {{name}}_column_names[] = {
+//% for literal in COLUMN_NAMES
+    {{literal}},
+//% endfor
 };
-#endif
-#if WITH_FLOAT_INPUT
+//% endif
+//% if float_input
 
-/* Makes the input from NAME_INPUT_BYTES values in the units of the training data. Returns 0, or -1
+/* Makes the input from {{NAME}}_INPUT_BYTES values in the units of the training data. Returns 0, or -1
  * if a value is not finite. Only a program that calls this has any floating point. */
-int NAME_input_from_floats(const float *values, uint8_t *input);
-#endif
+int {{name}}_input_from_floats(const float *values, uint8_t *input);
+//% endif

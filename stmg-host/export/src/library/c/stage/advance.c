@@ -1,34 +1,34 @@
-static void start_S(memory *m) {
-    m->y_S = m->row_S = 0;
-#if WITH_MIX
-    fill_32(m->mixed_S, GRID_X_S * OUTPUTS_S, 0);
-    clear_16(m->features_S, GRID_Y_S * GRID_X_S * OUTPUTS_S);
-#endif
-#if WITH_LINK
-    start_NEXT(m);
-#endif
+static void start_$(memory *m) {
+    m->y_$ = m->row_$ = 0;
+//% if mix
+    fill_32(m->mixed_$, GRID_X_$ * OUTPUTS_$, 0);
+    clear_16(m->features_$, GRID_Y_$ * GRID_X_$ * OUTPUTS_$);
+//% endif
+//% if link
+    start_{{NEXT}}(m);
+//% endif
 }
 
 /* Goes as far, in this stage and those after it, as the first `arrived` rows of its input allow. */
-static void advance_S(memory *m, int arrived) {
-    while (m->row_S < CELLS_Y_S) {
-        const int y = (int)m->y_S, row = (int)m->row_S;
-        if (arrived < clamp(y * STRIDE_Y_S + REACH_S - PADDING_Y_S, 1, HEIGHT_S)) return;
-        m->y_S += BAND_S;
-        if (!pool_band_S(m, y, row)) continue;
-        m->row_S++;
-#if WITH_MIX
-        mix_row_S(m, row);
-        if (row == CELLS_Y_S - 1) give_features_S(m, m->features_S, 0, GRID_Y_S * GRID_X_S);
-#elif WITH_GRID
-        give_features_S(m, m->cells_S, row * GRID_X_S, GRID_X_S);
-#endif
-#if WITH_SMOOTHING
-        if (!smooth_S(m, row)) continue;
-#endif
-#if WITH_LINK
-        project_S(m, row - SMOOTHING_S);
-        advance_NEXT(m, row - SMOOTHING_S + 1);
-#endif
+static void advance_$(memory *m, int arrived) {
+    while (m->row_$ < CELLS_Y_$) {
+        const int y = (int)m->y_$, row = (int)m->row_$;
+        if (arrived < clamp(y * STRIDE_Y_$ + REACH_$ - PADDING_Y_$, 1, HEIGHT_$)) return;
+        m->y_$ += BAND_$;
+        if (!pool_band_$(m, y, row)) continue;
+        m->row_$++;
+//% if mix
+        mix_row_$(m, row);
+        if (row == CELLS_Y_$ - 1) give_features_$(m, m->features_$, 0, GRID_Y_$ * GRID_X_$);
+//% elif grid
+        give_features_$(m, m->cells_$, row * GRID_X_$, GRID_X_$);
+//% endif
+//% if smoothing
+        if (!smooth_$(m, row)) continue;
+//% endif
+//% if link
+        project_$(m, row - SMOOTHING_$);
+        advance_{{NEXT}}(m, row - SMOOTHING_$ + 1);
+//% endif
     }
 }

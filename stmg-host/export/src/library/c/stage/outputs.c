@@ -1,58 +1,58 @@
 /* The response at a position of the strip, in the units of the bias. */
-INLINE lanes response_S(const memory *m, int position, int block, int lane) {
+INLINE lanes response_$(const memory *m, int position, int block, int lane) {
     lanes response = load_32(m->sums + position * BLOCK + lane);
-#if WITH_CONTRAST
+//% if contrast
     const factors *const own = m->scales + position;
     response = (response >> own->response_shift) * own->response_gain;
-#endif
-    return response >> table_8(response_shift_S + block + lane);
+//% endif
+    return response >> table_8(response_shift_$ + block + lane);
 }
 
 /* One output, times its weight: at most 2^30 in size. */
-INLINE lanes output_S(const memory *m, int position, lanes response, int sign, int filter) {
-    const lanes bias = table_16(bias_S + sign * FILTERS_S + filter);
+INLINE lanes output_$(const memory *m, int position, lanes response, int sign, int filter) {
+    const lanes bias = table_16(bias_$ + sign * FILTERS_$ + filter);
     const lanes z = sign ? bias - response : bias + response;
-#if WITH_KEPT_CONTRAST
+//% if kept_contrast
     const lanes weight = each(m->scales[position].weight);
-#elif WITH_UNIT_LENGTH
-    const lanes weight = table_16(gain_S + sign * FILTERS_S + filter);
+//% elif unit_length
+    const lanes weight = table_16(gain_$ + sign * FILTERS_$ + filter);
     (void)m, (void)position;
-#elif WITH_SQUARED_RELU
+//% elif squared_relu
     (void)m, (void)position;
-#else
+//% else
     const lanes weight = each(32768);
     (void)m, (void)position;
-#endif
-#if WITH_RELU
+//% endif
+//% if relu
     return positive_15(z) * weight;
-#elif WITH_SQUARED_RELU && WITH_KEPT_CONTRAST || WITH_SQUARED_RELU && WITH_UNIT_LENGTH
+//% elif squared_relu and kept_contrast or squared_relu and unit_length
     const lanes positive = positive_15(z);
     return positive * ((positive * weight) >> 15);
-#elif WITH_SQUARED_RELU
+//% elif squared_relu
     const lanes positive = positive_15(z);
     return positive * positive;
-#elif WITH_SOFT_ABS
+//% elif soft_abs
     return within(larger(z, -z), 1, 32767) * weight;
-#elif WITH_SIGMOID
-    return ((saturating(signed_16(z) * table_16(slope_S + filter)) + 32767) >> 1) * weight;
-#else
-    return saturating(signed_16(z) * table_16(slope_S + filter)) * weight;
-#endif
+//% elif sigmoid
+    return ((saturating(signed_16(z) * table_16(slope_$ + filter)) + 32767) >> 1) * weight;
+//% else
+    return saturating(signed_16(z) * table_16(slope_$ + filter)) * weight;
+//% endif
 }
-#if WITH_UNIT_LENGTH
+//% if unit_length
 
 /* A position's length needs every filter's output. Computing them twice saves the room. */
-static void measure_lengths_S(memory *m, const strip *s) {
-    for (int position = 0; position < s->count; position++) m->squares[position] = SOFTENING_S;
-    for (int block = 0; block < FILTERS_S; block += BLOCK) {
-        const int count = fewer(FILTERS_S - block, BLOCK);
-        respond_S(m, s, block, count);
+static void measure_lengths_$(memory *m, const strip *s) {
+    for (int position = 0; position < s->count; position++) m->squares[position] = SOFTENING_$;
+    for (int block = 0; block < FILTERS_$; block += BLOCK) {
+        const int count = fewer(FILTERS_$ - block, BLOCK);
+        respond_$(m, s, block, count);
         for (int position = 0; position < s->count; position++) {
             for (int lane = 0; lane < count; lane += LANES) {
-                const lanes response = response_S(m, position, block, lane);
-                for (int sign = 0; sign < SIGNS_S; sign++) {
+                const lanes response = response_$(m, position, block, lane);
+                for (int sign = 0; sign < SIGNS_$; sign++) {
                     m->squares[position] +=
-                        squares_of(output_S(m, position, response, sign, block + lane));
+                        squares_of(output_$(m, position, response, sign, block + lane));
                 }
             }
         }
@@ -61,18 +61,18 @@ static void measure_lengths_S(memory *m, const strip *s) {
         set_length(m->scales + position, m->squares[position]);
     }
 }
-#endif
+//% endif
 
 /* `pooled`, with one more output. */
-INLINE lanes pooled_S(const memory *m, lanes pooled, int position, lanes response, int sign,
+INLINE lanes pooled_$(const memory *m, lanes pooled, int position, lanes response, int sign,
                       int filter) {
-    lanes output = output_S(m, position, response, sign, filter);
-#if WITH_UNIT_LENGTH
+    lanes output = output_$(m, position, response, sign, filter);
+//% if unit_length
     output = (output >> m->scales[position].output_shift) * m->scales[position].weight;
-#endif
-#if WITH_MAX
+//% endif
+//% if max
     return larger(pooled, output);
-#else
-    return pooled + (output >> POOL_SHIFT_S);
-#endif
+//% else
+    return pooled + (output >> POOL_SHIFT_$);
+//% endif
 }

@@ -1,53 +1,53 @@
-#if WITH_EVENTS
+//% if events
 /* Returns whether the window is unknown. */
-static int score_window(NAME_stream *stream, void *scratch) {
-#if !WITH_CLASSES
-    return NAME_assess(stream->window, scratch, NULL, NULL);
-#elif WITH_NOVELTY
-    NAME_assessment found;
-    const int is_unknown = NAME_assess(stream->window, scratch, &found, NULL);
-    for (int index = 0; index < NAME_CLASSES; index++) stream->scores[index] = found.scores[index];
+static int score_window({{name}}_stream *stream, void *scratch) {
+//% if not classes
+    return {{name}}_assess(stream->window, scratch, NULL, NULL);
+//% elif novelty
+    {{name}}_assessment found;
+    const int is_unknown = {{name}}_assess(stream->window, scratch, &found, NULL);
+    for (int index = 0; index < {{NAME}}_CLASSES; index++) stream->scores[index] = found.scores[index];
     return is_unknown;
-#else
-    NAME_classify(stream->window, scratch, stream->scores);
+//% else
+    {{name}}_classify(stream->window, scratch, stream->scores);
     return 0;
-#endif
+//% endif
 }
 
-#if WITH_CLASSES
+//% if classes
 /* The first class with the largest sum, if it leads by enough, or else -1. */
-static int leader(const NAME_stream *stream, int64_t weight) {
+static int leader(const {{name}}_stream *stream, int64_t weight) {
     int best = 0;
-    for (int index = 1; index < NAME_CLASSES; index++) {
+    for (int index = 1; index < {{NAME}}_CLASSES; index++) {
         if (stream->sums[index] > stream->sums[best]) best = index;
     }
     const int64_t bar = stream->sums[best] - weight * stream->lead;
-    for (int index = 0; index < NAME_CLASSES; index++) {
+    for (int index = 0; index < {{NAME}}_CLASSES; index++) {
         if (index != best && stream->sums[index] > bar) return -1;
     }
     return best;
 }
 
-static int give_event(const NAME_stream *stream, int index, uint64_t start, uint64_t last_start,
-                      NAME_event *event) {
+static int give_event(const {{name}}_stream *stream, int index, uint64_t start, uint64_t last_start,
+                      {{name}}_event *event) {
     if (!event || index < 0 || index == stream->background) return 0;
     event->class_index = index, event->is_unknown = stream->is_unknown;
-    event->start = start, event->end = last_start + NAME_SPAN_SAMPLES;
+    event->start = start, event->end = last_start + {{NAME}}_SPAN_SAMPLES;
     return 1;
 }
-#endif
+//% endif
 
-#if WITH_BURSTS
+//% if bursts
 /* The level of the mean power around the window's middle. `least` takes its quietest frame's. */
-static int32_t loudness(const NAME_stream *stream, int32_t *least) {
+static int32_t loudness(const {{name}}_stream *stream, int32_t *least) {
     uint64_t powers = 0, weights = 0;
     *least = 0;
-    for (int frame = 0; frame < $SPAN; frame++) {
+    for (int frame = 0; frame < {{SPAN}}; frame++) {
         const int32_t level =
             clamp(loudest(stream->levels + frame * ROW, ROW, -32768), -32 * 256, 0);
-        const int off_centre = 2 * frame + 1 - $SPAN;
+        const int off_centre = 2 * frame + 1 - {{SPAN}};
         const int weight =
-            $MIDDLE_BASE - fewer(off_centre < 0 ? -off_centre : off_centre, $MIDDLE_BASE);
+            {{MIDDLE_BASE}} - fewer(off_centre < 0 ? -off_centre : off_centre, {{MIDDLE_BASE}});
         /* A straight line between powers of two is near enough. */
         powers += (uint64_t)(weight * (256 + (level & 255))) << (32 + (level >> 8));
         weights += (uint64_t)weight;
@@ -56,96 +56,96 @@ static int32_t loudness(const NAME_stream *stream, int32_t *least) {
     return logarithm(powers) - logarithm(weights) - 40 * 256;
 }
 
-static int end_burst(NAME_stream *stream, NAME_event *event) {
+static int end_burst({{name}}_stream *stream, {{name}}_event *event) {
     if (!stream->is_in_burst) return 0;
     stream->is_in_burst = 0;
-#if WITH_CLASSES
+//% if classes
     const int index = leader(stream, stream->weight);
     return give_event(stream, index, stream->peak_start, stream->peak_start, event);
-#else
+//% else
     if (!event) return 0;
     event->is_unknown = stream->is_unknown;
-    event->start = stream->peak_start, event->end = stream->peak_start + NAME_SPAN_SAMPLES;
+    event->start = stream->peak_start, event->end = stream->peak_start + {{NAME}}_SPAN_SAMPLES;
     return 1;
-#endif
+//% endif
 }
 
-static int follow(NAME_stream *stream, void *scratch, uint64_t start, NAME_event *event) {
+static int follow({{name}}_stream *stream, void *scratch, uint64_t start, {{name}}_event *event) {
     int32_t least;
     const int32_t level = loudness(stream, &least);
     if (!stream->is_in_burst) {
         /* The first window may hold a word already, so its quietest frame has a say. */
         const int32_t noise = stream->has_noise ? stream->noise : (level + least) >> 1;
-        if (level < noise + $RISE || level < -$QUIETEST_BURST) {
+        if (level < noise + {{RISE}} || level < -{{QUIETEST_BURST}}) {
             /* The floor drops at once, and climbs over a few spans. */
-            const int32_t climbed = noise + (level - noise) / (2 * $HOPS_IN_SPAN);
+            const int32_t climbed = noise + (level - noise) / (2 * {{HOPS_IN_SPAN}});
             stream->noise = level < climbed ? level : climbed, stream->has_noise = 1;
             return 0;
         }
-#if WITH_CLASSES
-        for (int index = 0; index < NAME_CLASSES; index++) stream->sums[index] = 0;
+//% if classes
+        for (int index = 0; index < {{NAME}}_CLASSES; index++) stream->sums[index] = 0;
         stream->weight = 0;
-#endif
+//% endif
         stream->is_in_burst = 1;
         stream->peak = level, stream->peak_start = start, stream->since_peak = 0;
     }
     const int is_unknown = score_window(stream, scratch);
-#if WITH_CLASSES
+//% if classes
     /* A burst's scores are summed, each weighed by its window's power. */
     const int doublings = (int)((level >> 8) - (stream->peak >> 8));
     if (level > stream->peak) {
-        for (int index = 0; index < NAME_CLASSES; index++) stream->sums[index] >>= doublings;
+        for (int index = 0; index < {{NAME}}_CLASSES; index++) stream->sums[index] >>= doublings;
         stream->weight >>= doublings;
     }
     const int64_t weight = 256 >> clamp(-doublings, 0, 9);
-    for (int index = 0; index < NAME_CLASSES; index++) {
+    for (int index = 0; index < {{NAME}}_CLASSES; index++) {
         stream->sums[index] += weight * stream->scores[index];
     }
     stream->weight += weight;
-#endif
+//% endif
     if (level > stream->peak) {
         stream->peak = level, stream->peak_start = start, stream->since_peak = 0;
     }
     if (stream->peak_start == start) stream->is_unknown = is_unknown;
     /* A sound that goes on becomes the floor. */
-    if (++stream->since_peak <= $HOPS_IN_SPAN && level > stream->peak - $RISE) return 0;
+    if (++stream->since_peak <= {{HOPS_IN_SPAN}} && level > stream->peak - {{RISE}}) return 0;
     stream->noise = level, stream->has_noise = 1;
     return end_burst(stream, event);
 }
-#else
-/* A class takes over when it has won $HOLD windows in a row. */
-static int follow(NAME_stream *stream, void *scratch, uint64_t start, NAME_event *event) {
+//% else
+/* A class takes over when it has won {{HOLD}} windows in a row. */
+static int follow({{name}}_stream *stream, void *scratch, uint64_t start, {{name}}_event *event) {
     stream->is_unknown = score_window(stream, scratch);
-    for (int index = 0; index < NAME_CLASSES; index++) stream->sums[index] = stream->scores[index];
+    for (int index = 0; index < {{NAME}}_CLASSES; index++) stream->sums[index] = stream->scores[index];
     const int winner = leader(stream, 1);
     if (winner != stream->winner) stream->winner = winner, stream->streak = 0;
-    const int takes_over = winner >= 0 && stream->streak != $HOLD && ++stream->streak == $HOLD &&
+    const int takes_over = winner >= 0 && stream->streak != {{HOLD}} && ++stream->streak == {{HOLD}} &&
                            winner != stream->settled;
-#if WITH_NOVELTY
+//% if novelty
     /* Turning unknown or known is a change too, once it outlasts the windows on an edge. */
     if (stream->is_unknown == stream->was_unknown) stream->doubt = 0;
-    else if (stream->doubt != $DOUBTS) stream->doubt++;
-    if (!takes_over && (winner < 0 || stream->doubt != $DOUBTS)) return 0;
+    else if (stream->doubt != {{DOUBTS}}) stream->doubt++;
+    if (!takes_over && (winner < 0 || stream->doubt != {{DOUBTS}})) return 0;
     stream->was_unknown = stream->is_unknown, stream->doubt = 0;
-    const uint64_t earlier = takes_over ? $HOLD - 1 : $DOUBTS - 1;
-#else
+    const uint64_t earlier = takes_over ? {{HOLD}} - 1 : {{DOUBTS}} - 1;
+//% else
     if (!takes_over) return 0;
-    const uint64_t earlier = $HOLD - 1;
-#endif
+    const uint64_t earlier = {{HOLD}} - 1;
+//% endif
     stream->settled = winner;
-    return give_event(stream, winner, start - earlier * NAME_HOP_SAMPLES, start, event);
+    return give_event(stream, winner, start - earlier * {{NAME}}_HOP_SAMPLES, start, event);
 }
-#endif
+//% endif
 
-int NAME_stream_event(NAME_stream *stream, void *scratch, NAME_event *event) {
+int {{name}}_stream_event({{name}}_stream *stream, void *scratch, {{name}}_event *event) {
     if (!stream || !scratch || !event) return -1;
     if (!stream->is_due) return 0;
     stream->is_due = 0;
-#if WITH_SPECTROGRAM
+//% if spectrogram
     if (stream->rows.filled != sizeof stream->levels) return -1;
-#else
+//% else
     if (stream->rows.filled != sizeof stream->window) return -1;
-#endif
-    return follow(stream, scratch, (stream->windows - 1) * NAME_HOP_SAMPLES, event);
+//% endif
+    return follow(stream, scratch, (stream->windows - 1) * {{NAME}}_HOP_SAMPLES, event);
 }
-#endif
+//% endif

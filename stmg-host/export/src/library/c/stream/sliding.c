@@ -1,7 +1,7 @@
-/* insert: stream tables */
+{{STREAM_TABLES}}
 
 /* A buffer fills up, and then drops its oldest `step` bytes to fill up again. */
-static APART void slide(struct NAME_sliding *own, uint8_t *bytes, uint32_t size, uint32_t step) {
+static APART void slide(struct {{name}}_sliding *own, uint8_t *bytes, uint32_t size, uint32_t step) {
     const uint32_t dropped = step < size ? step : size;
     for (const uint8_t *from = bytes + dropped, *const end = bytes + size; from != end;) {
         *bytes++ = *from++;
@@ -10,7 +10,7 @@ static APART void slide(struct NAME_sliding *own, uint8_t *bytes, uint32_t size,
 }
 
 /* The place of a buffer's next `count` bytes, or null if they fall between two windows. */
-INLINE void *next_place(struct NAME_sliding *own, void *buffer, uint32_t size, uint32_t step,
+INLINE void *next_place(struct {{name}}_sliding *own, void *buffer, uint32_t size, uint32_t step,
                         uint32_t count) {
     if (own->filled == size) slide(own, (uint8_t *)buffer, size, step);
     if (own->gap > 0) {
@@ -21,10 +21,10 @@ INLINE void *next_place(struct NAME_sliding *own, void *buffer, uint32_t size, u
     return (uint8_t *)buffer + (own->filled - count);
 }
 
-static int complete_window(NAME_stream *stream) {
+static int complete_window({{name}}_stream *stream) {
     stream->windows++;
-#if WITH_EVENTS
+//% if events
     stream->is_due = 1;
-#endif
+//% endif
     return 1;
 }

@@ -1,10 +1,10 @@
-#if WITH_SPECTROGRAM
-#define FRAME $FRAME
+//% if spectrogram
+#define FRAME {{FRAME}}
 #define PAIRS (FRAME / 2)
 #define QUARTER (FRAME / 4)
-#define BANDS $BANDS
+#define BANDS {{BANDS}}
 /* The levels of one frame. */
-#define ROW (BANDS * NAME_SIGNAL_CHANNELS)
+#define ROW (BANDS * {{NAME}}_SIGNAL_CHANNELS)
 
 /* Angles are in FRAME parts of a turn, and at most half of one. The results are times 2^15. */
 INLINE int32_t sine(int angle) {
@@ -24,7 +24,7 @@ INLINE int32_t mix(int32_t a, int32_t b, int32_t c, int32_t d) {
 static APART void transform(int32_t (*pairs)[2], const int16_t *samples) {
     for (int at = 0, reversed = 0; at < FRAME; at++) {
         const int32_t taper = 32768 - cosine(fewer(at, FRAME - at));
-        pairs[reversed][at & 1] = (samples[at * NAME_SIGNAL_CHANNELS] * taper) >> ($FRAME_BITS + 1);
+        pairs[reversed][at & 1] = (samples[at * {{NAME}}_SIGNAL_CHANNELS] * taper) >> ({{FRAME_BITS}} + 1);
         /* After each pair, count on from the highest bit down. */
         for (int bit = (at & 1) * (PAIRS / 2); bit != 0 && !((reversed ^= bit) & bit);) bit >>= 1;
     }
@@ -76,7 +76,7 @@ static APART void sum_bands(int32_t (*pairs)[2], int16_t *levels) {
         }
         /* A full-scale sine has a power of 2^58, and the level 0. */
         if (peak > 0) {
-            levels[(peak - 1) * NAME_SIGNAL_CHANNELS] = (int16_t)(logarithm(falling) - 58 * 256);
+            levels[(peak - 1) * {{NAME}}_SIGNAL_CHANNELS] = (int16_t)(logarithm(falling) - 58 * 256);
         }
         falling = rising;
     }
@@ -87,30 +87,30 @@ static int32_t loudest(const int16_t *levels, int count, int32_t least) {
     return least;
 }
 
-static APART int add_frame(NAME_stream *stream) {
+static APART int add_frame({{name}}_stream *stream) {
     int16_t *const row = (int16_t *)next_place(&stream->rows, stream->levels, sizeof stream->levels,
-                                               (uint32_t)2 * ROW * $HOP, 2 * ROW);
+                                               (uint32_t)2 * ROW * {{HOP}}, 2 * ROW);
     if (!row) return 0;
-    for (int channel = 0; channel < NAME_SIGNAL_CHANNELS; channel++) {
+    for (int channel = 0; channel < {{NAME}}_SIGNAL_CHANNELS; channel++) {
         transform(stream->pairs, stream->samples + channel);
         sum_bands(stream->pairs, row + channel);
     }
     if (stream->rows.filled != sizeof stream->levels) return 0;
     const int32_t lowest =
-        loudest(stream->levels, NAME_INPUT_BYTES, -$QUIETEST_PEAK) - $FLOOR_DEPTH;
-    for (int at = 0; at < NAME_INPUT_BYTES; at++) {
+        loudest(stream->levels, {{NAME}}_INPUT_BYTES, -{{QUIETEST_PEAK}}) - {{FLOOR_DEPTH}};
+    for (int at = 0; at < {{NAME}}_INPUT_BYTES; at++) {
         const int32_t height = stream->levels[at] > lowest ? stream->levels[at] - lowest : 0;
         stream->window[at] =
-            (uint8_t)((height * (((int32_t)255 << 16) / $FLOOR_DEPTH) + 32768) >> 16);
+            (uint8_t)((height * (((int32_t)255 << 16) / {{FLOOR_DEPTH}}) + 32768) >> 16);
     }
     return complete_window(stream);
 }
 
-int NAME_stream_push(NAME_stream *stream, int16_t sample) {
+int {{name}}_stream_push({{name}}_stream *stream, int16_t sample) {
     int16_t *const place =
         (int16_t *)next_place(&stream->frame, stream->samples, sizeof stream->samples,
-                              (uint32_t)2 * NAME_SIGNAL_CHANNELS * $STEP, 2);
+                              (uint32_t)2 * {{NAME}}_SIGNAL_CHANNELS * {{STEP}}, 2);
     if (place) *place = sample;
     return stream->frame.filled == sizeof stream->samples && add_frame(stream);
 }
-#endif
+//% endif
