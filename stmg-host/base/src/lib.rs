@@ -4,4 +4,5 @@ pub mod error;
 pub mod monitor;
 pub mod output;
 pub mod scratch;
+pub mod statistics;
 pub mod text;

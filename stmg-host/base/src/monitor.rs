@@ -1,7 +1,6 @@
 //! Following a job: its progress, its warnings, and a way to cancel it.
 
 use std::fmt::{self, Display};
-use std::io::Write;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -82,17 +81,6 @@ impl Monitor {
     /// For a trial within a job: it can be cancelled, but its steps and warnings go nowhere.
     pub fn muted(&self) -> Self {
         Self { cancelled: self.cancelled.clone(), ..Self::new(|_| {}) }
-    }
-
-    /// Logs to standard error, unless there is a callback.
-    pub fn or_standard_error(mut self) -> Self {
-        self.callback.get_or_insert(Arc::new(|event| {
-            if let Event::Line(line) = event {
-                // A closed standard error is no reason to stop.
-                let _ = writeln!(std::io::stderr(), "{}", crate::text::printable(line));
-            }
-        }));
-        self
     }
 
     fn send(&self, event: Event) {

@@ -1,7 +1,7 @@
 //! What a log's column of times says: its unit, its rate and its gaps.
 
 use super::words::{TIME_UNITS, words};
-use crate::signal::quantile;
+use stmg_base::statistics::quantile;
 
 /// A step is a gap from this many times the longest usual one. One lost row is not.
 const GAP: f64 = 2.5;

@@ -8,7 +8,7 @@ use super::clock::unit_since_1970;
 use crate::read::number::is_number;
 use crate::read::table::{Row, Table};
 use crate::read::time;
-use crate::signal::quantile;
+use stmg_base::statistics::quantile;
 
 /// Fewer rows than this could step evenly, or all differ, by chance.
 pub const FEWEST_ROWS: usize = 20;

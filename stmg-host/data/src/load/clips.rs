@@ -11,7 +11,8 @@ use crate::interpretation::Interpretation;
 use crate::labels::Labels;
 use crate::options::OpenOptions;
 use crate::read::track::Span;
-use crate::signal::{Recordings, Stretch, quantile};
+use crate::signal::{Recordings, Stretch};
+use stmg_base::statistics::quantile;
 
 /// What the time between events is called.
 const BACKGROUND: &str = "background";

@@ -21,7 +21,8 @@ use crate::options::OpenOptions;
 use crate::read::file::Format;
 use crate::read::json;
 use crate::read::table::Table;
-use crate::signal::{Kind, Recordings, Run, Spool, quantile};
+use crate::signal::{Kind, Recordings, Run, Spool};
+use stmg_base::statistics::quantile;
 
 /// So many recordings decide the columns of all.
 const SURVEYED: usize = 32;

@@ -18,6 +18,7 @@ use crate::options::OpenOptions;
 use crate::read::file::File;
 use crate::read::picture::{self, Photo};
 use crate::{limits, resize};
+use stmg_base::statistics::quantile;
 
 const LARGEST_SIDE: usize = 64;
 /// So many of the deep files stand for all of them.
@@ -120,10 +121,8 @@ fn depth(deep: &[&File], count: usize, options: &OpenOptions) -> (Depth, Option<
 /// The median aspect ratio, at the median long side or `largest` if that is less.
 fn default_size(sizes: &[(usize, usize)], largest: usize) -> (usize, usize) {
     let median = |measure: fn(f64, f64) -> f64| {
-        let mut values: Vec<_> =
-            sizes.iter().map(|&(height, width)| measure(height as f64, width as f64)).collect();
-        values.sort_by(f64::total_cmp);
-        values.get(values.len() / 2).copied().unwrap_or(1.0)
+        let values = sizes.iter().map(|&(height, width)| measure(height as f64, width as f64));
+        quantile(values, 0.5).unwrap_or(1.0)
     };
     let aspect = median(|height, width| width / height);
     let long = median(f64::max).min(largest as f64);

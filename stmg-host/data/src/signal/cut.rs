@@ -6,8 +6,9 @@ use stmg_core::{LogMel, Shape, Signal};
 
 use super::envelope;
 use super::length::Length;
-use super::recordings::{Kind, Recordings, quantile};
+use super::recordings::{Kind, Recordings};
 use stmg_base::error::{Error, Result};
+use stmg_base::statistics::quantile;
 
 /// A log's window holds a few steps or strokes: the power of two rows that is nearest to this.
 const LOG_SECONDS: f64 = 2.5;

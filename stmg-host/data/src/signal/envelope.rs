@@ -2,8 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::recordings::{Recordings, Stretch, quantile};
+use super::recordings::{Recordings, Stretch};
 use stmg_base::error::Result;
+use stmg_base::statistics::quantile;
 
 const FRAME_SECONDS: f64 = 0.02;
 /// So many recordings, and so much of each, stand for all.

@@ -14,6 +14,6 @@ pub use cut::{Asked, Cut, Placing};
 pub(crate) use cut::{FEWEST_ROWS, longest_span};
 pub use length::Length;
 pub use places::{Place, Places};
-pub use recordings::{Kind, Recordings, Run, Stretch, mean_and_deviation, quantile};
+pub use recordings::{Kind, Recordings, Run, Stretch, mean_and_deviation};
 pub(crate) use spool::{Spool, Track, TrackWriter};
 pub use windowed::Windowed;

@@ -198,17 +198,6 @@ impl Recordings {
     }
 }
 
-/// The value that this share of `values` lies below.
-pub fn quantile<T: Copy + PartialOrd>(
-    values: impl IntoIterator<Item = T>,
-    share: f64,
-) -> Option<T> {
-    let mut values: Vec<_> = values.into_iter().collect();
-    let at = (values.len().checked_sub(1)? as f64 * share) as usize;
-    let order = |a: &T, b: &T| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal);
-    Some(*values.select_nth_unstable_by(at, order).1)
-}
-
 pub fn mean_and_deviation(values: impl Iterator<Item = f32> + Clone) -> (f32, f32) {
     let count = values.clone().count() as f32;
     let mean = values.clone().sum::<f32>() / count;

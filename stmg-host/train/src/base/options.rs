@@ -14,8 +14,6 @@ pub struct RunOptions {
     pub backend: Backend,
     /// Whether convolutions run in `f32`, in place of the faster 16-bit integers.
     pub exact: bool,
-    /// Whether a job without a [`Monitor`]'s callback logs its steps to standard error.
-    pub show_progress: bool,
 }
 
 /// What every step of a job is handed: how to compute, and whom to tell.
@@ -28,7 +26,6 @@ pub(crate) struct Context {
 
 impl Context {
     pub fn new(run: &RunOptions, monitor: Monitor) -> Self {
-        let monitor = if run.show_progress { monitor.or_standard_error() } else { monitor };
         Self { backend: run.backend, exact: run.exact, monitor }
     }
 

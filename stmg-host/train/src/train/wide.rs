@@ -10,6 +10,7 @@ use super::maps::Pictures;
 use crate::base::matrix::Matrix;
 use crate::base::random::{Random, shuffled};
 use stmg_base::error::Result;
+use stmg_base::statistics::quantile;
 
 /// The components are found from this many values, and from this many samples at most.
 const SAMPLE_VALUES: usize = 1 << 25;
@@ -80,7 +81,8 @@ fn emphasis(pictures: &Pictures, gains: &[f32]) -> Vec<f32> {
     let units =
         pictures.input.scales.iter().map(|it| it.scale).cycle().chain(std::iter::repeat(1.0));
     let variances: Vec<_> = units.zip(gains).map(|(unit, gain)| (unit / gain).powi(2)).collect();
-    let usual = median(variances.iter().copied().filter(|variance| variance.is_normal()));
+    let usual = quantile(variances.iter().copied().filter(|variance| variance.is_normal()), 0.5)
+        .unwrap_or(1.0);
     variances
         .iter()
         .map(|variance| (variance / usual).clamp(1.0, MOST_EMPHASIS))
@@ -119,10 +121,4 @@ fn drop_noise(loadings: &mut Matrix, count: usize) {
             row.iter_mut().enumerate().filter(|(at, _)| !counts(*at)).for_each(|(_, x)| *x = 0.0);
         }
     }
-}
-
-fn median(values: impl Iterator<Item = f32>) -> f32 {
-    let mut values: Vec<_> = values.collect();
-    values.sort_unstable_by(f32::total_cmp);
-    values.get(values.len() / 2).copied().unwrap_or(1.0)
 }

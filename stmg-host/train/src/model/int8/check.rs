@@ -7,6 +7,7 @@ use crate::base::options::Context;
 use crate::base::random::{shuffled, stream};
 use crate::model::{InputStep, Model, Runner, image_at, labels_among};
 use stmg_base::error::Result;
+use stmg_base::statistics::quantile;
 use stmg_data::{Dataset, Images, Labels, Pixels};
 
 /// A loss of more than this share of the samples is a warning.
@@ -254,5 +255,5 @@ fn middle_half(values: &[f32]) -> f32 {
 }
 
 fn quartile(values: &[f32], quarters: usize) -> f32 {
-    *values.to_vec().select_nth_unstable_by(values.len() * quarters / 4, f32::total_cmp).1
+    quantile(values.iter().copied(), quarters as f64 / 4.0).unwrap_or(0.0)
 }

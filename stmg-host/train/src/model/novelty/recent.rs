@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use stmg_base::statistics::quantile;
 use stmg_core::Hop;
 
 /// The start, end and novelty of each window that no part has claimed yet.
@@ -20,9 +21,7 @@ impl Recent {
             return self.0.drain(..=at).next_back().map(|window| window.1);
         }
         let count = self.0.partition_point(|([start, end], _)| start.midpoint(*end) <= rows[1]);
-        let mut own: Vec<_> = self.0.drain(..count).map(|window| window.1).collect();
-        own.sort_by(f32::total_cmp);
-        own.get(count.saturating_sub(1) / 2).copied()
+        quantile(self.0.drain(..count).map(|window| window.1), 0.5)
     }
 }
 

@@ -6,7 +6,8 @@
 
 use stmg_core::Shape;
 
-use super::channel::{Channel, deviation, mean, sorted};
+use super::channel::{Channel, deviation, mean};
+use stmg_base::statistics::quantile;
 use stmg_core::internal::Scales;
 
 /// A baseline is followed where that makes a channel's steps this many times finer.
@@ -44,12 +45,12 @@ fn take_out_of_group(channels: &mut [Channel]) -> Vec<f32> {
     let baselines: Vec<_> = sums.iter().map(|sum| (sum / channels.len() as f64) as f32).collect();
     let motions: Vec<_> = channels.iter().map(|channel| motion(channel, &baselines)).collect();
     let patterns = motions.iter().map(|motion| motion.pattern);
-    let small = sorted(patterns.filter(|pattern| pattern * WORTHWHILE < 1.0));
+    let small = Vec::from_iter(patterns.filter(|pattern| pattern * WORTHWHILE < 1.0));
     let needed = if channels.len() == 1 { 1 } else { (channels.len() / 2).max(FEWEST_TOGETHER) };
     if small.len() < needed {
         return vec![0.0; channels.len()];
     }
-    let kept = small[small.len() / 2];
+    let kept = quantile(small, 0.5).unwrap_or(1.0);
     let take_out = |(channel, motion): (&mut Channel, Motion)| {
         let share = motion.slope * (1.0 - kept);
         for (sample, baseline) in channel.values.chunks_mut(channel.places).zip(&baselines) {

@@ -1,11 +1,15 @@
 //! A sample of one channel's values.
 
+use std::cmp::Reverse;
 use std::slice::ChunksExact;
 
 use super::{union, widened, width};
+use stmg_base::statistics::quantile;
 
 /// The room for values that training did not see, as a share of the range at each end.
 const HEADROOM: f32 = 0.15;
+/// The share of the values at each end that are rare peaks.
+const RARE: f64 = 0.001;
 
 pub(super) struct Channel {
     /// Sample after sample.
@@ -33,10 +37,9 @@ impl Channel {
     /// steps that the rest needs: a signal's sooner, since much of it is quiet.
     pub fn span(&self, is_series: bool) -> [f32; 2] {
         let [low, high] = widened(self.range(), HEADROOM);
-        let (mut values, rare) = (self.values.clone(), self.values.len() / 1000);
-        let last = values.len() - 1;
-        let most =
-            [rare, last - rare].map(|at| *values.select_nth_unstable_by(at, f32::total_cmp).1);
+        let values = self.values.iter().copied();
+        let top = quantile(values.clone().map(Reverse), RARE).map_or(high, |it| it.0);
+        let most = [quantile(values, RARE).unwrap_or(low), top];
         if self.places == 1 || width(most) == 0.0 {
             return [low, high];
         }

@@ -16,6 +16,7 @@ use crate::model::InputStep;
 use channel::Channel;
 pub(crate) use far::FarValues;
 use far::Fence;
+use stmg_base::statistics::quantile;
 use stmg_data::{Dataset, Images, Pixels};
 
 /// The step is judged from about this many values, but from no fewer samples than this.
@@ -127,8 +128,9 @@ fn scales_of_series(channels: &[Channel], spans: &[[f32; 2]]) -> Vec<ChannelScal
     };
     let measures: Vec<_> = channels.iter().zip(spans).map(measure).collect();
     let ratios = measures.iter().map(|(_, reach, spread)| reach / spread);
-    let ratios = channel::sorted(ratios.filter(|ratio| ratio.is_normal()));
-    let ratio = ratios.last().map_or(0.0, |most| most.min(1.5 * ratios[(ratios.len() - 1) / 2]));
+    let ratios = ratios.filter(|ratio| ratio.is_normal());
+    let [usual, most] = [0.5, 1.0].map(|share| quantile(ratios.clone(), share).unwrap_or(0.0));
+    let ratio = most.min(1.5 * usual);
     let scale = |&(mean, reach, spread): &(f32, f32, f32)| {
         let reach = reach.max(ratio * spread);
         to_bytes([mean - reach, mean + reach])

@@ -5,8 +5,8 @@ use stmg_core::{Architecture, Backend};
 
 use super::modes::{cluster, without_strays};
 use super::normal::{Normal, Prior};
-use super::threshold::quantile;
 use stmg_base::error::Result;
+use stmg_base::statistics::quantile;
 use stmg_core::internal::novelty::{NoveltyLayout, normal_distance, sum_of_worst};
 
 /// More rows than this do not improve a normal.
@@ -129,6 +129,6 @@ impl Features {
         let cost = |normal: &Normal, distance: f32| normal.log_size + distance * distance / 2.0;
         let mean = |&at: &usize| self.costs(head, at, cost).iter().sum::<f32>();
         let sums: Vec<_> = samples.par_iter().map(mean).collect();
-        quantile(&sums, 0.5) / head.0.places() as f32
+        quantile(sums, 0.5).unwrap_or(0.0) / head.0.places() as f32
     }
 }

@@ -15,9 +15,10 @@ use crate::base::random::{shuffled, stream};
 use crate::model::{Model, Novelty, NoveltyNotes};
 use fit::Features;
 use stmg_base::error::Result;
+use stmg_base::statistics::quantile;
 use stmg_core::internal::novelty::NoveltyLayout;
 use stmg_data::{Dataset, Images};
-use threshold::{fence, is_within_reach, quantile, threshold};
+use threshold::{fence, is_within_reach, threshold};
 
 /// Fewer samples leave too few to learn from while some are held out.
 pub(crate) const FEWEST_SAMPLES: usize = 5;
@@ -234,7 +235,7 @@ fn held_out_totals(
 fn int8_allowance(model: &Model, images: &Images, context: &Context) -> Result<f32> {
     let Ok(int8) = model.to_int8() else { return Ok(1.0) };
     let high = |model: &Model| -> Result<f32> {
-        Ok(quantile(&model.runner_in(context)?.novelty(images)?, 0.95).powi(2))
+        Ok(quantile(model.runner_in(context)?.novelty(images)?, 0.95).unwrap_or(0.0).powi(2))
     };
     Ok((1.0 + high(&int8)? - high(model)?).max(1.0).sqrt())
 }

@@ -1,5 +1,9 @@
 //! From the totals of good samples to a threshold.
 
+use std::cmp::Reverse;
+
+use stmg_base::statistics::quantile;
+
 /// At most this share of the samples is taken for hidden defects.
 const MOST_STRAYS: f64 = 0.05;
 /// Tukey's "far out", in quartile ranges of the logarithm.
@@ -7,20 +11,10 @@ const FAR_OUT: f32 = 3.0;
 /// Samples that are nearly the same leave no range to go by.
 const LEAST_RATIO: f32 = 1.05;
 
-fn sorted(values: &[f32]) -> Vec<f32> {
-    let mut values = values.to_vec();
-    values.sort_by(f32::total_cmp);
-    values
-}
-
-/// The value that this share of them does not exceed. There is at least one.
-pub(super) fn quantile(values: &[f32], share: f64) -> f32 {
-    sorted(values)[((values.len() - 1) as f64 * share).ceil() as usize]
-}
-
 /// Distances above this are too far from the rest to be those of good samples.
 pub(super) fn fence(distances: &[f32]) -> f32 {
-    let [low, high, most] = [0.25, 0.75, 1.0 - MOST_STRAYS].map(|at| quantile(distances, at));
+    let from_top = |share| quantile(distances.iter().map(Reverse), share).map_or(0.0, |it| *it.0);
+    let [low, high, most] = [0.75, 0.25, MOST_STRAYS].map(from_top);
     let ratio = (high / low.max(f32::MIN_POSITIVE)).clamp(LEAST_RATIO, 1e3);
     (high * ratio.powf(FAR_OUT)).max(most)
 }
@@ -32,7 +26,8 @@ pub(super) fn is_within_reach(count: usize, false_alarms: f64) -> bool {
 
 /// What a new total from the same source exceeds with at most this chance.
 pub(super) fn threshold(totals: &[f32], false_alarms: f64) -> f32 {
-    let (totals, count) = (sorted(totals), totals.len());
+    let (mut totals, count) = (totals.to_vec(), totals.len());
+    totals.sort_by(f32::total_cmp);
     let beyond = (count + 1) as f64 * false_alarms;
     if is_within_reach(count, false_alarms) {
         return totals[count - (beyond as usize).min(count)];

@@ -7,6 +7,7 @@ use stmg_core::Shape;
 use crate::base::matrix::{Matrix, dot};
 use crate::base::random::{shuffled, stream};
 use crate::train::Pictures;
+use stmg_base::statistics::quantile;
 
 const LENGTH: usize = 256;
 /// Samples with fewer positions than this are rows of a table: they have no detail to compare.
@@ -121,9 +122,8 @@ impl<'a> Sketcher<'a> {
         let spread = class.iter().step_by(class.len().div_ceil(STATISTICS_SAMPLES));
         let sample: Vec<_> = spread.map(|&at| self.pictures.values(at)).collect();
         let column = |at: usize| {
-            let mut values: Vec<_> = sample.iter().map(|row| row[at]).collect();
-            values.sort_unstable_by(f32::total_cmp);
-            let [low, middle, high] = [1, 3, 5].map(|sixths| values[sixths * values.len() / 6]);
+            let sixth = |n: f64| quantile(sample.iter().map(|row| row[at]), n / 6.0).unwrap_or(0.0);
+            let [low, middle, high] = [1.0, 3.0, 5.0].map(sixth);
             (middle, Some(2.0 / (high - low)).filter(|gain| gain.is_finite()).unwrap_or(0.0))
         };
         let columns: Vec<_> = (0..self.places.len()).map(column).collect();
