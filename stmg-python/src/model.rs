@@ -29,7 +29,7 @@ impl Model {
         work: impl FnOnce(&Runner, &Dataset, &OpenOptions) -> Result<T> + Send,
     ) -> PyResult<T> {
         let job = Job::new(options)?;
-        let reading = options.reading(&job)?.for_model(&self.0);
+        let reading = options.reading(&job.monitor)?.for_model(&self.0);
         let split =
             if options.take("train_split")? == Some(true) { data::open_train } else { split };
         options.finish()?;
@@ -171,7 +171,7 @@ impl Model {
         export.format = options.choose("format", &formats)?.unwrap_or_default();
         (export.name, export.f32) = (options.take("name")?, options.take("f32")? == Some(true));
         (export.run, export.monitor) = (job.run, job.monitor.clone());
-        let (test, reading) = (options.take::<Source>("test")?, options.reading(&job)?);
+        let (test, reading) = (options.take::<Source>("test")?, options.reading(&job.monitor)?);
         options.finish()?;
         let exported = job.run(py, || {
             let reading = reading.for_model(&self.0);
@@ -206,7 +206,7 @@ pub fn compare<'py>(
     options: Options,
 ) -> PyResult<Vec<Bound<'py, PyAny>>> {
     let job = Job::new(&options)?;
-    let reading = options.reading(&job)?;
+    let reading = options.reading(&job.monitor)?;
     options.finish()?;
     let comparison = job.run(py, || {
         let (mut runners, mut data) = (Vec::new(), Vec::new());

@@ -5,9 +5,8 @@ use std::fmt::Display;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use stmg_host::Monitor;
 use stmg_host::data::OpenOptions;
-
-use crate::job::Job;
 
 pub fn invalid(name: &str, cause: impl Display) -> PyErr {
     PyValueError::new_err(format!("{name}: {cause}"))
@@ -50,7 +49,7 @@ impl<'py> Options<'py> {
     }
 
     /// Those that say how to read data.
-    pub fn reading(&self, job: &Job) -> PyResult<OpenOptions> {
+    pub fn reading(&self, monitor: &Monitor) -> PyResult<OpenOptions> {
         let mut options = OpenOptions::default();
         let text = |name| self.parse(name, |text| Ok(text.to_owned()));
         options.labels = self.take("labels")?;
@@ -67,7 +66,7 @@ impl<'py> Options<'py> {
         (options.span, options.hop) =
             (self.parse("span", str::parse)?, self.parse("hop", str::parse)?);
         options.rate_hz = self.take("rate_hz")?;
-        options.monitor = job.monitor.clone();
+        options.monitor = monitor.clone();
         Ok(options)
     }
 

@@ -64,7 +64,7 @@ fn open_arrays(
 
 fn trainer(options: &Options, job: &Job) -> PyResult<Trainer> {
     let mut trainer = Trainer::default();
-    trainer.data = options.reading(job)?;
+    trainer.data = options.reading(&job.monitor)?;
     trainer.data.size = options.take("size")?;
     trainer.data.resize =
         options.choose("resize", &[("crop", Resize::Crop), ("stretch", Resize::Stretch)])?;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::read::text::composed;
+use crate::read::name::composed;
 
 use stmg_base::error::{Error, Result};
 

@@ -6,8 +6,9 @@ use clap::Args;
 use serde_json::json;
 
 use super::data_args::DataArgs;
-use super::{Reply, Setup, percent, table};
+use super::{Reply, Setup};
 use crate::{Compared, Comparison, Model, Result, Runner, compare, data};
+use stmg_base::text::{percent, table};
 
 #[derive(Args)]
 pub(super) struct Compare {

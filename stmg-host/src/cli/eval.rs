@@ -3,12 +3,13 @@
 use clap::Args;
 use serde_json::json;
 
+use super::Reply;
 use super::Setup;
 use super::data_args::ModelAndData;
 use super::novelty::add_detection;
-use super::{Reply, percent, table};
 use crate::{ClassResult, Evaluation};
 use stmg_base::error::Result;
+use stmg_base::text::{percent, table};
 
 #[derive(Args)]
 pub(super) struct Eval {

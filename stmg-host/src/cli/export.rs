@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::{Reply, Setup, int8};
 use crate::{ExportOptions, Format, Model, Result};
+use stmg_base::text::printable_path;
 use stmg_data::OpenOptions;
 
 #[derive(Args)]
@@ -46,7 +47,7 @@ impl Export {
         (options.format, options.name, options.f32) = (self.format, self.name, self.f32);
         (options.test, options.run, options.monitor) = (test, setup.run, setup.monitor.clone());
         let exported = model.export(&self.out, &options)?;
-        let (out, bytes) = (super::printable_path(&self.out), exported.file_bytes);
+        let (out, bytes) = (printable_path(&self.out), exported.file_bytes);
         let mut reply = match exported.footprint {
             None => Reply::new(format!("Wrote {out}: {bytes} bytes"), json!({"file_bytes": bytes})),
             Some(footprint) => {

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::data_args::ModelAndData;
 use super::{Reply, Setup};
 use crate::Result;
+use stmg_base::text::printable_path;
 
 #[derive(Args)]
 pub(super) struct Extract {
@@ -26,10 +27,7 @@ impl Extract {
         let runner = setup.runner(&model)?;
         runner.extract_to(&data, file)?;
         Ok(Reply {
-            text: format!(
-                "Wrote {rows} × {columns} features to {}",
-                super::printable_path(&self.out)
-            ),
+            text: format!("Wrote {rows} × {columns} features to {}", printable_path(&self.out)),
             json: json!({"images": rows, "features": columns, "backend": setup.run.backend.name()}),
             warnings: runner.warnings(),
         })

@@ -10,10 +10,11 @@ use stmg_core::{Activation, Axis, Pool, Shape, Stage};
 use super::data_args::DataArgs;
 use super::reply::spelled;
 use super::settings::with_flags;
-use super::{Reply, Setup, printable, table};
+use super::{Reply, Setup};
 use crate::Model;
 use crate::Trainer;
 use stmg_base::error::Result;
+use stmg_base::text::{printable, table};
 use stmg_core::internal::Geometry;
 use stmg_data::Dataset;
 

@@ -2,8 +2,9 @@
 
 use serde_json::json;
 
-use super::{Reply, percent};
+use super::Reply;
 use crate::Int8Check;
+use stmg_base::text::percent;
 
 pub(super) fn add_check(reply: &mut Reply, check: &Int8Check) {
     let Int8Check { samples, is_on_training_data, feature_error, .. } = *check;

@@ -7,9 +7,9 @@ use csv::{QuoteStyle, WriterBuilder};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use super::{percent, printable};
 use crate::{Error, Result};
 use stmg_base::text::printable_json;
+use stmg_base::text::{percent, printable};
 
 /// One very long name should not push every other row off the screen.
 const WIDEST_COLUMN: usize = 80;

@@ -20,6 +20,7 @@ mod reply;
 mod report;
 mod reproduce;
 mod settings;
+mod setup;
 mod signal;
 mod suggest;
 mod top;
@@ -30,18 +31,18 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::{Mutex, Once, PoisonError};
+use std::sync::Once;
 
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use stmg_core::Backend;
 
-use crate::{Model, Monitor, RunOptions, Runner, TrainOptions};
+use crate::{Monitor, RunOptions};
 use reply::Reply;
+use setup::Setup;
 use stmg_base::error::{Error, Result};
 use stmg_base::output::is_standard_output;
 use stmg_base::scratch::uninterrupted;
-use stmg_base::text::{percent, printable, printable_path, table};
-use stmg_data::Dataset;
+use stmg_base::text::printable;
 
 /// Learn image features without labels, and run them on a desktop or a microcontroller
 #[derive(Parser)]
@@ -104,39 +105,6 @@ struct Common {
     exact: bool,
 }
 
-/// How every command computes, and where its progress goes.
-struct Setup {
-    run: RunOptions,
-    monitor: Monitor,
-    /// How the data was understood.
-    remarks: Mutex<Vec<String>>,
-}
-
-impl Setup {
-    /// Says at once how the data was understood, and keeps that for the JSON.
-    fn tell_of(&self, data: &Dataset) {
-        let mut told = self.remarks.lock().unwrap_or_else(PoisonError::into_inner);
-        // What a split shares with an earlier one is not said again.
-        let lines = Vec::from_iter(data.remarks().into_iter().filter(|line| !told.contains(line)));
-        lines.iter().for_each(|line| self.monitor.say(line));
-        told.extend(lines);
-    }
-
-    fn remarks(&self) -> Vec<String> {
-        reply::spelled(&self.remarks.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-
-    fn runner<'a>(&self, model: &'a Model) -> Result<Runner<'a>> {
-        Ok(model.runner(&self.run)?.monitored(&self.monitor))
-    }
-
-    fn train_options(&self, seed: u64) -> TrainOptions {
-        let mut options = TrainOptions::default();
-        (options.seed, options.run, options.monitor) = (seed, self.run, self.monitor.clone());
-        options
-    }
-}
-
 fn backend(name: &str) -> Result<Backend, String> {
     Backend::available().find(|backend| backend.name() == name).ok_or_else(|| {
         let names: Vec<_> = Backend::available().map(Backend::name).collect();
@@ -151,7 +119,7 @@ impl Cli {
         let mut run = RunOptions::default();
         (run.backend, run.exact) = (backend.unwrap_or_default(), exact);
         let monitor = if quiet { Monitor::default() } else { progress::on_standard_error() };
-        let setup = &Setup { run, monitor, remarks: Mutex::default() };
+        let setup = &Setup::new(run, monitor);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from));
         let pool = pool.build().map_err(|cause| Error::setting("threads", cause))?;
         let reply = pool.install(|| match self.command {
@@ -195,6 +163,7 @@ pub fn main() -> ExitCode {
 pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
     static HANDLER: Once = Once::new();
     HANDLER.call_once(interrupt::clean_up_on_signals);
+    settings::spell_with(Cli::command);
     let matches = parse(Vec::from_iter(words));
     let out =
         matches.subcommand().and_then(|(_, flags)| flags.try_get_one::<PathBuf>("out").ok()?);
@@ -215,4 +184,13 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
 #[test]
 fn the_flags_are_consistent() {
     Cli::command().debug_assert();
+}
+
+#[cfg(test)]
+#[test]
+fn settings_become_flags_and_other_words_stay() {
+    settings::spell_with(Cli::command);
+    let text = "a ` name, `label_column` and `stmg eval`, `classifier_epochs` or `size";
+    let spelled = "a ` name, --label-column and `stmg eval`, --classifier-epochs or `size";
+    assert_eq!(settings::with_flags(text), spelled);
 }

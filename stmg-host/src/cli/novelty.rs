@@ -2,9 +2,10 @@
 
 use serde_json::json;
 
+use super::Reply;
 use super::listing::Cell;
-use super::{Reply, percent, table};
 use crate::{Answer, Defect, Detection, Model, Normality};
+use stmg_base::text::{percent, table};
 
 /// From 0 to 1, or with a sign from 0 to 100%.
 pub(super) fn share(text: &str) -> Result<f64, String> {

@@ -14,6 +14,7 @@ use super::reply::spelled;
 use crate::{Answer, Model, Per, Runner};
 use stmg_base::error::Result;
 use stmg_base::output::cannot_write;
+use stmg_base::text::printable_path;
 use stmg_data::Dataset;
 
 #[derive(Args)]
@@ -51,7 +52,7 @@ impl Predict {
         let count = self.list(&runner, &data, format, file.is_terminal(), |text| {
             file.write_all(text).map_err(|cause| cannot_write(file.path(), cause))
         })?;
-        let text = format!("Wrote {count} predictions to {}", super::printable_path(file.path()));
+        let text = format!("Wrote {count} predictions to {}", printable_path(file.path()));
         file.commit()?;
         let json = json!({"images": count, "backend": setup.run.backend.name()});
         Ok(Reply { text, json, warnings: runner.warnings() })

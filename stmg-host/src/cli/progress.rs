@@ -5,9 +5,9 @@ use std::sync::{Mutex, PoisonError};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::printable;
 use super::settings::with_flags;
 use crate::{Event, Monitor};
+use stmg_base::text::printable;
 
 pub(super) fn on_standard_error() -> Monitor {
     let current = Mutex::new(None::<ProgressBar>);

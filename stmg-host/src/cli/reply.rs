@@ -4,9 +4,9 @@ use std::io::{ErrorKind, Write};
 
 use serde_json::Value;
 
-use super::printable;
 use super::settings::with_flags;
 use stmg_base::error::{InFile, Result};
+use stmg_base::text::printable;
 use stmg_base::text::{printable_json, printable_lines};
 
 #[derive(Default)]

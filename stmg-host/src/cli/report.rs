@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
+use super::Reply;
 use super::Setup;
 use super::data_args::ModelAndData;
-use super::{Reply, percent};
 use crate::Disturbance;
 use stmg_base::error::Result;
+use stmg_base::text::{percent, printable_path};
 
 #[derive(Args)]
 pub(super) struct Report {
@@ -35,7 +36,7 @@ impl Report {
         let maps =
             self.heat_maps.as_ref().map(|it| runner.write_heat_maps(&data, it)).transpose()?;
         let page = runner.write_report(&data, train.as_ref(), &self.out)?;
-        let mut text = format!("Wrote {}\n", super::printable_path(&self.out));
+        let mut text = format!("Wrote {}\n", printable_path(&self.out));
         let mut json = json!({"images": data.len(), "backend": setup.run.backend.name()});
         if let Some(accuracy) = page.accuracy {
             text += &format!("Test accuracy: {}\n", percent(accuracy));
@@ -46,10 +47,7 @@ impl Report {
             json["disturbances"] = page.disturbances.iter().map(row).collect();
         }
         if let Some((files, folder)) = maps.zip(self.heat_maps) {
-            text += &format!(
-                "Wrote {files} files of heat maps to {}\n",
-                super::printable_path(&folder)
-            );
+            text += &format!("Wrote {files} files of heat maps to {}\n", printable_path(&folder));
             json["heat_maps"] = files.into();
         }
         let mut reply = Reply { text, json, warnings: runner.warnings() };

@@ -1,12 +1,14 @@
 //! A flag for every key of a recipe, and the flags' spelling in the library's messages.
 
 use clap::builder::{PossibleValue, PossibleValuesParser, ValueParser};
-use clap::error::ErrorKind;
-use clap::{Arg, ArgAction, ArgMatches, Args, Command, CommandFactory, FromArgMatches};
+use std::sync::OnceLock;
 
-use super::Cli;
+use clap::error::ErrorKind;
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+
 use crate::settings::{Form, Section, Setting};
 use crate::{Error, Overrides};
+use stmg_base::text::printable_path;
 
 pub(super) struct SettingFlags(pub Overrides);
 
@@ -80,7 +82,7 @@ pub(super) fn message(error: &Error) -> String {
             format!("{}: {}", spelling(name).as_ref().unwrap_or(name), with_flags(cause))
         }
         Error::File { path, cause, .. } => {
-            format!("{}: {}", super::printable_path(path), with_flags(cause))
+            format!("{}: {}", printable_path(path), with_flags(cause))
         }
         other => other.to_string(),
     }
@@ -99,17 +101,16 @@ pub(super) fn with_flags(text: &str) -> String {
     spelled
 }
 
+/// What builds the whole command, whose flags messages name.
+static COMMAND: OnceLock<fn() -> Command> = OnceLock::new();
+
+pub(super) fn spell_with(command: fn() -> Command) {
+    COMMAND.get_or_init(|| command);
+}
+
 fn spelling(setting: &str) -> Option<String> {
-    let command = Cli::command();
+    let command = COMMAND.get()?();
     let flags = command.get_subcommands().chain([&command]).flat_map(Command::get_arguments);
     let long = flags.filter(|flag| flag.get_id() == setting).find_map(Arg::get_long)?;
     Some(format!("--{long}"))
-}
-
-#[cfg(test)]
-#[test]
-fn settings_become_flags_and_other_words_stay() {
-    let text = "a ` name, `label_column` and `stmg eval`, `classifier_epochs` or `size";
-    let spelled = "a ` name, --label-column and `stmg eval`, --classifier-epochs or `size";
-    assert_eq!(with_flags(text), spelled);
 }

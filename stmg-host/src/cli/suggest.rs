@@ -12,6 +12,7 @@ use super::reply::spelled;
 use super::{Reply, Setup};
 use crate::{Model, Result, Suggestion, data};
 use stmg_base::output::OutputFile;
+use stmg_base::text::printable_path;
 
 #[derive(Args)]
 pub(super) struct Suggest {
@@ -52,7 +53,7 @@ impl Suggest {
         let reply = match file {
             None => Reply::new(String::from_utf8_lossy(&text).into(), json!(null)),
             Some(file) => {
-                let (count, out) = (suggestions.len(), super::printable_path(file.path()));
+                let (count, out) = (suggestions.len(), printable_path(file.path()));
                 file.write_all_and_commit(&text)?;
                 Reply::new(format!("Wrote {count} suggestions to {out}"), json!({"count": count}))
             }

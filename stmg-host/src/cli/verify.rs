@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::printable;
-use super::{Reply, percent, table};
+use super::Reply;
 use crate::verify::{Verification, verify};
 use stmg_base::error::Result;
+use stmg_base::text::{percent, printable, table};
 
 #[derive(Args)]
 pub(super) struct Verify {

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use stmg_base::error::{Error, Result};
 
 use super::words::{OF_LABELS, OF_SAMPLES, Split, SplitName, stem_words};
-use crate::read::file::{File, Format, name, stem};
+use crate::read::file::{File, Format};
+use crate::read::name::{name, stem};
 use crate::read::tree::Folder;
 use crate::read::{cifar, idx, npy};
 

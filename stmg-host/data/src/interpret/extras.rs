@@ -7,7 +7,8 @@ use stmg_base::error::{Error, Result};
 
 use super::listing::{Item, Listing};
 use super::words::{DERIVED, FOLDERS_OF_DERIVED, name_words, stem_words};
-use crate::read::file::{File, Format, name, stem};
+use crate::read::file::{File, Format};
+use crate::read::name::{name, stem};
 use crate::read::picture::Photo;
 use crate::read::text;
 use crate::read::tree::{Folder, Patterns};

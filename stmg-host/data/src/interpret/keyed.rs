@@ -12,9 +12,9 @@ use super::roles::{self, Role, Setting, is_label_name};
 use super::words::{DURATIONS, ENDS, ROWS, STARTS, Words, words};
 use crate::options::OpenOptions;
 use crate::read::file::File;
+use crate::read::name::composed;
 use crate::read::number::is_number;
 use crate::read::table::{Row, Table};
-use crate::read::text::composed;
 use crate::read::time;
 use crate::read::track::Span;
 
@@ -273,7 +273,7 @@ impl Keyed {
     pub fn of_files(&self, files: &[PathBuf], asked: Option<&str>) -> Result<Vec<Option<Entry>>> {
         let paths: Vec<_> = files
             .iter()
-            .map(|file| Vec::from_iter(file.iter().rev().map(crate::read::text::of_name)))
+            .map(|file| Vec::from_iter(file.iter().rev().map(crate::read::name::of_name)))
             .collect();
         let mut named = HashMap::<_, Vec<_>>::new();
         for (at, path) in paths.iter().enumerate() {

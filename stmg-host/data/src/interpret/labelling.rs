@@ -12,8 +12,9 @@ use super::words::{self, LABELLING, Split, SplitName, is_normal_name, split_of, 
 use super::{extras, stems, tracks};
 use crate::interpretation::{Interpretation, Kind};
 use crate::options::{LabelsFrom, OpenOptions};
-use crate::read::file::{File, Format, name, stem};
+use crate::read::file::{File, Format};
 use crate::read::manifest::{self, Listed};
+use crate::read::name::{name, stem};
 use crate::read::text;
 use crate::read::tree::{Folder, Patterns};
 

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use stmg_base::error::{Error, Result};
 
+pub use super::item::Item;
 use super::sensors;
 use super::words::{self, PROSE, stem_words};
 use crate::interpretation::{Interpretation, Kind};
 use crate::options::OpenOptions;
 use crate::read::file::{File, Format};
-use crate::read::track::Span;
 use crate::read::tree::{Folder, Patterns};
 
 /// A split with a file for each sample or recording.
@@ -41,33 +41,6 @@ impl<'t> Loose<'t> {
                 && stem_words(&file.path).first().is_some_and(|it| PROSE.has(it))
         };
         self.folder.all(|file| self.formats.contains(&file.format) && !is_prose(file))
-    }
-}
-
-/// A picture or a recording.
-#[derive(Clone)]
-pub struct Item {
-    /// Its file. A recording with a file for each sensor is called as their folder, or as they all are.
-    pub name: PathBuf,
-    /// Each with its sensor, where there are several.
-    pub files: Vec<(String, File)>,
-    /// Empty if it has none.
-    pub label: String,
-    /// The labels of its parts, which take the place of `label`.
-    pub spans: Option<Vec<Span>>,
-}
-
-impl Item {
-    pub fn of(file: &File) -> Self {
-        Self::named(file.path.clone(), vec![(String::new(), file.clone())])
-    }
-
-    pub fn named(name: PathBuf, files: Vec<(String, File)>) -> Self {
-        Self { name, files, label: String::new(), spans: None }
-    }
-
-    pub fn file(&self) -> &File {
-        &self.files[0].1
     }
 }
 

@@ -20,6 +20,7 @@ pub mod columns;
 mod evidence;
 mod extras;
 pub mod groups;
+mod item;
 pub mod keyed;
 pub mod label_files;
 pub mod labelling;

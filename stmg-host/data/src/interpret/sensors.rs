@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::listing::Item;
+use super::item::Item;
 use super::words::{MOTION_SENSORS, OF_SENSORS, OTHER_SENSORS, SIDE_FILES, name_words, stem_words};
 use crate::interpretation::Interpretation;
-use crate::read::file::{File, Format, name, stem};
+use crate::read::file::{File, Format};
+use crate::read::name::{name, stem};
 use crate::read::number::is_number;
 use crate::read::table::Table;
 use crate::read::tree::Patterns;

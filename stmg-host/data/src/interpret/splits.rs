@@ -1,7 +1,8 @@
 //! Which folder holds the training samples, and which the test samples.
 
 use super::words::{self, Split, SplitName, is_normal_name};
-use crate::read::file::{Format, name};
+use crate::read::file::Format;
+use crate::read::name::name;
 use crate::read::tree::Folder;
 
 /// So many samples beside a wrapper folder are a preview or a logo, not the data.

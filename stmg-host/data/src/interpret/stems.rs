@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::words::{PLAIN_LOGS, is_normal_name};
-use crate::read::file::{name, stem};
+use crate::read::name::{name, stem};
 
 /// More files than this that differ only by a number are a series, not classes.
 const MOST_NUMBERED: usize = 20;

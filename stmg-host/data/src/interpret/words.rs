@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::read::file::{name, stem};
+use crate::read::name::{name, stem};
 
 /// Words in lower case, between spaces.
 #[derive(Clone, Copy)]

@@ -2,12 +2,15 @@
 
 use std::fmt::Display;
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use stmg_base::error::{Error, InFile, Result};
 
-use super::{picture, sound, text};
+use super::name::{head, lower_name};
+use super::{picture, sound};
+
+/// One of these is among the first keys of a recording in JSON.
+const JSON_MARKS: [&str; 4] = ["\"protected\"", "\"payload\"", "\"signature\"", "\"sensor\""];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -58,9 +61,7 @@ impl Format {
             _ if picture::is_image(path) => Self::Picture,
             Some(it) if it.eq_ignore_ascii_case("bin") => Self::Binary,
             Some(it) if it.eq_ignore_ascii_case("ts") && starts(&["@", "#", "%"]) => Self::Series,
-            Some(it) if it.eq_ignore_ascii_case("json") && starts(&super::json::MARKS) => {
-                Self::Json
-            }
+            Some(it) if it.eq_ignore_ascii_case("json") && starts(&JSON_MARKS) => Self::Json,
             _ => Self::Other,
         })
     }
@@ -135,29 +136,4 @@ impl File {
         };
         names.into_iter().filter_map(sibling).collect()
     }
-}
-
-/// The first bytes of a file.
-pub fn head(path: &Path) -> std::io::Result<Vec<u8>> {
-    let mut head = Vec::new();
-    fs::File::open(path)?.take(64).read_to_end(&mut head).map(|_| head)
-}
-
-/// The last part of a path, as text.
-pub fn name(path: &Path) -> String {
-    text::of_name(path.file_name().unwrap_or_default())
-}
-
-/// The same without its extension.
-pub fn stem(path: &Path) -> String {
-    text::of_name(path.file_stem().unwrap_or_default())
-}
-
-pub fn lower_name(path: &Path) -> String {
-    name(path).to_lowercase()
-}
-
-/// Whether a file's extension is in a list with spaces between.
-pub fn has_extension(path: &Path, list: &str) -> bool {
-    path.extension().is_some_and(|own| list.split(' ').any(|it| own.eq_ignore_ascii_case(it)))
 }

@@ -11,9 +11,6 @@ use super::file::File;
 use super::frame::{Cells, Frame};
 use crate::limits::JSON_BYTES;
 
-/// One of these is among the first keys of either format.
-pub(super) const MARKS: [&str; 4] = ["\"protected\"", "\"payload\"", "\"signature\"", "\"sensor\""];
-
 #[derive(Deserialize)]
 struct Acquisition {
     payload: Payload,

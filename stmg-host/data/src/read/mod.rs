@@ -10,6 +10,7 @@ pub mod frame;
 pub mod idx;
 pub mod json;
 pub mod manifest;
+pub mod name;
 pub mod npy;
 pub mod number;
 pub mod picture;

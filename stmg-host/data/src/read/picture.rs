@@ -14,7 +14,7 @@ use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Li
 use stmg_core::Shape;
 use tiff::decoder::{Decoder as TiffDecoder, DecodingResult};
 
-use super::file::{has_extension, head};
+use super::name::{has_extension, head};
 
 use crate::limits::{PHOTO_BYTES, PHOTO_PIXELS};
 use crate::{Depth, Pixels};

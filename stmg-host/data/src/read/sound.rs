@@ -1,5 +1,6 @@
 //! One file of sound, as blocks of mono samples from −1 to 1.
 
+mod errors;
 #[cfg(test)]
 mod tests;
 mod wav;
@@ -17,6 +18,7 @@ use symphonia::core::formats::{FormatReader, Track, TrackType};
 use symphonia::core::io::MediaSourceStream;
 use symphonia::core::packet::Packet;
 
+use errors::{describe, unreadable};
 use wav::Wav;
 
 const READABLE: &str = "aac aif aifc aiff bw64 bwf flac m4a m4b mp3 oga ogg rf64 wav wave";
@@ -26,7 +28,7 @@ const MATROSKA_MARK: [u8; 4] = [0x1a, 0x45, 0xdf, 0xa3];
 
 /// Whether a file's name says that it is sound, readable or not.
 pub fn is_sound(path: &Path) -> bool {
-    [READABLE, UNREADABLE].iter().any(|list| super::file::has_extension(path, list))
+    [READABLE, UNREADABLE].iter().any(|list| super::name::has_extension(path, list))
 }
 
 pub struct Sound {
@@ -46,24 +48,6 @@ pub struct Sound {
 enum Packets {
     Wav(Wav),
     Other { reader: Box<dyn FormatReader>, track: u32 },
-}
-
-fn unreadable(what: &str) -> String {
-    format!("is {what}, which cannot be read; convert it to WAV or FLAC")
-}
-
-fn describe(error: impl Into<Error>) -> String {
-    match error.into() {
-        Error::IoError(cause) if cause.kind() == ErrorKind::UnexpectedEof => {
-            "is truncated within its header".into()
-        }
-        Error::IoError(cause) => cause.to_string(),
-        Error::Unsupported(what) => format!(
-            "is not WAV, FLAC, MP3, Ogg, M4A or AIFF sound that can be read, whatever its name \
-             ({what}); convert it to WAV or FLAC"
-        ),
-        other => format!("is damaged ({other})"),
-    }
 }
 
 fn decoder_of(codec: &AudioCodecParameters) -> Result<Box<dyn AudioDecoder>, String> {

@@ -1,6 +1,5 @@
 //! Text in any encoding, a line at a time.
 
-use std::ffi::OsStr;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::LazyLock;
@@ -10,7 +9,6 @@ use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use regex_lite::Regex;
 use stmg_base::error::{InFile, Result};
-use unicode_normalization::UnicodeNormalization;
 
 use super::file::File;
 use crate::limits;
@@ -24,20 +22,6 @@ const TELLING_BLOCKS: usize = 2;
 const FEWEST_ZEROS: u64 = 4;
 static COLOUR: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("the pattern is valid"));
-
-/// A file's name. macOS stores "é" as two code points and other systems as one; both are one name.
-/// A name is too short to show its encoding, so bytes that are not UTF-8 are written as in a URL.
-pub fn of_name(name: &OsStr) -> String {
-    let chunks = name.as_encoded_bytes().utf8_chunks().map(|chunk| {
-        composed(chunk.valid())
-            + &String::from_iter(chunk.invalid().iter().map(|it| format!("%{it:02X}")))
-    });
-    chunks.collect()
-}
-
-pub fn composed(text: &str) -> String {
-    if text.is_ascii() { text.into() } else { text.nfc().collect() }
-}
 
 /// The first bytes of a file or a pipe, in UTF-8 or, with a byte order mark, UTF-16.
 pub fn read_text(path: &Path, bytes: u64) -> Result<String> {

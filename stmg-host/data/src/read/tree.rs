@@ -9,7 +9,8 @@ use stmg_base::error::{Error, InFile, Result};
 use stmg_base::monitor::Monitor;
 
 use super::archive::Archives;
-use super::file::{File, Format, lower_name};
+use super::file::{File, Format};
+use super::name::lower_name;
 use crate::limits::FOLDER_DEPTH;
 
 /// What operating systems and tools leave behind, besides names that start with a dot.

@@ -6,8 +6,9 @@ use serde_json::json;
 use stmg_core::{Backend, Stage};
 
 use crate::cli::eval::test_accuracy;
-use crate::cli::{Reply, int8, novelty, percent, printable, signal};
+use crate::cli::{Reply, int8, novelty, signal};
 use crate::{Estimate, Trained};
+use stmg_base::text::{percent, printable};
 
 pub(super) struct Summary<'a> {
     pub trained: &'a Trained,

@@ -5,8 +5,6 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::setting::{Form, HasForm};
-
 /// One way to alter a sample and keep its label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Augmentation {
@@ -114,14 +112,6 @@ pub(crate) struct Augment {
 
 impl Augment {
     pub const AUTO: Self = Self { augmentations: Augmentations::ALL, is_auto: true };
-}
-
-impl HasForm for Augment {
-    const FORM: Form = Form::Augmentations;
-
-    fn is_unset(&self) -> bool {
-        *self == Self::default()
-    }
 }
 
 impl FromStr for Augment {

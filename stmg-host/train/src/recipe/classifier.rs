@@ -30,3 +30,9 @@ settings! {
         hidden_if_better: bool = false,
     }
 }
+
+impl ClassifierRecipe {
+    pub fn validates(&self) -> bool {
+        self.folds > 0 || self.holdout > 0.0
+    }
+}

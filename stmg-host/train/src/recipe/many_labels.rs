@@ -1,21 +1,8 @@
 //! The part of a recipe that holds only where labels are many.
 
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Serialize};
-
-use super::{Overrides, Recipe};
+use super::{ManyLabels, Overrides, Recipe};
 use stmg_base::error::Result;
 use stmg_data::Dataset;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct ManyLabels {
-    /// The fewest labelled pictures.
-    at_least: usize,
-    /// Each is named and written as a flag is.
-    #[serde(flatten)]
-    settings: BTreeMap<String, toml::Value>,
-}
 
 impl ManyLabels {
     /// `recipe` with these settings, and with no such part of its own.
@@ -26,11 +13,6 @@ impl ManyLabels {
         }
         let plain = Recipe { many_labels: None, ..recipe.clone() };
         overrides.apply(&plain).map_err(|error| error.within("many_labels"))
-    }
-
-    /// These settings are tuned together, so all give way if the user sets one.
-    pub fn clashes_with(&self, overrides: &Overrides) -> bool {
-        self.settings.keys().any(|name| overrides.has(name))
     }
 }
 
@@ -43,11 +25,6 @@ fn as_flag(value: &toml::Value) -> String {
 }
 
 impl Recipe {
-    /// The `fast` preset as it is for any number of labels: what a search reshapes.
-    pub(crate) fn starting_point() -> Result<Self> {
-        Ok(Self { many_labels: None, ..Self::preset("fast")? })
-    }
-
     /// The recipe for learning stages and heads from this data.
     pub(crate) fn for_labels_of(&self, data: &Dataset) -> Result<Self> {
         let is_of_pictures = data.signal().is_none() && data.shape().height > 1;

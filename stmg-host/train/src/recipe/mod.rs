@@ -8,41 +8,30 @@ mod record;
 mod setting;
 mod sparse_filtering;
 mod stage;
+mod text;
 mod views;
 mod words;
 
-use std::fmt;
-use std::path::Path;
-use std::str::FromStr;
+use std::collections::BTreeMap;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use stmg_core::{Architecture, Shape};
 
 pub(crate) use augmentation::{Augment, Augmentation, Augmentations};
 pub(crate) use classifier::ClassifierRecipe;
 pub use overrides::Overrides;
-pub(crate) use setting::Sides;
 pub use setting::{Form, Setting};
+pub(crate) use setting::{Sides, require};
 pub(crate) use stage::{StageRecipe, USUAL_COMPONENTS};
+pub use text::{PRESETS, preset_text};
 pub(crate) use views::Views;
 pub(crate) use words::{Activation, Encoding, Learner, Nonlinearity, Pool};
 
-use many_labels::ManyLabels;
 use setting::check_each;
 use stmg_base::error::{Error, Result};
 use stmg_core::internal::Geometry;
 use stmg_core::internal::hidden::HiddenLayout;
 use stmg_data::Dataset;
-
-/// The built-in recipes, by name.
-pub const PRESETS: [(&str, &str); 4] = [
-    ("fast", include_str!("presets/fast.toml")),
-    ("accurate", include_str!("presets/accurate.toml")),
-    ("tiny", include_str!("presets/tiny.toml")),
-    ("paper", include_str!("presets/paper.toml")),
-];
-
-const MOST_RECIPE_BYTES: u64 = 1 << 20;
 
 /// The settings of a training run. It parses from TOML, and displays as TOML. However it is read,
 /// it has been checked.
@@ -55,6 +44,16 @@ pub struct Recipe {
     pub(crate) classifier: ClassifierRecipe,
     #[serde(skip_serializing_if = "Option::is_none")]
     many_labels: Option<ManyLabels>,
+}
+
+/// The part of a recipe that holds only where labels are many.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct ManyLabels {
+    /// The fewest labelled pictures.
+    at_least: usize,
+    /// Each is named and written as a flag is.
+    #[serde(flatten)]
+    settings: BTreeMap<String, toml::Value>,
 }
 
 /// Where in a recipe a key stands.
@@ -86,21 +85,6 @@ impl Section {
 }
 
 impl Recipe {
-    /// A built-in recipe: `fast`, `accurate`, `tiny` or `paper`.
-    pub fn preset(name: &str) -> Result<Self> {
-        preset_text(name)?.parse()
-    }
-
-    /// Reads a TOML file.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let text = stmg_data::read_text(path, MOST_RECIPE_BYTES + 1)?;
-        if text.len() as u64 > MOST_RECIPE_BYTES {
-            return Err(Error::file(path, "is past a recipe's limit of 1 MiB"));
-        }
-        text.parse().map_err(|error: Error| Error::file_in_lines(path, error.to_string().lines()))
-    }
-
     fn from_table(mut table: toml::Table) -> Result<Self> {
         let stages = table.remove("stage").unwrap_or(toml::Value::Array(Vec::new()));
         let classifier = table.remove("classifier").unwrap_or(toml::Table::new().into());
@@ -118,7 +102,6 @@ impl Recipe {
         let checked = check_each(ClassifierRecipe::SETTINGS, &recipe.classifier);
         checked.map_err(|error| error.within("classifier"))?;
         check_each(Views::SETTINGS, &recipe.views)?;
-        recipe.many_labels.as_ref().map(|many| many.apply(&recipe)).transpose()?;
         Ok(recipe)
     }
 
@@ -226,44 +209,10 @@ fn read_section<'de, T: Deserialize<'de>>(value: toml::Value, prefix: &str) -> R
     })
 }
 
-impl<'de> Deserialize<'de> for Recipe {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::from_table(Deserialize::deserialize(deserializer)?).map_err(serde::de::Error::custom)
-    }
-}
-
-impl FromStr for Recipe {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let table = text.parse::<toml::Table>();
-        Self::from_table(
-            table.map_err(|e| Error::setting_in_lines("recipe", e.to_string().lines()))?,
-        )
-    }
-}
-
-impl fmt::Display for Recipe {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&toml::to_string(self).map_err(|_| fmt::Error)?)
-    }
-}
-
-/// A preset's file, comments included.
-pub fn preset_text(name: &str) -> Result<&'static str> {
-    let found = PRESETS.iter().find(|&&(known, _)| known == name).map(|&(_, text)| text);
-    found.ok_or_else(|| {
-        let known = PRESETS.map(|(name, _)| name).join(", ");
-        Error::setting("preset", format_args!("{name:?} is not one of {known}"))
-    })
-}
-
-pub(crate) fn require(holds: bool, key: &str, rule: &str) -> Result<()> {
-    if holds { Ok(()) } else { Err(Error::setting(key, rule)) }
-}
-
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::*;
 
     #[test]

@@ -52,7 +52,8 @@ impl Overrides {
     /// The recipe with these settings in place of its own.
     pub fn apply(&self, recipe: &Recipe) -> Result<Recipe> {
         let mut recipe = recipe.clone();
-        recipe.many_labels.take_if(|many| many.clashes_with(self));
+        // These settings are tuned together, so all give way if the user sets one.
+        recipe.many_labels.take_if(|many| many.settings.keys().any(|name| self.has(name)));
         recipe.classifier.tune &= !self.has("penalty");
         recipe.classifier.hidden_if_better &= !self.has("hidden");
         recipe.views.mirror_vote &= self.values("mirror") != Some(&[false.into()]);

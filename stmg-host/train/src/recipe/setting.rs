@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
+use super::Augment;
 use stmg_base::error::{Error, Result};
 
 /// Declares a table of a recipe: `key: Type = default`, and after `=>` any methods of [`Setting`].
@@ -109,6 +110,14 @@ impl HasForm for Vec<usize> {
 
     fn is_unset(&self) -> bool {
         self.is_empty()
+    }
+}
+
+impl HasForm for Augment {
+    const FORM: Form = Form::Augmentations;
+
+    fn is_unset(&self) -> bool {
+        *self == Self::default()
     }
 }
 
@@ -232,7 +241,7 @@ impl Setting {
                 (widths, "whole numbers with commas between, or none".into())
             }
             Form::Augmentations => {
-                return text.parse().map(|it: super::Augment| it.to_string().into());
+                return text.parse().map(|it: Augment| it.to_string().into());
             }
             Form::Word(choices) => {
                 let words: Vec<_> = choices.iter().map(|&[word, _]| word).collect();
@@ -261,4 +270,8 @@ pub(super) fn check_each(settings: &[Setting], table: &impl Serialize) -> Result
 
 pub(super) fn to_table(settings: &impl Serialize) -> Table {
     Table::try_from(settings).expect("settings are what TOML gave")
+}
+
+pub(crate) fn require(holds: bool, key: &str, rule: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::setting(key, rule)) }
 }

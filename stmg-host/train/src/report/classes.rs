@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use maud::{Markup, html};
 
+use super::format::{grouped, percent};
 use super::tally::Tally;
-use super::{grouped, percent};
 
 /// With more classes than this, the matrix is a picture with no numbers in it.
 const MOST_NUMBERED: usize = 20;

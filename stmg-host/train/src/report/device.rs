@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::grouped;
+use super::format::grouped;
 use crate::model::Model;
 use stmg_core::internal::int8;
 

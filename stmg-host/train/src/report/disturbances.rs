@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use stmg_core::Prediction;
 
 use super::classes::bar;
-use super::grouped;
+use super::format::grouped;
 use crate::base::random::{shuffled, stream};
 use crate::model::Runner;
 use crate::train::augment::are_pictures;

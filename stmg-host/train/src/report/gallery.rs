@@ -3,9 +3,9 @@
 use image::{Rgb, RgbImage, imageops};
 use maud::{Markup, html};
 
+use super::format::{data_url, percent};
 use super::signals::sound;
 use super::tally::{Case, SHOWN, Tally};
-use super::{data_url, percent};
 use stmg_base::error::Result;
 use stmg_data::{Dataset, Images, Pixels};
 

@@ -5,10 +5,10 @@ use image::{ImageFormat, Rgba, RgbaImage};
 use maud::{Markup, html};
 
 use super::evidence::{Evidence, Prober};
+use super::format::{grouped, percent};
 use super::gallery::drawing;
 use super::signals::sound;
 use super::tally::Case;
-use super::{grouped, percent};
 use crate::base::random::{shuffled, stream};
 use crate::improve::Ruler;
 use crate::model::Runner;

@@ -4,6 +4,7 @@ mod classes;
 mod device;
 mod disturbances;
 mod evidence;
+mod format;
 mod gallery;
 mod mistakes;
 mod novelty;
@@ -13,15 +14,13 @@ mod training;
 
 use std::path::Path;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use image::RgbImage;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::model::estimate::interval;
-use crate::model::picture::png;
 use crate::model::{Detection, Model, Runner};
 use crate::train::Scenes;
 pub use disturbances::Disturbance;
+use format::{grouped, percent, tile};
 use novelty::Survey;
 use stmg_base::error::Result;
 use stmg_base::output::OutputFile;
@@ -170,31 +169,4 @@ fn reach(interval: [f64; 2], balanced: Option<f64>) -> String {
     let [low, high] = interval.map(percent);
     let balanced = balanced.map(|it| format!("; balanced over the classes: {}", percent(it)));
     format!("95% interval: {low} to {high}{}", balanced.unwrap_or_default())
-}
-
-fn tile(title: &str, figure: &str, detail: &str) -> Markup {
-    html! { div { small { (title) } b { (figure) } small { (detail) } } }
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.1}%", 100.0 * share)
-}
-
-/// A whole number with commas between its thousands.
-fn grouped(number: impl ToString) -> String {
-    let mut text = number.to_string();
-    for at in (1..text.len()).rev().skip(2).step_by(3) {
-        text.insert(at, ',');
-    }
-    text
-}
-
-fn data_url(picture: &RgbImage) -> String {
-    format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png(picture)))
-}
-
-#[cfg(test)]
-#[test]
-fn thousands_are_grouped() {
-    assert_eq!([0, 999, 1000, 123_456_789].map(grouped), ["0", "999", "1,000", "123,456,789"]);
 }

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use image::{Rgb, RgbImage, imageops};
 use maud::{Markup, html};
 
-use super::data_url;
+use super::format::data_url;
 use stmg_base::error::Result;
 use stmg_data::signal::Kind;
 use stmg_data::{Dataset, Pixels};

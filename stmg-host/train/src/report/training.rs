@@ -2,7 +2,7 @@
 
 use maud::{Markup, PreEscaped, html};
 
-use super::{data_url, grouped, percent};
+use super::format::{data_url, grouped, percent};
 use crate::base::plot::Chart;
 use crate::model::Model;
 use crate::model::picture::{filter_shape, learned_filters, mosaic};

@@ -2,11 +2,10 @@
 
 use serde_json::json;
 
-use super::{Experiment, epls, one_winner, or_dash, tenths};
+use super::experiment::{Experiment, Results, epls, one_winner, or_dash, tenths};
 use crate::model::picture::{learned_filters, png};
 use crate::recipe::Learner;
 use crate::recipe::{Encoding, StageRecipe};
-use crate::reproduce::Results;
 use stmg_base::error::Result;
 use stmg_base::text::table;
 

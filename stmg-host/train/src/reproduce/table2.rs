@@ -2,10 +2,9 @@
 
 use serde_json::json;
 
-use super::{Experiment, SMALL_BANK, epls, one_winner, or_dash};
+use super::experiment::{Experiment, Results, SMALL_BANK, epls, one_winner, or_dash};
 use crate::recipe::Learner;
 use crate::recipe::StageRecipe;
-use crate::reproduce::Results;
 use crate::train::{Pictures, learn_stages, read_sample};
 use stmg_base::error::Result;
 use stmg_base::text::table;

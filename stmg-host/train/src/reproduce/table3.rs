@@ -2,10 +2,9 @@
 
 use serde_json::json;
 
-use super::{Experiment, SMALL_BANK, one_winner, tenths};
+use super::experiment::{Experiment, Results, SMALL_BANK, one_winner, tenths};
 use crate::base::plot::{Chart, side_by_side};
 use crate::model::Weights;
-use crate::reproduce::Results;
 use stmg_base::error::Result;
 use stmg_base::text::table;
 

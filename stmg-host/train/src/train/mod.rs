@@ -14,6 +14,7 @@ mod link;
 mod maps;
 mod memory;
 pub(crate) mod novelty;
+mod options;
 mod patches;
 mod sample;
 pub(crate) mod scenes;
@@ -26,43 +27,21 @@ use stmg_core::Architecture;
 pub use classify::HeldOut;
 pub(crate) use maps::Pictures;
 pub(crate) use memory::Memory;
+pub use options::TrainOptions;
 pub(crate) use patches::Patches;
 pub(crate) use sample::Sample;
 pub(crate) use scenes::Scenes;
 
-use crate::base::options::{Context, RunOptions};
+use crate::base::options::Context;
 use crate::base::random::{shuffled, stream};
 use crate::model::{Model, Notes, Weights};
 use crate::recipe::Recipe;
 use calibrate::calibrate;
 use stmg_base::error::{Error, Result};
-use stmg_base::monitor::Monitor;
 use stmg_data::{Dataset, Images, Labels};
 
 /// The most values of unlabelled images that are read. Patches are a sample anyway.
 const MOST_UNLABELLED_VALUES: usize = 1 << 28;
-
-/// What a training run takes beside its data and recipe.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct TrainOptions {
-    /// The same seed gives the same model on one back end, at any number of threads.
-    pub seed: u64,
-    /// More images for the filters alone, of the data's shape.
-    pub unlabelled: Option<Dataset>,
-    /// For sparse filtering's disentangling: whether each sample of the data is flagged.
-    pub flagged: Option<Vec<bool>>,
-    /// A model whose stages are kept in place of the recipe's, so that only a classifier is trained.
-    pub from: Option<Model>,
-    /// How to compute.
-    pub run: RunOptions,
-    /// Who hears of the progress, and may cancel.
-    pub monitor: Monitor,
-    /// The bias of validation after a search on the same samples.
-    pub(crate) optimism: f64,
-    /// Whether a novelty head follows, so that kept stages need no labels.
-    pub(crate) is_for_novelty: bool,
-}
 
 /// What training gives.
 pub(crate) struct Learned {
@@ -72,17 +51,6 @@ pub(crate) struct Learned {
     pub held_out: Vec<HeldOut>,
     /// The samples as they were read.
     pub images: Images,
-}
-
-impl TrainOptions {
-    pub(crate) fn context(&self) -> Context {
-        Context::new(&self.run, self.monitor.clone())
-    }
-
-    /// For a trial within this job: the seed and how to compute, and nothing else.
-    pub(crate) fn for_trial(&self) -> Self {
-        Self { seed: self.seed, run: self.run, monitor: self.monitor.muted(), ..Self::default() }
-    }
 }
 
 /// Learns a model by this recipe. Data without labels gives one without a classifier.
@@ -253,7 +221,7 @@ fn add_classifier(
 ) -> Result<(Recipe, Vec<HeldOut>)> {
     let extractor = weights.to_model(&Notes::default())?;
     let runner = extractor.runner_in(&options.context())?;
-    let recipe = augment::select(&runner, (data, images), recipe, options)?;
+    let recipe = augment::select::by_validation(&runner, (data, images), recipe, options)?;
     let (heads, classifier_notes, held_out) =
         classify::learn(&runner, (data, images, labels), &recipe, options)?;
     weights.input.set_background(labels.classes());

@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 use stmg_core::Backend;
 
 use super::table::expect_length;
+use serde::de::DeserializeOwned;
 use stmg_base::error::Result;
 
 /// An `f32` result matches when it is within this share of the expected value, or of 1.
@@ -80,4 +81,10 @@ impl Check {
             self.first_mismatch.get_or_insert_with(|| format!("case {}: {difference}", self.cases));
         }
     }
+}
+
+/// One entry of a golden file.
+pub(super) trait Case: DeserializeOwned {
+    /// Computes the case and records how it compares. An error means that it is malformed.
+    fn run(&self, check: &mut Check) -> Result<()>;
 }

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use stmg_core::{Architecture, Image, Layout, Pool, Shape, Stage};
 
+use super::check::{Case, Check};
 use super::table::{Table, expect_length};
-use super::{Case, Check};
 use crate::base::matrix::dot;
 use crate::base::options::RunOptions;
 use crate::model::{Notes, StageWeights, Weights};

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use stmg_core::{LogMel, Signal, Windows};
 
+use super::check::{Case, Check};
 use super::table::Table;
-use super::{Case, Check};
 use stmg_base::error::{Error, Result};
 
 /// Of the 255 steps. In `f32`, a band far under the loudest carries the rounding of that one.

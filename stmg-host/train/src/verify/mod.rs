@@ -17,19 +17,13 @@ use std::fs;
 use std::path::Path;
 
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use stmg_core::Backend;
 
+use check::Case;
 pub use check::Check;
 use stmg_base::error::{Error, InFile, Result};
 
 const MOST_FILE_BYTES: u64 = 16 << 20;
-
-/// One entry of a golden file.
-trait Case: DeserializeOwned {
-    /// Computes the case and records how it compares. An error means that it is malformed.
-    fn run(&self, check: &mut Check) -> Result<()>;
-}
 
 type Verifier = fn(&Path) -> Result<Vec<Check>>;
 

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
+use super::check::{Case, Check};
 use super::table::Table;
-use super::{Case, Check};
 use crate::train::whitening::zca;
 use stmg_base::error::Result;
 use stmg_core::internal::normalise_contrast;

@@ -3,9 +3,9 @@
 use serde::Deserialize;
 use stmg_core::Activation;
 
+use super::check::{Case, Check};
 use super::table::{Table, entries, expect_length};
 use super::targets::{learner, plain_rule};
-use super::{Case, Check};
 use stmg_base::error::{Error, Result};
 use stmg_core::internal::Rule;
 

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use stmg_core::Activation;
 
+use super::check::{Case, Check};
 use super::table::{Table, entries, expect_length};
-use super::{Case, Check};
 use stmg_base::error::Result;
 use stmg_core::internal::{Competition, Dimensions, Rule, Stmg};
 

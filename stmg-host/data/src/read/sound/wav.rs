@@ -8,7 +8,7 @@ use symphonia::core::codecs::audio::{AudioCodecId, AudioCodecParameters, well_kn
 use symphonia::core::packet::Packet;
 use symphonia::core::units::{Duration, Timestamp};
 
-use super::{describe, unreadable};
+use super::errors::{describe, unreadable};
 
 const PCM: u64 = 1;
 const FLOAT: u64 = 3;

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, PreEscaped, html};
 
-use super::{grouped, percent, tile};
+use super::format::{grouped, percent, tile};
 use crate::base::plot::Chart;
 use crate::model::{Detection, Runner, Scored};
 use stmg_base::error::Result;

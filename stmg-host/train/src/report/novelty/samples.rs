@@ -6,7 +6,8 @@ use maud::{Markup, html};
 
 use super::{Survey, heat};
 use crate::model::Runner;
-use crate::report::{data_url, gallery};
+use crate::report::format::data_url;
+use crate::report::gallery;
 use stmg_base::error::Result;
 use stmg_data::Pixels;
 

@@ -5,8 +5,7 @@ use stmg_core::Shape;
 
 use super::setup::{Sample, accuracy, extractor, identity, recipe};
 use crate::recipe::{Recipe, require};
-use crate::reproduce::Results;
-use crate::reproduce::{Experiment, tenths};
+use crate::reproduce::experiment::{Experiment, Results, tenths};
 use crate::train::TrainOptions;
 use stmg_base::error::Result;
 use stmg_base::text::table;

@@ -6,8 +6,7 @@ use super::setup::{Setup, outcome};
 use crate::base::plot::Chart;
 use crate::model::End;
 use crate::model::Model;
-use crate::reproduce::Results;
-use crate::reproduce::tenths;
+use crate::reproduce::experiment::{Results, tenths};
 use stmg_base::error::Result;
 use stmg_base::text::table;
 

@@ -4,8 +4,7 @@ use serde_json::json;
 
 use super::setup::Setup;
 use crate::recipe::{Recipe, Sides};
-use crate::reproduce::Results;
-use crate::reproduce::tenths;
+use crate::reproduce::experiment::{Results, tenths};
 use stmg_base::error::Result;
 use stmg_base::text::table;
 

@@ -10,10 +10,10 @@ mod timing;
 
 use serde_json::json;
 
-use super::Experiment;
+use super::experiment::Experiment;
 use crate::base::plot::side_by_side;
 use crate::model::picture::{learned_filters, png};
-use crate::reproduce::Results;
+use crate::reproduce::experiment::Results;
 use setup::Setup;
 use stmg_base::error::Result;
 

@@ -10,7 +10,7 @@ use crate::model::Outcome;
 use crate::model::{Model, Notes, StageWeights, Weights};
 use crate::recipe::Learner;
 use crate::recipe::{Recipe, Sides, StageRecipe};
-use crate::reproduce::Experiment;
+use crate::reproduce::experiment::Experiment;
 use crate::train::{Pictures, TrainOptions, learn_stages, train};
 use stmg_base::error::{Error, InFile, Result};
 use stmg_core::internal::Part;

@@ -8,7 +8,7 @@ use super::setup::Setup;
 use crate::base::plot::Chart;
 use crate::base::random::{normal, stream};
 use crate::recipe::Learner;
-use crate::reproduce::Results;
+use crate::reproduce::experiment::Results;
 use crate::train::learners::Lesson;
 use stmg_base::error::Result;
 use stmg_base::text::table;

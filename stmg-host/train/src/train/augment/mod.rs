@@ -2,7 +2,7 @@
 
 pub(crate) mod camera;
 mod pose;
-mod select;
+pub(super) mod select;
 pub(crate) mod signal;
 
 use rayon::prelude::*;
@@ -12,10 +12,8 @@ use stmg_core::Shape;
 use crate::base::random::stream;
 use crate::model::{Runner, image_at};
 use crate::recipe::{Augmentation, Augmentations, Recipe};
-use crate::train::classify::validates;
 use camera::{Camera, Shot};
 use pose::Pose;
-pub(crate) use select::select;
 use signal::Jitter;
 use stmg_base::error::Result;
 use stmg_data::signal::Windowed;
@@ -71,7 +69,7 @@ impl Viewing {
         let usual = usual_augmented(data).max((!views.augment.is_auto).into());
         let mut viewing =
             Self::new(data.shape(), views.augmentations(), views.copies.unwrap_or(usual));
-        viewing.has_mirror |= views.mirror_vote && validates(recipe);
+        viewing.has_mirror |= views.mirror_vote && recipe.classifier.validates();
         viewing
     }
 

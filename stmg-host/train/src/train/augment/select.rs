@@ -30,7 +30,7 @@ const POSE_LOSS: f64 = 0.02;
 
 /// The recipe with the augmentations that validation picks in place of `auto`. A flip or turn that the
 /// recipe insists on is checked, and warned of.
-pub(crate) fn select(
+pub(crate) fn by_validation(
     runner: &Runner,
     (data, images): (&Dataset, &Images),
     recipe: &Recipe,

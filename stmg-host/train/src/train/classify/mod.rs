@@ -14,7 +14,6 @@ mod tests;
 pub(crate) mod trial;
 mod validation;
 
-use crate::base::matrix::Matrix;
 use crate::base::options::Context;
 use crate::base::random::stream;
 use crate::model::{Classifier, ClassifierNotes, Head, Runner};
@@ -26,10 +25,7 @@ pub(crate) use linear::shares;
 use stmg_base::error::{Error, Result};
 use stmg_data::{Dataset, Images, Labels, some_of};
 use store::Store;
-use trial::Trial;
-
-/// The training accuracy is measured on at most this many images.
-const MOST_CHECKED: usize = 10_000;
+use trial::{checked_samples, training_accuracy};
 
 /// Finds what would fail, before any long work.
 pub(crate) fn check(data: &Dataset, recipe: &Recipe) -> Result<()> {
@@ -48,10 +44,6 @@ pub(crate) fn check(data: &Dataset, recipe: &Recipe) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn validates(recipe: &Recipe) -> bool {
-    recipe.classifier.folds > 0 || recipe.classifier.holdout > 0.0
-}
-
 /// Trains a classifier on the features that `runner` gives of `images`, which are all of `data`.
 pub(crate) fn learn(
     runner: &Runner,
@@ -60,7 +52,7 @@ pub(crate) fn learn(
     options: &TrainOptions,
 ) -> Result<(Vec<Head>, ClassifierNotes, Vec<HeldOut>)> {
     let context = options.context();
-    let scenes = validates(recipe).then(|| scenes_of(data, images, labels, &context));
+    let scenes = recipe.classifier.validates().then(|| scenes_of(data, images, labels, &context));
     let augmenter = Augmenter::of_recipe(data, images, recipe, options.seed);
     let store = Store::extract(runner, &augmenter, &context)?;
     let mut random = stream(options.seed, "classifier");
@@ -90,18 +82,6 @@ pub(crate) fn learn(
     found.iter().for_each(|found| found.record_estimate(options.optimism, &mut notes));
     notes.doubts = held_out::doubts(&held_out, data);
     Ok((heads, notes, held_out))
-}
-
-/// The samples that the training accuracy is measured on.
-fn checked_samples(labels: &Labels) -> Vec<usize> {
-    let count = labels.indices().len();
-    (0..count).step_by(count.div_ceil(MOST_CHECKED)).collect()
-}
-
-fn training_accuracy(scores: &Matrix, labels: &Labels) -> f64 {
-    let truth: Vec<_> =
-        checked_samples(labels).into_iter().map(|at| labels.indices()[at]).collect();
-    Trial::new(scores, &truth, false).accuracy()
 }
 
 /// Finds the scenes, and says what they mean for the estimate.

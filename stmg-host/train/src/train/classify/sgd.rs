@@ -8,7 +8,6 @@ use super::linear::{Linear, shares};
 use super::preconditioner::Preconditioner;
 use super::store::{Rows, Store};
 use super::trial::softmax;
-use super::validates;
 use crate::base::matrix::Matrix;
 use crate::base::random::{Random, normal, shuffled};
 use crate::recipe::Recipe;
@@ -50,7 +49,8 @@ impl<'a> Problem<'a> {
         let preconditioner = Preconditioner::new(store, &sample, random)?;
         let kept = |_| -i8::from(!random.random_bool(recipe.classifier.dropout));
         let masks = (0..store.features() + 2 * MASK_WINDOWS).map(kept).collect();
-        let is_only_a_vote = recipe.views.mirror_vote && !recipe.views.mirror && validates(recipe);
+        let is_only_a_vote =
+            recipe.views.mirror_vote && !recipe.views.mirror && recipe.classifier.validates();
         let views = (0..store.views).filter(|&view| view != 1 || !is_only_a_vote).collect();
         Ok(Self { store, labels, recipe, views, preconditioner, masks })
     }

@@ -5,7 +5,10 @@ use stmg_core::Prediction;
 use super::linear::shares;
 use crate::base::matrix::Matrix;
 use crate::train::Scenes;
+use stmg_data::Labels;
 
+/// The training accuracy is measured on at most this many images.
+const MOST_CHECKED: usize = 10_000;
 /// The range that the scores' factor is searched in.
 const INVERSE_TEMPERATURES: [f32; 2] = [0.1, 40.0];
 /// Calibration may also have to say that the scores mean nothing.
@@ -104,6 +107,18 @@ pub(crate) fn outcome_of_choosing(trials: &[&Trial], scenes: &Scenes) -> Vec<boo
     let choice = |own| lowest(trials.iter().map(|trial| trial.loss_on(|at| part(at) != own)));
     let chosen: Vec<_> = (0..PARTS).map(choice).collect();
     (0..scenes.indices().len()).map(|at| trials[chosen[part(at)]].correct[at]).collect()
+}
+
+/// The samples that the training accuracy is measured on.
+pub(super) fn checked_samples(labels: &Labels) -> Vec<usize> {
+    let count = labels.indices().len();
+    (0..count).step_by(count.div_ceil(MOST_CHECKED)).collect()
+}
+
+pub(super) fn training_accuracy(scores: &Matrix, labels: &Labels) -> f64 {
+    let truth: Vec<_> =
+        checked_samples(labels).into_iter().map(|at| labels.indices()[at]).collect();
+    Trial::new(scores, &truth, false).accuracy()
 }
 
 pub(crate) fn share_right(correct: &[bool]) -> f64 {

@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::slice::ChunksExact;
 
-use super::{union, widened, width};
 use stmg_base::statistics::quantile;
 
 /// The room for values that training did not see, as a share of the range at each end.
@@ -72,4 +71,18 @@ pub(super) fn deviation(values: &[f32]) -> f32 {
     let mean = f64::from(mean(values));
     let squares = values.iter().map(|&value| (f64::from(value) - mean).powi(2));
     (squares.sum::<f64>() / values.len() as f64).sqrt() as f32
+}
+
+pub(super) fn union(spans: impl Iterator<Item = [f32; 2]>) -> [f32; 2] {
+    spans.fold([f32::MAX, f32::MIN], |[low, high], span| [low.min(span[0]), high.max(span[1])])
+}
+
+pub(super) fn width([low, high]: [f32; 2]) -> f32 {
+    high - low
+}
+
+/// The span with `share` of its width more at each end.
+pub(super) fn widened([low, high]: [f32; 2], share: f32) -> [f32; 2] {
+    let margin = share * (high - low);
+    [(low - margin).max(f32::MIN), (high + margin).min(f32::MAX)]
 }

@@ -1,7 +1,6 @@
 //! Values far from all the others: a logger's mark for "no reading", a glitch, a stuck pixel.
 
-use super::channel::{Channel, range, sorted};
-use super::{widened, width};
+use super::channel::{Channel, range, sorted, widened, width};
 use crate::model::{InputStep, rounded};
 use stmg_data::{Dataset, Images, Pixels};
 

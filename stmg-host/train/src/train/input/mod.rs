@@ -13,7 +13,7 @@ use stmg_core::{ChannelScale, Shape};
 
 use crate::base::random::{shuffled, stream};
 use crate::model::InputStep;
-use channel::Channel;
+use channel::{Channel, union, width};
 pub(crate) use far::FarValues;
 use far::Fence;
 use stmg_base::statistics::quantile;
@@ -146,18 +146,4 @@ fn to_bytes([low, high]: [f32; 2]) -> ChannelScale {
     }
     let scale = low.abs().max(1.0) / 256.0;
     ChannelScale::new(scale, (low - 128.0 * scale).max(f32::MIN))
-}
-
-fn union(spans: impl Iterator<Item = [f32; 2]>) -> [f32; 2] {
-    spans.fold([f32::MAX, f32::MIN], |[low, high], span| [low.min(span[0]), high.max(span[1])])
-}
-
-fn width([low, high]: [f32; 2]) -> f32 {
-    high - low
-}
-
-/// The span with `share` of its width more at each end.
-fn widened([low, high]: [f32; 2], share: f32) -> [f32; 2] {
-    let margin = share * (high - low);
-    [(low - margin).max(f32::MIN), (high + margin).min(f32::MAX)]
 }

@@ -1,10 +1,12 @@
 //! Joining one class's look-alikes, without letting chance likenesses chain it all together.
 
+use super::exact;
 use super::neighbours::{self, Link};
 use super::sketch::Sketcher;
-use super::{PIECES, exact};
 use crate::base::matrix::{Matrix, dot};
 
+/// A class that is all one scene is cut into about this many, so that it can be validated at all.
+pub(super) const PIECES: usize = 5;
 /// The shares of the full reach that a chain is tried at, until it falls apart.
 const RUNGS: [f32; 3] = [1.0, 0.5, 0.25];
 /// A cluster whose pairs are this alike on average is one scene, however large.

@@ -18,12 +18,9 @@ use std::hash::Hash;
 use rayon::prelude::*;
 
 use super::Pictures;
-use clusters::{Clusters, look_alikes};
+use clusters::{Clusters, PIECES, look_alikes};
 use sketch::Sketcher;
 use stmg_data::{Dataset, Images, Labels};
-
-/// A class that is all one scene is cut into about this many, so that it can be validated at all.
-const PIECES: usize = 5;
 
 /// Bursts count where at least one sample in so many is in one. Fewer turn up by chance.
 const SELDOM: usize = 5;

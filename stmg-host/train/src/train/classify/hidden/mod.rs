@@ -10,9 +10,8 @@ mod tests;
 
 use super::held_out::Validation;
 use super::sgd::Problem;
-use super::trial::{Trial, fit_inverse_temperature};
+use super::trial::{Trial, checked_samples, fit_inverse_temperature, training_accuracy};
 use super::validation::score_folds;
-use super::{checked_samples, training_accuracy};
 use crate::base::random::stream;
 use crate::model::{ClassifierNotes, Hidden, Runner};
 use crate::train::augment::Augmenter;

@@ -1,0 +1,39 @@
+//! The options of a training run.
+
+use crate::base::options::{Context, RunOptions};
+use crate::model::Model;
+use stmg_base::monitor::Monitor;
+use stmg_data::Dataset;
+
+/// What a training run takes beside its data and recipe.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct TrainOptions {
+    /// The same seed gives the same model on one back end, at any number of threads.
+    pub seed: u64,
+    /// More images for the filters alone, of the data's shape.
+    pub unlabelled: Option<Dataset>,
+    /// For sparse filtering's disentangling: whether each sample of the data is flagged.
+    pub flagged: Option<Vec<bool>>,
+    /// A model whose stages are kept in place of the recipe's, so that only a classifier is trained.
+    pub from: Option<Model>,
+    /// How to compute.
+    pub run: RunOptions,
+    /// Who hears of the progress, and may cancel.
+    pub monitor: Monitor,
+    /// The bias of validation after a search on the same samples.
+    pub(crate) optimism: f64,
+    /// Whether a novelty head follows, so that kept stages need no labels.
+    pub(crate) is_for_novelty: bool,
+}
+
+impl TrainOptions {
+    pub(crate) fn context(&self) -> Context {
+        Context::new(&self.run, self.monitor.clone())
+    }
+
+    /// For a trial within this job: the seed and how to compute, and nothing else.
+    pub(crate) fn for_trial(&self) -> Self {
+        Self { seed: self.seed, run: self.run, monitor: self.monitor.muted(), ..Self::default() }
+    }
+}
