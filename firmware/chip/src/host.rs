@@ -42,6 +42,11 @@ impl Host {
         result
     }
 
+    /// What has been counted so far.
+    pub fn instructions(&self) -> u64 {
+        self.instructions
+    }
+
     pub(crate) fn finish(self, ram_bytes: usize, flash_bytes: usize) {
         let measures = [self.instructions, ram_bytes as u64, flash_bytes as u64];
         write(&open(c"measures", OpenMode::WRONLY_TRUNC_BINARY), cast_slice(&measures));

@@ -2,6 +2,7 @@
 
 mod calibrate;
 mod classify;
+mod count;
 mod generated;
 mod layer;
 mod learn;
@@ -27,6 +28,8 @@ pub enum Task {
     Generated(generated::Generated),
     #[command(hide = true)]
     Calibrate(calibrate::Calibrate),
+    #[command(hide = true)]
+    Count(count::Count),
 }
 
 impl Task {
@@ -40,6 +43,7 @@ impl Task {
             Self::Generated(task) => task.run(board),
             Self::Watch(task) => task.run(board),
             Self::Calibrate(task) => task.run(board),
+            Self::Count(task) => task.run(board),
         }
     }
 }

@@ -84,7 +84,7 @@ impl Budget {
         let usual = stream.map(|signal| {
             let all = USUAL_PACE * signal.hop_samples() as f64 / f64::from(signal.rate);
             // A costly front end does not starve the model.
-            (all - instructions::of_hop(&signal)).max(all / 2.0) as usize
+            (all - instructions::of_hop(&signal).instructions()).max(all / 2.0) as usize
         });
         Self { instructions: self.instructions.or(usual), ..self }
     }
@@ -117,7 +117,7 @@ impl Budget {
         let (limits, needs) = (self.limits(), needs(model, data));
         let [flash, ram, work] =
             [0, 1, 2].map(|at| limits[at].unwrap_or(usize::MAX).saturating_sub(needs[at]));
-        [flash.min(work / instructions::HEAD_WEIGHT), ram]
+        [flash.min(instructions::head_weights(work)), ram]
     }
 
     /// The largest ratio of a need to its limit.
@@ -163,6 +163,7 @@ fn needs(Blueprint { architecture: model, hidden }: Blueprint, data: &Dataset) -
     let mut outline = Outline { header, class_names, sections: input.sections() };
     outline.blank_hidden(hidden);
     let footprint = Footprint::of(&outline, &input);
-    let work = instructions::of_pass(model, hidden, data.signal().is_some()) as usize;
+    let work =
+        instructions::of_pass(model, hidden, data.signal().is_some()).instructions() as usize;
     [footprint.flash_bytes, footprint.ram_bytes() + footprint.stack_bytes(), work]
 }

@@ -1,5 +1,6 @@
 //! What a model costs to store and to run.
 
+use super::instruction_costs::{Work, cost};
 use super::{Footprint, Model, instructions};
 use stmg_core::internal::{Precision, int8};
 
@@ -26,12 +27,9 @@ impl Model {
     /// What it takes on a chip, unless it is too large for int8.
     pub fn chip_cost(&self) -> Option<ChipCost> {
         let (footprint, signal) = (self.int8_footprint()?, self.signal());
-        let views = if self.header().mirror_vote { 2.0 } else { 1.0 };
-        let each = views
-            * instructions::of_pass(self.architecture(), self.hidden_layout(), signal.is_some())
-            + self.novelty_layout().as_ref().map_or(0.0, instructions::of_head);
+        let each = self.chip_work().instructions();
         let stream = signal.filter(|signal| signal.rate > 0.0).map(|signal| {
-            (each + instructions::of_hop(&signal)) * f64::from(signal.rate)
+            (each + instructions::of_hop(&signal).instructions()) * f64::from(signal.rate)
                 / signal.hop_samples() as f64
         });
         Some(ChipCost {
@@ -41,6 +39,20 @@ impl Model {
             instructions: each as u64,
             instructions_per_second: stream.map(|all| all as u64),
         })
+    }
+
+    /// The turns of each step for one sample, or for one hop with its front end. The steps' costs
+    /// are fitted to these.
+    #[doc(hidden)]
+    pub fn chip_turns(&self) -> Vec<(&'static str, f64)> {
+        (self.chip_work() + self.signal().as_ref().map_or(Work::NONE, instructions::of_hop)).turns()
+    }
+
+    fn chip_work(&self) -> Work {
+        let is_signal = self.signal().is_some();
+        let pass = instructions::of_pass(self.architecture(), self.hidden_layout(), is_signal);
+        cost(pass, &[1 + usize::from(self.header().mirror_vote)])
+            + self.novelty_layout().as_ref().map_or(Work::NONE, instructions::of_head)
     }
 
     /// Whether the weights are integers, and not floats.

@@ -1,10 +1,11 @@
 //! An estimate of the instructions that int8 inference takes on a Cortex-M4.
 //!
-//! Each step of the core's code has a cost for each of its turns. The costs were fitted to QEMU's
-//! counts of generated models, and `.ci/cross` holds the estimate to 15% of those of trained ones.
+//! This counts the turns of each step of the core's code, and `instruction_costs.rs` prices them.
+//! `.ci/cross` holds the estimate to 15% of QEMU's counts.
 
 use stmg_core::{Activation, Architecture, Pool, Signal};
 
+use super::instruction_costs::{Step::*, Work, cost};
 use stmg_core::internal::Geometry;
 use stmg_core::internal::hidden::{HiddenLayout, HiddenPart};
 use stmg_core::internal::novelty::NoveltyLayout;
@@ -13,44 +14,42 @@ use stmg_core::internal::novelty::NoveltyLayout;
 const BLOCK: usize = 16;
 const STRIP: usize = 12;
 
-/// For each of a novelty head's weights.
-pub(crate) const HEAD_WEIGHT: usize = 18;
-
-fn cost(each: f64, turns: &[usize]) -> f64 {
-    turns.iter().fold(each, |all, &count| all * count as f64)
+/// The most weights that a novelty head gets through in these instructions.
+pub(crate) fn head_weights(instructions: usize) -> usize {
+    (instructions as f64 / Work::from(NoveltyWeight).instructions()) as usize
 }
 
 /// One pass over one sample, up to its scores.
-pub(crate) fn of_pass(model: &Architecture, hidden: Option<HiddenLayout>, is_signal: bool) -> f64 {
+pub(crate) fn of_pass(model: &Architecture, hidden: Option<HiddenLayout>, is_signal: bool) -> Work {
     let classes = if hidden.is_some() { 0 } else { model.classes() };
-    let input = cost(17.0, &[model.input().values(), 1 + usize::from(model.has_levels())]);
+    let input = cost(InputValue, &[model.input().values(), 1 + usize::from(model.has_levels())]);
     let stages = model.geometries().map(|geometry| {
-        6400.0 + responses(&geometry) + features(&geometry, classes, is_signal) + link(&geometry)
+        responses(&geometry) + features(&geometry, classes, is_signal) + link(&geometry) + Stage
     });
     let head = hidden.iter().flat_map(HiddenLayout::parts).map(hidden_part);
-    input + stages.chain(head).sum::<f64>()
+    input + stages.chain(head).sum::<Work>()
 }
 
 /// One product of a hidden head, with what prepares its values and adds up its sums.
-fn hidden_part(part: HiddenPart) -> f64 {
+fn hidden_part(part: HiddenPart) -> Work {
     let (shape, cell) = (part.shape, part.signs * part.channels.next_multiple_of(BLOCK));
     let (width, [rows, columns]) = (shape.width.next_multiple_of(BLOCK), shape.patch);
     let calls = [STRIP, 2].map(|count| shape.places().div_ceil(count));
-    cost(14.0, &[part.grid[0], part.grid[1], cell])
+    cost(HiddenValue, &[part.grid[0], part.grid[1], cell])
         + product(calls, [rows * columns * cell, rows], width)
-        + cost(8.0, &[shape.places(), width, cell.min(1)])
+        + cost(HiddenSum, &[shape.places(), width, cell.min(1)])
 }
 
 /// A novelty head, after the pass.
-pub(super) fn of_head(head: &NoveltyLayout) -> f64 {
-    cost(1.0, &[head.features(), head.modes, 24 + HEAD_WEIGHT * head.directions])
+pub(super) fn of_head(head: &NoveltyLayout) -> Work {
+    cost(cost(NoveltyWeight, &[head.directions]) + NoveltyFeature, &[head.features(), head.modes])
 }
 
 /// The front end's work from one window to the next.
-pub(crate) fn of_hop(signal: &Signal) -> f64 {
-    let row = signal.log_mel.map_or(50.0, |mel| {
-        let transform = cost(15.5, &[mel.frame, mel.frame.ilog2() as usize]);
-        transform + cost(40.0, &[mel.step]) + cost(530.0, &[mel.bands])
+pub(crate) fn of_hop(signal: &Signal) -> Work {
+    let row = signal.log_mel.map_or(LogValue.into(), |mel| {
+        let transform = cost(Transform, &[mel.frame, mel.frame.ilog2() as usize]);
+        transform + cost(SoundSample, &[mel.step]) + cost(MelBand, &[mel.bands])
     });
     cost(row, &[signal.hop, signal.channels])
 }
@@ -61,14 +60,14 @@ fn outputs(geometry: &Geometry) -> usize {
 }
 
 /// `strips` products that have `pairs` pairs of rows in all. A row is `segments` runs of values.
-fn product([strips, pairs]: [usize; 2], [depth, segments]: [usize; 2], filters: usize) -> f64 {
+fn product([strips, pairs]: [usize; 2], [depth, segments]: [usize; 2], filters: usize) -> Work {
     let quads = depth.div_ceil(4);
     let calls = [strips, filters.div_ceil(BLOCK), segments, (quads / segments).div_ceil(16)];
-    cost(11.1 / 2.0, &[pairs, quads, filters]) + cost(1140.0, &calls)
+    cost(ProductQuad, &[pairs, quads, filters]) + cost(ProductCall, &calls)
 }
 
 /// From patches to cells.
-fn responses(geometry: &Geometry) -> f64 {
+fn responses(geometry: &Geometry) -> Work {
     let (stage, [down, across], [rows, columns]) = (&geometry.stage, geometry.axes, geometry.cells);
     let [height, width] = [0, 1].map(|axis| geometry.span(axis, geometry.cells[axis] - 1).end);
     let (positions, area) = (height * width, down.window * across.window);
@@ -92,50 +91,54 @@ fn responses(geometry: &Geometry) -> f64 {
         (stage.filters.next_multiple_of(BLOCK), 1 + usize::from(stage.unit_length));
     let row = [geometry.depth, if is_in_place { down.patch } else { 1 }];
     let mut total =
-        cost(890.0, &[strips]) + cost(product([strips, pairs], row, filters), &[passes]);
+        cost(Strip, &[strips]) + cost(product([strips, pairs], row, filters), &[passes]);
     if !is_in_place {
-        total += cost(43.4 + cost(18.6, &[run.div_ceil(4)]), &[positions, down.patch, runs]);
+        total = total
+            + cost(cost(PatchQuad, &[run.div_ceil(4)]) + PatchRun, &[positions, down.patch, runs]);
     }
     if has_contrast {
-        total += cost(151.0 + cost(5.3, &[geometry.depth.next_multiple_of(BLOCK)]), &[positions]);
+        let values = cost(ContrastValue, &[geometry.depth.next_multiple_of(BLOCK)]);
+        total = total + cost(values + ContrastPatch, &[positions]);
     }
 
     let is_plain = stage.pool == Pool::Sum && !stage.unit_length;
     let (is_four, signs) = (area == 4 && stage.sign_split, outputs(geometry) / filters);
-    let (response, visit) = match stage.activation {
-        Activation::Relu if is_plain && is_four && has_contrast => (26.3, 0.0),
-        Activation::Relu if is_plain => (28.1, 46.2),
-        Activation::SquaredRelu if is_plain && !has_contrast && is_four => (20.4, 0.0),
-        Activation::SquaredRelu if is_plain && !has_contrast => (14.3, 46.2),
-        Activation::Relu | Activation::SquaredRelu => (cost(67.7, &[passes]), 46.2),
-        Activation::SoftAbs => (cost(67.7 + cost(21.1, &[signs]), &[passes]), 46.2),
-        _ => (cost(67.7 + cost(42.2, &[signs]), &[passes]), 46.2),
+    let (response, visits) = match stage.activation {
+        Activation::Relu if is_plain && is_four && has_contrast => (ReluOfFour.into(), 0),
+        Activation::Relu if is_plain => (Relu.into(), visits),
+        Activation::SquaredRelu if is_plain && !has_contrast && is_four => {
+            (SquaredReluOfFour.into(), 0)
+        }
+        Activation::SquaredRelu if is_plain && !has_contrast => (SquaredRelu.into(), visits),
+        Activation::Relu | Activation::SquaredRelu => (cost(GeneralResponse, &[passes]), visits),
+        Activation::SoftAbs => (cost(cost(SoftAbs, &[signs]) + GeneralResponse, &[passes]), visits),
+        _ => (cost(cost(Sigmoid, &[signs]) + GeneralResponse, &[passes]), visits),
     };
-    total + cost(response, &[positions, filters]) + cost(visit, &[visits, filters])
+    total + cost(response, &[positions, filters]) + cost(CellVisit, &[visits, filters])
 }
 
 /// From cells to scores. A picture's grid is taken to be blurred, and a signal's to be sharp.
-fn features(geometry: &Geometry, classes: usize, is_signal: bool) -> f64 {
+fn features(geometry: &Geometry, classes: usize, is_signal: bool) -> Work {
     let (stage, [rows, columns], outputs) = (&geometry.stage, geometry.cells, outputs(geometry));
-    let each = cost(5.3, &[classes]) + if stage.square_root { 19.8 } else { 0.0 };
+    let each = cost(LinearWeight, &[classes]) + cost(SquareRoot, &[stage.square_root.into()]);
     let mut total = cost(each, &[stage.grid[0], stage.grid[1], outputs]);
     if stage.window > 0 && stage.grid[1] > 0 {
         let shares = if is_signal { 1 } else { stage.grid[1] };
-        total += cost(7.0, &[rows, columns, outputs, shares]);
-        total += cost(53.9, &[rows, stage.grid[1], outputs]);
+        total = total + cost(GridShare, &[rows, columns, outputs, shares]);
+        total = total + cost(GridRow, &[rows, stage.grid[1], outputs]);
     }
     total
 }
 
 /// From cells to the next stage's input.
-fn link(geometry: &Geometry) -> f64 {
+fn link(geometry: &Geometry) -> Work {
     let (stage, map, outputs) = (&geometry.stage, geometry.output(), outputs(geometry));
     if stage.projection == 0 {
-        return 0.0;
+        return Work::NONE;
     }
     let rows = [STRIP, 2].map(|count| map.height * map.width.div_ceil(count));
-    cost(9.4, &[geometry.cells[0], geometry.cells[1], outputs, stage.smoothing])
-        + cost(19.8, &[map.height, map.width, outputs, stage.square_root.into()])
-        + cost(25.2, &[map.values()])
+    cost(Smoothing, &[geometry.cells[0], geometry.cells[1], outputs, stage.smoothing])
+        + cost(SquareRoot, &[map.height, map.width, outputs, stage.square_root.into()])
+        + cost(ProjectedValue, &[map.values()])
         + product(rows, [outputs, 1], stage.projection)
 }

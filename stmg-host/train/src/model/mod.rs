@@ -12,6 +12,7 @@ mod footprint;
 mod forward;
 mod hidden;
 mod input;
+mod instruction_costs;
 pub(crate) mod instructions;
 mod int8;
 mod matching;
