@@ -67,7 +67,10 @@ impl<'a> Inhibitor<'a> {
     /// The `k` largest of `similarity − a`, one bit a filter. Their inhibitors rise.
     pub fn choose(&mut self, backend: Backend, similarity: &[f32], k: usize) -> &[u64] {
         self.scores[..self.filters].copy_from_slice(similarity);
-        dispatch!(backend, |s| self.compete(s, k));
+        dispatch!(backend, |s| {
+            self.select(s, k);
+            self.raise(s);
+        });
         self.winners
     }
 
@@ -77,9 +80,9 @@ impl<'a> Inhibitor<'a> {
         self.scores.as_chunks_mut().0
     }
 
-    /// [`Inhibitor::choose`] on the similarities in [`Inhibitor::row`].
+    /// The winners: the `k` largest of [`Inhibitor::row`] − a, one bit a filter.
     #[inline(always)]
-    pub(super) fn compete<S: Simd>(&mut self, s: S, k: usize) -> &[u64] {
+    pub(super) fn select<S: Simd>(&mut self, s: S, k: usize) -> &[u64] {
         let inhibitors = self.start.chunks_exact(S::LANES).zip(self.wins.chunks_exact(S::LANES));
         for (score, (start, wins)) in self.scores.chunks_exact_mut(S::LANES).zip(inhibitors) {
             let a = s.mul_add(s.int_to_float(s.load(wins)), s.splat(self.step), s.load(start));
@@ -87,6 +90,12 @@ impl<'a> Inhibitor<'a> {
         }
         let scores = self.scores.as_chunks().0;
         self.threshold = top_k(s, (scores, self.filters), k, self.threshold, self.winners);
+        self.winners
+    }
+
+    /// Adds δ to the inhibitors of the last winners.
+    #[inline(always)]
+    pub(super) fn raise<S: Simd>(&mut self, s: S) {
         for (wins, &winners) in self.wins.as_chunks_mut::<PANEL>().0.iter_mut().zip(&*self.winners)
         {
             if winners == 0 {
@@ -97,6 +106,5 @@ impl<'a> Inhibitor<'a> {
                 s.store(s.add_int(s.load(wins), s.select(won, s.splat_int(1), s.zero())), wins);
             }
         }
-        self.winners
     }
 }

@@ -1,7 +1,6 @@
 //! One panel of filters during learning: its memory, and its share of the cosines.
 
 use super::rule::{Competition, Rule};
-use super::update::magnitude;
 use crate::kernels::product::{Floats, Lhs, Output, multiply};
 use crate::kernels::top_k::Scores;
 use crate::kernels::{IS_CHIP, PANEL, panel_width};
@@ -10,6 +9,9 @@ use crate::storage::{smaller, total};
 
 /// A panel works on this many patches at a time, while their responses are in the L1 cache.
 pub(super) const BLOCK_ROWS: usize = 96;
+
+/// The sparse update sums this many values of a filter at a time, in registers.
+pub(super) const SPAN: usize = 64;
 
 /// The sizes of a learner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,14 +27,14 @@ pub struct Dimensions {
 impl Dimensions {
     const fn buffers(self, width: usize) -> [usize; 6] {
         let Self { patch, batch, .. } = self;
-        let winners = padded(batch) * 2;
+        let targets = padded(batch) * 2;
         let moving = if self.suits_sparse_steps() { batch.div_ceil(32) * width } else { 0 };
-        [patch.saturating_mul(width), width, width, batch.saturating_mul(width), winners, moving]
+        [patch.saturating_mul(width), width, width, batch.saturating_mul(width), targets, moving]
     }
 
     /// Whether the update can gain by skipping the steps that are zero.
     const fn suits_sparse_steps(self) -> bool {
-        self.patch >= super::update::SPAN && self.batch >= 128
+        self.patch >= SPAN && self.batch >= 128
     }
 
     /// The floats of a whole panel.
@@ -66,8 +68,8 @@ pub(super) struct Panel<'a> {
     inverse_lengths: &'a mut [f32],
     /// `batch × width`: `D W`, and then the step that each response should take.
     pub responses: &'a mut [f32],
-    /// One bit a filter, for each patch.
-    pub winners: &'a mut [u64],
+    /// T: one bit a filter, for each patch.
+    pub targets: &'a mut [u64],
     /// For each 32 patches and each filter, a bit for each step that is not zero. It may be empty.
     pub moving: &'a mut [f32],
 }
@@ -79,41 +81,18 @@ impl<'a> Panel<'a> {
         Self::of_filters(dimensions, smaller(PANEL, dimensions.filters - index * PANEL), memory)
     }
 
-    /// Gives `visit` each panel with one of `items`. Whole panels get a loop of their own, in which
-    /// their width is a constant.
-    #[inline(always)]
-    pub fn each<T>(
-        dimensions: Dimensions,
-        memory: &'a mut [f32],
-        mut items: impl Iterator<Item = T>,
-        mut visit: impl FnMut(Self, T),
-    ) {
-        let whole = if IS_CHIP { 0 } else { dimensions.filters / PANEL };
-        let mut memory = memory;
-        for item in items.by_ref().take(whole) {
-            let own;
-            (own, memory) = memory.split_at_mut(dimensions.panel_memory());
-            visit(Self::of_filters(dimensions, PANEL, own), item);
-        }
-        for ((own, item), index) in
-            memory.chunks_mut(dimensions.panel_memory()).zip(items).zip(whole..)
-        {
-            visit(Self::new(dimensions, index, own), item);
-        }
-    }
-
     #[inline(always)]
     fn of_filters(dimensions: Dimensions, filters: usize, memory: &'a mut [f32]) -> Self {
         let (patch, width) = (dimensions.patch, padded(filters));
-        let [weights, bias, inverse_lengths, responses, winners, moving] =
+        let [weights, bias, inverse_lengths, responses, targets, moving] =
             dimensions.buffers(width);
         let (weights, memory) = memory.split_at_mut(weights);
         let (bias, memory) = memory.split_at_mut(bias);
         let (inverse_lengths, memory) = memory.split_at_mut(inverse_lengths);
         let (responses, memory) = memory.split_at_mut(responses);
-        let (winners, memory) = memory.split_at_mut(winners);
-        let (winners, moving) = (bytemuck::cast_slice_mut(winners), &mut memory[..moving]);
-        Self { patch, width, filters, weights, bias, inverse_lengths, responses, winners, moving }
+        let (targets, memory) = memory.split_at_mut(targets);
+        let (targets, moving) = (bytemuck::cast_slice_mut(targets), &mut memory[..moving]);
+        Self { patch, width, filters, weights, bias, inverse_lengths, responses, targets, moving }
     }
 
     /// Computes `D W` and the filters' lengths. Returns the smallest and largest similarity.
@@ -187,7 +166,7 @@ impl<'a> Panel<'a> {
 
     /// Writes one patch's row of `(S − smallest) · scale`.
     #[inline(always)]
-    pub fn rescaled_row<S: Simd>(
+    fn rescaled_row<S: Simd>(
         &self,
         s: S,
         rule: &Rule,
@@ -209,10 +188,73 @@ impl<'a> Panel<'a> {
     }
 }
 
+/// All the panels, across which a row of S or T runs.
+pub(super) struct Panels<'a> {
+    pub dimensions: Dimensions,
+    pub memory: &'a mut [f32],
+}
+
+impl Panels<'_> {
+    /// [`Panel::rescaled_row`], for all filters.
+    #[inline(always)]
+    pub fn similarities<S: Simd>(
+        &mut self,
+        s: S,
+        rule: &Rule,
+        patch: (usize, f32),
+        range: (f32, f32),
+        out: &mut [Scores],
+    ) {
+        rule.spelled_out(
+            #[inline(always)]
+            |rule| {
+                self.each(
+                    out.iter_mut(),
+                    #[inline(always)]
+                    |panel, out| panel.rescaled_row(s, rule, patch, range, out),
+                );
+            },
+        );
+    }
+
+    /// Sets one patch's row of T.
+    #[inline(always)]
+    pub fn set_targets(&mut self, patch: usize, winners: &[u64]) {
+        self.each(
+            winners.iter(),
+            #[inline(always)]
+            |panel, &winners| panel.targets[patch] = winners,
+        );
+    }
+
+    /// Gives `visit` each panel with one of `items`. Whole panels get a loop of their own, in which
+    /// their width is a constant.
+    #[inline(always)]
+    fn each<T>(&mut self, mut items: impl Iterator<Item = T>, mut visit: impl FnMut(Panel, T)) {
+        let (dimensions, mut memory) = (self.dimensions, &mut *self.memory);
+        let whole = if IS_CHIP { 0 } else { dimensions.filters / PANEL };
+        for item in items.by_ref().take(whole) {
+            let own;
+            (own, memory) = memory.split_at_mut(dimensions.panel_memory());
+            visit(Panel::of_filters(dimensions, PANEL, own), item);
+        }
+        for ((own, item), index) in
+            memory.chunks_mut(dimensions.panel_memory()).zip(items).zip(whole..)
+        {
+            visit(Panel::new(dimensions, index, own), item);
+        }
+    }
+}
+
 /// The lanes of a vector that are not padding, with this many filters from its first on.
 #[inline(always)]
 pub(super) fn real_lanes<S: Simd>(s: S, filters: usize) -> S::Mask {
     s.mask_of_bits((1 << S::LANES.min(filters)) - 1)
+}
+
+#[inline(always)]
+pub(super) fn magnitude<S: Simd>(s: S, x: S::Vector) -> S::Vector {
+    s.max(x, s.sub(s.zero(), x))
 }
 
 /// One vector of filters.

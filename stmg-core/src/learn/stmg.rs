@@ -1,8 +1,47 @@
-//! Sparse target matrix generation: the paper's Algorithm 1, and one step of its Algorithm 2.
+//! Sparse target matrix generation, after Zhao, Guo and Yan (2018). The line numbers are theirs.
+//!
+//! D has N patches, one a row, and W has Nh filters, one a column. A batch has Nb patches.
+//!
+//! ```text
+//! Algorithm 1: the targets T of a batch D, from the filters W and their inhibitor a
+//!  1  S[i, j] ← the cosine of patch i and filter j
+//!  2  S ← (S − min S) / (max S − min S)
+//!  3  T ← 0
+//!  4  δ ← 1 / ((1 − p) N), for a sparseness p
+//!  5  for each patch n, in order
+//!  6      s ← row n of S
+//!  7      t ← row n of T
+//!  8      k ← (1 − p) Nh
+//!  9      rank the filters by s − a
+//! 10      winners ← the k highest
+//! 11      t[winners] ← 1
+//! 12      a[winners] ← a[winners] + δ
+//! 13  end
+//! 14  turn T's ones and zeros into the activation's active and inactive values
+//! 15  return T
+//!
+//! Algorithm 2: learning Γ = (W, b), at the rate η
+//!  1  Γ ← small normal values
+//!  2  repeat
+//!  3      shuffle the patches
+//!  4      a ← 0
+//!  5      ⌊N / Nb⌋ times
+//!  6          D ← the next batch
+//!  7          H ← f(D W + b)
+//!  8          T, a ← Algorithm 1
+//!  9          G ← the gradient of ‖H − T‖² by Γ
+//! 10          Γ ← Γ − η G
+//! 11      end
+//! 12  until the loss stops falling
+//! ```
+//!
+//! [`Stmg::step`] is lines 7 to 10 of Algorithm 2. The loops around it are the caller's, who has
+//! the patches. Only `D W` is stored, and S and H are made from it as they are read. T is one bit
+//! a filter. The loss is divided by 2 Nb, so that one rate suits every size of batch.
 
 use super::inhibitor::Inhibitor;
 pub use super::panel::Dimensions;
-use super::panel::{Batch, Panel};
+use super::panel::{Batch, Panel, Panels};
 use super::rule::Rule;
 use crate::Error;
 use crate::error::{check_length, require};
@@ -52,27 +91,33 @@ impl<'a> Stmg<'a> {
         let memory = floats_in(storage, total(&buffers))?;
         memory.fill(0.0);
         let [panels, inhibitor, lengths] = carve(memory, buffers);
-        let step = rule.inhibitor_step(dimensions.filters);
+        // Algorithm 1, line 4: δ is the same for every batch.
+        let delta = rule.inhibitor_step(dimensions.filters);
         Ok(Self {
             dimensions,
             rule,
             backend: Backend::default(),
             join: one_after_the_other,
-            inhibitor: Inhibitor::new(dimensions.filters, step, inhibitor),
+            inhibitor: Inhibitor::new(dimensions.filters, delta, inhibitor),
             panels,
             inverse_patch_lengths: &mut lengths[..dimensions.batch],
         })
     }
 
-    /// One SGD step on a batch whose patches start `stride` apart. Returns the loss before it.
+    /// Algorithm 2, lines 7 to 10, on a batch whose patches start `stride` apart. Returns the loss
+    /// before the step.
     pub fn step(&mut self, patches: &[f32], stride: usize) -> Result<f32, Error> {
+        // 7: H ← f(D W + b).
         let range = self.respond(patches, stride)?;
+        // 8: T, a ← Algorithm 1.
         self.generate_targets(range);
+        // 9, 10: Γ ← Γ − η G.
         let loss = self.descend(patches, stride);
         if loss.is_finite() { Ok(loss) } else { Err(Error::NotFinite) }
     }
 
-    /// Algorithm 1, line 1: the similarity matrix S. Returns its smallest and largest value.
+    /// `D W`, which gives both S (Algorithm 1, line 1) and H (Algorithm 2, line 7). Returns min S
+    /// and max S.
     pub fn respond(&mut self, patches: &[f32], stride: usize) -> Result<(f32, f32), Error> {
         let Dimensions { patch, batch, .. } = self.dimensions;
         require!(stride >= patch, "stride", "must be at least the length of a patch");
@@ -93,38 +138,31 @@ impl<'a> Stmg<'a> {
         Ok(map_chunks(self.join, (0, self.panels), dimensions.panel_memory(), &respond, widest))
     }
 
-    /// Algorithm 1, lines 2 to 13: rescales S to [0, 1], then lets the filters compete for each
-    /// patch in turn. The targets T are kept as one bit a filter.
-    pub fn generate_targets(&mut self, (smallest, largest): (f32, f32)) {
-        let scale = if largest > smallest { 1.0 / (largest - smallest) } else { 0.0 };
-        let Self { dimensions, rule, inhibitor, panels, .. } = self;
-        dispatch!(self.backend, |s| {
-            for (patch, &inverse_length) in self.inverse_patch_lengths.iter().enumerate() {
-                let (own, range) = ((patch, inverse_length), (smallest, scale));
-                rule.spelled_out(
-                    #[inline(always)]
-                    |rule| {
-                        Panel::each(
-                            *dimensions,
-                            panels,
-                            inhibitor.row().iter_mut(),
-                            #[inline(always)]
-                            |panel, row| panel.rescaled_row(s, rule, own, range, row),
-                        );
-                    },
-                );
-                Panel::each(
-                    *dimensions,
-                    panels,
-                    inhibitor.compete(s, rule.winners).iter(),
-                    #[inline(always)]
-                    |panel, &winners| panel.winners[patch] = winners,
-                );
+    /// Algorithm 1, lines 2 to 13, from the range that [`Stmg::respond`] gave.
+    pub fn generate_targets(&mut self, (min, max): (f32, f32)) {
+        let Self { rule, inhibitor, .. } = self;
+        let mut panels = Panels { dimensions: self.dimensions, memory: self.panels };
+        // 2: S ← (S − min) · scale, as each row is read. Line 3 is not needed: 11 writes whole rows.
+        let scale = if max > min { 1.0 / (max - min) } else { 0.0 };
+        dispatch!(self.backend, |simd| {
+            // 5: for each patch n, in order.
+            for (n, &inverse_length) in self.inverse_patch_lengths.iter().enumerate() {
+                // 6: s ← row n of S.
+                let s = inhibitor.row();
+                panels.similarities(simd, rule, (n, inverse_length), (min, scale), s);
+                // 8: k ← (1 − p) Nh, which `Rule::winners_at` has rounded.
+                let k = rule.winners;
+                // 9, 10: winners ← the k highest of s − a.
+                let winners = inhibitor.select(simd, k);
+                // 7, 11: t[winners] ← 1, in row n of T.
+                panels.set_targets(n, winners);
+                // 12: a[winners] ← a[winners] + δ.
+                inhibitor.raise(simd);
             }
         });
     }
 
-    /// Algorithm 2, lines 9 and 10: pulls the outputs toward the targets. Returns the loss.
+    /// Algorithm 2, lines 9 and 10, which reads T as Algorithm 1's line 14 has it. Returns the loss.
     pub fn descend(&mut self, patches: &[f32], stride: usize) -> f32 {
         let (dimensions, rule, backend) = (self.dimensions, &self.rule, self.backend);
         let batch = Batch { values: patches, stride, inverse_lengths: self.inverse_patch_lengths };
@@ -159,7 +197,7 @@ impl<'a> Stmg<'a> {
 
     /// Whether `filter` won `patch` of the last batch.
     pub fn won(&mut self, patch: usize, filter: usize) -> bool {
-        self.panel_of(filter).winners[patch] >> (filter % PANEL) & 1 == 1
+        self.panel_of(filter).targets[patch] >> (filter % PANEL) & 1 == 1
     }
 
     fn panel_of(&mut self, filter: usize) -> Panel<'_> {

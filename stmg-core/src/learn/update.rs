@@ -1,13 +1,10 @@
 //! One panel's share of a step of gradient descent.
 
-use super::panel::{BLOCK_ROWS, Batch, Panel, real_lanes};
+use super::panel::{BLOCK_ROWS, Batch, Panel, SPAN, magnitude, real_lanes};
 use super::rule::{Competition, Rule};
 use crate::kernels::PANEL;
 use crate::kernels::product::{Floats, Lhs, Output, multiply};
 use crate::simd::{Simd, outline, words};
-
-/// The sparse update sums this many values of a filter at a time, in registers.
-pub(super) const SPAN: usize = 64;
 
 /// A step costs the sparse update about this many times what it costs the dense one.
 const SPARSE_COST: usize = 4;
@@ -60,13 +57,13 @@ impl Panel<'_> {
                 let bias = s.load(&self.bias[column..]);
                 let (mut squares, mut sum) = (s.zero(), s.load(&bias_step[column..]));
                 let (mut moving, mut bit) = (s.zero(), s.splat_int(1));
-                for (row, winners) in steps.chunks_exact_mut(width).zip(&self.winners[32 * block..])
+                for (row, targets) in steps.chunks_exact_mut(width).zip(&self.targets[32 * block..])
                 {
                     let response = s.load(&row[column..]);
                     let sign = s.select(s.at_least(response, s.zero()), active, if_negative);
                     let z = s.mul_add(response, sign, bias);
                     let h = activation.apply(s, z);
-                    let won = s.mask_of_bits((winners >> column) as u32);
+                    let won = s.mask_of_bits((targets >> column) as u32);
                     let error = s.sub(h, s.select(won, active, inactive));
                     let step = s.mul(activation.back(s, z, h, error), rate);
                     s.store(s.mul(step, sign), &mut row[column..]);
@@ -140,9 +137,4 @@ impl Panel<'_> {
         }
         change
     }
-}
-
-#[inline(always)]
-pub(super) fn magnitude<S: Simd>(s: S, x: S::Vector) -> S::Vector {
-    s.max(x, s.sub(s.zero(), x))
 }
