@@ -73,29 +73,33 @@ impl Arguments {
     /// # Safety
     /// `pointer` is null, or points to room for `count` values that only this call's arguments
     /// reach for `'a`.
-    pub unsafe fn room<'a, T>(&mut self, pointer: *mut T, count: usize) -> Result<Room<'a, T>> {
+    pub unsafe fn buffer<'a, T>(
+        &mut self,
+        pointer: *mut T,
+        count: usize,
+    ) -> Result<OutBuffer<'a, T>> {
         self.claim(Region::of(pointer, count)?, true)?;
         if count == 0 {
-            return Ok(Room(&mut []));
+            return Ok(OutBuffer(&mut []));
         }
         // SAFETY: as in `slice`.
-        Ok(Room(unsafe { slice::from_raw_parts_mut(pointer.cast(), count) }))
+        Ok(OutBuffer(unsafe { slice::from_raw_parts_mut(pointer.cast(), count) }))
     }
 
     /// The place for one result.
     ///
     /// # Safety
-    /// As for [`Self::room`].
+    /// As for [`Self::buffer`].
     pub unsafe fn out<'a, T>(&mut self, pointer: *mut T) -> Result<&'a mut MaybeUninit<T>> {
         // SAFETY: the caller's promise is passed on.
-        Ok(&mut unsafe { self.room(pointer, 1) }?.0[0])
+        Ok(&mut unsafe { self.buffer(pointer, 1) }?.0[0])
     }
 }
 
 /// The caller's memory, which Rust may use only once it has values.
-pub(crate) struct Room<'a, T>(&'a mut [MaybeUninit<T>]);
+pub(crate) struct OutBuffer<'a, T>(&'a mut [MaybeUninit<T>]);
 
-impl<'a, T: Zeroable> Room<'a, T> {
+impl<'a, T: Zeroable> OutBuffer<'a, T> {
     /// The first `most` values, or all if there are fewer, set to zero.
     pub fn zeroed(self, most: usize) -> &'a mut [T] {
         // SAFETY: nothing is kept.

@@ -69,7 +69,7 @@ unsafe extern "C" fn stmg_resizer_start(
                 frame = frame.with_row_stride(row_stride);
             }
             let input = header.architecture.input();
-            let memory = arguments.room(storage, storage_bytes)?;
+            let memory = arguments.buffer(storage, storage_bytes)?;
             let memory = memory.zeroed(Resizer::storage_bytes(input));
             let resizer = Resizer::new(frame, input, header.resize, memory)?;
             Ok(Opened { storage: Region::of(storage, storage_bytes)?, input, resizer })

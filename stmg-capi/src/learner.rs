@@ -37,7 +37,7 @@ unsafe extern "C" fn stmg_learner_start(
     guarded(|| unsafe {
         Handle::open(learner, |arguments| {
             let options = COptions::read(options)?;
-            let memory = arguments.room(storage, storage_bytes)?.zeroed(options.storage_bytes()?);
+            let memory = arguments.buffer(storage, storage_bytes)?.zeroed(options.storage_bytes()?);
             let learner = Learner::new(&options, memory)?;
             Ok(Opened { storage: Region::of(storage, storage_bytes)?, learner })
         })
@@ -57,15 +57,15 @@ unsafe extern "C" fn stmg_learner_resume(
     guarded(|| unsafe {
         Handle::open(learner, |arguments| {
             let options = COptions::read(options)?;
-            let (room, needed) =
-                (arguments.room(storage, storage_bytes)?, options.storage_bytes()?);
+            let (buffer, needed) =
+                (arguments.buffer(storage, storage_bytes)?, options.storage_bytes()?);
             let learner = if saved != storage.cast_const() {
                 let saved = arguments.slice(saved, saved_bytes.min(options.state_bytes()?))?;
-                Learner::resume(&options, room.zeroed(needed), saved)?
+                Learner::resume(&options, buffer.zeroed(needed), saved)?
             } else if saved_bytes >= options.state_bytes()? {
                 Learner::resume_in_place(
                     &options,
-                    room.zeroed_after(options.state_bytes()?, needed),
+                    buffer.zeroed_after(options.state_bytes()?, needed),
                 )?
             } else {
                 return Err(Status::DamagedState);
@@ -157,7 +157,7 @@ unsafe extern "C" fn stmg_learner_write_model(
         let (opened, names, file, file_bytes) = unsafe {
             let (opened, names) =
                 (Handle::get_mut(learner, arguments)?, arguments.slice(class_names, count)?);
-            (opened, names, arguments.room(file, capacity)?, arguments.out(file_bytes)?)
+            (opened, names, arguments.buffer(file, capacity)?, arguments.out(file_bytes)?)
         };
         if names.iter().any(|name| name.is_null()) {
             return Err(Status::Null);

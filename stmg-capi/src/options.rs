@@ -92,13 +92,13 @@ unsafe extern "C" fn stmg_learner_explain(
     guarded(|| {
         // SAFETY: the header's contract.
         let (options, text) = unsafe {
-            (COptions::read(options)?, Arguments::default().room(text.cast(), capacity)?)
+            (COptions::read(options)?, Arguments::default().buffer(text.cast(), capacity)?)
         };
         let text = text.zeroed(capacity);
-        let (_nul, room) = text.split_last_mut().ok_or(Status::Storage)?;
+        let (_nul, buffer) = text.split_last_mut().ok_or(Status::Storage)?;
         if let Err(error) = options.storage_bytes() {
             // Running out of room only cuts the text short.
-            let _ = write!(Text(room), "{error}");
+            let _ = write!(Text(buffer), "{error}");
         }
         Ok(())
     })

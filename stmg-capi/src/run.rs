@@ -81,8 +81,8 @@ macro_rules! run {
                     (
                         Handle::get(model, arguments)?,
                         CImage::borrow(image, arguments)?,
-                        arguments.room(scratch, scratch_bytes)?,
-                        arguments.room(out, count)?,
+                        arguments.buffer(scratch, scratch_bytes)?,
+                        arguments.buffer(out, count)?,
                     )
                 };
                 let View::$precision(own) = &model.view else { return Err(Status::Precision) };

@@ -86,7 +86,7 @@ unsafe extern "C" fn stmg_watcher_start(
     guarded(|| unsafe {
         Handle::open(watcher, |arguments| {
             let options = WatcherOptions::from(copy_of(options)?);
-            let memory = arguments.room(storage, storage_bytes)?.zeroed(options.storage_bytes()?);
+            let memory = arguments.buffer(storage, storage_bytes)?.zeroed(options.storage_bytes()?);
             let watcher = Watcher::new(&options, memory)?;
             Ok(Opened { storage: Region::of(storage, storage_bytes)?, watcher })
         })
@@ -107,12 +107,12 @@ unsafe extern "C" fn stmg_watcher_resume(
         Handle::open(watcher, |arguments| {
             let options = WatcherOptions::from(copy_of(options)?);
             let (needed, length) = (options.storage_bytes()?, options.state_bytes()?);
-            let room = arguments.room(storage, storage_bytes)?;
+            let buffer = arguments.buffer(storage, storage_bytes)?;
             let watcher = if saved != storage.cast_const() {
                 let saved = arguments.slice(saved, saved_bytes.min(length))?;
-                Watcher::resume(&options, room.zeroed(needed), saved)?
+                Watcher::resume(&options, buffer.zeroed(needed), saved)?
             } else if saved_bytes >= length {
-                Watcher::resume_in_place(&options, room.zeroed_after(length, needed))?
+                Watcher::resume_in_place(&options, buffer.zeroed_after(length, needed))?
             } else {
                 return Err(Status::DamagedState);
             };

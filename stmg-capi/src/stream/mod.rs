@@ -76,12 +76,12 @@ macro_rules! start {
                 Handle::open(stream, |arguments| {
                     let view = &Handle::get(model, arguments)?.view;
                     let View::$precision(own) = view else { return Err(Status::Precision) };
-                    let (memory, room) = (
-                        arguments.room(state, state_bytes)?,
-                        arguments.room(scratch, scratch_bytes)?,
+                    let (memory, buffer) = (
+                        arguments.buffer(state, state_bytes)?,
+                        arguments.buffer(scratch, scratch_bytes)?,
                     );
                     let memory = memory.zeroed(describe(view)?.state_bytes);
-                    if room.zeroed(own.scratch_bytes()).len() < own.scratch_bytes() {
+                    if buffer.zeroed(own.scratch_bytes()).len() < own.scratch_bytes() {
                         return Err(Status::Storage);
                     }
                     Ok(Opened {

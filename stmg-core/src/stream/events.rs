@@ -71,7 +71,7 @@ pub struct Detector<'a> {
     /// The novelty of the window that stands for the next event, and whether it is unknown.
     novelty: Option<(f32, bool)>,
     /// The class that last took over.
-    settled: Option<usize>,
+    current: Option<usize>,
     /// The class that is winning, and for how many windows.
     streak: (usize, u32),
     /// Whether the last change was unknown, and for how many windows the opposite has held.
@@ -98,7 +98,7 @@ impl<'a> Detector<'a> {
             noise: None,
             burst: None,
             novelty: None,
-            settled: None,
+            current: None,
             streak: (0, 0),
             doubt: (false, 0),
         })
@@ -143,7 +143,7 @@ impl<'a> Detector<'a> {
     /// Ends the stream, and gives the event of a burst that was still going on.
     pub fn finish(&mut self) -> Option<Event> {
         let event = self.end_burst();
-        (self.noise, self.settled, self.streak, self.doubt) = (None, None, (0, 0), (false, 0));
+        (self.noise, self.current, self.streak, self.doubt) = (None, None, (0, 0), (false, 0));
         event
     }
 
@@ -158,14 +158,14 @@ impl<'a> Detector<'a> {
             None => (0, 0),
         };
         let (class, windows) = self.streak;
-        let takes_over = windows == hold && self.settled != Some(class);
+        let takes_over = windows == hold && self.current != Some(class);
         // What is unlike every class is a change too, even if the same class is nearest to it.
         // It must outlast the windows that straddle the edge between two classes.
         let doubts = hold.max(self.hops_in_span as u32 + 1);
         if !takes_over && (windows == 0 || self.doubt.1 < doubts) {
             return None;
         }
-        (self.settled, self.doubt) = (Some(class), (unknown, 0));
+        (self.current, self.doubt) = (Some(class), (unknown, 0));
         let windows = if takes_over { hold } else { doubts };
         let start = window.start - u64::from(windows - 1) * self.hop_samples;
         self.event(class, 1, start, window.start + self.span_samples)

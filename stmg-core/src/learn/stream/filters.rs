@@ -16,10 +16,6 @@ const INHIBITOR_PATCHES: usize = 4096;
 /// The filters move, so the size of their responses is averaged over only the latest batches.
 const RESPONSE_MEMORY: u64 = 256;
 
-pub(super) const fn buffers(Dimensions { patch, filters, .. }: Dimensions) -> [usize; 3] {
-    [filters * patch, filters, filters]
-}
-
 /// All that STMG carries from one sample to the next.
 pub(super) struct Filters<'a> {
     /// Filters × patch values.
@@ -32,7 +28,7 @@ pub(super) struct Filters<'a> {
 
 impl<'a> Filters<'a> {
     pub fn new(plan: &'a Plan, memory: &'a mut [f32]) -> Self {
-        let [weights, bias, wins] = carve(memory, buffers(plan.dimensions));
+        let [weights, bias, wins] = carve(memory, plan.filter_state());
         Self { weights, bias, wins: bytemuck::cast_slice_mut(wins), plan }
     }
 

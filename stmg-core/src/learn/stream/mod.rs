@@ -169,7 +169,7 @@ impl<'a> Learner<'a> {
 
     /// The whole state, with a checksum, to be written to flash. It is a view of the storage.
     pub fn save(&mut self) -> &[u8] {
-        let words = state::option_words(&self.plan.options);
+        let words = self.plan.options.words();
         state::seal(bytemuck::cast_slice_mut(self.state), Kind::Learner, words, &self.progress);
         bytemuck::cast_slice(self.state)
     }
@@ -197,12 +197,14 @@ impl<'a> Learner<'a> {
         let [_, filters, ridge, _] = carve(state, plan.state());
         let [weights, biases, lengths] = carve(work, plan.export_work());
         let ridge = Ridge::new(plan.features, classes, ridge);
-        let sharpness = if classes == 0 { 0.0 } else { ridge.sharpness(weights) };
+        let inverse_temperature =
+            if classes == 0 { 0.0 } else { ridge.inverse_temperature(weights) };
         let mut classifier = |slot, row, column| {
             if slot == Slot::Classifier && column == 0 {
                 (biases[row], _) = ridge.solve(row, weights);
             }
-            sharpness * if slot == Slot::Classifier { weights[column] } else { biases[column] }
+            inverse_temperature
+                * if slot == Slot::Classifier { weights[column] } else { biases[column] }
         };
         let encoder = Encoder::new(plan, progress, Filters::new(plan, filters), lengths);
         let bytes = encoder.write(names, &mut classifier, &[], out)?;
@@ -212,7 +214,7 @@ impl<'a> Learner<'a> {
 
 fn check(saved: &[u8], length: usize, options: &LearnerOptions) -> Result<Progress, Error> {
     let is_possible = |it: &Progress| it.labelled == 0 || it.unlabelled > 0 && options.classes > 0;
-    state::check(saved, length, (Kind::Learner, state::option_words(options)), is_possible)
+    state::check(saved, length, (Kind::Learner, options.words()), is_possible)
 }
 
 impl core::fmt::Debug for Learner<'_> {

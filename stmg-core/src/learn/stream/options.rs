@@ -1,6 +1,6 @@
 //! What a [`Learner`](crate::Learner) learns, and the memory that follows from it.
 
-use super::{filters, ridge, state};
+use super::{ridge, state};
 use crate::error::require;
 use crate::learn::stmg::{Dimensions, Stmg};
 use crate::model::file::plain_file_bytes;
@@ -120,6 +120,31 @@ impl LearnerOptions {
         }
         stage.with_axes([down, across])
     }
+
+    /// As a saved state holds them.
+    pub(super) fn words(&self) -> state::OptionWords {
+        let LearnerOptions { input, grid: [rows, columns], rate, threshold, ridge, seed, .. } =
+            *self;
+        let LearnerOptions { classes, patch, stride, filters, batch, batches_per_sample, .. } =
+            *self;
+        [
+            input.height as u32,
+            input.width as u32,
+            input.channels as u32,
+            classes as u32,
+            patch as u32,
+            stride as u32,
+            filters as u32,
+            rows as u32,
+            columns as u32,
+            batch as u32,
+            batches_per_sample as u32,
+            rate.to_bits(),
+            threshold.to_bits(),
+            ridge.to_bits(),
+            seed,
+        ]
+    }
 }
 
 /// Options that are known to work, and the sizes that they give.
@@ -196,9 +221,15 @@ impl Plan {
 
     /// The header, the filters, the regression and the checksum.
     pub const fn state(&self) -> [usize; 4] {
-        let filters = total(&filters::buffers(self.dimensions));
+        let filters = total(&self.filter_state());
         let ridge = total(&ridge::buffers(self.features, self.options.classes));
         [state::HEADER_WORDS, filters, ridge, 1]
+    }
+
+    /// The filters' weights, biases and wins.
+    pub const fn filter_state(&self) -> [usize; 3] {
+        let Dimensions { patch, filters, .. } = self.dimensions;
+        [filters * patch, filters, filters]
     }
 
     /// STMG's storage, the sample as floats, and a batch.

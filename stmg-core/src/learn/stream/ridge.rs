@@ -74,7 +74,7 @@ impl<'a> Ridge<'a> {
     ///
     /// For normal errors that is one over their variance. New samples miss by more than those that
     /// were fitted, so half of it is taken. `weights` is scratch.
-    pub fn sharpness(&self, weights: &mut [f32]) -> f32 {
+    pub fn inverse_temperature(&self, weights: &mut [f32]) -> f32 {
         let error: f32 = (0..self.counts.len()).map(|class| self.solve(class, weights).1).sum();
         // Targets sum to 1, so errors have one direction fewer than there are classes.
         let directions = (self.counts.len() - 1) as f32;

@@ -1,6 +1,5 @@
 //! The saved state: a header, the filters, the regression and a checksum, in 32-bit words.
 
-use super::LearnerOptions;
 use crate::Error;
 
 const MAGIC: u32 = u32::from_le_bytes(*b"STML");
@@ -98,28 +97,4 @@ pub(super) fn check(
         return refuse("its header is impossible");
     }
     Ok(progress)
-}
-
-pub(super) fn option_words(options: &LearnerOptions) -> OptionWords {
-    let LearnerOptions { input, grid: [rows, columns], rate, threshold, ridge, seed, .. } =
-        *options;
-    let LearnerOptions { classes, patch, stride, filters, batch, batches_per_sample, .. } =
-        *options;
-    [
-        input.height as u32,
-        input.width as u32,
-        input.channels as u32,
-        classes as u32,
-        patch as u32,
-        stride as u32,
-        filters as u32,
-        rows as u32,
-        columns as u32,
-        batch as u32,
-        batches_per_sample as u32,
-        rate.to_bits(),
-        threshold.to_bits(),
-        ridge.to_bits(),
-        seed,
-    ]
 }

@@ -4,12 +4,12 @@ use super::{BLOCK, BYTE_ORDER, Block, Rows, Sums};
 use crate::simd::Word;
 
 /// Whether a tile has two rows: RISC-V has 31 registers, but a Cortex-M0 only 8.
-const HAS_ROOM: bool = !cfg!(target_arch = "arm");
+const TWO_ROWS: bool = !cfg!(target_arch = "arm");
 
 /// [`Ints::multiply`](super::Ints::multiply), for one block.
 #[inline(always)]
 pub(super) fn multiply(rows: &Rows, weights: &[Block<Word>], filters: usize, out: &mut Sums) {
-    let (height, pairs) = (1 + usize::from(HAS_ROOM), filters.min(BLOCK).div_ceil(2));
+    let (height, pairs) = (1 + usize::from(TWO_ROWS), filters.min(BLOCK).div_ceil(2));
     for top in (0..rows.count).step_by(height) {
         let (bottom, out) = (top + height - 1, &mut out[top..top + height]);
         out.fill([0; BLOCK]);
@@ -28,7 +28,7 @@ fn add_tiles(
     pairs: usize,
     out: &mut [Block<i32>],
 ) {
-    let last = usize::from(HAS_ROOM);
+    let last = usize::from(TWO_ROWS);
     let (top, bottom, out) =
         (&rows[0][..weights.len()], &rows[last][..weights.len()], &mut out[..=last]);
     for pair in 0..pairs.min(BLOCK / 2) {

@@ -1,7 +1,7 @@
 //! What a [`Watcher`](crate::Watcher) learns, and the memory that follows from it.
 
 use super::super::options::Plan as FilterPlan;
-use super::super::{filters, state};
+use super::super::state;
 use crate::error::require;
 use crate::model::file::{Precision, room};
 use crate::model::novelty::NoveltyLayout;
@@ -152,7 +152,7 @@ impl Plan {
     /// The header, the filters, the channels' scales, the head, the largest totals and the checksum.
     /// The head is first the features' means and scatter, and then its section of a file.
     pub const fn state(&self) -> [usize; 6] {
-        let (filters, width) = (filters::buffers(self.filters.dimensions), self.filters.features);
+        let (filters, width) = (self.filters.filter_state(), self.filters.features);
         let head = larger(width + width * (width + 1) / 2, self.head_words());
         [state::HEADER_WORDS, total(&filters), self.scale_words(), head, self.kept, 1]
     }
