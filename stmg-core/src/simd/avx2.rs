@@ -4,7 +4,7 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::backend::intrinsics;
+use super::intrinsics::intrinsics;
 use super::{Simd, Word};
 
 cpufeatures::new!(cpu, "avx2", "fma", "popcnt");

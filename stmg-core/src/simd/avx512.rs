@@ -4,12 +4,11 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::backend::intrinsics;
-use super::cpuid::Feature;
+use super::intrinsics::intrinsics;
 use super::{Simd, Word};
 
 cpufeatures::new!(cpu, "avx2", "fma", "popcnt", "avx512f", "avx512bw", "avx512dq", "avx512vl");
-static HAS_VNNI: Feature = Feature::new(|| __cpuid_count(7, 0).ecx >> 11 & 1 == 1);
+cpufeatures::new!(vnni, "avx512vnni");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Avx512<const VNNI: bool>(());
@@ -17,7 +16,7 @@ pub(crate) struct Avx512<const VNNI: bool>(());
 impl<const VNNI: bool> Avx512<VNNI> {
     /// A CPU has at most one of the two forms.
     pub(super) fn detect() -> Option<Self> {
-        (cpu::get() && HAS_VNNI.is_present() == VNNI).then_some(Self(()))
+        (cpu::get() && vnni::get() == VNNI).then_some(Self(()))
     }
 }
 

@@ -110,17 +110,3 @@ macro_rules! outline {
     };
 }
 pub(crate) use outline;
-
-/// Implements methods of `Simd` that are register-only intrinsics.
-#[cfg(any(target_arch = "x86_64", neon))]
-macro_rules! intrinsics {
-    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty = $body:expr;)*) => {$(
-        #[inline(always)]
-        fn $name(self, $($argument: $type),*) -> $output {
-            // SAFETY: no memory is touched, and `self` proves that the CPU has the instructions.
-            unsafe { $body }
-        }
-    )*};
-}
-#[cfg(any(target_arch = "x86_64", neon))]
-pub(super) use intrinsics;

@@ -9,10 +9,10 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod backend;
-#[cfg(target_arch = "x86_64")]
-mod cpuid;
 #[cfg(not(target_os = "none"))]
 pub(crate) mod dots;
+#[cfg(any(target_arch = "x86_64", neon))]
+mod intrinsics;
 pub(crate) mod ints;
 #[cfg(neon)]
 mod neon;
@@ -35,13 +35,6 @@ pub const fn padded(count: usize) -> usize {
 /// Views floats as words.
 pub(crate) fn words(values: &[f32]) -> &[Word] {
     bytemuck::cast_slice(values)
-}
-
-/// A vector from the start of a slice, at any alignment.
-#[cfg(any(target_arch = "x86_64", neon))]
-#[inline(always)]
-fn read<T: bytemuck::Pod, V: bytemuck::Pod>(from: &[T]) -> V {
-    bytemuck::pod_read_unaligned(bytemuck::cast_slice(&from[..size_of::<V>() / size_of::<T>()]))
 }
 
 /// A zero-sized proof that the CPU has a back end's instructions, and those instructions.

@@ -4,8 +4,8 @@ use core::arch::aarch64::*;
 
 use bytemuck::{Pod, bytes_of, cast, cast_slice_mut};
 
-use super::backend::intrinsics;
-use super::{Simd, Word, read};
+use super::intrinsics::{intrinsics, read};
+use super::{Simd, Word};
 
 /// It needs no proof: the target has NEON, or this file is not compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,12 +8,14 @@ use super::{Instruction, Product, Products, multiply};
 use crate::simd::Token;
 use crate::simd::neon::{Neon, Vector};
 
+cpufeatures::new!(dotprod, "dotprod");
+
 /// `plain`, with what the extension adds to it.
 pub(super) fn improve(plain: Products) -> Products {
     let bytes = Product {
         lanes: 8,
         multiply: |_, rows, weights, out| {
-            assert!(is_present());
+            assert!(dotprod::get());
             let dots = Instruction::<_, _, 1>(
                 Neon,
                 #[inline(always)]
@@ -25,26 +27,8 @@ pub(super) fn improve(plain: Products) -> Products {
             multiply(dots, rows, weights, out);
         },
     };
-    let applies = plain.backend.0 == Token::Neon(Neon) && is_present();
+    let applies = plain.backend.0 == Token::Neon(Neon) && dotprod::get();
     Products { bytes: applies.then_some(bytes), ..plain }
-}
-
-/// Linux is asked. Elsewhere the target says so, as Apple's desktops do.
-fn is_present() -> bool {
-    #[cfg(any(target_os = "linux", target_os = "android"))]
-    {
-        use core::ffi::c_ulong;
-        const AT_HWCAP: c_ulong = 16;
-        const HWCAP_ASIMDDP: c_ulong = 1 << 20;
-        // SAFETY: this is the C library's signature, and it answers any number.
-        unsafe extern "C" {
-            safe fn getauxval(key: c_ulong) -> c_ulong;
-        }
-        if getauxval(AT_HWCAP) & HWCAP_ASIMDDP != 0 {
-            return true;
-        }
-    }
-    cfg!(target_feature = "dotprod")
 }
 
 /// Stable Rust has no intrinsic for it.

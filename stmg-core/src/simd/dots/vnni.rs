@@ -3,14 +3,12 @@
 //! `VPDPBUSD` takes its values without a sign and its weights with one, and does not saturate.
 
 use core::arch::asm;
-use core::arch::x86_64::{__cpuid_count, __m256, __m512};
+use core::arch::x86_64::{__m256, __m512};
 
 use super::{Instruction, Product, Products, multiply};
 use crate::simd::Token;
-use crate::simd::cpuid::Feature;
 
-static AVX_VNNI: Feature =
-    Feature::new(|| __cpuid_count(7, 0).eax >= 1 && __cpuid_count(7, 1).eax >> 4 & 1 == 1);
+cpufeatures::new!(avx_vnni, "avxvnni");
 
 /// A function for one instruction. LLVM would split the intrinsics, and want features of their own.
 macro_rules! instruction {
@@ -69,9 +67,9 @@ pub(super) fn improve(plain: Products) -> Products {
     let (pairs, bytes) = match plain.backend.0 {
         // This back end's own pairs have VNNI.
         Token::Avx512Vnni(_) => (plain.pairs, product!(Avx512Vnni if true, 16, 1, bytes_512)),
-        Token::Avx2(_) if AVX_VNNI.is_present() => (
-            product!(Avx2 if AVX_VNNI.is_present(), 8, 2, pairs_256),
-            product!(Avx2 if AVX_VNNI.is_present(), 8, 1, bytes_256),
+        Token::Avx2(_) if avx_vnni::get() => (
+            product!(Avx2 if avx_vnni::get(), 8, 2, pairs_256),
+            product!(Avx2 if avx_vnni::get(), 8, 1, bytes_256),
         ),
         _ => return plain,
     };

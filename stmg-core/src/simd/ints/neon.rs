@@ -6,9 +6,9 @@ use bytemuck::cast;
 
 use super::vector_product::{self, Bytes};
 use super::{Block, Half, Ints, Rows, Sums, operations};
-use crate::simd::backend::intrinsics;
+use crate::simd::intrinsics::{intrinsics, read};
 use crate::simd::neon::{Neon, Vector, each, write};
-use crate::simd::{Simd, Word, read};
+use crate::simd::{Simd, Word};
 
 type Int = [int32x4_t; 2];
 

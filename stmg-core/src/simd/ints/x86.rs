@@ -10,8 +10,8 @@ use super::vector_product::{self, Bytes};
 use super::{Block, Half, Ints, Rows, Sums};
 use crate::simd::avx2::Avx2;
 use crate::simd::avx512::Avx512;
-use crate::simd::backend::intrinsics;
-use crate::simd::{Simd, Word, read};
+use crate::simd::intrinsics::{intrinsics, read};
+use crate::simd::{Simd, Word};
 
 /// The methods that differ only in their types.
 macro_rules! common {
