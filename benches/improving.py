@@ -49,9 +49,9 @@ def labelling(base: stmg.Model, train: Photos, test: Photos, seed: int) -> dict[
         f"{LABELS} at random": trained(order[:LABELS]),
         f"{LABELS} suggested with no classifier": trained(order[covering]),
         f"{len(first)} to start from, even over the classes": model,
-        f"and {LABELS} at random": trained(first, pool[:LABELS]),
-        f"and the {LABELS} least confident": trained(first, pool[least_confident]),
-        f"and {LABELS} suggested": trained(first, pool[suggested]),
+        f"…and {LABELS} at random": trained(first, pool[:LABELS]),
+        f"…and the {LABELS} least confident": trained(first, pool[least_confident]),
+        f"…and {LABELS} suggested": trained(first, pool[suggested]),
     }
     return {name: model.evaluate(*test).accuracy for name, model in models.items()}
 
@@ -81,11 +81,11 @@ def main(data: Path, seeds: int) -> None:
     for name in runs[0]:
         print(row(name, [run[name] for run in runs]))
     gains = [
-        100 * (run[f"and {LABELS} suggested"] - run[f"and {LABELS} at random"]) for run in runs
+        100 * (run[f"…and {LABELS} suggested"] - run[f"…and {LABELS} at random"]) for run in runs
     ]
     print("\nPoints that suggesting gained over random, by seed:", np.round(gains, 1))
     found = [swaps_found(base, train, seed) for seed in range(min(seeds, 5))]
-    print(f"Swapped labels found: {np.mean(found):.1%}, and at least {min(found):.1%}")
+    print(f"| Swapped labels found | {np.mean(found):.1%} | {min(found):.1%} |")
 
 
 if __name__ == "__main__":

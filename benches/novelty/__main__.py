@@ -25,6 +25,7 @@ from .sets import Floats
 
 ROWS = ("solar", "padim", "hands", "motion", "chip")
 RAW_SIDE = 64
+SHARES = ("detected", "false_alarms")
 Json = dict[str, Any]
 
 
@@ -37,8 +38,8 @@ def on_raw_input(train: Floats, test: Floats, is_new: NDArray[np.bool_]) -> list
 
 
 def show(name: str, own: Json, others: list[float]) -> None:
-    shares = [f"{own[key]:.1%}" for key in ("detected", "false_alarms")]
-    areas = [f"{area:.3f}" for area in others]
+    shares = [f"{own[key]:.1%}" for key in SHARES]
+    areas = ["" if np.isnan(area) else f"{area:.3f}" for area in others]
     print("|", " | ".join([name, f"{own['auroc']:.3f}", *shares, *areas]), "|", flush=True)
 
 
@@ -78,16 +79,19 @@ class Bench:
 
     def solar(self) -> None:
         cells, raw = self.data / "solar-cells", on_raw_input(*self.cells(RAW_SIDE))
-        for name, budget in (("", ()), (", int8", ("--flash=96K", "--ram=48K"))):
-            own, random = self.both(cells / "train", cells, *budget)
-            show(f"solar-cells{name}", own, [random, *raw])
+        for budget in ("", "--flash 96K --ram 48K"):
+            own, random = self.both(cells / "train", cells, *budget.split())
+            show(
+                f"The same in int8, `{budget}`" if budget else "`solar-cells`", own, [random, *raw]
+            )
 
     def padim(self) -> None:
         from . import padim
 
         train, test, is_defect = self.cells(padim.SIDE)
         scores, size = padim.scores(train, test)
-        print(f"PaDiM: AUROC {roc_auc_score(is_defect, scores):.3f} in {size:,} bytes")
+        name = "PaDiM on `timm/resnet18.a1_in1k`, at 224 × 224 with 100 channels, untuned"
+        print(f"| {name} | {roc_auc_score(is_defect, scores):.3f} | {size:,} |")
 
     def hands(self) -> None:
         hands, cifar = self.data / "hand-signs", self.data / "cifar-10-batches-bin"
@@ -96,16 +100,22 @@ class Bench:
             sets.photos(folder, RAW_SIDE, "RGB") for folder in (hands / "train", mixed)
         )
         own, random = self.both(hands / "train", mixed)
-        show("hand-signs", own, [random, *on_raw_input(train, test, ~np.isin(labels, known))])
+        name = "`hand-signs` against 500 CIFAR-10 images and 18 blank frames"
+        show(name, own, [random, *on_raw_input(train, test, ~np.isin(labels, known))])
 
     def motion(self) -> None:
         logs = self.data / "motion"
         (train, known), (test, labels) = (sets.windows(logs / it) for it in ("train", "test"))
+        owns, others = [], []
         for activity in np.unique(known):
             rest = sets.logs_without(activity, logs / "train", self.folder / f"no-{activity}")
             own, random = self.both(rest, logs / "test", "--flash=32K", "--ram=16K")
             raw = on_raw_input(train[known != activity], test, labels == activity)
-            show(f"motion without {activity}", own, [random, *raw])
+            owns.append(own)
+            others.append([random, *raw])
+            show(f"`motion` without {activity}", own, others[-1])
+        means = {key: np.mean([own[key] for own in owns]) for key in ("auroc", *SHARES)}
+        show("The mean of those six", means, list(np.mean(others, axis=0)))
 
     def chip(self) -> None:
         logs = self.data / "motion"
@@ -116,7 +126,8 @@ class Bench:
         command = [Path(__file__).parents[2] / "firmware/run", "m4", "watch", self.folder]
         own = json.loads(subprocess.check_output([str(it) for it in command]).splitlines()[-1])
         print(f"<!-- {own} -->")
-        show("walking, on m4", own, [np.nan, *on_raw_input(train, test, is_new)])
+        name = "`motion`'s walking against the rest, learned on `m4`"
+        show(name, own, [np.nan, *on_raw_input(train, test, is_new)])
 
 
 def main() -> None:
