@@ -11,6 +11,20 @@ fail() {
 
 has() { command -v "$1" >/dev/null; }
 
+# holds JSON CONDITION: tests an object with a JavaScript expression. Nulls are dropped, since
+# JavaScript takes one for 0, which is under every bound.
+holds() {
+    node -e "with (JSON.parse(process.argv[1], (_, it) => it ?? undefined)) process.exit($2 ? 0 : 1)" \
+        "$1" || fail "expected $2"
+}
+
+# test_some ARGUMENT...: `cargo test`, which by itself passes when a filter matches no test.
+test_some() {
+    local log
+    log=$(cargo test "$@") || { echo "$log"; return 1; }
+    grep -E '^test result: ok\. [1-9]' <<<"$log" || fail "no test matches: cargo test $*"
+}
+
 # flags_variable TRIPLE: the name of the variable that gives rustc flags for that target alone.
 flags_variable() { echo "CARGO_TARGET_$(echo "$1" | tr a-z.- A-Z__)_RUSTFLAGS"; }
 

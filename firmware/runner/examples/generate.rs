@@ -2,7 +2,7 @@
 //!
 //! `train.bin` and `test.bin` are in the format of CIFAR-10. The NPY files are for the `learn` task.
 //! `sounds/` and `logs/` have tones of two pitches to train on, and `sound.wav` and `log.csv` a run
-//! of them for the `listen` task.
+//! of them for the `listen` task. `faults/` is for the `watch` task.
 
 use std::error::Error;
 use std::f32::consts::{FRAC_PI_4, TAU};
@@ -34,7 +34,21 @@ fn main() -> Result<(), Box<dyn Error>> {
         fs::write(folder.join(format!("{split}_x.npy")), npy(&[count as u64, 16, 16], floats)?)?;
         fs::write(folder.join(format!("{split}_y.npy")), npy(&[count as u64], labels)?)?;
     }
-    write_signals(&folder, &mut random)
+    write_signals(&folder, &mut random)?;
+    write_faults(&folder.join("faults"), &mut random)
+}
+
+/// Stripes of one direction are normal. Three in four of the test's are turned from it.
+fn write_faults(folder: &Path, random: &mut impl FnMut() -> f32) -> Result<(), Box<dyn Error>> {
+    fs::create_dir_all(folder)?;
+    let turned: Vec<u8> = (0..CLASSES).cycle().take(400).collect();
+    for (split, labels) in [("train", vec![0; 600]), ("test", turned)] {
+        let (count, mut floats) = (labels.len() as u64, Vec::new());
+        labels.iter().for_each(|&label| floats.extend(stripes(label, [16, 1], random)));
+        fs::write(folder.join(format!("{split}_x.npy")), npy(&[count, 16, 16], floats)?)?;
+        fs::write(folder.join(format!("{split}_y.npy")), npy(&[count], labels)?)?;
+    }
+    Ok(())
 }
 
 fn write_signals(folder: &Path, random: &mut impl FnMut() -> f32) -> Result<(), Box<dyn Error>> {
