@@ -34,10 +34,13 @@ class Bench(NamedTuple):
         """What a command prints. Its words may have {stmg}, {data}, {cifar} and {python}."""
         names = {**self._asdict(), "cifar": self.data / CIFAR, "python": sys.executable}
         words = [word.format_map(names) for word in command.split()]
-        yield from subprocess.check_output(words, cwd=BENCHES, text=True).splitlines()
+        with subprocess.Popen(words, cwd=BENCHES, stdout=subprocess.PIPE, text=True) as process:
+            yield from (line.rstrip() for line in process.stdout or ())
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, words)
 
     def json(self, arguments: str) -> Any:
-        return json.loads(next(self.lines(f"{{stmg}} {arguments} --json --quiet")))
+        return json.loads("".join(self.lines(f"{{stmg}} {arguments} --json --quiet")))
 
     def to_int8(self, model: str) -> str:
         self.json(f"export {model} --format int8 --out {model}.int8")
