@@ -140,6 +140,7 @@ pub mod internal {
         pub use crate::int8::tanh::ARGUMENT_BITS;
         pub use crate::int8::weights::{Linear, Tables, Weights, write_weights};
         #[cfg(not(target_os = "none"))]
-        pub use crate::simd::dots::{Dots, Product, Products, multiply};
+        pub use crate::simd::dots::{Product, Products, multiply};
+        pub use crate::simd::{Vectors, kernel::Kernel};
     }
 }

@@ -2,7 +2,7 @@
 
 use core::hint::black_box;
 
-use super::product::{Arithmetic, Floats, Pairs};
+use crate::simd::kernel::{Floats, Kernel, Pairs};
 use crate::simd::{Backend, Simd, dispatch};
 
 /// Enough independent sums to hide the latency, and few enough to stay in registers.
@@ -19,12 +19,12 @@ pub fn peak_pairs(backend: Backend, rounds: usize) -> u64 {
 }
 
 #[inline(always)]
-fn spin<S: Simd, A: Arithmetic>(s: S, rounds: usize) -> u64 {
+fn spin<S: Simd, K: Kernel<S>>(s: S, rounds: usize) -> u64 {
     let (mut sums, factor) = black_box(([s.zero(); CHAINS], s.zero()));
     for _ in 0..rounds {
         // Each product depends on its sum, so that the compiler cannot lift it out of the loop.
         for sum in &mut sums {
-            *sum = A::mul_add(s, *sum, factor, *sum);
+            *sum = K::mul_add(s, *sum, factor, *sum);
         }
     }
     black_box(sums);

@@ -10,7 +10,8 @@
 //! Both axes together give four times each answer. In integers that is exact, and a sum that wraps
 //! on the way does no harm if the answer fits.
 
-use super::product::{Pairs, accumulate};
+use crate::simd::kernel::Pairs;
+use crate::simd::tile::{Lhs, Tiles};
 use crate::simd::{MAX_LANES, Simd, Word};
 
 /// The products that make up a tile's answers.
@@ -73,18 +74,17 @@ pub(crate) type Term = [[f32; FILTERS]; TILES];
 pub(crate) fn multiply_terms<S: Simd, const N: usize>(
     s: S,
     pairs: usize,
-    mut tiles: &[[Word; TILES]],
-    (mut filters, first_filter): (&[[Word; FILTERS]], usize),
-    terms: &mut [Term],
+    tiles: &[[Word; TILES]],
+    (filters, first_filter): (&[[Word; FILTERS]], usize),
+    terms: &mut [Term; TERMS],
 ) {
     assert!(pairs > 0 && first_filter <= FILTERS - 2 * S::LANES);
-    for term in terms {
-        let (left, right);
-        ((left, tiles), (right, filters)) = (tiles.split_at(pairs), filters.split_at(pairs));
-        let mut sums = [[s.zero(); 2]; N];
-        for (left, right) in left.iter().zip(right) {
-            accumulate::<S, Pairs, N, 2>(s, &mut sums, |tile| left[tile], &right[first_filter..]);
-        }
+    let lhs = Lhs::of_words(tiles.as_flattened(), TERMS * pairs, N, TILES).transposed();
+    let filters = &filters.as_flattened()[first_filter..];
+    let product =
+        Tiles::<S, Pairs, false, 2>::new(s, lhs, [filters, &filters[S::LANES..]], FILTERS);
+    for (at, term) in terms.iter_mut().enumerate() {
+        let sums = product.sums::<N>(0, at * pairs..(at + 1) * pairs);
         for (out, [first, second]) in term.iter_mut().zip(sums) {
             s.store(first, out);
             s.store(second, &mut out[S::LANES..]);

@@ -5,7 +5,7 @@ use core::arch::x86_64::*;
 use bytemuck::cast;
 
 use super::intrinsics::intrinsics;
-use super::{Simd, Word};
+use super::{Simd, Vectors, Word};
 
 cpufeatures::new!(cpu, "avx2", "fma", "popcnt");
 
@@ -18,11 +18,9 @@ impl Avx2 {
     }
 }
 
-impl Simd for Avx2 {
+impl Vectors for Avx2 {
     const LANES: usize = 8;
-    const TILE_VECTORS: usize = 2;
     type Vector = __m256;
-    type Mask = __m256;
 
     #[inline(always)]
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
@@ -46,6 +44,15 @@ impl Simd for Avx2 {
         unsafe { _mm256_storeu_ps(to[..8].as_mut_ptr(), vector) }
     }
 
+    intrinsics! {
+        fn splat_word(word: Word) -> __m256 = _mm256_set1_ps(f32::from_le_bytes(word));
+    }
+}
+
+impl Simd for Avx2 {
+    const TILE_VECTORS: usize = 2;
+    type Mask = __m256;
+
     #[inline(always)]
     fn store_int_as_i16(self, vector: __m256, to: &mut [i16]) {
         let [low, high]: [__m128i; 2] = cast(vector);
@@ -60,7 +67,6 @@ impl Simd for Avx2 {
     }
 
     intrinsics! {
-        fn splat_word(word: Word) -> __m256 = _mm256_set1_ps(f32::from_le_bytes(word));
         fn add(a: __m256, b: __m256) -> __m256 = _mm256_add_ps(a, b);
         fn sub(a: __m256, b: __m256) -> __m256 = _mm256_sub_ps(a, b);
         fn mul(a: __m256, b: __m256) -> __m256 = _mm256_mul_ps(a, b);
@@ -88,6 +94,10 @@ impl Simd for Avx2 {
         fn sub_int(a: __m256, b: __m256) -> __m256 = cast(_mm256_sub_epi32(cast(a), cast(b)));
         fn shift_int_left(a: __m256, bits: i32) -> __m256 =
             cast(_mm256_sll_epi32(cast(a), _mm_cvtsi32_si128(bits)));
+        fn bytes_as_pairs(a: __m256) -> [__m256; 2] = [
+            cast(_mm256_srai_epi16::<8>(_mm256_slli_epi16::<8>(cast(a)))),
+            cast(_mm256_srai_epi16::<8>(cast(a))),
+        ];
         fn dot_pairs(a: __m256, b: __m256, sum: __m256) -> __m256 =
             cast(_mm256_add_epi32(cast(sum), _mm256_madd_epi16(cast(a), cast(b))));
     }

@@ -5,7 +5,7 @@ use core::arch::x86_64::*;
 use bytemuck::cast;
 
 use super::intrinsics::intrinsics;
-use super::{Simd, Word};
+use super::{Simd, Vectors, Word};
 
 cpufeatures::new!(cpu, "avx2", "fma", "popcnt", "avx512f", "avx512bw", "avx512dq", "avx512vl");
 cpufeatures::new!(vnni, "avx512vnni");
@@ -38,11 +38,9 @@ unsafe fn vpdpwssd(a: __m512, b: __m512, mut sum: __m512) -> __m512 {
     sum
 }
 
-impl<const VNNI: bool> Simd for Avx512<VNNI> {
+impl<const VNNI: bool> Vectors for Avx512<VNNI> {
     const LANES: usize = 16;
-    const TILE_VECTORS: usize = 4;
     type Vector = __m512;
-    type Mask = __mmask16;
 
     #[inline(always)]
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
@@ -65,6 +63,15 @@ impl<const VNNI: bool> Simd for Avx512<VNNI> {
         // SAFETY: the slice is cut to the 64 bytes written; `self` proves AVX-512.
         unsafe { _mm512_storeu_ps(to[..16].as_mut_ptr(), vector) }
     }
+
+    intrinsics! {
+        fn splat_word(word: Word) -> __m512 = _mm512_set1_ps(f32::from_le_bytes(word));
+    }
+}
+
+impl<const VNNI: bool> Simd for Avx512<VNNI> {
+    const TILE_VECTORS: usize = 4;
+    type Mask = __mmask16;
 
     #[inline(always)]
     fn store_int_as_i16(self, vector: __m512, to: &mut [i16]) {
@@ -90,7 +97,6 @@ impl<const VNNI: bool> Simd for Avx512<VNNI> {
     }
 
     intrinsics! {
-        fn splat_word(word: Word) -> __m512 = _mm512_set1_ps(f32::from_le_bytes(word));
         fn add(a: __m512, b: __m512) -> __m512 = _mm512_add_ps(a, b);
         fn sub(a: __m512, b: __m512) -> __m512 = _mm512_sub_ps(a, b);
         fn mul(a: __m512, b: __m512) -> __m512 = _mm512_mul_ps(a, b);
@@ -109,6 +115,10 @@ impl<const VNNI: bool> Simd for Avx512<VNNI> {
         fn sub_int(a: __m512, b: __m512) -> __m512 = cast(_mm512_sub_epi32(cast(a), cast(b)));
         fn shift_int_left(a: __m512, bits: i32) -> __m512 =
             cast(_mm512_sll_epi32(cast(a), _mm_cvtsi32_si128(bits)));
+        fn bytes_as_pairs(a: __m512) -> [__m512; 2] = [
+            cast(_mm512_srai_epi16::<8>(_mm512_slli_epi16::<8>(cast(a)))),
+            cast(_mm512_srai_epi16::<8>(cast(a))),
+        ];
         fn dot_pairs(a: __m512, b: __m512, sum: __m512) -> __m512 = if VNNI {
             vpdpwssd(a, b, sum)
         } else {

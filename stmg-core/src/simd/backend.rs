@@ -102,7 +102,7 @@ pub(crate) use dispatch;
 /// each back end, with its instructions and with all the registers to itself.
 macro_rules! outline {
     ($simd:ident, $body:expr) => {
-        $crate::simd::Simd::enter(
+        $crate::simd::Vectors::enter(
             $simd,
             #[inline(always)]
             || $body,

@@ -14,9 +14,11 @@ pub(crate) mod dots;
 #[cfg(any(target_arch = "x86_64", neon))]
 mod intrinsics;
 pub(crate) mod ints;
+pub(crate) mod kernel;
 #[cfg(neon)]
 mod neon;
 mod portable;
+pub(crate) mod tile;
 
 pub use backend::Backend;
 pub(crate) use backend::{Token, dispatch, outline, with_token};
@@ -28,39 +30,45 @@ pub(crate) type Word = [u8; 4];
 pub const MAX_LANES: usize = 16;
 
 /// `count`, rounded up to whole vectors on every back end.
+#[inline]
 pub const fn padded(count: usize) -> usize {
     count.next_multiple_of(MAX_LANES)
 }
 
 /// Views floats as words.
+#[inline(always)]
 pub(crate) fn words(values: &[f32]) -> &[Word] {
     bytemuck::cast_slice(values)
 }
 
-/// A zero-sized proof that the CPU has a back end's instructions, and those instructions.
+/// Vectors of `LANES` lanes of 32 bits: the part of a back end that a tiled product needs.
 ///
-/// A vector is `LANES` lanes of 32 bits. Methods read them as floats, unless their name says `int`
-/// (one `i32`) or `pairs` (two `i16`). Loads and stores use the start of a slice, and panic if it
-/// is shorter than a vector.
-pub(crate) trait Simd: Copy {
+/// Loads and stores use the start of a slice, and panic if it is shorter than a vector.
+pub trait Vectors: Copy {
     /// The lanes of a vector: a power of two up to [`MAX_LANES`].
     const LANES: usize;
-    /// How many vectors wide a product's tile can be and still fit the registers.
-    const TILE_VECTORS: usize;
     /// `LANES` lanes of 32 bits.
     type Vector: Copy;
-    /// A yes or a no for each lane.
-    type Mask: Copy;
 
     /// Runs `kernel` with this back end's instructions enabled.
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R;
-
     /// The same bits in every lane.
     fn splat_word(self, word: Word) -> Self::Vector;
     /// One word for each lane, at any alignment.
     fn load_words(self, from: &[Word]) -> Self::Vector;
     /// One float from each lane.
     fn store(self, vector: Self::Vector, to: &mut [f32]);
+}
+
+/// A zero-sized proof that the CPU has a back end's instructions, and those instructions.
+///
+/// Methods read lanes as floats, unless their name says `int` (one `i32`) or `pairs` (two `i16`).
+pub(crate) trait Simd: Vectors {
+    /// How many vectors wide a product's tile can be and still fit the registers: 1, 2 or 4.
+    const TILE_VECTORS: usize;
+    /// A yes or a no for each lane.
+    type Mask: Copy;
+
     /// Each `i32` lane, which must fit, becomes one `i16`.
     fn store_int_as_i16(self, vector: Self::Vector, to: &mut [i16]);
 
@@ -102,6 +110,8 @@ pub(crate) trait Simd: Copy {
     fn sub_int(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
     /// `a · 2^bits`, wrapping, with `bits` from 0 to 31.
     fn shift_int_left(self, a: Self::Vector, bits: i32) -> Self::Vector;
+    /// Each lane's even bytes, and its odd bytes, as pairs with their signs.
+    fn bytes_as_pairs(self, a: Self::Vector) -> [Self::Vector; 2];
     /// `a.0 · b.0 + a.1 · b.1 + sum` in each lane, wrapping.
     fn dot_pairs(self, a: Self::Vector, b: Self::Vector, sum: Self::Vector) -> Self::Vector;
 

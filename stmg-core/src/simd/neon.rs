@@ -5,7 +5,7 @@ use core::arch::aarch64::*;
 use bytemuck::{Pod, bytes_of, cast, cast_slice_mut};
 
 use super::intrinsics::{intrinsics, read};
-use super::{Simd, Word};
+use super::{Simd, Vectors, Word};
 
 /// It needs no proof: the target has NEON, or this file is not compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,11 +29,9 @@ pub(super) fn write<V: Pod, T: Pod>(vector: V, to: &mut [T]) {
 
 const LANE_BITS: [u32; 8] = [1, 2, 4, 8, 16, 32, 64, 128];
 
-impl Simd for Neon {
+impl Vectors for Neon {
     const LANES: usize = 8;
-    const TILE_VECTORS: usize = 2;
     type Vector = Vector;
-    type Mask = [uint32x4_t; 2];
 
     #[inline(always)]
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
@@ -52,6 +50,14 @@ impl Simd for Neon {
 
     intrinsics! {
         fn splat_word(word: Word) -> Vector = [vdupq_n_f32(f32::from_le_bytes(word)); 2];
+    }
+}
+
+impl Simd for Neon {
+    const TILE_VECTORS: usize = 2;
+    type Mask = [uint32x4_t; 2];
+
+    intrinsics! {
         fn store_int_as_i16(vector: Vector, to: &mut [i16]) -> () =
             write(vuzp1q_s16(cast(vector[0]), cast(vector[1])), to);
         fn add(a: Vector, b: Vector) -> Vector = each!(vaddq_f32(a, b));
@@ -78,6 +84,11 @@ impl Simd for Neon {
         fn sub_int(a: Vector, b: Vector) -> Vector = each!(vsubq_s32(a, b));
         fn shift_int_left(a: Vector, bits: i32) -> Vector =
             each!(vshlq_s32(a, [vdupq_n_s32(bits); 2]));
+        fn bytes_as_pairs(a: Vector) -> [Vector; 2] = {
+            let raised: Vector = each!(vshlq_s16(a, [vdupq_n_s16(8); 2]));
+            let down = [vdupq_n_s16(-8); 2];
+            [each!(vshlq_s16(raised, down)), each!(vshlq_s16(a, down))]
+        };
         // In a tile, each side is taken apart once and then serves a whole row or column.
         fn dot_pairs(a: Vector, b: Vector, sum: Vector) -> Vector = {
             let ([a0, a1], [b0, b1], [mut low, mut high]) = (cast(a), cast(b), cast(sum));

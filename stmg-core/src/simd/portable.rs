@@ -3,7 +3,7 @@
 use bytemuck::{cast, cast_slice, pod_read_unaligned};
 use wide::{f32x4, i16x8, i32x4};
 
-use super::{Simd, Word};
+use super::{Simd, Vectors, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Portable;
@@ -23,11 +23,9 @@ fn ints(vector: f32x4) -> i32x4 {
     cast(vector)
 }
 
-impl Simd for Portable {
+impl Vectors for Portable {
     const LANES: usize = 4;
-    const TILE_VECTORS: usize = if cfg!(target_os = "none") { 1 } else { 2 };
     type Vector = f32x4;
-    type Mask = f32x4;
 
     #[inline(always)]
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
@@ -39,14 +37,23 @@ impl Simd for Portable {
         to[..4].copy_from_slice(&vector.to_array());
     }
 
-    #[inline(always)]
-    fn store_int_as_i16(self, vector: f32x4, to: &mut [i16]) {
-        to[..4].copy_from_slice(&ints(vector).to_array().map(|lane| lane as i16));
-    }
-
     operations! {
         fn splat_word(word: Word) -> f32x4 = cast(i32x4::splat(i32::from_le_bytes(word)));
         fn load_words(from: &[Word]) -> f32x4 = pod_read_unaligned(cast_slice(&from[..4]));
+    }
+}
+
+impl Simd for Portable {
+    const TILE_VECTORS: usize = if cfg!(target_os = "none") { 1 } else { 2 };
+    type Mask = f32x4;
+
+    #[inline(always)]
+    fn store_int_as_i16(self, vector: f32x4, to: &mut [i16]) {
+        let [a, b, c, d] = ints(vector).to_array();
+        to[..4].copy_from_slice(&[a as i16, b as i16, c as i16, d as i16]);
+    }
+
+    operations! {
         fn add(a: f32x4, b: f32x4) -> f32x4 = a + b;
         fn sub(a: f32x4, b: f32x4) -> f32x4 = a - b;
         fn mul(a: f32x4, b: f32x4) -> f32x4 = a * b;
@@ -68,6 +75,10 @@ impl Simd for Portable {
         fn add_int(a: f32x4, b: f32x4) -> f32x4 = cast(ints(a) + ints(b));
         fn sub_int(a: f32x4, b: f32x4) -> f32x4 = cast(ints(a) - ints(b));
         fn shift_int_left(a: f32x4, bits: i32) -> f32x4 = cast(ints(a) << bits);
+        fn bytes_as_pairs(a: f32x4) -> [f32x4; 2] = {
+            let pairs: i16x8 = cast(a);
+            [cast((pairs << 8_i32) >> 8_i32), cast(pairs >> 8_i32)]
+        };
         fn dot_pairs(a: f32x4, b: f32x4, sum: f32x4) -> f32x4 =
             cast(ints(sum) + cast::<_, i16x8>(a).dot(cast(b)));
     }

@@ -4,41 +4,46 @@ use std::array::from_fn;
 use std::cell::Cell;
 
 use stmg_core::Backend;
-use stmg_core::internal::int8::{Dots, Product, Products, multiply};
+use stmg_core::internal::int8::{Kernel, Product, Products, Vectors, multiply};
 
 thread_local! {
     /// The modelled instructions that this thread has run.
     pub static EXECUTED: Cell<usize> = const { Cell::new(0) };
 }
 
-/// `VPDPWSSD` with two `BYTES`. With one, `SDOT` if values are `SIGNED`, and else `VPDPBUSD`.
 #[derive(Clone, Copy)]
-struct Modelled<const LANES: usize, const BYTES: usize, const SIGNED: bool>;
+struct Arrays<const LANES: usize>;
 
-impl<const LANES: usize, const BYTES: usize, const SIGNED: bool> Dots
-    for Modelled<LANES, BYTES, SIGNED>
-{
+impl<const LANES: usize> Vectors for Arrays<LANES> {
     const LANES: usize = LANES;
-    const BYTES: usize = BYTES;
     type Vector = [i32; LANES];
 
-    fn enter(self, kernel: impl FnOnce()) {
-        kernel();
+    fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
+        kernel()
     }
 
-    fn splat(self, word: [u8; 4]) -> Self::Vector {
+    fn splat_word(self, word: [u8; 4]) -> Self::Vector {
         [i32::from_le_bytes(word); LANES]
     }
 
-    fn load(self, from: &[[u8; 4]]) -> Self::Vector {
+    fn load_words(self, from: &[[u8; 4]]) -> Self::Vector {
         from_fn(|lane| i32::from_le_bytes(from[lane]))
     }
 
-    fn store(self, sums: Self::Vector, to: &mut [i32]) {
-        to[..LANES].copy_from_slice(&sums);
+    fn store(self, sums: Self::Vector, to: &mut [f32]) {
+        bytemuck::cast_slice_mut(&mut to[..LANES]).copy_from_slice(&sums);
     }
+}
 
-    fn dot(self, values: Self::Vector, weights: Self::Vector, sums: Self::Vector) -> Self::Vector {
+/// `VPDPWSSD` with two `BYTES`. With one, `SDOT` if values are `SIGNED`, and else `VPDPBUSD`.
+struct Modelled<const BYTES: usize, const SIGNED: bool>;
+
+impl<const N: usize, const BYTES: usize, const SIGNED: bool> Kernel<Arrays<N>>
+    for Modelled<BYTES, SIGNED>
+{
+    const VALUE_BYTES: usize = BYTES;
+
+    fn mul_add(_: Arrays<N>, values: [i32; N], weights: [i32; N], sums: [i32; N]) -> [i32; N] {
         EXECUTED.set(EXECUTED.get() + 1);
         let part = |word: i32, at: usize| word << (8 * BYTES * at) >> (32 - 8 * BYTES);
         let value = |word, at| if SIGNED { part(word, at) } else { part(word, at) & 0xff };
@@ -53,7 +58,7 @@ fn product<const LANES: usize, const BYTES: usize, const SIGNED: bool>() -> Prod
     Product {
         lanes: LANES,
         multiply: |_, rows, weights, out| {
-            multiply(Modelled::<LANES, BYTES, SIGNED>, rows, weights, out);
+            multiply::<_, Modelled<BYTES, SIGNED>>(Arrays::<LANES>, rows, weights, out);
         },
     }
 }

@@ -1,11 +1,34 @@
-//! The product itself: each lane is one filter, and each word of a row goes to every lane.
+//! The product itself, in the form that a prepared stage calls.
 
-use super::Dots;
-use crate::simd::Word;
+use crate::simd::ints::vector_product::multiply_columns;
 use crate::simd::ints::{BLOCK, Block};
+use crate::simd::kernel::Kernel;
+use crate::simd::tile::{Lhs, SPARE_ROWS};
+use crate::simd::{Backend, Vectors, Word, outline};
 
-/// How far a tile can reach past the last row.
-pub(crate) const SPARE_ROWS: usize = 2;
+/// [`multiply`], with one [`Kernel`].
+#[derive(Clone, Copy, Debug)]
+pub struct Product {
+    /// [`Vectors::LANES`].
+    pub lanes: usize,
+    /// It is given the back end of its [`Products`].
+    pub multiply: Multiply,
+}
+
+type Multiply = fn(Backend, &Operand, &[Block<Word>], &mut [Block<i32>]);
+
+/// The products that go with a back end on this CPU.
+#[derive(Clone, Copy, Debug)]
+pub struct Products {
+    /// The back end.
+    pub backend: Backend,
+    /// Of 16-bit values and weights.
+    pub pairs: Product,
+    /// Of 8-bit values and weights.
+    pub bytes: Option<Product>,
+    /// What `bytes` wants added to each value: 128 if it takes them without a sign, or else 0.
+    pub byte_offset: i16,
+}
 
 /// The left sides of one or more products, read where they lie. Distances count values.
 #[derive(Clone, Copy, Debug)]
@@ -30,98 +53,31 @@ pub(crate) const fn blocks_at_a_time(lanes: usize) -> usize {
 /// `out = rows · weights`. The weights are blocks × terms × segments × words, for as many blocks
 /// as are taken at a time or fewer. `out` is blocks × terms × starts.
 #[inline(always)]
-pub fn multiply<D: Dots>(d: D, rows: &Operand, weights: &[Block<Word>], out: &mut [Block<i32>]) {
-    d.enter(
-        #[inline(always)]
-        move || {
-            // Checked once here, so that the tiles need no checks.
-            let last = rows.starts.iter().fold(0, |last, &start| start.max(last))
-                + (rows.terms - 1) * rows.term_stride
-                + (rows.segments - 1) * rows.segment_stride;
-            let (depth, pitch) = (rows.segments * rows.words, rows.starts.len());
-            assert!(depth > 0 && 4 * rows.words <= rows.values[last * D::BYTES..].len());
-            let (first, second) = weights.split_at(rows.terms * depth);
-            for (term, lines) in first.chunks_exact(depth).enumerate() {
-                let (at, out) = (term * rows.term_stride, &mut out[term * pitch..]);
-                if D::LANES < BLOCK {
-                    for lane in (0..BLOCK).step_by(2 * D::LANES) {
-                        let columns = [(lines, lane, 0), (lines, lane + D::LANES, 0)];
-                        tiles(d, (rows, at), columns, out);
-                    }
-                } else if second.is_empty() {
-                    tiles(d, (rows, at), [(lines, 0, 0)], out);
-                } else {
-                    let next = (&second[term * depth..][..depth], 0, rows.terms * pitch);
-                    tiles(d, (rows, at), [(lines, 0, 0), next], out);
-                }
-            }
-        },
-    );
-}
-
-/// One vector of filters: its block's weights, its first lane, and where its block's sums start.
-type Column<'a> = (&'a [Block<Word>], usize, usize);
-
-#[inline(always)]
-fn tiles<D: Dots, const VECTORS: usize>(
-    d: D,
-    term: (&Operand, usize),
-    columns: [Column; VECTORS],
+pub fn multiply<S: Vectors, K: Kernel<S>>(
+    s: S,
+    rows: &Operand,
+    weights: &[Block<Word>],
     out: &mut [Block<i32>],
 ) {
-    let (mut row, count) = (0, term.0.starts.len() - SPARE_ROWS);
-    while row < count {
-        row += match count - row {
-            ..=3 => tile::<D, 3, VECTORS>(d, term, row, columns, out),
-            4 | 7 | 8 => tile::<D, 4, VECTORS>(d, term, row, columns, out),
-            _ => tile::<D, 6, VECTORS>(d, term, row, columns, out),
-        };
-    }
-}
-
-/// One tile, summed in registers. Returns `ROWS`.
-#[inline(always)]
-fn tile<D: Dots, const ROWS: usize, const VECTORS: usize>(
-    d: D,
-    (rows, term_start): (&Operand, usize),
-    first_row: usize,
-    columns: [Column; VECTORS],
-    out: &mut [Block<i32>],
-) -> usize {
-    let zero = d.splat([0; 4]);
-    let (mut sums, mut left) = ([[zero; VECTORS]; ROWS], [rows.values.as_ptr(); ROWS]);
-    for (left, &start) in left.iter_mut().zip(&rows.starts[first_row..][..ROWS]) {
-        *left = left.wrapping_add((term_start + start) * D::BYTES);
-    }
-    assert!(columns.iter().all(|&(_, lane, _)| lane <= BLOCK - D::LANES));
-    let (run, stride) = (size_of::<Word>() * rows.words, rows.segment_stride * D::BYTES);
-    // A loop within a loop would send some of the sums to the stack.
-    let (mut line, mut at, mut end, depth) = (0, 0, run, rows.segments * rows.words);
-    loop {
-        let mut weights = [zero; VECTORS];
-        for (weights, (lines, lane, _)) in weights.iter_mut().zip(columns) {
-            // SAFETY: `multiply` has cut each block's lines to `depth`, which is not 0.
-            *weights = d.load(&unsafe { lines.get_unchecked(line) }[lane..]);
-        }
-        for (sums, left) in sums.iter_mut().zip(left) {
-            // SAFETY: `multiply` has checked that every row's every segment is in `values`.
-            let values = d.splat(unsafe { left.add(at).cast::<Word>().read() });
-            for (sum, weights) in sums.iter_mut().zip(weights) {
-                *sum = d.dot(values, weights, *sum);
+    outline!(s, {
+        let (depth, pitch) = (rows.segments * rows.words, rows.starts.len());
+        let runs = [rows.segments, rows.segment_stride, rows.words];
+        let lhs =
+            Lhs::gathered((rows.values, K::VALUE_BYTES), (rows.starts, pitch - SPARE_ROWS), runs);
+        let (first, second) = weights.split_at(rows.terms * depth);
+        for (term, lines) in first.chunks_exact(depth).enumerate() {
+            let (lhs, out) = (lhs.skip(term * rows.term_stride), &mut out[term * pitch..]);
+            if const { S::LANES < BLOCK } {
+                for lane in (0..BLOCK).step_by(2 * S::LANES) {
+                    let columns = [(lines, lane, 0), (lines, lane + S::LANES, 0)];
+                    multiply_columns::<S, K, 6, 2>(s, lhs, columns, out);
+                }
+            } else if second.is_empty() {
+                multiply_columns::<S, K, 6, 1>(s, lhs, [(lines, 0, 0)], out);
+            } else {
+                let next = (&second[term * depth..], 0, rows.terms * pitch);
+                multiply_columns::<S, K, 6, 2>(s, lhs, [(lines, 0, 0), next], out);
             }
         }
-        (line, at) = (line + 1, at + size_of::<Word>());
-        if line == depth {
-            break;
-        }
-        if at == end {
-            (at, end) = (end - run + stride, end + stride);
-        }
-    }
-    for (vector, (_, lane, first)) in columns.into_iter().enumerate() {
-        for (sums, out) in sums.iter().zip(&mut out[first + first_row..][..ROWS]) {
-            d.store(sums[vector], &mut out[lane..]);
-        }
-    }
-    ROWS
+    });
 }

@@ -4,8 +4,9 @@
 
 use core::arch::aarch64::float32x4_t;
 
-use super::{Instruction, Product, Products, multiply};
+use super::product::{Product, Products, multiply};
 use crate::simd::Token;
+use crate::simd::kernel::Kernel;
 use crate::simd::neon::{Neon, Vector};
 
 cpufeatures::new!(dotprod, "dotprod");
@@ -16,19 +17,23 @@ pub(super) fn improve(plain: Products) -> Products {
         lanes: 8,
         multiply: |_, rows, weights, out| {
             assert!(dotprod::get());
-            let dots = Instruction::<_, _, 1>(
-                Neon,
-                #[inline(always)]
-                // SAFETY: the CPU has just been asked.
-                |a: Vector, b: Vector, sums: Vector| unsafe {
-                    [sdot(a[0], b[0], sums[0]), sdot(a[1], b[1], sums[1])]
-                },
-            );
-            multiply(dots, rows, weights, out);
+            multiply::<_, Sdot>(Neon, rows, weights, out);
         },
     };
     let applies = plain.backend.0 == Token::Neon(Neon) && dotprod::get();
     Products { bytes: applies.then_some(bytes), ..plain }
+}
+
+struct Sdot;
+
+impl Kernel<Neon> for Sdot {
+    const VALUE_BYTES: usize = 1;
+
+    #[inline(always)]
+    fn mul_add(_: Neon, a: Vector, b: Vector, sums: Vector) -> Vector {
+        // SAFETY: only the product above names this type, and it has just asked the CPU.
+        unsafe { [sdot(a[0], b[0], sums[0]), sdot(a[1], b[1], sums[1])] }
+    }
 }
 
 /// Stable Rust has no intrinsic for it.

@@ -5,8 +5,11 @@
 use core::arch::asm;
 use core::arch::x86_64::{__m256, __m512};
 
-use super::{Instruction, Product, Products, multiply};
-use crate::simd::Token;
+use super::product::{Product, Products, multiply};
+use crate::simd::avx2::Avx2;
+use crate::simd::avx512::Avx512;
+use crate::simd::kernel::Kernel;
+use crate::simd::{Token, Vectors};
 
 cpufeatures::new!(avx_vnni, "avxvnni");
 
@@ -43,33 +46,38 @@ instruction!(
 
 /// The product by one of those, on the back end `$token` of a CPU of which `$has_it` holds.
 macro_rules! product {
-    ($token:ident if $has_it:expr, $lanes:literal, $bytes:literal, $dot:ident) => {
+    ($token:ident($simd:ty) if $has_it:expr, $bytes:literal, $dot:ident) => {{
+        type Vector = <$simd as Vectors>::Vector;
+        struct Vnni;
+        impl Kernel<$simd> for Vnni {
+            const VALUE_BYTES: usize = $bytes;
+
+            #[inline(always)]
+            fn mul_add(_: $simd, values: Vector, weights: Vector, sums: Vector) -> Vector {
+                // SAFETY: the token and the guard of this type's one use prove that the CPU has it.
+                unsafe { $dot(values, weights, sums) }
+            }
+        }
         Product {
-            lanes: $lanes,
+            lanes: <$simd>::LANES,
             multiply: |backend, rows, weights, out| match backend.0 {
-                Token::$token(s) if $has_it => {
-                    let dots = Instruction::<_, _, $bytes>(
-                        s,
-                        #[inline(always)]
-                        // SAFETY: the token and the guard above prove that the CPU has it.
-                        |values, weights, sums| unsafe { $dot(values, weights, sums) },
-                    );
-                    multiply(dots, rows, weights, out);
-                }
+                Token::$token(s) if $has_it => multiply::<_, Vnni>(s, rows, weights, out),
                 _ => unreachable!("the product is another back end's"),
             },
         }
-    };
+    }};
 }
 
 /// `plain`, with what VNNI adds to it.
 pub(super) fn improve(plain: Products) -> Products {
     let (pairs, bytes) = match plain.backend.0 {
         // This back end's own pairs have VNNI.
-        Token::Avx512Vnni(_) => (plain.pairs, product!(Avx512Vnni if true, 16, 1, bytes_512)),
+        Token::Avx512Vnni(_) => {
+            (plain.pairs, product!(Avx512Vnni(Avx512<true>) if true, 1, bytes_512))
+        }
         Token::Avx2(_) if avx_vnni::get() => (
-            product!(Avx2 if avx_vnni::get(), 8, 2, pairs_256),
-            product!(Avx2 if avx_vnni::get(), 8, 1, bytes_256),
+            product!(Avx2(Avx2) if avx_vnni::get(), 2, pairs_256),
+            product!(Avx2(Avx2) if avx_vnni::get(), 1, bytes_256),
         ),
         _ => return plain,
     };

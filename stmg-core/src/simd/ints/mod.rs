@@ -14,7 +14,7 @@ mod quads;
 pub(crate) mod scalar;
 #[cfg(smlad)]
 mod smlad;
-mod vector_product;
+pub(super) mod vector_product;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 

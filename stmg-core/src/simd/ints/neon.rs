@@ -4,10 +4,10 @@ use core::arch::aarch64::*;
 
 use bytemuck::cast;
 
-use super::vector_product::{self, Bytes};
+use super::vector_product;
 use super::{Block, Half, Ints, Rows, Sums, operations};
 use crate::simd::intrinsics::{intrinsics, read};
-use crate::simd::neon::{Neon, Vector, each, write};
+use crate::simd::neon::{Neon, each, write};
 use crate::simd::{Simd, Word};
 
 type Int = [int32x4_t; 2];
@@ -53,19 +53,5 @@ impl Ints for Neon {
             each!(vcvtq_s32_f32(Neon.sqrt(floats)))
         };
         fn sum(a: Int) -> i32 = vaddvq_s32(vaddq_s32(a[0], a[1]));
-    }
-}
-
-impl Bytes for Neon {
-    intrinsics! {
-        fn split(words: Vector) -> [Vector; 2] = {
-            let raised: Vector = each!(vshlq_s16(words, [vdupq_n_s16(8); 2]));
-            let down = [vdupq_n_s16(-8); 2];
-            [each!(vshlq_s16(raised, down)), each!(vshlq_s16(words, down))]
-        };
-    }
-
-    operations! {
-        fn as_int(vector: Vector) -> Int = cast(vector);
     }
 }

@@ -6,12 +6,12 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::vector_product::{self, Bytes};
+use super::vector_product;
 use super::{Block, Half, Ints, Rows, Sums};
 use crate::simd::avx2::Avx2;
 use crate::simd::avx512::Avx512;
 use crate::simd::intrinsics::{intrinsics, read};
-use crate::simd::{Simd, Word};
+use crate::simd::{Simd, Vectors, Word};
 
 /// The methods that differ only in their types.
 macro_rules! common {
@@ -31,7 +31,7 @@ macro_rules! common {
 
         #[inline(always)]
         fn store(self, a: $int, to: &mut [i32]) {
-            Simd::store(self, cast(a), bytemuck::cast_slice_mut(to));
+            Vectors::store(self, cast(a), bytemuck::cast_slice_mut(to));
         }
 
         #[inline(always)]
@@ -70,16 +70,6 @@ impl Ints for Avx2 {
     }
 }
 
-impl Bytes for Avx2 {
-    intrinsics! {
-        fn split(words: __m256) -> [__m256; 2] = [
-            cast(_mm256_srai_epi16::<8>(_mm256_slli_epi16::<8>(cast(words)))),
-            cast(_mm256_srai_epi16::<8>(cast(words))),
-        ];
-        fn as_int(vector: __m256) -> __m256i = _mm256_castps_si256(vector);
-    }
-}
-
 impl<const VNNI: bool> Ints for Avx512<VNNI> {
     common!(__m512i, 16);
     const BLOCKS: usize = 2;
@@ -98,15 +88,5 @@ impl<const VNNI: bool> Ints for Avx512<VNNI> {
         fn root(a: __m512i) -> __m512i =
             _mm512_cvttps_epi32(_mm512_sqrt_ps(_mm512_cvtepi32_ps(_mm512_slli_epi32::<8>(a))));
         fn sum(a: __m512i) -> i32 = _mm512_reduce_add_epi32(a);
-    }
-}
-
-impl<const VNNI: bool> Bytes for Avx512<VNNI> {
-    intrinsics! {
-        fn split(words: __m512) -> [__m512; 2] = [
-            cast(_mm512_srai_epi16::<8>(_mm512_slli_epi16::<8>(cast(words)))),
-            cast(_mm512_srai_epi16::<8>(cast(words))),
-        ];
-        fn as_int(vector: __m512) -> __m512i = _mm512_castps_si512(vector);
     }
 }
