@@ -1,5 +1,6 @@
 //! The commands, end to end, on generated data.
 
+mod accuracy;
 mod auto;
 mod data;
 mod export;
