@@ -151,7 +151,7 @@ def beside(line: str, rows: list[list[str]]) -> str:
         return f"{line} not in the docs"
     rows.remove(known)
     for at, (cell, old) in enumerate(zip(found, known, strict=False)):
-        if cell and re.search(r"\d", old) and (at or FIGURE.search(old)):
+        if cell and re.search(r"\d", old) and (at or cell != old):
             found[at] += f" [{old}]"
     return row(*found)
 
