@@ -9,7 +9,7 @@ use super::{Simd, Vectors};
 pub trait Kernel<S: Vectors> {
     /// The bytes of one value.
     const VALUE_BYTES: usize;
-    /// The bytes of one weight. If it is narrower than a value, its word meets several of theirs.
+    /// The bytes of one weight. If that is half a value's, its word meets two of theirs.
     const WEIGHT_BYTES: usize = Self::VALUE_BYTES;
     /// Whether a sum is an `f32`, and not an `i32` that wraps.
     const IS_FLOAT: bool = false;

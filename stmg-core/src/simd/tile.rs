@@ -194,19 +194,27 @@ impl<'a, S: Vectors, K: Kernel<S>, const GATHERED: bool, const VECTORS: usize>
                     };
                     *packed = s.load_words(words);
                 }
-                for part in 0..Self::PARTS {
-                    let mut weights = packed;
-                    for weights in &mut weights {
-                        *weights = K::unpack(s, *weights, part);
-                    }
-                    for (sums, row) in sums.iter_mut().zip(rows) {
-                        // SAFETY: `new` has checked the last word of the row that starts last.
-                        let values = s.splat_word(unsafe { row.add(at).cast::<Word>().read() });
-                        for (sum, weights) in sums.iter_mut().zip(weights) {
-                            *sum = K::mul_add(s, values, weights, *sum);
+                // Not a loop, which a large tile would keep the compiler from unrolling.
+                macro_rules! add_part {
+                    ($part:literal) => {
+                        let mut weights = packed;
+                        for weights in &mut weights {
+                            *weights = K::unpack(s, *weights, $part);
                         }
-                    }
-                    at += lhs.word_stride;
+                        for (sums, row) in sums.iter_mut().zip(rows) {
+                            // SAFETY: `new` has checked the last word of the row that starts last.
+                            let values = s.splat_word(unsafe { row.add(at).cast::<Word>().read() });
+                            for (sum, weights) in sums.iter_mut().zip(weights) {
+                                *sum = K::mul_add(s, values, weights, *sum);
+                            }
+                        }
+                        at += lhs.word_stride;
+                    };
+                }
+                const { assert!(matches!(Self::PARTS, 1 | 2)) };
+                add_part!(0);
+                if const { Self::PARTS == 2 } {
+                    add_part!(1);
                 }
             }
         }

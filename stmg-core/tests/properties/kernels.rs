@@ -141,3 +141,22 @@ fn sparsity_of_a_case_worked_by_hand() {
     assert!((sparsity.lifetime_kl() - 2f64.ln()).abs() < 1e-12);
     assert!((sparsity.population_kurtosis() - (7.0 / 3.0 - 3.0)).abs() < 1e-12);
 }
+
+/// The tiled loop reads with no checks of its own, so these must come first.
+#[test]
+fn a_product_refuses_sides_that_are_too_short() {
+    let values = [1.0; 48];
+    for backend in Backend::available() {
+        let works = |lhs: Lhs, right: usize| {
+            let run =
+                || product(backend, lhs, &values[..right], 16, &mut [0.0; 48], Output::Replace);
+            std::panic::catch_unwind(run).is_ok()
+        };
+        for turn in [|lhs| lhs, Lhs::transposed] {
+            assert!(works(turn(Lhs::new(&values[..11], 3, 3, 4)), 48), "{backend}");
+            assert!(!works(turn(Lhs::new(&values[..10], 3, 3, 4)), 48), "{backend}");
+            assert!(!works(turn(Lhs::new(&values[..11], 3, 3, 4)), 47), "{backend}");
+            assert!(!works(turn(Lhs::new(&values, 3, 3, usize::MAX / 8 + 1)), 48), "{backend}");
+        }
+    }
+}

@@ -70,7 +70,12 @@ pub fn multiply<S: Vectors, K: Kernel<S>>(
             if const { S::LANES < BLOCK } {
                 for lane in (0..BLOCK).step_by(2 * S::LANES) {
                     let columns = [(lines, lane, 0), (lines, lane + S::LANES, 0)];
-                    multiply_columns::<S, K, 6, 2>(s, lhs, columns, out);
+                    if const { cfg!(neon) && S::LANES == 8 && K::VALUE_BYTES == 2 } {
+                        // NEON takes pairs apart, which leaves too few registers for six rows.
+                        multiply_columns::<S, K, 4, 2>(s, lhs, columns, out);
+                    } else {
+                        multiply_columns::<S, K, 6, 2>(s, lhs, columns, out);
+                    }
                 }
             } else if second.is_empty() {
                 multiply_columns::<S, K, 6, 1>(s, lhs, [(lines, 0, 0)], out);
