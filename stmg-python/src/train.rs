@@ -88,7 +88,7 @@ fn trainer(options: &Options, job: &Job) -> PyResult<Trainer> {
 fn recipe(options: &Options) -> PyResult<RecipeSource> {
     let recipe = match (options.take::<PathBuf>("recipe")?, options.take::<String>("preset")?) {
         (Some(_), Some(_)) => return Err(invalid("recipe", "cannot go with `preset`")),
-        (None, None) => return Ok(RecipeSource::Usual),
+        (None, None) => return Ok(RecipeSource::Auto),
         (None, Some(name)) if name == "auto" => return Ok(RecipeSource::Auto),
         (None, Some(name)) => Recipe::preset(&name),
         (Some(path), None) => Recipe::open(path),

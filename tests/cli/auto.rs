@@ -1,4 +1,4 @@
-//! `train` with no flag on data that is not CIFAR.
+//! `train` with no flag to choose a recipe.
 
 use rand::Rng;
 
@@ -117,4 +117,37 @@ fn a_budget_counts_a_hidden_head() {
     let chip = &folder.json(&format!("train {flags} 16,16"))["chip"];
     assert!(number(chip, "model_bytes") <= 16_384.0 && number(chip, "ram_bytes") <= 20_480.0);
     folder.fails(&format!("train {flags} 256,256"), &["--flash", "too small"]);
+}
+
+/// Large pictures are tried at several sizes, which CIFAR's records cannot hold.
+#[test]
+fn the_same_pictures_give_the_same_model_in_any_format() {
+    for (side, formats) in
+        [(32, &["png", "npy", "cifar --labels labels.txt"][..]), (56, &["png", "npy"])]
+    {
+        let (folder, mut random) = (Folder::new(), random(9));
+        let labels = Vec::from_iter((0..36).map(|at| at / 12));
+        let (mut array, mut records) = (Vec::new(), Vec::new());
+        for (at, &label) in labels.iter().enumerate() {
+            let planes = [(); 3].map(|()| stripes(label.into(), side, &mut random));
+            let pixels = Vec::from_iter((0..3 * side * side).map(|at| planes[at % 3][at / 3]));
+            records.extend([vec![label], planes.concat()].concat());
+            array.extend(&pixels);
+            let picture = image::RgbImage::from_raw(side as u32, side as u32, pixels).unwrap();
+            let name = format!("png/{label}/{at:02}.png");
+            folder.write(&name, []);
+            picture.save(folder.path(&name)).unwrap();
+        }
+        folder.write("cifar/data_batch_1.bin", records);
+        folder.write("npy/train_x.npy", npy("|u1", &format!("36, {side}, {side}, 3"), &array));
+        folder.write("npy/train_y.npy", npy("|u1", "36,", &labels));
+        // Records would otherwise have ten classes.
+        folder.write("labels.txt", String::from_iter(labels.iter().map(|it| format!("{it}\n"))));
+        let model = |format: &&str| {
+            folder.json(&format!("train {format} --filters 16 {QUICK}"));
+            folder.read("m.stmg")
+        };
+        let models = Vec::from_iter(formats.iter().map(model));
+        assert!(models.iter().all(|model| *model == models[0]), "at {side} pixels");
+    }
 }

@@ -45,7 +45,9 @@ fn works_with_every_preset_stage_and_encoder() {
 fn the_threads_take_no_part() {
     let folder = Folder::with_cifar();
     let model = |threads| {
-        folder.json(&format!("train cifar {SMALL} --restarts 2 --threads {threads} --out m.stmg"));
+        folder.json(&format!(
+            "train cifar --preset fast {SMALL} --restarts 2 --threads {threads} --out m.stmg"
+        ));
         folder.read("m.stmg")
     };
     assert!(model(1) == model(3));

@@ -22,7 +22,8 @@ fn a_saved_model_scores_what_train_printed() {
 fn the_seed_alone_fixes_the_model() {
     let folder = Folder::with_cifar();
     let model = |flags: &str| {
-        let size = "--filters 16,150 --patches 3000 --epochs 1 --dropout 0.1 --folds 2";
+        let size =
+            "--preset fast --filters 16,150 --patches 3000 --epochs 1 --dropout 0.1 --folds 2";
         folder.json(&format!("train cifar {size} {flags} --out m.stmg"));
         folder.read("m.stmg")
     };

@@ -29,7 +29,6 @@ pub struct Dataset {
     pub(crate) columns: Vec<String>,
     pub(crate) reading: Reading,
     pub(crate) resize: Resize,
-    pub(crate) is_cifar: bool,
     pub(crate) is_resizable: bool,
     /// Only image files have one.
     pub(crate) depth: Option<Depth>,
@@ -53,7 +52,6 @@ impl Dataset {
             columns: Vec::new(),
             reading: Reading::default(),
             resize: Resize::None,
-            is_cifar: false,
             is_resizable: false,
             depth: None,
             windowed: None,
@@ -262,11 +260,6 @@ impl Dataset {
 
     pub fn is_photos(&self) -> bool {
         self.depth.is_some()
-    }
-
-    /// Whether the samples are CIFAR records, which the presets were tuned on.
-    pub fn is_cifar(&self) -> bool {
-        self.is_cifar
     }
 
     /// The recordings and their cut, where the samples come from recordings.

@@ -34,7 +34,7 @@ pub fn load(
             meaning.add_files(names_file.map(|file| file.path));
             meaning.labels = Some("the records (`labels`)".into());
             let labels = Some(labels).filter(|_| !options.ignores_labels());
-            Dataset { labels, is_cifar: true, ..of(meaning, images) }
+            Dataset { labels, ..of(meaning, images) }
         }
         _ => npy(file.open()?, meaning, options)?,
     };

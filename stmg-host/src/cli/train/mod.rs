@@ -42,8 +42,7 @@ pub(super) struct Train {
     /// How images of other proportions get that size [default: crop]
     #[arg(long)]
     resize: Option<ResizeFlag>,
-    /// A built-in recipe; auto chooses one by cross-validation [default: fast for CIFAR files,
-    /// otherwise auto]
+    /// A built-in recipe; auto chooses one by cross-validation [default: auto]
     #[arg(long, value_parser = PossibleValuesParser::new([AUTO].into_iter().chain(PRESETS.map(|(name, _)| name))))]
     preset: Option<String>,
     /// A recipe of your own; `stmg recipe` prints one to start from
@@ -117,9 +116,8 @@ impl Train {
         });
         let recipe = match (&self.recipe, self.preset.as_deref()) {
             (Some(path), _) => RecipeSource::Given(Recipe::open(path)?),
-            (None, Some(AUTO)) => RecipeSource::Auto,
+            (None, None | Some(AUTO)) => RecipeSource::Auto,
             (None, Some(name)) => RecipeSource::Given(Recipe::preset(name)?),
-            (None, None) => RecipeSource::Usual,
         };
         let from = self.from.as_ref().map(Model::open).transpose()?;
         let mut it = Trainer::default();

@@ -3,6 +3,8 @@
 use stmg_core::{Architecture, Resize};
 
 use crate::model::{Footprint, InputStep, Model, Outline, instructions};
+use crate::train::Targets;
+use crate::train::novelty::HeadBudget;
 use stmg_base::error::Error;
 use stmg_core::internal::hidden::HiddenLayout;
 use stmg_core::internal::{Header, Precision, int8};
@@ -10,6 +12,9 @@ use stmg_data::Dataset;
 
 /// The instructions for each second of a stream: under a quarter of a Cortex-M4 at 64 MHz.
 pub(super) const USUAL_PACE: f64 = 15e6;
+
+/// The heads of a novelty head's sections, and their padding.
+const SECTION_BYTES: usize = 24;
 
 const NAMES: [&str; 3] = ["flash", "ram", "instructions"];
 
@@ -112,12 +117,25 @@ impl Budget {
         !self.is_set() || int8::check(model.architecture).is_ok() && self.excess(model, data) <= 1.0
     }
 
-    /// The flash and the RAM that such a model leaves for a head, whose every byte is work too.
-    pub(super) fn left_by(&self, model: Blueprint, data: &Dataset) -> [usize; 2] {
+    /// What a classifier may take, so that a head of some use fits beside it.
+    pub(super) fn less_a_head(self) -> Self {
+        let flash = self.flash.map(|bytes| bytes - (bytes / 24).min(4096));
+        let instructions = self.instructions.map(|count| count - count / 16);
+        Self { flash, ram: self.ram.map(|bytes| bytes - (bytes / 48).min(1024)), instructions }
+    }
+
+    /// What such a model leaves for a novelty head, whose every byte is work too. The file keeps `label`.
+    pub(super) fn left_by(
+        &self,
+        model: Blueprint,
+        data: &Dataset,
+        label: Option<&str>,
+    ) -> HeadBudget {
         let (limits, needs) = (self.limits(), needs(model, data));
         let [flash, ram, work] =
             [0, 1, 2].map(|at| limits[at].unwrap_or(usize::MAX).saturating_sub(needs[at]));
-        [flash.min(instructions::head_weights(work)), ram]
+        let flash = flash.min(instructions::head_weights(work));
+        HeadBudget { flash: flash.saturating_sub(SECTION_BYTES + label.map_or(0, str::len)), ram }
     }
 
     /// The largest ratio of a need to its limit.
@@ -158,7 +176,7 @@ impl Budget {
 fn needs(Blueprint { architecture: model, hidden }: Blueprint, data: &Dataset) -> [usize; 3] {
     let (architecture, precision) = (*model, Precision::Int8);
     let header = Header { architecture, precision, mirror_vote: false, resize: Resize::None };
-    let class_names = data.labels().map_or(Vec::new(), |labels| labels.classes().into());
+    let class_names = Targets::of(data).names().into();
     let input = InputStep::largest_for(data, model.input());
     let mut outline = Outline { header, class_names, sections: input.sections() };
     outline.blank_hidden(hidden);

@@ -2,12 +2,15 @@
 
 use stmg_core::{Architecture, Shape};
 
-use super::Search;
-use super::budget::Blueprint;
-use super::plan::{Plan, WIDEST};
-use crate::recipe::{Augment, Recipe};
-use crate::train::Memory;
+use super::budget::{Blueprint, Budget};
+use super::plan::Plan;
+use super::task::{Novelty, Task};
+use super::widths::WIDEST;
+use crate::recipe::{Augment, Overrides, Recipe};
+use crate::train::novelty::ideal;
+use crate::train::{Memory, Targets, TrainOptions};
 use stmg_base::error::Result;
+use stmg_data::Dataset;
 
 /// What the final model may cost over all its training images: about CIFAR-10's `fast`.
 const MOST_MULTIPLY_ADDS: u64 = 10_000_000_000_000;
@@ -19,6 +22,18 @@ const MOST_FOLDED: usize = 5000;
 /// The hidden head that is tried, and what validating it and training it may cost.
 const HIDDEN: [usize; 2] = [128, 128];
 const MOST_HIDDEN_MULTIPLY_ADDS: u64 = MOST_MULTIPLY_ADDS / 5;
+
+/// The data and the limits of a search.
+#[derive(Clone, Copy)]
+pub(super) struct Search<'a> {
+    pub data: &'a Dataset,
+    pub task: &'a Task,
+    /// Whether smaller sizes than the data's are tried too.
+    pub resizes: bool,
+    pub budget: Budget,
+    pub overrides: &'a Overrides,
+    pub options: &'a TrainOptions,
+}
 
 /// A plan, and the greatest width that it can afford.
 pub(super) struct Candidate {
@@ -42,15 +57,31 @@ impl Planned {
 impl Search<'_> {
     /// Every plan that suits, or why none does. With `levels`, each has room for those.
     pub(super) fn candidates(&self, levels: bool) -> Result<Vec<Candidate>> {
+        let (data, targets) = (self.data, Targets::of(self.data));
+        let plans = match targets {
+            Targets::None if self.task.novelty == Novelty::Required => {
+                Plan::for_novelty(data, self.resizes)?
+            }
+            Targets::None | Targets::Classes(_) => Plan::all(data, self.resizes),
+        };
+        self.among(plans, levels)
+    }
+
+    /// The one plan that takes no search, if the data has one and there is no budget.
+    pub(super) fn known_best(&self) -> Result<Option<Candidate>> {
+        let plan = Plan::for_many_labels(self.data)?.filter(|_| !self.budget.is_set());
+        Ok(plan.and_then(|plan| self.among(vec![plan], false).ok()?.pop()))
+    }
+
+    fn among(&self, plans: Vec<Plan>, levels: bool) -> Result<Vec<Candidate>> {
+        let (data, targets) = (self.data, Targets::of(self.data));
         let memory = Memory::for_data(self.data)?;
         let (mut candidates, mut recipes) = (Vec::new(), Vec::new());
         let (mut first_error, mut too_large) = (None, Vec::new());
-        let class_names = self.data.labels().map_or(&[][..], |labels| labels.classes());
-        for plan in Plan::all(self.data, self.resizes) {
-            let data = self.data;
+        for plan in plans {
             let trainable = |width| -> Result<Planned> {
                 let recipe = self.recipe(&plan, width, levels)?.adapted_to(plan.input);
-                let model = recipe.architecture(plan.input, class_names.len())?;
+                let model = recipe.architecture(plan.input, targets.names().len())?;
                 recipe.hidden_layout(&model)?;
                 memory.check(data, &recipe, &model, self.options)?;
                 Ok(Planned { recipe, model })
@@ -62,7 +93,7 @@ impl Search<'_> {
                     continue;
                 }
             };
-            if !self.budget.admits(narrowest.blueprint(), data) {
+            if !self.admits(&plan, &narrowest) {
                 too_large.push(narrowest);
                 continue;
             }
@@ -70,7 +101,7 @@ impl Search<'_> {
             let is_affordable = |width: &usize| {
                 trainable(*width).is_ok_and(|planned| {
                     let model = &planned.model;
-                    self.budget.admits(planned.blueprint(), data)
+                    self.admits(&plan, &planned)
                         && model.multiply_adds().saturating_mul(rows as u64) <= MOST_MULTIPLY_ADDS
                         && model.features() <= MOST_FEATURES.min(MOST_STORED_FEATURES / rows)
                 })
@@ -94,15 +125,26 @@ impl Search<'_> {
         }
     }
 
+    /// Whether the model fits the budget, beside the novelty head that its plan wants.
+    fn admits(&self, plan: &Plan, planned: &Planned) -> bool {
+        let (model, label) = (planned.blueprint(), self.task.good_label.as_deref());
+        let has_room = |directions: usize| {
+            let mut head = ideal(&planned.model);
+            head.directions = head.directions.min(directions);
+            self.budget.left_by(model, self.data, label).holds(&head, &planned.model) == [true; 2]
+        };
+        self.budget.admits(model, self.data) && plan.head_directions.is_none_or(has_room)
+    }
+
     /// The whole recipe that a plan would be trained by.
     pub(super) fn recipe(&self, plan: &Plan, width: usize, levels: bool) -> Result<Recipe> {
         let (mut recipe, data) = (plan.recipe(width)?, self.data);
         let views = &mut recipe.views;
-        let may_change = data.labels().is_some() && !plan.is_for_vectors();
-        views.augment = if may_change { Augment::AUTO } else { Augment::default() };
+        let may_augment = !Targets::of(data).is_none() && !plan.is_for_vectors();
+        views.augment = if may_augment { Augment::AUTO } else { Augment::default() };
         // The vote doubles a device's work, for about a point.
         (views.mirror, views.mirror_vote) =
-            (false, may_change && !self.budget.is_set() && data.signal().is_none());
+            (false, may_augment && !self.budget.is_set() && data.signal().is_none());
         views.levels |= levels;
         match data.len() {
             0 | 1 => {}
@@ -118,7 +160,7 @@ impl Search<'_> {
     /// A budget is spent on the stages and the linear head.
     pub(super) fn offering_hidden_head(&self, recipe: Recipe, input: Shape) -> Result<Recipe> {
         let is_for_chip = self.budget.is_set() || self.data.signal().is_some();
-        let classes = self.data.labels().map_or(0, |labels| labels.classes().len());
+        let classes = Targets::of(self.data).names().len();
         let has_labels = classes > 0 && self.data.len() > MOST_FOLDED;
         if is_for_chip || !has_labels || self.overrides.has("hidden") {
             return Ok(recipe);

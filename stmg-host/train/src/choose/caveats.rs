@@ -3,13 +3,15 @@
 use crate::base::options::Context;
 use crate::model::estimate::{interval, near_commonest};
 use crate::model::{Estimate, Evaluation, labels_among};
-use crate::train::Pictures;
 use crate::train::scenes::repeated;
+use crate::train::{Pictures, Targets};
 use stmg_base::error::Result;
 use stmg_data::{Dataset, Images, some_of};
 
 /// A larger test set is checked for duplicates only this far.
 const MOST_TEST_VALUES: usize = 1 << 28;
+/// Finding near duplicates takes time in the square of the samples. Among more, only exact ones count.
+const MOST_COMPARED: usize = 30_000;
 
 /// Warns of test samples and groups that training has seen. `images` are all of `train`.
 pub(super) fn check_overlap(
@@ -17,7 +19,6 @@ pub(super) fn check_overlap(
     test: &Dataset,
     context: &Context,
 ) -> Result<()> {
-    let Some(labels) = train.labels() else { return Ok(()) };
     if let Some((known, groups)) = train.groups().zip(test.groups()) {
         let shared = groups.classes().iter().filter(|&name| known.classes().contains(name));
         if shared.clone().next().is_some() {
@@ -29,15 +30,19 @@ pub(super) fn check_overlap(
         }
     }
     let tested = test.read(0..test.len().min(MOST_TEST_VALUES / test.shape().values()))?;
-    let mut all = labels.indices().to_vec();
-    all.extend(&labels_among(test, labels.classes())?[..tested.len()]);
-    // A benchmark's split is fixed, and its time is measured.
-    let only_exact = train.is_cifar();
+    let (all, only_exact) = match Targets::of(train) {
+        Targets::Classes(labels) => {
+            let own = labels_among(test, labels.classes())?;
+            ([labels.indices(), &own[..tested.len()]].concat(), images.len() > MOST_COMPARED)
+        }
+        // Good parts all look alike.
+        Targets::None => (vec![0; images.len() + tested.len()], true),
+    };
     let found = repeated(&Pictures::new([images, &tested]), &all, images.len(), only_exact);
     if let Some(first) = found.first() {
         context.warn(format_args!(
             "{} of {} test samples are also in the training data, as duplicates or near duplicates, so \
-             the test accuracy is too high; the first is {}",
+             the test scores too well; the first is {}",
             found.len(),
             tested.len(),
             test.sample_name(first - images.len()),

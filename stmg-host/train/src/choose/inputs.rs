@@ -2,9 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{LARGEST_SIDE, Trainer};
+use super::Trainer;
+use super::plan::LARGEST_SIDE;
 use crate::model::labels_among;
+use crate::train::Targets;
+use crate::train::augment::are_pictures;
 use stmg_base::error::{Error, Result};
+use stmg_core::Shape;
 use stmg_data::signal::Cut;
 use stmg_data::{Dataset, LabelsFrom, OpenOptions, Splits};
 
@@ -53,11 +57,15 @@ impl TrainingData {
     }
 
     /// Refuses test data that the model could not be scored on. A novelty head takes any label.
-    pub(super) fn check(&self, has_head: bool) -> Result<()> {
-        let is_checked = |test: &&Dataset| !has_head || test.labels().is_none();
-        let Some(test) = self.test.as_ref().filter(is_checked) else { return Ok(()) };
-        let missing = || Error::setting("test", "needs training data with labels");
-        labels_among(test, self.train.labels().ok_or_else(missing)?.classes()).map(drop)
+    pub(super) fn check(&self, has_novelty: bool) -> Result<()> {
+        let Some(test) = &self.test else { return Ok(()) };
+        match (test.labels(), Targets::of(&self.train)) {
+            (Some(_), _) if has_novelty => Ok(()),
+            (Some(_), Targets::None) => {
+                Err(Error::setting("test", "needs training data with labels"))
+            }
+            (_, targets) => labels_among(test, targets.names()).map(drop),
+        }
     }
 }
 
@@ -81,7 +89,12 @@ impl Trainer {
 
     /// Whether a search may try the data at other sizes.
     pub(super) fn may_resize(&self, data: &TrainingData) -> bool {
-        data.path_to_reopen().is_some() && data.train.is_resizable()
+        let (train, Shape { height, width, .. }) = (&data.train, data.train.shape());
+        // An array of pictures is tried at the sizes that the same pictures in files would be.
+        let is_unsized = self.data.size.is_none() && self.data.fit.is_none() && !train.is_photos();
+        let is_like_files =
+            are_pictures(train) && train.holds_bytes() && height.max(width) <= LARGEST_SIDE;
+        data.path_to_reopen().is_some() && (train.is_resizable() || is_unsized && is_like_files)
     }
 
     /// Opens the data anew if it has another size, so that each image is resized only once.

@@ -1,21 +1,20 @@
-//! Choosing a recipe for the user's own data, by cross-validating small models on a sample of it.
+//! The training job, and choosing its recipe by cross-validating small models on a sample.
 
 mod budget;
 mod candidates;
 mod caveats;
 mod inputs;
 mod job;
-mod novelty;
+mod ladder;
 mod plan;
 mod search;
 mod series;
+mod task;
 mod trained;
+mod trainer;
+mod widths;
 
 pub use budget::Budget;
 pub use inputs::TrainingData;
-pub use job::{RecipeSource, Trainer};
-use search::Search;
 pub use trained::Trained;
-
-/// The longest side that photos are opened at, before a size is chosen.
-pub(crate) const LARGEST_SIDE: usize = 128;
+pub use trainer::{RecipeSource, Trainer};

@@ -1,36 +1,25 @@
 //! The shapes of model that the search tries, each at any of a range of widths.
 
+use std::ops::RangeInclusive;
+
 use stmg_core::Shape;
 
+use super::ladder::{FEWEST_DIRECTIONS, LADDER, one_stage};
 use super::series;
+use super::widths::WIDTHS;
 use crate::recipe::{Encoding, Recipe, Sides, USUAL_COMPONENTS};
 use stmg_base::error::Result;
 use stmg_data::Dataset;
 use stmg_data::signal::Kind;
 
-/// The filters of a lone stage; and of two stages, with the channels between them.
-pub(super) const WIDTHS: [(usize, [usize; 3]); 13] = [
-    (8, [8, 8, 16]),
-    (16, [16, 8, 32]),
-    (24, [16, 16, 32]),
-    (32, [16, 16, 48]),
-    (48, [32, 16, 64]),
-    (64, [32, 16, 96]),
-    (80, [32, 16, 128]),
-    (96, [32, 32, 128]),
-    (128, [48, 32, 192]),
-    (192, [64, 32, 320]),
-    (256, [64, 32, 640]),
-    (384, [64, 32, 1024]),
-    (512, [64, 32, 1536]),
-];
-pub(super) const WIDEST: usize = WIDTHS.len() - 1;
-pub(super) const SEARCH_WIDTH: usize = 7;
-
+/// The longest side that photos are opened at, before a size is chosen.
+pub(super) const LARGEST_SIDE: usize = 128;
 /// The longest sides that are tried, the safest first.
-const SIDES: [usize; 3] = [64, 32, super::LARGEST_SIDE];
+const SIDES: [usize; 3] = [64, 32, LARGEST_SIDE];
 /// Images up to this side are only tried as they are.
 const SMALL_SIDE: usize = 48;
+/// The labels that the `fast` preset's settings for many were validated for, and can be afforded on.
+const MANY_LABELS: RangeInclusive<usize> = 30_000..=100_000;
 /// The most values in all the training images, at any size but the smallest.
 const MOST_VALUES: usize = 1 << 29;
 /// The first stage pools an image of any size to about this many cells a side.
@@ -47,17 +36,19 @@ pub(super) struct Plan {
     pub family: usize,
     /// Whether a plan that validates as well goes first, though it be more work.
     pub loses_ties: bool,
+    /// The directions of a novelty head that the budget must leave room for, if any must fit.
+    pub head_directions: Option<usize>,
     recipe: Box<dyn Fn(usize) -> Result<Recipe> + Send + Sync>,
 }
 
 impl Plan {
-    /// `recipe` takes a width from 0 to [`WIDEST`].
+    /// `recipe` takes a width from 0 to [`WIDEST`](super::widths::WIDEST).
     pub fn new(
         input: Shape,
         family: usize,
         recipe: impl Fn(usize) -> Result<Recipe> + Send + Sync + 'static,
     ) -> Self {
-        Self { input, family, loses_ties: false, recipe: Box::new(recipe) }
+        Self { input, family, loses_ties: false, head_directions: None, recipe: Box::new(recipe) }
     }
 
     /// The plans for this data, the safest first. With `resizes`, smaller sizes are among them.
@@ -107,6 +98,37 @@ impl Plan {
             }
         }
         plans
+    }
+
+    /// The `fast` preset, where small colour pictures have many labels. They repay a finer grid and
+    /// more features than a search on a sample of them would pick.
+    pub fn for_many_labels(data: &Dataset) -> Result<Option<Self>> {
+        let input @ Shape { height, width, channels } = data.shape();
+        let is_small = [height, width].iter().all(|side| (2 * CELLS..=SMALL_SIDE).contains(side));
+        let labels = data.labels().map_or(0, |labels| labels.indices().len());
+        if !(is_small && channels == 3 && MANY_LABELS.contains(&labels)) {
+            return Ok(None);
+        }
+        let recipe = Recipe::preset("fast")?.for_labels_of(data)?;
+        Ok(Some(Self::new(input, 0, move |_| Ok(recipe.clone()))))
+    }
+
+    /// The plans for a novelty head alone, the best first. The last takes whatever head fits.
+    pub fn for_novelty(data: &Dataset, resizes: bool) -> Result<Vec<Self>> {
+        let mut plans = Vec::new();
+        for (rung, [side, filters, cells]) in LADDER.into_iter().enumerate() {
+            let input = if resizes { no_larger(data.shape(), side) } else { data.shape() };
+            let is_last = rung + 1 == LADDER.len();
+            if is_last || !resizes || input.values().saturating_mul(data.len()) <= MOST_VALUES {
+                let recipe = one_stage(data, input, filters, cells)?;
+                let plan = Self::new(input, rung, move |_| Ok(recipe.clone()));
+                plans.push(Self {
+                    head_directions: (!is_last).then_some(FEWEST_DIRECTIONS),
+                    ..plan
+                });
+            }
+        }
+        Ok(plans)
     }
 
     pub fn is_for_vectors(&self) -> bool {
@@ -217,7 +239,7 @@ fn sizes(shape: Shape, count: usize, resizes: bool) -> Vec<Shape> {
 }
 
 /// The same proportions, with a longest side of at most `side`.
-pub(super) fn no_larger(shape: Shape, side: usize) -> Shape {
+fn no_larger(shape: Shape, side: usize) -> Shape {
     let longest = shape.height.max(shape.width);
     let scaled = |own: usize| ((own * side.min(longest) + longest / 2) / longest).max(1);
     Shape::new(scaled(shape.height), scaled(shape.width), shape.channels)

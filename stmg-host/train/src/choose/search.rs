@@ -2,15 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::Budget;
-use super::candidates::Candidate;
-use super::plan::SEARCH_WIDTH;
+use super::candidates::{Candidate, Search};
+use super::widths::SEARCH_WIDTH;
 use crate::model::{Notes, Weights};
-use crate::recipe::{Overrides, Recipe};
-use crate::train::augment::Viewing;
+use crate::recipe::Recipe;
+use crate::train::augment::{Viewing, are_pictures};
 use crate::train::classify::ridge::Ridge;
 use crate::train::classify::trial::{Trial, best, outcome_of_choosing, share_right};
-use crate::train::{Pictures, Sample, TrainOptions, input, learn_stages};
+use crate::train::{Pictures, Sample, Targets, TrainOptions, input, learn_stages};
 use stmg_base::error::Result;
 use stmg_base::monitor::Bar;
 use stmg_data::Dataset;
@@ -31,16 +30,6 @@ const LEVELS_GAIN: f64 = 0.1;
 
 /// Another span or front end must lower the loss by this share: longer windows are always easier.
 const CUT_GAIN: f64 = 0.25;
-
-#[derive(Clone, Copy)]
-pub(super) struct Search<'a> {
-    pub data: &'a Dataset,
-    /// Whether smaller sizes than the data's are tried too.
-    pub resizes: bool,
-    pub budget: Budget,
-    pub overrides: &'a Overrides,
-    pub options: &'a TrainOptions,
-}
 
 pub(super) struct Choice {
     pub recipe: Recipe,
@@ -88,7 +77,8 @@ fn smallest_of<'e, 'a>(entries: &'e [Entry<'a>], errors: f64) -> &'e Entry<'a> {
 impl Search<'_> {
     /// Another cut of the recordings, if one is clearly better than theirs.
     pub fn better_cut(&self) -> Result<Option<Cut>> {
-        let cuts = self.data.windowed().map_or(Ok(Vec::new()), |it| it.other_cuts())?;
+        let windowed = self.data.windowed().filter(|_| !Targets::of(self.data).is_none());
+        let cuts = windowed.map_or(Ok(Vec::new()), |it| it.other_cuts())?;
         let loss = |data: &Dataset| -> Result<Option<f64>> {
             let search = Search { data, ..*self };
             let (Ok(candidates), Some(sample)) = (search.candidates(false), search.sample()?)
@@ -98,13 +88,13 @@ impl Search<'_> {
             let width = SEARCH_WIDTH.min(candidates[0].widest);
             Ok(Some(search.enter(&candidates[0], width, &sample, false)?.trial.loss()))
         };
-        if cuts.is_empty() || self.data.labels().is_none() {
+        if cuts.is_empty() {
             return Ok(None);
         }
         let own = loss(self.data)?.unwrap_or(f64::INFINITY);
         let (mut best, mut least) = (None, (1.0 - CUT_GAIN) * own - SLIGHT_LOSS);
         for cut in cuts {
-            let classes = |data: &Dataset| data.labels().map(|labels| labels.classes().len());
+            let classes = |data: &Dataset| Targets::of(data).names().len();
             let data = self.data.recut(cut).ok().filter(|data| classes(data) == classes(self.data));
             if let Some(loss) =
                 data.as_ref().map(loss).transpose()?.flatten().filter(|&it| it < least)
@@ -116,7 +106,11 @@ impl Search<'_> {
     }
 
     pub fn run(&self) -> Result<Choice> {
+        if let Some(it) = self.known_best()? {
+            return self.choice(&it, it.widest, false, 0.0);
+        }
         let mut candidates = self.candidates(false)?;
+        // With nothing to validate by, the first plan is the best guess.
         let Some(sample) = &self.sample()? else {
             return self.choice(&candidates[0], candidates[0].widest, false, 0.0);
         };
@@ -234,7 +228,7 @@ impl Search<'_> {
     fn width_for_all_samples(&self, entry: &Entry, levels: bool) -> Result<usize> {
         let Candidate { plan, widest } = entry.candidate;
         let viewing = Viewing::of(self.data, &self.recipe(plan, entry.width, levels)?);
-        let augmented = if self.data.is_photos() || self.data.signal().is_some() {
+        let augmented = if are_pictures(self.data) || self.data.signal().is_some() {
             viewing.augmented
         } else {
             0

@@ -2,7 +2,7 @@
 
 use stmg_core::Shape;
 
-use super::plan::WIDTHS;
+use super::widths::WIDTHS;
 use crate::recipe::{Encoding, Recipe, Sides};
 use stmg_base::error::Result;
 

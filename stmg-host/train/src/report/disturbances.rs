@@ -53,7 +53,7 @@ pub(super) fn measure(runner: &Runner, data: &Dataset) -> Result<Vec<Disturbance
     if names.is_empty() || data.labels().is_none() || data.is_empty() {
         return Ok(Vec::new());
     }
-    if !are_pictures(data, &data.read(0..0)?) {
+    if !are_pictures(data) {
         return Ok(Vec::new());
     }
     let labels = runner.model().labels_of(data)?;

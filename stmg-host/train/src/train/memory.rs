@@ -4,10 +4,10 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 use stmg_core::Architecture;
 
-use super::TrainOptions;
 use super::augment::Viewing;
 use super::classify::coding::Coding;
 use super::classify::hidden::training_bytes;
+use super::{Targets, TrainOptions};
 use crate::recipe::{Learner, Recipe, StageRecipe};
 use stmg_base::error::{Error, Result};
 use stmg_core::internal::{Geometry, padded};
@@ -62,7 +62,10 @@ impl Memory {
             .enumerate()
             .flat_map(|(at, (shape, stage))| of_stage(at, &shape, stage, pictures))
             .collect();
-        steps.extend(data.labels().map(|_| of_classifier(data, recipe, model)));
+        match Targets::of(data) {
+            Targets::Classes(_) => steps.push(of_classifier(data, recipe, model)),
+            Targets::None => {}
+        }
         let largest = steps.iter().max_by(|a, b| a.bytes.total_cmp(&b.bytes));
         let peak = OVERHEAD + samples.bytes + largest.map_or(0.0, |step| step.bytes);
         let limit = if peak > self.free {

@@ -1,4 +1,4 @@
-//! Training: stages one after the other without labels, and then a classifier.
+//! Training: stages one after the other without labels, and then a head for the targets.
 
 pub(crate) mod augment;
 pub(crate) mod calibrate;
@@ -19,6 +19,7 @@ mod patches;
 mod sample;
 pub(crate) mod scenes;
 mod stage;
+mod targets;
 pub(crate) mod whitening;
 mod wide;
 
@@ -31,6 +32,7 @@ pub use options::TrainOptions;
 pub(crate) use patches::Patches;
 pub(crate) use sample::Sample;
 pub(crate) use scenes::Scenes;
+pub(crate) use targets::Targets;
 
 use crate::base::options::Context;
 use crate::base::random::{shuffled, stream};
@@ -57,6 +59,9 @@ pub(crate) struct Learned {
 ///
 /// A [`Trainer`](crate::Trainer) also chooses the recipe, tests the model and gives warnings.
 pub fn train(data: &Dataset, recipe: &Recipe, options: &TrainOptions) -> Result<Model> {
+    if options.from.is_some() {
+        Targets::require(data)?;
+    }
     let options = TrainOptions { monitor: options.monitor.for_new_job(), ..options.clone() };
     Ok(train_in_job(data, recipe, &options)?.model)
 }
@@ -106,11 +111,11 @@ pub(crate) fn train_in_job(
             learned
         }
     };
-    let (recipe, held_out) = match data.labels() {
-        Some(labels) => {
+    let (recipe, held_out) = match Targets::of(data) {
+        Targets::Classes(labels) => {
             add_classifier((&mut weights, &mut notes), (data, &images, labels), recipe, options)?
         }
-        None => (recipe.clone(), Vec::new()),
+        Targets::None => (recipe.clone(), Vec::new()),
     };
     notes.novelty = None;
     (notes.ranges, notes.int8) = (calibrate(&weights, &images, context)?, None);
@@ -142,9 +147,6 @@ fn check(data: &Dataset, recipe: &Recipe, options: &TrainOptions) -> Result<()> 
     if data.is_empty() {
         return Err(Error::file(data.path(), "holds no samples"));
     }
-    if options.from.is_some() && data.labels().is_none() && !options.is_for_novelty {
-        return Err(Error::file(data.path(), "has no labels to train a new classifier on"));
-    }
     groups::check(data, recipe, options)?;
     let architecture = planned_architecture(data, recipe, options.from.as_ref())?;
     for data in [data].into_iter().chain(&options.unlabelled) {
@@ -153,7 +155,10 @@ fn check(data: &Dataset, recipe: &Recipe, options: &TrainOptions) -> Result<()> 
             return Err(Error::file(data.path(), stmg_core::Error::Shape { expected, given }));
         }
     }
-    data.labels().map_or(Ok(()), |_| classify::check(data, recipe))?;
+    match Targets::of(data) {
+        Targets::Classes(labels) => classify::check(data, labels, recipe)?,
+        Targets::None => {}
+    }
     Memory::for_data(data)?.check(data, recipe, &architecture, options)
 }
 
@@ -169,7 +174,7 @@ pub(crate) fn planned_architecture(
     recipe: &Recipe,
     from: Option<&Model>,
 ) -> Result<Architecture> {
-    let classes = data.labels().map_or(0, |labels| labels.classes().len());
+    let classes = Targets::of(data).names().len();
     match from.map(Model::architecture) {
         None => followed(data, recipe, None)?.architecture(data.shape(), classes),
         Some(kept) if classes > 0 => recipe.finish(kept.with_classes(classes)?),

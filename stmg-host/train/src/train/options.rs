@@ -23,8 +23,6 @@ pub struct TrainOptions {
     pub monitor: Monitor,
     /// The bias of validation after a search on the same samples.
     pub(crate) optimism: f64,
-    /// Whether a novelty head follows, so that kept stages need no labels.
-    pub(crate) is_for_novelty: bool,
 }
 
 impl TrainOptions {

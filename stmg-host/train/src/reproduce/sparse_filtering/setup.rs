@@ -111,7 +111,7 @@ impl Setup {
         let classes = all.labels.classes().len();
         let few = (all.len() / 10).clamp(2 * classes, FEW_IN_A_CLASS * classes);
         let (some, few) = (all.at_most(SOME, seed)?, all.at_most(few, seed)?);
-        crate::train::classify::check(&few.dataset()?, &recipe)?;
+        crate::train::classify::check(&few.dataset()?, &few.labels, &recipe)?;
         Ok(Self { recipe, all, some, few, test, options: experiment.options.clone() })
     }
 

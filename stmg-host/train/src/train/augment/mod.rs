@@ -17,27 +17,28 @@ use pose::Pose;
 use signal::Jitter;
 use stmg_base::error::Result;
 use stmg_data::signal::Windowed;
-use stmg_data::{Dataset, Images, Pixels};
+use stmg_data::{Dataset, Images};
 
 const MOST_AUGMENTED: usize = 8;
 /// Augmented views make the samples up to this many. More samples have variety of their own.
 const ENOUGH_ROWS: usize = 16_000;
+/// Fewer pictures than this get at least one jittered view, against another camera or light.
+const MANY_PICTURES: usize = 30_000;
 /// Anything with a shorter side is no picture of a scene.
 const SHORTEST_SIDE: usize = 12;
 
-/// Whether the samples are what a camera gives: image files, or arrays that look like them.
-pub(crate) fn are_pictures(data: &Dataset, images: &Images) -> bool {
-    let Shape { height, width, channels } = images.shape();
-    let is_bytes = matches!(images.pixels(), Pixels::U8(_));
-    let looks_it = channels == 3 || (channels == 1 && is_bytes);
-    data.is_photos() || looks_it && height.min(width) >= SHORTEST_SIDE && data.signal().is_none()
+/// Whether the samples are what a camera gives, in whatever format they came.
+pub(crate) fn are_pictures(data: &Dataset) -> bool {
+    let Shape { height, width, channels } = data.shape();
+    let is_grey = channels == 1 && (data.holds_bytes() || data.is_photos());
+    (channels == 3 || is_grey) && height.min(width) >= SHORTEST_SIDE && data.signal().is_none()
 }
 
 /// The augmentations that validation may pick from.
-fn suited_to(data: &Dataset, images: &Images) -> Augmentations {
+fn suited_to(data: &Dataset) -> Augmentations {
     match usual_augmented(data) {
         _ if data.signal().is_some() => Augmentations::OF_SIGNALS,
-        _ if !are_pictures(data, images) => Augmentation::Mirror.into(),
+        _ if !are_pictures(data) => Augmentation::Mirror.into(),
         0 => Augmentation::Mirror.into(),
         1 | 2 => Augmentations::JITTER.with(Augmentation::Mirror),
         _ => Augmentations::ALL,
@@ -46,7 +47,8 @@ fn suited_to(data: &Dataset, images: &Images) -> Augmentations {
 
 fn usual_augmented(data: &Dataset) -> usize {
     let room = (ENOUGH_ROWS / data.len().max(1)).saturating_sub(1);
-    let fewest = if data.signal().is_some() { 2 } else { data.is_photos().into() };
+    let has_few_pictures = are_pictures(data) && data.len() < MANY_PICTURES;
+    let fewest = if data.signal().is_some() { 2 } else { has_few_pictures.into() };
     room.clamp(fewest, MOST_AUGMENTED)
 }
 

@@ -40,7 +40,7 @@ pub(crate) fn by_validation(
     let views = &mut recipe.views;
     let (mut given, mut open) = (views.augmentations(), Augmentations::NONE);
     if views.augment.is_auto {
-        open = usable(views.augment.augmentations.among(suited_to(data, images)), images);
+        open = usable(views.augment.augmentations.among(suited_to(data)), images);
         given = if views.mirror { Augmentation::Mirror.into() } else { Augmentations::NONE };
     }
     let vote_is_open =
@@ -48,10 +48,6 @@ pub(crate) fn by_validation(
     let mut suspects = given.among(Augmentations::POSES);
     if views.mirror_vote && !vote_is_open {
         suspects = suspects.with(Augmentation::Mirror);
-    }
-    if data.is_cifar() {
-        // The presets were validated on these classes.
-        suspects = Augmentations::NONE;
     }
 
     let mut sample = None;

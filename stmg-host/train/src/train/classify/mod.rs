@@ -28,8 +28,8 @@ use store::Store;
 use trial::{checked_samples, training_accuracy};
 
 /// Finds what would fail, before any long work.
-pub(crate) fn check(data: &Dataset, recipe: &Recipe) -> Result<()> {
-    let labels = data.labels().map_or(&[][..], Labels::indices);
+pub(crate) fn check(data: &Dataset, labels: &Labels, recipe: &Recipe) -> Result<()> {
+    let labels = labels.indices();
     if labels.iter().all(|&label| label == labels[0]) && labels.len() > 1 {
         let cause = "has samples of one class only, and a classifier needs two or more";
         return Err(Error::file(data.path(), cause));

@@ -5,7 +5,7 @@ use super::sgd::Problem;
 use super::trial::{Trial, best, fit_inverse_temperature, outcome_of_choosing};
 use crate::base::matrix::Matrix;
 use crate::base::random::Random;
-use crate::train::Scenes;
+use crate::train::scenes::{Scenes, splits};
 use stmg_base::error::Result;
 use stmg_base::monitor::Monitor;
 use stmg_data::Labels;
@@ -100,11 +100,7 @@ pub(super) fn score_folds(
     folds: &[Vec<usize>],
     mut score: impl FnMut(&[usize], &[usize]) -> Result<Matrix>,
 ) -> Result<Matrix> {
-    let (count, mut parts) = (labels.indices().len(), Vec::new());
-    for fold in folds {
-        let mut is_kept = vec![true; count];
-        fold.iter().for_each(|&sample| is_kept[sample] = false);
-        parts.push(score(&Vec::from_iter((0..count).filter(|&sample| is_kept[sample])), fold)?);
-    }
+    let parts = splits(folds, labels.indices().len()).map(|(kept, fold)| score(&kept, fold));
+    let parts = parts.collect::<Result<Vec<_>>>()?;
     Ok(Matrix::of_rows(labels.classes().len(), parts.iter().flat_map(Matrix::each_row).collect()))
 }

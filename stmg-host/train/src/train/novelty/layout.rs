@@ -18,15 +18,17 @@ const WORST: usize = 3;
 
 /// The bytes of flash and of RAM that a head's int8 form may take.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct HeadBudget(pub [usize; 2]);
+pub(crate) struct HeadBudget {
+    pub flash: usize,
+    pub ram: usize,
+}
 
 impl HeadBudget {
     /// Whether it is enough of each.
     pub fn holds(self, layout: &NoveltyLayout, model: &Architecture) -> [bool; 2] {
-        let [flash, ram] = self.0;
         [
-            layout.bytes(Precision::Int8) <= flash,
-            layout.scratch_bytes(Precision::Int8, model) <= ram,
+            layout.bytes(Precision::Int8) <= self.flash,
+            layout.scratch_bytes(Precision::Int8, model) <= self.ram,
         ]
     }
 }
@@ -65,12 +67,12 @@ pub(crate) fn ideal(model: &Architecture) -> NoveltyLayout {
 
 /// The same head, less whatever costs least to lose, until it fits.
 pub(super) fn within(
-    room: HeadBudget,
+    budget: HeadBudget,
     mut layout: NoveltyLayout,
     model: &Architecture,
 ) -> Option<NoveltyLayout> {
     loop {
-        let [has_flash, has_ram] = room.holds(&layout, model);
+        let [has_flash, has_ram] = budget.holds(&layout, model);
         let NoveltyLayout { width, grid: [rows, columns], modes, directions, .. } = layout;
         match () {
             () if has_flash && has_ram => return Some(layout),

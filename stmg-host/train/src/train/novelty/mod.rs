@@ -4,12 +4,12 @@ mod fit;
 mod layout;
 mod modes;
 mod normal;
-mod scenes;
 mod threshold;
 
 pub(crate) use layout::{HeadBudget, ideal};
 
-use super::TrainOptions;
+use super::scenes::splits;
+use super::{Pictures, Scenes, Targets, TrainOptions};
 use crate::base::options::Context;
 use crate::base::random::{shuffled, stream};
 use crate::model::{Model, Novelty, NoveltyNotes};
@@ -17,7 +17,7 @@ use fit::Features;
 use stmg_base::error::Result;
 use stmg_base::statistics::quantile;
 use stmg_core::internal::novelty::NoveltyLayout;
-use stmg_data::{Dataset, Images};
+use stmg_data::{Dataset, Images, Labels};
 use threshold::{fence, is_within_reach, threshold};
 
 /// Fewer samples leave too few to learn from while some are held out.
@@ -57,9 +57,9 @@ pub struct Normality {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct HeadOptions<'a> {
     pub false_alarms: f64,
-    pub room: HeadBudget,
+    pub budget: HeadBudget,
     /// The label of the good samples, for a model without a classifier.
-    pub class: Option<&'a str>,
+    pub label: Option<&'a str>,
     /// Whether the user asked for it, and so is told of its weaknesses.
     pub is_asked_for: bool,
 }
@@ -72,7 +72,7 @@ pub(crate) fn add_head(
     options: &TrainOptions,
 ) -> Result<Option<(Model, Normality)>> {
     let (architecture, context) = (model.architecture(), &options.context());
-    let layout = layout::within(wanted.room, ideal(architecture), architecture);
+    let layout = layout::within(wanted.budget, ideal(architecture), architecture);
     let Some(mut layout) = layout.filter(|_| images.len() >= FEWEST_SAMPLES) else {
         return Ok(None);
     };
@@ -80,9 +80,10 @@ pub(crate) fn add_head(
     let chosen = choose_samples(model, &layout, images.len(), options.seed);
     let mut images = images.select(&chosen);
     let of_chosen = |all: &[u32]| -> Vec<u32> { chosen.iter().map(|&at| all[at]).collect() };
-    let [labels, groups] =
-        [data.labels(), data.groups()].map(|it| it.map(|it| of_chosen(it.indices())));
-    let scenes = scenes::find(&images, labels.as_deref(), groups.as_deref());
+    let [labels, groups] = [Targets::of(data).strata(), data.groups().map(Labels::indices)]
+        .map(|it| it.map(of_chosen));
+    let scenes = Scenes::find(&Pictures::new([&images]), labels.as_deref(), groups.as_deref())
+        .with_kinds_cut(groups.is_some());
     let folds = scenes.folds(labels.as_deref(), FOLDS, &mut stream(options.seed, "novelty folds"));
     if let Some(windowed) = data.windowed() {
         images = super::augment::signal::as_streamed(windowed, &chosen, options.seed)?;
@@ -91,7 +92,7 @@ pub(crate) fn add_head(
     features.classes = labels.map(|labels| (labels, architecture.classes()));
     if architecture.classes() == 0 {
         layout = choose_layout(&features, layout, &folds, |it| {
-            layout::within(wanted.room, it, architecture)
+            layout::within(wanted.budget, it, architecture)
         })?;
     }
     bar.advance(1)?;
@@ -112,7 +113,7 @@ pub(crate) fn add_head(
     let head = Novelty { layout, threshold, normals };
     let mut notes = NoveltyNotes { false_alarms: wanted.false_alarms, int8_allowance: 1.0 };
     let spread: Vec<_> = kept.iter().copied().step_by(kept.len().div_ceil(INT8_SAMPLES)).collect();
-    let first = model.with_novelty(&head, wanted.class, notes)?;
+    let first = model.with_novelty(&head, wanted.label, notes)?;
     notes.int8_allowance = int8_allowance(&first, &images.select(&spread), context)?;
     bar.finish(format_args!("{} samples in {} scenes or groups", chosen.len(), scenes.count()));
 
@@ -129,7 +130,7 @@ pub(crate) fn add_head(
     if wanted.is_asked_for {
         normality.warn(context);
     }
-    Ok(Some((model.with_novelty(&head, wanted.class, notes)?, normality)))
+    Ok(Some((model.with_novelty(&head, wanted.label, notes)?, normality)))
 }
 
 impl Normality {
@@ -220,8 +221,7 @@ fn held_out_totals(
     is_kept: &[bool],
 ) -> Result<Vec<f32>> {
     let mut totals = vec![0.0; is_kept.len()];
-    for (index, fold) in folds.iter().enumerate() {
-        let mut rest = [&folds[..index], &folds[index + 1..]].concat().concat();
+    for (mut rest, fold) in splits(folds, is_kept.len()) {
         if rest.iter().any(|&at| is_kept[at]) {
             rest.retain(|&at| is_kept[at]);
         }

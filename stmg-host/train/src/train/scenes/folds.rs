@@ -76,6 +76,18 @@ impl Scenes {
     }
 }
 
+/// For each fold of `count` samples in turn: the samples to fit on, and the fold.
+pub(crate) fn splits(
+    folds: &[Vec<usize>],
+    count: usize,
+) -> impl Iterator<Item = (Vec<usize>, &[usize])> {
+    folds.iter().map(move |fold| {
+        let mut is_kept = vec![true; count];
+        fold.iter().for_each(|&sample| is_kept[sample] = false);
+        ((0..count).filter(|&sample| is_kept[sample]).collect(), &fold[..])
+    })
+}
+
 fn label(labels: Option<&[u32]>, sample: usize) -> usize {
     labels.map_or(0, |labels| labels[sample] as usize)
 }

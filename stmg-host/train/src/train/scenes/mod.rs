@@ -17,13 +17,20 @@ use std::hash::Hash;
 
 use rayon::prelude::*;
 
-use super::Pictures;
+use super::{Pictures, Targets};
 use clusters::{Clusters, PIECES, look_alikes};
+pub(crate) use folds::splits;
 use sketch::Sketcher;
+use stmg_base::statistics::quantile;
 use stmg_data::{Dataset, Images, Labels};
 
 /// Bursts count where at least one sample in so many is in one. Fewer turn up by chance.
 const SELDOM: usize = 5;
+
+/// Look-alikes that are this many times the usual number, and over this share of the samples, are
+/// a kind of part rather than shots of one.
+const KIND_RATIO: usize = 8;
+const KIND_SHARE: usize = 20;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Scenes {
@@ -37,8 +44,8 @@ pub(crate) struct Scenes {
 impl Scenes {
     /// The scenes of `images`, which are all the samples of `data`.
     pub fn of(data: &Dataset, images: &Images) -> Self {
-        let [labels, groups] = [data.labels(), data.groups()].map(|it| it.map(Labels::indices));
-        Self::find(&Pictures::new([images]), labels, groups)
+        let (strata, groups) = (Targets::of(data).strata(), data.groups().map(Labels::indices));
+        Self::find(&Pictures::new([images]), strata, groups)
     }
 
     /// Joins look-alikes with the user's `groups`. Without `labels`, all is one class.
@@ -95,6 +102,27 @@ impl Scenes {
             }
         }
         Self { cut_classes, ..Self::numbered(keys) }
+    }
+
+    /// At least two scenes, for judging novelty. A kind of part is cut into runs: held out whole it
+    /// would look new, and so lift the threshold over most defects. The user's groups are never cut.
+    pub fn with_kinds_cut(self, has_groups: bool) -> Self {
+        let (members, count) = (self.members(), self.of.len());
+        if self.count < 2 {
+            return Self::numbered((0..count).map(|at| at * PIECES / count));
+        } else if has_groups {
+            return self;
+        }
+        let usual = quantile(members.iter().map(Vec::len), 0.5).unwrap_or(1);
+        let most = (KIND_RATIO * usual).max(count / KIND_SHARE);
+        let mut keys = vec![(0, 0); count];
+        for (scene, members) in members.iter().enumerate() {
+            let pieces = members.len().div_ceil(most);
+            for (at, &sample) in members.iter().enumerate() {
+                keys[sample] = (scene, at * pieces / members.len());
+            }
+        }
+        Self::numbered(keys)
     }
 
     /// One scene for each distinct key.
