@@ -20,6 +20,9 @@ const SIDES: [usize; 3] = [64, 32, LARGEST_SIDE];
 const SMALL_SIDE: usize = 48;
 /// The labels that the `fast` preset's settings for many were validated for, and can be afforded on.
 const MANY_LABELS: RangeInclusive<usize> = 30_000..=100_000;
+/// On a held-out tenth of CIFAR-10, three times this or a third of it is within 0.2 points, which
+/// does not repay another fit.
+const MANY_LABELS_PENALTY: f64 = 0.013;
 /// The most values in all the training images, at any size but the smallest.
 const MOST_VALUES: usize = 1 << 29;
 /// The first stage pools an image of any size to about this many cells a side.
@@ -109,7 +112,8 @@ impl Plan {
         if !(is_small && channels == 3 && MANY_LABELS.contains(&labels)) {
             return Ok(None);
         }
-        let recipe = Recipe::preset("fast")?.for_labels_of(data)?;
+        let mut recipe = Recipe::preset("fast")?.for_labels_of(data)?;
+        (recipe.classifier.penalty, recipe.classifier.tune) = (MANY_LABELS_PENALTY, false);
         Ok(Some(Self::new(input, 0, move |_| Ok(recipe.clone()))))
     }
 
