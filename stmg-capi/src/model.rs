@@ -109,15 +109,16 @@ unsafe extern "C" fn stmg_describe(model: *const CModel, info: *mut Info) -> Sta
         let arguments = &mut Arguments::default();
         // SAFETY: the header's contract.
         let (model, info) = unsafe { (Handle::get(model, arguments)?, arguments.out(info)?) };
-        let (architecture, scratch_bytes, [score_scale, input_scale, input_offset]) =
-            match &model.view {
-                View::F32(model) => (model.architecture(), model.scratch_bytes(), [1.0, 1.0, 0.0]),
-                View::Int8(model) => (
-                    model.architecture(),
-                    model.scratch_bytes(),
-                    [model.score_scale(), model.input_scale(), model.input_offset()],
-                ),
-            };
+        let (architecture, scratch_bytes, [score_scale, input_scale, input_offset]) = match &model
+            .view
+        {
+            View::F32(model) => (model.architecture(), model.scratch_bytes(), [1.0, 1.0, 0.0]),
+            View::Int8(model) => {
+                let shared = model.shared_input_scale();
+                let [scale, offset] = shared.map_or([f32::NAN; 2], |it| [it.scale, it.offset]);
+                (model.architecture(), model.scratch_bytes(), [model.score_scale(), scale, offset])
+            }
+        };
         info.write(Info {
             input: architecture.input().into(),
             classes: architecture.classes(),

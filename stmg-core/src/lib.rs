@@ -47,15 +47,16 @@ mod int8;
 mod kernels;
 mod learn;
 mod model;
+mod ops;
 mod parallel;
 mod shape;
 mod simd;
 mod storage;
 mod stream;
+mod whole;
 
 pub use error::Error;
 pub use image::{Image, Layout, Pixels};
-pub use infer::classifier::Prediction;
 pub use infer::model::Model;
 pub use input::form::Value;
 pub use input::frame::{Frame, PixelFormat, Resizer};
@@ -68,8 +69,9 @@ pub use kernels::activation::Activation;
 pub use learn::stream::{Learner, LearnerOptions, Watcher, WatcherOptions};
 pub use model::architecture::Architecture;
 pub use model::input::ChannelScale;
-pub use model::novelty::Assessment;
-pub use model::stage::{Axis, Pool, Stage};
+pub use ops::convolution::stage::{Axis, Pool, Stage};
+pub use ops::distance::layout::Assessment;
+pub use ops::linear::Prediction;
 pub use shape::{Resize, Shape};
 pub use simd::Backend;
 pub use storage::Storage;
@@ -78,9 +80,7 @@ pub use stream::{Event, Hop, Scorer, Stream};
 /// What `stmg-host`, the tests and the benchmarks need. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::infer::narrow::narrow_error_bound;
     pub use crate::infer::stages::Stages;
-    pub use crate::infer::tap::{Point, Row, Tap};
     pub use crate::kernels::PANEL;
     pub use crate::kernels::codes::{add_codes, dot_codes};
     pub use crate::kernels::contrast::normalise_contrast;
@@ -96,11 +96,17 @@ pub mod internal {
     pub use crate::model::file::{
         Draft, File, Header, Names, Precision, Section, Sections, Tag, WeightsOut, write_names,
     };
-    pub use crate::model::geometry::Geometry;
     pub use crate::model::input::Scales;
+    pub use crate::model::plan::Plan;
     pub use crate::model::tensor::{
         Part, Slot, Tensor, slots, stage_bytes, write_stage_weights, write_weights,
     };
+    pub use crate::model::tree::{Node, Tree};
+    pub use crate::ops::average_pool::AveragePool;
+    pub use crate::ops::convolution::float::narrow::narrow_error_bound;
+    pub use crate::ops::convolution::float::tap::{Point, Row, Tap};
+    pub use crate::ops::convolution::geometry::Geometry;
+    pub use crate::ops::list::Op;
     pub use crate::parallel::Join;
     pub use crate::simd::{MAX_LANES, padded};
 
@@ -116,15 +122,15 @@ pub mod internal {
 
     /// What it takes to train and write a hidden head.
     pub mod hidden {
-        pub use crate::int8::hidden::{HiddenPart, HiddenParts, HiddenTable, Int8Hidden};
-        pub use crate::model::hidden::{HiddenHead, HiddenLayer, HiddenLayout};
+        pub use crate::ops::hidden::int8::{HiddenPart, HiddenParts, HiddenTable, Int8Hidden};
+        pub use crate::ops::hidden::layout::{HiddenHead, HiddenLayer, HiddenLayout};
     }
 
     /// What it takes to fit and write a novelty head.
     pub mod novelty {
-        pub use crate::infer::novelty::normal_distance;
-        pub use crate::int8::novelty::{PULL_BITS, STEP_BITS};
-        pub use crate::model::novelty::{
+        pub use crate::ops::distance::float::normal_distance;
+        pub use crate::ops::distance::int8::{PULL_BITS, STEP_BITS};
+        pub use crate::ops::distance::layout::{
             HEAD_BYTES, MOST_PLACES, MOST_WIDTH, MOST_WORST, NoveltyHead, NoveltyLayout,
             sum_of_worst,
         };
@@ -132,13 +138,14 @@ pub mod internal {
 
     /// What it takes to write an int8 model.
     pub mod int8 {
-        pub use crate::int8::contrast::{Contrast, NORMALISED_BITS};
-        pub use crate::int8::levels::{LEVEL_UNIT, SPREAD_UNIT};
-        pub use crate::int8::limits::*;
-        pub use crate::int8::outputs::LENGTH_SHIFT;
-        pub use crate::int8::table::Table;
-        pub use crate::int8::tanh::ARGUMENT_BITS;
-        pub use crate::int8::weights::{Linear, Tables, Weights, write_weights};
+        pub use crate::ops::convolution::int8::contrast::{Contrast, NORMALISED_BITS};
+        pub use crate::ops::convolution::int8::limits::*;
+        pub use crate::ops::convolution::int8::outputs::LENGTH_SHIFT;
+        pub use crate::ops::convolution::int8::requantisation::*;
+        pub use crate::ops::convolution::int8::table::Table;
+        pub use crate::ops::convolution::int8::tanh::ARGUMENT_BITS;
+        pub use crate::ops::convolution::int8::weights::{Linear, Tables, Weights, write_weights};
+        pub use crate::ops::levels::{LEVEL_UNIT, SPREAD_UNIT};
         #[cfg(not(target_os = "none"))]
         pub use crate::simd::dots::{Product, Products, multiply};
         pub use crate::simd::{Vectors, kernel::Kernel};

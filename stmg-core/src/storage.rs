@@ -90,12 +90,18 @@ pub(crate) fn split_scratch(
 
 /// Cuts consecutive buffers of the given lengths from `memory`.
 #[inline(always)]
-pub(crate) fn carve<T, const N: usize>(mut memory: &mut [T], lengths: [usize; N]) -> [&mut [T]; N] {
-    lengths.map(|length| {
-        let (buffer, rest) = core::mem::take(&mut memory).split_at_mut(length);
-        memory = rest;
-        buffer
-    })
+pub(crate) fn carve<T, const N: usize>(memory: &mut [T], lengths: [usize; N]) -> [&mut [T]; N] {
+    // On a chip, one loop serves every caller.
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn cut<'a, T>(mut memory: &'a mut [T], lengths: &[usize], buffers: &mut [&'a mut [T]]) {
+        for (buffer, &length) in buffers.iter_mut().zip(lengths) {
+            (*buffer, memory) = memory.split_at_mut(length);
+        }
+    }
+    let mut buffers = core::array::from_fn(|_| Default::default());
+    cut(memory, &lengths, &mut buffers);
+    buffers
 }
 
 /// The memory that [`carve`] takes for these lengths.

@@ -153,3 +153,30 @@ fn the_demo_says_that_its_images_are_generated() {
     assert_eq!(reply["data"], "generated");
     assert!(number(&reply, "test_accuracy") > 0.85, "{reply}");
 }
+
+#[test]
+fn pooled_branches_side_by_side_learn_and_keep_their_answers_in_int8() {
+    let folder = Folder::new();
+    folder.write("train.bin", cifar_records(90, 1));
+    folder.write("test.bin", cifar_records(60, 2));
+    let stage = "[[stage]]\npatch = 3\nfilters = 16\npatches = 2000\n";
+    let recipe = [
+        "window = 2\nprojection = 8\n",
+        "average = 2\ncontrast_epsilon = 0\n",
+        "reads_input = true\naverage = [2, 4]\n",
+    ];
+    folder.write("tree.toml", recipe.map(|own| format!("{stage}{own}")).concat());
+    let trained = folder.json("train train.bin --test test.bin --recipe tree.toml --out m.stmg");
+    assert!(number(&trained, "test_accuracy") >= 0.9, "{trained}");
+
+    let ops = folder.json("inspect m.stmg")["ops"].clone();
+    let each = |key: &str| serde_json::Value::from_iter((0..5).map(|at| ops[at][key].clone()));
+    assert_eq!(each("source").to_string(), "[null,0,1,null,3]");
+    assert_eq!(each("input").to_string(), "[[32,32,3],[15,15,8],[7,7,8],[32,32,3],[16,8,3]]");
+
+    let int8 = folder.json("export m.stmg --format int8 --test test.bin --out q.stmg");
+    assert!(number(&int8["int8_check"], "feature_error") < 0.1, "{int8}");
+    assert!(number(&int8, "int8_accuracy") >= 0.9, "{int8}");
+    folder
+        .fails("train train.bin --recipe tree.toml --average 33 --out m.stmg", &["average", "fit"]);
+}

@@ -30,7 +30,8 @@ pub fn generate(kind: Kind, choices: &mut Choices) -> Option<Vec<u8>> {
         step.push((Tag::NOVELTY, novelty_head(architecture.features(), choices)));
     }
     let is_replaced = |tag| [Tag::SCALES, Tag::BASELINE, Tag::NOVELTY].contains(&tag);
-    let kept = file.sections().filter(|it| !is_replaced(it.tag) && !DRAFTED.contains(&it.tag));
+    let kept =
+        file.sections().filter(|it| !is_replaced(it.tag) && !Draft::OWN_TAGS.contains(&it.tag));
     let sections: Vec<_> =
         kept.chain(step.iter().map(|(tag, bytes)| Section { tag: *tag, bytes })).collect();
     let class_names = &CLASS_NAMES[..architecture.classes()];
@@ -41,10 +42,6 @@ pub fn generate(kind: Kind, choices: &mut Choices) -> Option<Vec<u8>> {
     Int8Model::parse(&out).unwrap();
     Some(out)
 }
-
-/// The sections that a draft writes by itself.
-const DRAFTED: [Tag; 7] =
-    [Tag::INPUT, Tag::STAGES, Tag::WEIGHTS, Tag::LEVELS, Tag::CLASSES, Tag::LINEAR, Tag::FILL];
 
 fn input_step(
     kind: Kind,

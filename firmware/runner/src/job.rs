@@ -6,6 +6,8 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
+use stmg_core::internal::File as ModelFile;
+
 use crate::Result;
 use crate::board::{Board, Description};
 
@@ -70,11 +72,15 @@ impl Job<'_> {
         let variable = format!("CARGO_TARGET_{variable}_RUSTFLAGS");
         let cpu = board.cpu.map_or(String::new(), |cpu| format!(" -Ctarget-cpu={cpu}"));
         let flags = std::env::var(&variable).unwrap_or_default() + &cpu;
+        let is_tree = |file: ModelFile| !file.header.architecture.tree().is_plain();
+        let has_trees = matches!(self.program, "generated" | "count")
+            || ModelFile::parse(self.embedded).is_ok_and(is_tree);
         let built = output_of(
             Command::new("cargo")
                 .current_dir(CHIP)
                 .args(["build", "--release", "--quiet", "--target-dir", "target"])
                 .args(["--target", board.target, "--bin", self.program])
+                .args(has_trees.then_some("--features=stmg-core/trees"))
                 .env(variable, flags)
                 .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", if is_for_speed { "3" } else { "s" })
                 .env("STMG_BOARD", board.name)

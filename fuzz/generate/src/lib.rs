@@ -7,7 +7,9 @@ mod novelty;
 mod weights;
 
 pub use choices::Choices;
-use stmg_core::internal::{Draft, Header, Precision, Section, Tag, WeightsOut};
+use stmg_core::internal::{
+    AveragePool, Draft, Header, Op, Precision, Section, Tag, Tree, WeightsOut,
+};
 use stmg_core::{Activation, Architecture, Axis, ChannelScale, Pool, Resize, Shape, Stage};
 
 pub const CLASS_NAMES: [&str; 4] = ["cat", "", "żółw", "a \"b\""];
@@ -43,9 +45,12 @@ fn write(
         .then(|| hidden::section(choices, &architecture, precision, layers))
         .flatten();
     let scales = Section { tag: Tag::SCALES, bytes: &scales.as_flattened()[..8 * scaled] };
-    let (mut sections, mut count) = ([scales; 3], 1);
-    for section in head.map(|bytes| Section { tag: Tag::NOVELTY, bytes }).into_iter().chain(layers)
-    {
+    let (mut sections, mut count) = ([scales; 4], 1);
+    let limits = &mut [0; 512];
+    let limits = (precision == Precision::Int8 && choices.flag())
+        .then(|| weights::requantisation(choices, architecture.tree(), limits));
+    let head = head.map(|bytes| Section { tag: Tag::NOVELTY, bytes });
+    for section in [head, layers, limits].into_iter().flatten() {
         (sections[count], count) = (section, count + 1);
     }
     let draft = Draft {
@@ -63,19 +68,25 @@ fn write(
 /// Each stage is chosen to fit the map before it.
 fn architecture(choices: &mut Choices) -> Architecture {
     let input = Shape::new(choices.from(1, 20), choices.from(1, 40), choices.from(1, 4));
-    let (mut stages, mut map) = ([Stage::new(1, 1); 4], input);
+    let mut tree = Tree::new(input);
     let count = choices.one_of(&[1, 1, 1, 2, 2, 2, 3, 4]);
-    for (index, place) in stages[..count].iter_mut().enumerate() {
-        (*place, map) = stage(choices, map, index + 1 == count);
+    for index in 1..=count {
+        let Shape { height, width, .. } = tree.next_input();
+        if choices.from(0, 4) == 4 {
+            let window = [height, width].map(|side| choices.from(1, side.min(3)) as u8);
+            tree.push::<true>(Op::AveragePool(AveragePool { window })).expect("the window fits");
+        }
+        let is_last = index == count || choices.from(0, 4) == 4;
+        tree.push_stage::<true>(stage(choices, tree.next_input(), is_last))
+            .expect("the stage fits");
     }
     let classes = choices.one_of(&[3, 0, 1, 2, 4]);
-    let plain =
-        Architecture::new(input, &stages[..count], classes).expect("the stages fit together");
+    let plain = Architecture::of_tree::<true>(&tree, classes).expect("the last branch ends");
     choices.one_of(&[plain, plain, plain.with_levels().expect("the input is small")])
 }
 
-/// Returns the stage and the map that it gives.
-fn stage(choices: &mut Choices, map: Shape, is_last: bool) -> (Stage, Shape) {
+/// A stage that reads `map`, and may be the last of its branch.
+fn stage(choices: &mut Choices, map: Shape, is_last: bool) -> Stage {
     use Activation::{Relu, Sigmoid, SoftAbs, SquaredRelu, Tanh};
     let mut stage = Stage::new(1, choices.one_of(&WIDTHS));
     stage.contrast_epsilon = choices.one_of(&[Some(10.0), Some(0.5), None]);
@@ -107,5 +118,5 @@ fn stage(choices: &mut Choices, map: Shape, is_last: bool) -> (Stage, Shape) {
         stage.projection = choices.one_of(&WIDTHS);
         stage.grid = choices.one_of(&[stage.grid, [0, 0]]);
     }
-    (stage, Shape::new(cells[0] - stage.smoothing, cells[1] - stage.smoothing, stage.projection))
+    stage
 }

@@ -3,9 +3,9 @@
 use stmg_core::Architecture;
 use stmg_core::internal::int8::{
     self, COLUMN_MIX_SUM, Linear, MAX_EPSILON, MAX_SHIFT, PROJECTION_BIAS_LIMIT, ROW_MIX_LIMIT,
-    Table,
+    Requantisations, Table,
 };
-use stmg_core::internal::{Part, Slot, WeightsOut, write_weights};
+use stmg_core::internal::{Part, Section, Slot, Tag, Tree, WeightsOut, write_weights};
 
 use crate::Choices;
 
@@ -61,6 +61,17 @@ pub fn integers(
         };
         value(choices, range, is_extreme)
     });
+}
+
+/// Limits of a byte, and the least and the greatest that the format allows.
+pub fn requantisation<'a>(choices: &mut Choices, tree: &Tree, out: &'a mut [u8]) -> Section<'a> {
+    let bytes = &mut out[..Requantisations::bytes(tree)];
+    let limits = [0; 4].map(|_| choices.one_of(&[127, 127, 128, 1, i32::MAX]));
+    let limit = |stage: usize| limits[stage].min(int8::input_limit(&tree.geometry(stage + 1)));
+    let is_extreme = choices.from(0, 3) == 3;
+    let range = if is_extreme { [-32_768, 32_767] } else { [64, 4000] };
+    Requantisations::write(tree, bytes, limit, |_, _| value(choices, range, is_extreme) as i16);
+    Section { tag: Tag::REQUANTISATION, bytes }
 }
 
 fn value(choices: &mut Choices, [low, high]: [i64; 2], is_extreme: bool) -> i64 {

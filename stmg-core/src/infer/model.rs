@@ -1,15 +1,16 @@
 //! An f32 model, read in place.
 
-use super::classifier::{Prediction, add_scores};
 use super::stages::{Buffers, Stages};
-use super::{hidden, scratch};
 use crate::error::check_length;
 use crate::model::file::{File, Precision, WRONG_WEIGHTS};
-use crate::model::hidden::{HiddenHead, HiddenLayout};
-use crate::model::novelty::NoveltyHead;
+use crate::model::plan::float_buffers;
 use crate::model::tensor::{Slot, Tensor, slots, weight_sizes};
+use crate::ops::distance::layout::NoveltyHead;
+use crate::ops::hidden::float;
+use crate::ops::hidden::layout::{HiddenHead, HiddenLayout};
+use crate::ops::linear::{Prediction, add_scores};
 use crate::simd::{Word, dispatch};
-use crate::storage::{bytes_for, carve, floats_in, larger, total};
+use crate::storage::{bytes_for, carve, floats_in, total};
 use crate::{Architecture, Backend, ChannelScale, Error, Image, Resize};
 
 /// A checked view of an f32 model file. It copies nothing, and the bytes may have any alignment.
@@ -33,10 +34,12 @@ impl<'a> Model<'a> {
         if sizes != weight_sizes(&file.header.architecture) {
             return Err(WRONG_WEIGHTS);
         }
+        let novelty = NoveltyHead::of(&file)?;
+        novelty.map_or(Ok(()), |head| head.check(&file.header))?;
         Ok(Self {
             file,
             hidden: HiddenHead::of(&file)?,
-            novelty: NoveltyHead::of(&file)?,
+            novelty,
             narrow: None,
             backend: Backend::default(),
         })
@@ -110,12 +113,10 @@ impl<'a> Model<'a> {
     }
 
     const fn buffers(&self) -> [usize; 5] {
-        let mut buffers = scratch::buffers(self.architecture(), self.narrow.is_some());
-        if let Some(head) = &self.hidden {
-            // The stages are done with their own buffers by then.
-            buffers[2] = larger(buffers[2], total(&head.layout(self.architecture()).buffers()));
-        }
-        buffers
+        let architecture = self.architecture();
+        let hidden =
+            if let Some(head) = &self.hidden { Some(head.layout(architecture)) } else { None };
+        float_buffers(architecture, hidden, self.narrow.is_some())
     }
 
     fn prepare<'s>(
@@ -156,7 +157,7 @@ impl<'a> Model<'a> {
                 // A ReLU would make a number of an infinite feature.
                 check_finite(features)?;
                 let (head, work) = ((head, layout), &mut *buffers.work);
-                dispatch!(self.backend, |s| hidden::add_scores(
+                dispatch!(self.backend, |s| float::add_scores(
                     s, head, features, work, share, scores
                 ));
             } else {
@@ -195,9 +196,8 @@ impl<'a> Model<'a> {
     pub fn stages(&self) -> Stages<'_> {
         let architecture = self.architecture();
         Stages {
-            input: architecture.input(),
+            tree: architecture.tree(),
             scales: self.file.scales,
-            stages: architecture.stages(),
             weights: self.file.weights.stages.as_chunks().0,
             has_levels: architecture.has_levels(),
             narrow: self.narrow,

@@ -1,28 +1,27 @@
-//! The forward pass: from a sample through the input step and the stages, given their weights.
+//! The forward pass: from a sample through the input step and the ops, given their weights.
 
-use super::levels;
-use super::map::Map;
-use super::narrow::Narrow;
-use super::scratch;
-use super::stage::{StagePass, Weights};
-use super::tap::Tap;
 use crate::error::{check_length, require};
 use crate::model::file::WRONG_WEIGHTS;
-use crate::model::geometry::Geometry;
 use crate::model::input::Scales;
+use crate::model::plan::float_maps;
 use crate::model::tensor::{Part, Tensor, stage_bytes};
+use crate::model::tree::{Node, Tree};
+use crate::ops::convolution::float::map::Map;
+use crate::ops::convolution::float::narrow::Narrow;
+use crate::ops::convolution::float::tap::Tap;
+use crate::ops::convolution::float::weights::{StagePass, Weights};
+use crate::ops::levels;
 use crate::simd::{Simd, Word, dispatch};
 use crate::storage::{bytes_for, carve, floats_in, total};
-use crate::{Backend, Error, Image, Shape, Stage};
+use crate::{Backend, Error, Image, Stage};
 
-/// Stages with f32 weights, which need not make a whole model: training runs those that it has.
+/// A tree with f32 weights, which need not make a whole model: training runs what it has.
 ///
 /// The last stage may have a projection. Its weights are not read, and the pass ends before it.
 #[derive(Clone, Copy, Debug)]
 pub struct Stages<'a> {
-    pub(super) input: Shape,
+    pub(super) tree: &'a Tree,
     pub(super) scales: Scales<'a>,
-    pub(super) stages: &'a [Stage],
     pub(super) weights: &'a [Word],
     pub(super) has_levels: bool,
     pub(super) narrow: Option<&'a [Word]>,
@@ -31,44 +30,31 @@ pub struct Stages<'a> {
 
 /// The scratch of one pass.
 pub(super) struct Buffers<'a> {
-    /// The stages read and write these in turn.
+    /// The ops read and write these in turn.
     pub maps: [&'a mut [f32]; 2],
     pub work: &'a mut [f32],
 }
 
 impl<'a> Stages<'a> {
-    /// Checks that the stages fit together. `weights` are what `write_stage_weights` wrote for each.
+    /// `weights` are what `write_stage_weights` wrote for each stage.
     pub fn new(
-        input: Shape,
+        tree: &'a Tree,
         scales: Scales<'a>,
-        stages: &'a [Stage],
         weights: &'a [u8],
         backend: Backend,
     ) -> Result<Self, Error> {
-        require!(!stages.is_empty(), "stages", "must number at least 1");
-        let (mut map, mut bytes) = (input, 0_usize);
-        for &stage in stages {
-            let geometry = Geometry::new(map, stage)?;
-            (map, bytes) = (geometry.output(), bytes.saturating_add(stage_bytes(&geometry)));
-        }
-        if weights.len() != bytes {
+        require!(matches!(tree.nodes(), [.., Node::Stage(_)]), "ops", "must end in a stage");
+        if weights.len() != tree.geometries().map(|geometry| stage_bytes(&geometry)).sum() {
             return Err(WRONG_WEIGHTS);
         }
         let weights = weights.as_chunks().0;
-        Ok(Self { input, scales, stages, weights, has_levels: false, narrow: None, backend })
-    }
-
-    /// The sizes of each stage.
-    pub fn geometries(&self) -> impl Iterator<Item = Geometry> + use<'a> {
-        self.stages.iter().scan(self.input, |map, &stage| {
-            Geometry::new(*map, stage).ok().inspect(|geometry| *map = geometry.output())
-        })
+        Ok(Self { tree, scales, weights, has_levels: false, narrow: None, backend })
     }
 
     /// The features that [`Self::run`] writes.
     pub fn features(&self) -> usize {
-        let levels = if self.has_levels { 2 * self.input.channels } else { 0 };
-        self.stages.iter().map(Stage::features).sum::<usize>() + levels
+        let levels = if self.has_levels { 2 * self.tree.input().channels } else { 0 };
+        self.tree.stages().iter().map(Stage::features).sum::<usize>() + levels
     }
 
     /// The exact scratch that [`Self::run`] takes.
@@ -77,9 +63,7 @@ impl<'a> Stages<'a> {
     }
 
     fn buffers(&self) -> [usize; 3] {
-        self.geometries().enumerate().fold([0; 3], |lengths, (index, geometry)| {
-            scratch::with_stage(lengths, index, &geometry, self.narrow.is_some())
-        })
+        float_maps(self.tree, self.narrow.is_some())
     }
 
     /// Writes the image's features, and shows `tap` each row that a stage makes on the way.
@@ -91,7 +75,7 @@ impl<'a> Stages<'a> {
         tap: Tap,
     ) -> Result<(), Error> {
         check_length("feature", self.features(), features.len())?;
-        image.check(self.input)?;
+        image.check(self.tree.input())?;
         let lengths = self.buffers();
         let [first, second, work] = carve(floats_in(scratch, total(&lengths))?, lengths);
         self.pass(image, &mut Buffers { maps: [first, second], work }, features, tap);
@@ -116,18 +100,32 @@ impl<'a> Stages<'a> {
         let mut words = self.weights;
         // Only a host prepares narrow filters, so firmware leaves that code out of its flash.
         let mut narrow_words = self.narrow.filter(|_| !cfg!(target_os = "none"));
-        let mut geometries = self.geometries().enumerate().peekable();
-        while let Some((index, geometry)) = geometries.next() {
-            if index == 0 {
-                self.read(image, Map::new(current, &geometry), features);
+        let tree = self.tree;
+        for (at, &node) in tree.nodes().iter().enumerate() {
+            if tree.starts_branch(at) {
+                self.read(image, Map::new(current, tree, at), features);
             }
-            let narrow = narrow_words.as_mut().map(|words| Narrow::take(words, &geometry));
-            let weights = Weights::take(&mut words, &geometry, narrow);
-            let next = geometries.peek().map(|(_, reader)| Map::new(other, reader));
-            let (own, later) = features.split_at_mut(geometry.stage.features());
-            let pass = StagePass { index, geometry: &geometry, weights: &weights };
-            pass.run(s, current, next, work, own, tap);
-            (current, other, features) = (other, current, later);
+            let is_read = at + 1 < tree.nodes().len() && !tree.starts_branch(at + 1);
+            let next = is_read.then(|| Map::new(other, tree, at + 1));
+            match (node, next) {
+                (Node::Stage(index), next) => {
+                    let (index, geometry) = (index.into(), &tree.geometry(index.into()));
+                    let narrow = narrow_words.as_mut().map(|words| Narrow::take(words, geometry));
+                    let weights = &Weights::take(&mut words, geometry, narrow);
+                    let own;
+                    (own, features) = features.split_at_mut(geometry.stage.features());
+                    StagePass { index, geometry, weights }.run(s, current, next, work, own, tap);
+                }
+                (Node::Op(op), Some(mut next)) => {
+                    let input = tree.input_of(at);
+                    for y in 0..op.output(input).height {
+                        op.float_row(input, current, y, next.row(y));
+                    }
+                    next.pad();
+                }
+                (Node::Op(_), None) => {}
+            }
+            (current, other) = (other, current);
         }
     }
 
@@ -135,20 +133,20 @@ impl<'a> Stages<'a> {
     #[inline(always)]
     fn read(&self, image: Image, mut input: Map, features: &mut [f32]) {
         let scales = self.scales.of(&image);
-        for y in 0..self.input.height {
+        for y in 0..self.tree.input().height {
             image.read_float_row(y, input.row(y));
-            scales.apply(input.row(y), self.input.channels);
+            scales.apply(input.row(y), self.tree.input().channels);
         }
         input.pad();
         if self.has_levels {
-            let first = features.len() - 2 * self.input.channels;
-            levels::measure(&mut input, self.input, &mut features[first..]);
+            let first = features.len() - 2 * self.tree.input().channels;
+            levels::measure(&mut input, self.tree.input(), &mut features[first..]);
         }
     }
 
     /// The size of the filters in 16 bits.
     pub fn narrow_bytes(&self) -> usize {
-        self.geometries().map(|geometry| 4 * Narrow::words(&geometry)).sum()
+        self.tree.geometries().map(|geometry| 4 * Narrow::words(&geometry)).sum()
     }
 
     /// Writes the filters in 16 bits.
@@ -156,7 +154,7 @@ impl<'a> Stages<'a> {
         check_length("narrow filter", self.narrow_bytes(), out.len())?;
         out.fill(0);
         let (mut out, mut words) = (out.as_chunks_mut().0, self.weights);
-        for geometry in self.geometries() {
+        for geometry in self.tree.geometries() {
             let filters = Tensor::take(&mut { words }, Part::Filters.size(&geometry));
             Narrow::write(&geometry, filters, out);
             out = &mut out[Narrow::words(&geometry)..];

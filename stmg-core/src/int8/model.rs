@@ -2,26 +2,29 @@
 
 use bytemuck::cast_slice_mut;
 
-use super::hidden::{Int8Hidden, Layers};
-use super::levels::{LEVEL_UNIT, Levels, SPREAD_UNIT};
-use super::limits;
-use super::outputs::Factors;
-#[cfg(not(target_os = "none"))]
-use super::prepared::Prepared;
+use super::chain::Chain;
 use super::sample::Sample;
-use super::scratch;
 use super::sink::Sink;
-use super::stage::{Run, feed};
-use super::strip::Work;
-use super::table::Table;
-use super::weights::Weights;
 use crate::error::check_length;
-use crate::model::architecture::MAX_STAGES;
 use crate::model::file::{File, Precision};
-use crate::model::novelty::{IMPOSSIBLE_HEAD, NoveltyHead};
+use crate::model::plan::int8_buffers;
+use crate::model::tree::{HAS_TREES, MAX_STAGES};
+use crate::ops::convolution::int8::limits;
+use crate::ops::convolution::int8::outputs::Factors;
+#[cfg(not(target_os = "none"))]
+use crate::ops::convolution::int8::prepared::store::Prepared;
+use crate::ops::convolution::int8::requantisation::Requantisations;
+use crate::ops::convolution::int8::run::Run;
+use crate::ops::convolution::int8::strip::Work;
+use crate::ops::convolution::int8::table::Table;
+use crate::ops::convolution::int8::weights::Weights;
+use crate::ops::distance;
+use crate::ops::distance::layout::NoveltyHead;
+use crate::ops::hidden::int8::{Int8Hidden, Layers};
+use crate::ops::levels::{LEVEL_UNIT, Levels, SPREAD_UNIT};
 use crate::simd::ints::{BLOCK, Chip, Half, Ints, STRIP};
 use crate::simd::with_token;
-use crate::storage::{carve, floats_in, total};
+use crate::storage::{bytes_for, carve, floats_in, total};
 use crate::{Architecture, Backend, ChannelScale, Error, Image, Prediction, Resize};
 
 /// Whether the portable back end has real vectors on this target.
@@ -40,7 +43,6 @@ pub struct Int8Model<'a> {
     file: File<'a>,
     hidden: Option<Int8Hidden<'a>>,
     novelty: Option<NoveltyHead<'a>>,
-    shared_scale: ChannelScale,
     score_scale: f32,
     /// `None` for scalars.
     backend: Option<Backend>,
@@ -61,16 +63,16 @@ impl<'a> Int8Model<'a> {
             .map_err(|_| Error::damaged("its stages are too wide for int8"))?;
         Weights::check(&file)?;
         let novelty = NoveltyHead::of(&file)?;
-        if !novelty.as_ref().is_none_or(super::novelty::is_sound) {
-            return Err(IMPOSSIBLE_HEAD);
+        // A chip leaves that head to be checked when it is asked, so that a program which never
+        // asks saves the code.
+        if let Some(head) = novelty.as_ref().filter(|_| !cfg!(target_os = "none")) {
+            distance::int8::check(head, &file.header)?;
         }
-        let shared_scale = file.scales.shared().unwrap_or(ChannelScale::new(f32::NAN, f32::NAN));
         let score_scale = Weights::of(&file).linear.score_scale;
         Ok(Self {
             hidden: Int8Hidden::of(&file)?,
             file,
             novelty,
-            shared_scale,
             score_scale,
             backend: Some(Backend::default()),
             #[cfg(not(target_os = "none"))]
@@ -120,6 +122,12 @@ impl<'a> Int8Model<'a> {
         Weights::of(&self.file)
     }
 
+    /// What each stage reads and gives.
+    #[doc(hidden)]
+    pub fn requantisations(&self) -> Requantisations<'_> {
+        Requantisations::of(&self.file)
+    }
+
     /// One weight of one of the first stage's filters, for `stmg-host` to draw.
     #[doc(hidden)]
     pub fn first_filter_weight(&self, row: usize, filter: usize) -> i8 {
@@ -147,17 +155,17 @@ impl<'a> Int8Model<'a> {
     pub const fn scratch_bytes(&self) -> usize {
         let pass = self.pass_bytes();
         let Some(head) = &self.novelty else { return pass };
-        pass + head.layout().scratch_bytes(Precision::Int8, self.architecture())
+        pass.saturating_add(head.layout().scratch_bytes(Precision::Int8, self.architecture()))
     }
 
     /// The part of that which is not the novelty head's.
     pub(super) const fn pass_bytes(&self) -> usize {
-        self.architecture().int8_scratch_bytes() + 4 * (self.prepared_words() + self.hidden_words())
+        bytes_for(total(&self.buffers()))
     }
 
-    /// The scratch of the hidden head.
-    const fn hidden_words(&self) -> usize {
-        if let Some(head) = self.hidden_head() { total(&head.buffers) } else { 0 }
+    const fn buffers(&self) -> [usize; 7] {
+        let hidden = if let Some(head) = self.hidden_head() { total(&head.buffers) } else { 0 };
+        int8_buffers(self.architecture(), hidden, self.prepared_words())
     }
 
     /// The scratch that prepared filters add to the stages' own.
@@ -180,17 +188,9 @@ impl<'a> Int8Model<'a> {
         self.file.scales.baseline_shares()
     }
 
-    /// A byte of input stands for `input_offset + byte · input_scale` in the training data. For a
-    /// model that was trained on bytes, the scale is 1 and the offset 0.
-    ///
-    /// Both are NaN if the channels differ: see [`Self::input_scales`].
-    pub const fn input_scale(&self) -> f32 {
-        self.shared_scale.scale
-    }
-
-    /// What the byte 0 stands for in the training data.
-    pub const fn input_offset(&self) -> f32 {
-        self.shared_scale.offset
+    /// The one of [`Self::input_scales`] that all channels of all samples share, if they do.
+    pub fn shared_input_scale(&self) -> Option<ChannelScale> {
+        self.file.scales.shared()
     }
 
     /// What takes a score to the f32 model's.
@@ -253,11 +253,7 @@ impl<'a> Int8Model<'a> {
     ) -> Result<[&'s mut [i32]; 7], Error> {
         sample.image.check_shape(self.architecture().input())?;
         sample.check()?;
-        let [responses, cells, patches, stages, scores, levels] =
-            scratch::buffers(self.architecture());
-        let (stages, hidden) = (stages + self.prepared_words(), self.hidden_words());
-        // The last two are the only ones that need not fill whole cache lines.
-        let buffers = [responses, cells, patches, stages, hidden, scores, levels];
+        let buffers = self.buffers();
         Ok(carve(cast_slice_mut(floats_in(scratch, total(&buffers))?), buffers))
     }
 
@@ -315,11 +311,14 @@ impl<'a> Int8Model<'a> {
         &self,
         s: S,
         sample: &Sample,
-        [responses, cells, patches, memory, levels]: [&mut [i32]; 5],
+        [responses, cells, patches, mut memory, levels]: [&mut [i32]; 5],
         sink: &mut Sink,
     ) {
         let mut runs = heapless::Vec::new();
-        self.start_runs(memory, &mut runs);
+        self.start_runs(&mut memory, &mut runs);
+        if HAS_TREES {
+            memory.fill(0);
+        }
         // Scratch is sized for a chip, which takes one block at a time. A desktop has stack to spare.
         let mut two_blocks = CacheLines([[[0; BLOCK]; STRIP]; 2]);
         let mut work = Work {
@@ -331,11 +330,19 @@ impl<'a> Int8Model<'a> {
         let (mut levels, shape) = (Levels::new(levels), sample.image.shape());
         let scales = sample.scales(&self.file.scales);
         for y in 0..shape.height {
-            let first = &mut runs[0];
-            let row = first.window.next_row(&first.geometry);
-            sample.read_row(scales.as_ref(), y, row);
-            levels.add_row(row);
-            feed(s, &mut runs, &mut work, sink);
+            let mut chain =
+                Chain { tree: self.architecture().tree(), at: 0, stages: &mut runs, memory };
+            loop {
+                let (is_first, row) = (chain.at == 0, chain.next_row());
+                sample.read_row(scales.as_ref(), y, row);
+                if is_first {
+                    levels.add_row(row);
+                }
+                chain.feed(s, &mut work, sink);
+                if !chain.next_branch() {
+                    break;
+                }
+            }
         }
         let count = (shape.height * shape.width) as u64;
         let offset = self.architecture().features() - levels.features();
@@ -346,18 +353,20 @@ impl<'a> Int8Model<'a> {
     #[inline(never)]
     fn start_runs<'r>(
         &'r self,
-        mut memory: &'r mut [i32],
+        memory: &mut &'r mut [i32],
         runs: &mut heapless::Vec<Run<'r>, MAX_STAGES>,
     ) {
         let architecture = self.architecture();
         let (mut weights, mut features) = (self.weights(), 0);
-        for (index, geometry) in architecture.geometries().enumerate() {
+        for (index, requantisation) in self.requantisations().enumerate() {
+            let geometry = architecture.geometry(index);
             let tables = weights.take(&geometry);
             // An architecture has no more stages than this holds.
-            let _ = runs.push(Run::new((geometry, tables), [index, features], &mut memory));
+            let _ =
+                runs.push(Run::new((geometry, tables, requantisation), [index, features], memory));
             features += geometry.stage.features();
         }
         #[cfg(not(target_os = "none"))]
-        self.prepared.iter().for_each(|prepared| prepared.lend(runs, core::mem::take(&mut memory)));
+        self.prepared.iter().for_each(|prepared| prepared.lend(runs, memory));
     }
 }

@@ -1,4 +1,4 @@
-//! The novelty head in integers. No value of its weights or features can overflow a sum.
+//! Asking an int8 model how normal a sample is.
 
 use bytemuck::cast_slice_mut;
 
@@ -6,16 +6,10 @@ use super::model::Int8Model;
 use super::sample::Sample;
 use crate::error::check_length;
 use crate::model::file::Precision;
-use crate::model::novelty::{NoveltyHead, sum_of_worst};
+use crate::ops::distance::int8::{check, squared_distance};
+use crate::ops::distance::layout::{NoveltyHead, sum_of_worst};
 use crate::storage::{carve, floats_in, split_scratch, total};
 use crate::{Assessment, Error, Image};
-
-/// The binary places of a direction's pull, beyond those of a step.
-pub const PULL_BITS: u32 = 32;
-/// The binary places of a step along a direction.
-pub const STEP_BITS: u32 = 8;
-/// The longest step.
-const STEP_LIMIT: i64 = 1 << 23;
 
 impl Int8Model<'_> {
     /// The rows and columns of the heat map, if the model has a novelty head.
@@ -78,6 +72,9 @@ impl Int8Model<'_> {
         image: Image,
         scratch: &'s mut [u8],
     ) -> Result<[&'s mut [i32]; 2], Error> {
+        if cfg!(target_os = "none") {
+            check(head, &self.file().header)?;
+        }
         let (layout, architecture) = (head.layout(), self.architecture());
         let (scratch, own) = split_scratch(scratch, self.pass_bytes(), self.scratch_bytes())?;
         let buffers = layout.buffers(Precision::Int8, architecture);
@@ -94,37 +91,4 @@ impl Int8Model<'_> {
         }
         Ok([scores, distances])
     }
-}
-
-/// Whether every shift is one that the arithmetic allows.
-pub(super) fn is_sound(head: &NoveltyHead) -> bool {
-    let normals = head.normals().chunks(head.layout().normal_bytes(Precision::Int8));
-    normals.into_iter().all(|normal| matches!(normal, [0..=30, 0, ..]))
-}
-
-fn squared_distance(normal: &[u8], features: &[i16], deviations: &mut [i16]) -> u64 {
-    let saturated = |value: i32| value.clamp(i16::MIN.into(), i16::MAX.into()) as i16;
-    let half = |&bytes: &[u8; 2]| i32::from(i16::from_le_bytes(bytes));
-    let (shift, width) = (normal[0], features.len());
-    let (halves, mut directions) = normal[2..].split_at(4 * width);
-    let (means, gains) = halves.as_chunks().0.split_at(width);
-    for (((to, &feature), mean), gain) in deviations.iter_mut().zip(features).zip(means).zip(gains)
-    {
-        *to = saturated(((i32::from(feature) - half(mean)) * half(gain)) >> shift);
-    }
-    while let Some((&pull, rest)) = directions.split_first_chunk() {
-        let weights;
-        (weights, directions) = rest.split_at(width);
-        let weights = weights.iter().map(|&weight| i32::from(weight.cast_signed()));
-        let terms = deviations.iter().zip(weights.clone());
-        let dot: i64 = terms.map(|(&value, weight)| i64::from(i32::from(value) * weight)).sum();
-        let dot = dot.clamp(i32::MIN.into(), i32::MAX.into());
-        let step = (dot * i64::from(i32::from_le_bytes(pull))) >> PULL_BITS;
-        let step = step.clamp(-STEP_LIMIT, STEP_LIMIT) as i32;
-        for (value, weight) in deviations.iter_mut().zip(weights) {
-            let change = (step * weight + (1 << (STEP_BITS - 1))) >> STEP_BITS;
-            *value = saturated(i32::from(*value) - change);
-        }
-    }
-    deviations.iter().map(|&value| u64::from(i32::from(value).pow(2).cast_unsigned())).sum()
 }

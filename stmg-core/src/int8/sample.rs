@@ -1,7 +1,7 @@
 //! An image's rows as centred bytes.
 
-use super::limits::PIXEL_CENTRE;
 use crate::model::input::{SampleScales, Scales};
+use crate::ops::convolution::int8::limits::PIXEL_CENTRE;
 use crate::{Error, Image, Pixels};
 
 /// An image, with the code that its kind of pixels needs. The public methods make it inline, so

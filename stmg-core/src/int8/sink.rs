@@ -1,17 +1,14 @@
 //! Where finished features go: to the caller or the novelty head, and straight into a classifier's sums.
 
-use super::grid::square_root;
-use super::hidden::Layers;
-use super::levels::Levels;
-use super::limits::{FRACTION_BITS, projection_depth};
-use super::table::Table;
-use super::weights::Tables;
-use crate::model::geometry::Geometry;
+use crate::ops::convolution::int8::grid::square_root;
+use crate::ops::convolution::int8::limits::projection_depth;
+use crate::ops::convolution::int8::run::Places;
+use crate::ops::convolution::int8::table::Table;
+use crate::ops::hidden::int8::Layers;
+use crate::ops::levels::Levels;
+use crate::ops::linear::{add_to_sums, apply_gains};
 use crate::simd::Word;
-use crate::simd::ints::{BLOCK, Block, Half, Ints, Sums};
-
-/// The blocks whose products with any bytes add up to at most 2³⁰.
-const BLOCKS_PER_SUM: usize = 16;
+use crate::simd::ints::{BLOCK, Ints, Sums};
 
 pub(super) struct Sink<'a> {
     /// The index among the model's features of the first that is kept.
@@ -22,18 +19,6 @@ pub(super) struct Sink<'a> {
     pub sums: &'a mut [i64],
     /// The hidden head, if those sums are its own.
     pub hidden: Option<Layers<'a>>,
-}
-
-/// Some finished places of one stage's grid.
-pub(super) struct Places<'a> {
-    pub geometry: &'a Geometry,
-    pub tables: &'a Tables<'a>,
-    /// The stage's index, and where its features start among the model's.
-    pub stage: usize,
-    pub offset: usize,
-    /// The first place, and the cells of all.
-    pub first: usize,
-    pub cells: &'a mut [Block<i16>],
 }
 
 impl Sink<'_> {
@@ -96,50 +81,6 @@ impl Sink<'_> {
     pub fn finish<S: Ints>(&mut self, s: S, stages: usize, responses: &mut [Sums]) {
         if let Some(layers) = &mut self.hidden {
             layers.finish(s, stages, responses, self.sums);
-        }
-    }
-}
-
-/// Multiplies each cell's features by `gains`, and clamps them to `−limit − 1 ..= limit`.
-#[inline(never)]
-pub(super) fn apply_gains<S: Ints>(
-    s: S,
-    cells: &mut [Block<i16>],
-    gains: &[Block<Half>],
-    limit: i32,
-) {
-    s.run(
-        #[inline(always)]
-        || {
-            for (at, features) in cells.iter_mut().enumerate() {
-                let gains = &gains[at % gains.len()];
-                for lane in s.lanes() {
-                    let value = s.mul(s.load_i16(&features[lane..]), s.load_halves(&gains[lane..]));
-                    let value = s.round(value, s.splat(FRACTION_BITS));
-                    let value = s.min(s.max(value, s.splat(!limit)), s.splat(limit));
-                    s.store_i16(value, &mut features[lane..]);
-                }
-            }
-        },
-    );
-}
-
-#[inline(always)]
-fn add_to_sums<S: Ints>(s: S, cell: &[Block<i16>], weights: &[Block<i8>], sums: &mut [i64]) {
-    for (total, weights) in sums.iter_mut().zip(weights.chunks_exact(cell.len())) {
-        for (cell, weights) in cell.chunks(BLOCKS_PER_SUM).zip(weights.chunks(BLOCKS_PER_SUM)) {
-            let mut sum = s.splat(0);
-            for (features, weights) in cell.iter().zip(weights) {
-                s.for_lanes(
-                    #[inline(always)]
-                    |lane| {
-                        let term =
-                            s.mul(s.load_i16(&features[lane..]), s.load_i8(&weights[lane..]));
-                        sum = s.add(sum, term);
-                    },
-                );
-            }
-            *total += i64::from(s.sum(sum));
         }
     }
 }

@@ -1,11 +1,11 @@
 //! The shape of a whole model.
 
-use super::geometry::{Geometry, MAX_VALUES};
+use super::tree::Tree;
 use crate::error::require;
+use crate::ops::convolution::geometry::{Geometry, MAX_VALUES};
 use crate::{Error, Shape, Stage};
 
-/// The most stages in a model.
-pub(crate) const MAX_STAGES: usize = 4;
+const PROJECTS: &str = "must be at least 1 between stages, and 0 in the last";
 const TOO_MANY_CLASSES: &str = "times the features must be at most 2²⁶";
 
 /// The input, the stages and the number of classes, known to fit together.
@@ -13,9 +13,7 @@ const TOO_MANY_CLASSES: &str = "times the features must be at most 2²⁶";
 /// Everything here is a `const fn`, so firmware can size its memory at compile time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Architecture {
-    input: Shape,
-    stages: [Stage; MAX_STAGES],
-    stage_count: usize,
+    tree: Tree,
     classes: usize,
     has_levels: bool,
 }
@@ -23,36 +21,25 @@ pub struct Architecture {
 impl Architecture {
     /// Checks that each stage fits the one before. With no classes, the model has no classifier.
     pub const fn new(input: Shape, stages: &[Stage], classes: usize) -> Result<Self, Error> {
-        Self::checked::<true>(input, stages, classes)
-    }
-
-    pub(super) const fn checked<const EXPLAINS: bool>(
-        input: Shape,
-        stages: &[Stage],
-        classes: usize,
-    ) -> Result<Self, Error> {
-        let stage_count = stages.len();
-        require!(EXPLAINS => stage_count >= 1 && stage_count <= MAX_STAGES, "stages", "must number 1 to 4");
-        let mut model = Self {
-            input,
-            stages: [stages[0]; MAX_STAGES],
-            stage_count,
-            classes,
-            has_levels: false,
-        };
-        let (mut index, mut map) = (0, input);
-        while index < stage_count {
-            require!(EXPLAINS => (stages[index].projection == 0) == (index + 1 == stage_count),
-                "projection",
-                "must be at least 1 between stages, and 0 in the last"
-            );
-            map = match Geometry::checked::<EXPLAINS>(map, stages[index]) {
-                Ok(geometry) => geometry.output(),
-                Err(error) => return Err(error),
-            };
-            model.stages[index] = stages[index];
+        require!(!stages.is_empty(), "stages", "must number 1 to 4");
+        let (mut tree, mut index) = (Tree::new(input), 0);
+        while index < stages.len() {
+            let is_last = index + 1 == stages.len();
+            require!((stages[index].projection == 0) == is_last, "projection", PROJECTS);
+            if let Err(error) = tree.push_stage::<true>(stages[index]) {
+                return Err(error);
+            }
             index += 1;
         }
+        Self::of_tree::<true>(&tree, classes)
+    }
+
+    /// Checks that the last branch ends.
+    #[doc(hidden)]
+    pub const fn of_tree<const EXPLAINS: bool>(tree: &Tree, classes: usize) -> Result<Self, Error> {
+        let count = tree.nodes().len();
+        require!(EXPLAINS => count > 0 && tree.ends_branch(count - 1), "projection", PROJECTS);
+        let model = Self { tree: *tree, classes, has_levels: false };
         require!(EXPLAINS => model.has_room_for(classes), "classes", TOO_MANY_CLASSES);
         Ok(model)
     }
@@ -71,7 +58,7 @@ impl Architecture {
     /// mean over the sample, and its spread, which is the square root of its standard deviation.
     #[inline(always)]
     pub const fn with_levels(mut self) -> Result<Self, Error> {
-        let Shape { height, width, channels } = self.input;
+        let Shape { height, width, channels } = self.input();
         require!(
             channels <= 1 << 12 && height * width <= 1 << 24,
             "levels",
@@ -89,17 +76,17 @@ impl Architecture {
 
     /// The features that follow the stages': each channel's level, and then each one's spread.
     pub const fn level_features(&self) -> usize {
-        if self.has_levels { 2 * self.input.channels } else { 0 }
+        if self.has_levels { 2 * self.input().channels } else { 0 }
     }
 
     /// The size of an image.
     pub const fn input(&self) -> Shape {
-        self.input
+        self.tree.input()
     }
 
     /// The stages, in the order that they run.
     pub const fn stages(&self) -> &[Stage] {
-        self.stages.split_at(self.stage_count).0
+        self.tree.stages()
     }
 
     /// The number of classes, or 0 without a classifier.
@@ -110,48 +97,38 @@ impl Architecture {
     /// The features of one image: each stage's, the first stage's first, and then any levels.
     pub const fn features(&self) -> usize {
         let (mut index, mut features) = (0, self.level_features());
-        while index < self.stage_count {
-            features += self.stages[index].features();
+        while index < self.stages().len() {
+            features += self.stages()[index].features();
             index += 1;
         }
         features
     }
 
-    /// The multiply-adds of the filters, the projections and the classifier, for one image.
+    /// The multiply-adds of the ops and the linear classifier, for one image.
     pub const fn multiply_adds(&self) -> u64 {
         let (mut index, mut count) = (0, (self.features() * self.classes) as u64);
-        while index < self.stage_count {
-            count += self.geometry(index).multiply_adds();
+        while index < self.tree.nodes().len() {
+            count += self.tree.multiply_adds(index);
             index += 1;
         }
         count
     }
 
-    /// The exact scratch that an f32 [`Model`](crate::Model) of this shape takes.
-    pub const fn scratch_bytes(&self) -> usize {
-        crate::storage::bytes_for(crate::storage::total(&crate::infer::scratch::buffers(
-            self, false,
-        )))
-    }
-
-    /// The exact scratch that an [`Int8Model`](crate::Int8Model) of this shape takes.
-    pub const fn int8_scratch_bytes(&self) -> usize {
-        crate::storage::bytes_for(crate::storage::total(&crate::int8::scratch::buffers(self)))
+    /// The ops that make its features.
+    #[doc(hidden)]
+    pub const fn tree(&self) -> &Tree {
+        &self.tree
     }
 
     /// The sizes of stage `index`.
     #[doc(hidden)]
     pub const fn geometry(&self, index: usize) -> Geometry {
-        let input = if index == 0 { self.input } else { self.geometry(index - 1).output() };
-        match Geometry::checked::<false>(input, self.stages()[index]) {
-            Ok(geometry) => geometry,
-            Err(_) => unreachable!(),
-        }
+        self.tree.geometry(index)
     }
 
     /// The sizes of each stage.
     #[doc(hidden)]
     pub fn geometries(&self) -> impl Iterator<Item = Geometry> {
-        (0..self.stage_count).map(|index| self.geometry(index))
+        self.tree.geometries()
     }
 }

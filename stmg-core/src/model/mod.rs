@@ -1,10 +1,8 @@
-//! What a model is: its input step, its stages and their sizes, and the file that holds it.
+//! What a model is: its input step, its tree of ops, the plan of its memory, and its file.
 
 pub(crate) mod architecture;
 pub(crate) mod file;
-pub(crate) mod geometry;
-pub(crate) mod hidden;
 pub(crate) mod input;
-pub(crate) mod novelty;
-pub(crate) mod stage;
+pub(crate) mod plan;
 pub(crate) mod tensor;
+pub(crate) mod tree;

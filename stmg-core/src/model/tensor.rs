@@ -1,9 +1,9 @@
 //! The f32 weights of a model: which matrices it has, and where they lie in the file.
 
 use super::file::WeightsOut;
-use super::geometry::Geometry;
 use crate::Architecture;
 use crate::kernels::{PANEL, panel_width};
+use crate::ops::convolution::geometry::Geometry;
 use crate::simd::{Word, padded};
 
 /// One of a stage's matrices. A stage that has no use for one stores it with no rows.
@@ -115,7 +115,7 @@ pub fn write_weights(
 }
 
 /// Writes a matrix to the front of `out`, and returns the rest.
-pub(super) fn write_matrix<'a>(
+pub(crate) fn write_matrix<'a>(
     size: [usize; 2],
     out: &'a mut [u8],
     value: &mut impl FnMut(usize, usize) -> f32,

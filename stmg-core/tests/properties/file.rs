@@ -69,7 +69,7 @@ fn any_flipped_bit_is_noticed() {
 #[test]
 fn a_newer_format_or_another_precision_is_named() {
     let file = small_file();
-    assert_eq!(Model::parse(&edited(&file, 4, 3)).unwrap_err(), Error::NewerFormat(3));
+    assert_eq!(Model::parse(&edited(&file, 4, 4)).unwrap_err(), Error::NewerFormat(4));
     assert_eq!(Model::parse(&edited(&file, 6, 1)).unwrap_err(), Error::WrongPrecision);
 }
 

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use stmg_core::internal::hidden::{HiddenLayer, HiddenLayout, HiddenTable};
-use stmg_core::internal::int8::{Linear, Products, Table, write_weights};
+use stmg_core::internal::int8::{Linear, Products, Requantisations, Table, write_weights};
 use stmg_core::internal::{Draft, Geometry, Header, Precision, Section, Tag};
 use stmg_core::{
     Activation, Architecture, Backend, ChannelScale, Error, Image, Int8Model, Layout, Model,
@@ -11,7 +11,7 @@ use stmg_core::{Resize, Shape, Stage};
 
 use crate::instructions::{EXECUTED, modelled};
 use crate::reference::hidden::{self, Int8Layer};
-use crate::reference::int8::{self as reference, Map, Tables};
+use crate::reference::int8::{self as reference, Map, Requantisation, Tables};
 use crate::reference::matrix;
 use crate::specimen::{self, CLASS_NAMES, architectures};
 use crate::support::{Poisoned, Random, seeded, sizes};
@@ -76,6 +76,8 @@ pub struct Specimen {
     architecture: Architecture,
     mirror_vote: bool,
     stages: Vec<Tables>,
+    /// Each stage's, in a file of version 3.
+    stored: Option<Vec<Requantisation>>,
     /// Classes × level features.
     level_weights: Vec<Vec<i32>>,
     /// Those of a hidden head, and the one that gives its scores.
@@ -89,7 +91,30 @@ impl Specimen {
         let size = [architecture.classes(), architecture.level_features()];
         let level_weights = matrix(size, |_, _| draw(values, [-9000, 9000], random) as i32);
         let mirror_vote = random.between(0.0, 1.0) < 0.3;
-        Self { architecture, mirror_vote, stages, level_weights, layers: Vec::new() }
+        Self { architecture, mirror_vote, stages, stored: None, level_weights, layers: Vec::new() }
+    }
+
+    /// With limits of a byte, or just past one, or as wide as can be.
+    fn requantised(self, values: Values, random: &mut Random) -> Self {
+        let range = if values == Values::Extreme { [-32_768, 32_767] } else { [64, 4000] };
+        let own = |(index, stage): (usize, &Stage)| {
+            let next = (stage.projection > 0).then(|| self.architecture.geometry(index + 1));
+            let limits = [127, 127, 128, next.as_ref().map_or(0, reference::input_limit)];
+            let limit = limits[draw(Values::Ordinary, [0, 3], random) as usize];
+            (limit, (0..stage.projection).map(|_| draw(values, range, random)).collect())
+        };
+        Self {
+            stored: Some(self.architecture.stages().iter().enumerate().map(own).collect()),
+            ..self
+        }
+    }
+
+    fn requantisation_section(&self) -> Option<Vec<u8>> {
+        let (stored, tree) = (self.stored.as_ref()?, self.architecture.tree());
+        let mut bytes = vec![0; Requantisations::bytes(tree)];
+        let multiplier = |stage: usize, channel: usize| stored[stage].1[channel] as i16;
+        Requantisations::write(tree, &mut bytes, |stage| stored[stage].0 as i32, multiplier);
+        Some(bytes)
     }
 
     fn with_hidden_head(self, widths: &[usize], values: Values, random: &mut Random) -> Self {
@@ -129,6 +154,8 @@ impl Specimen {
         let (scale, hidden) = (SCALE.to_le_bytes(), self.hidden_section());
         let mut sections = vec![Section { tag: Tag::SCALES, bytes: &scale }];
         sections.extend(hidden.as_ref().map(|bytes| Section { tag: Tag::INT8_HIDDEN, bytes }));
+        let limits = self.requantisation_section();
+        sections.extend(limits.as_ref().map(|bytes| Section { tag: Tag::REQUANTISATION, bytes }));
         let draft = Draft {
             header: Header { architecture, precision, mirror_vote, resize },
             class_names: &CLASS_NAMES[..classes],
@@ -155,7 +182,9 @@ impl Specimen {
         if self.mirror_vote {
             views.push(picture.iter().map(|row| row.iter().rev().cloned().collect()).collect());
         }
-        let features = |view| reference::features(&self.architecture, &self.stages, view);
+        let features = |view| {
+            reference::features(&self.architecture, &self.stages, self.stored.as_deref(), view)
+        };
         let views: Vec<_> = views.iter().map(features).collect();
         let score = |class: usize| {
             let sums = views.iter().map(|view| {
@@ -221,9 +250,23 @@ proptest! {
         let random = &mut Random(seed);
         for values in [Values::Ordinary, Values::Extreme] {
             let specimen = Specimen::new(architecture, values, random);
-            specimen.assert_matches_reference(&specimen.picture(values, random), alignment);
+            let picture = specimen.picture(values, random);
+            specimen.assert_matches_reference(&picture, alignment);
+            if architecture.stages().len() > 1 {
+                specimen.requantised(values, random).assert_matches_reference(&picture, alignment);
+            }
         }
     }
+}
+
+#[test]
+fn a_limit_that_could_overflow_a_sum_is_refused() {
+    let widest = reference::input_limit(&small(3).architecture.geometry(1));
+    for (limit, is_sound) in [(0, false), (1, true), (widest, true), (widest + 1, false)] {
+        let file = Specimen { stored: Some(vec![(limit, vec![1; 6])]), ..small(3) }.file();
+        assert_eq!((file[4], Int8Model::parse(&file).is_ok()), (3, is_sound), "{limit}");
+    }
+    assert_eq!(small(3).file()[4], 2);
 }
 
 proptest! {

@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
+use stmg_core::internal::{Node, Tree};
 use stmg_core::internal::{Part, Slot, narrow_error_bound};
 use stmg_core::{Architecture, Backend, Image, Layout, Pool, Shape, Stage};
 
@@ -80,12 +81,19 @@ proptest! {
     #[test]
     fn whole_models_stay_close(architecture in (1..=2usize).prop_flat_map(architectures), seed: u64) {
         // A root or a division by a short length magnifies a small error without limit.
-        let mut stages = architecture.stages().to_vec();
-        for stage in &mut stages {
-            stage.square_root = false;
-            stage.unit_length &= stage.filters > 15;
+        let mut tree = Tree::new(architecture.input());
+        for &node in architecture.tree().nodes() {
+            match node {
+                Node::Op(op) => tree.push::<true>(op).unwrap(),
+                Node::Stage(index) => {
+                    let mut stage = architecture.stages()[usize::from(index)];
+                    stage.square_root = false;
+                    stage.unit_length &= stage.filters > 15;
+                    tree.push_stage::<true>(stage).unwrap();
+                }
+            }
         }
-        let architecture = Architecture::new(architecture.input(), &stages, 0).unwrap();
+        let architecture = Architecture::of_tree::<true>(&tree, 0).unwrap();
         let random = &mut Random(seed);
         let specimen = Specimen::new(architecture, false, random);
         let picture = picture(architecture.input(), 0, random);

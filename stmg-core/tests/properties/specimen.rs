@@ -1,8 +1,8 @@
 //! Random models and images, in the core's form and the reference's.
 
 use proptest::prelude::*;
+use stmg_core::internal::{AveragePool, Op, Tree, slots, write_weights};
 use stmg_core::internal::{Draft, File, Header, Part, Precision, Section, Slot, Tag};
-use stmg_core::internal::{slots, write_weights};
 use stmg_core::{Activation, Architecture, Image, Layout, Model, Pool, Resize, Shape, Stage};
 
 use crate::reference::inference::{Map, Weights};
@@ -40,7 +40,7 @@ fn stages() -> impl Strategy<Value = Stage> {
     })
 }
 
-/// Models of `count` stages, with every option of a stage.
+/// Models of `count` stages, with every option of a stage, other ops, and branches.
 pub fn architectures(count: usize) -> impl Strategy<Value = Architecture> {
     let side = 3 * count..=12 + 5 * count;
     let parts = (
@@ -49,20 +49,35 @@ pub fn architectures(count: usize) -> impl Strategy<Value = Architecture> {
         1..=5usize,
         prop::collection::vec(stages(), count),
         prop::bool::weighted(0.3),
+        prop::collection::vec(
+            (prop::option::weighted(0.2, [1..=3u8, 1..=3]), prop::bool::weighted(0.2)),
+            count,
+        ),
     );
-    parts.prop_filter_map("the stages must fit", |(height, width, channels, mut stages, levels)| {
-        let (last, earlier) = stages.split_last_mut()?;
-        (last.projection, last.smoothing, last.grid) = (0, 0, last.grid.map(|side| side.max(1)));
-        for stage in earlier {
-            let mut axes = stage.axes();
-            axes.iter_mut().for_each(|axis| axis.window = axis.window.max(1));
-            *stage = stage.with_axes(axes);
-        }
-        let plain =
-            Architecture::new(Shape::new(height, width, channels), &stages, CLASS_NAMES.len())
-                .ok()?;
-        if levels { plain.with_levels().ok() } else { Some(plain) }
-    })
+    parts.prop_filter_map(
+        "the ops must fit",
+        move |(height, width, channels, stages, levels, ops)| {
+            let mut tree = Tree::new(Shape::new(height, width, channels));
+            for (index, (mut stage, (window, ends_branch))) in
+                stages.into_iter().zip(ops).enumerate()
+            {
+                if let Some(window) = window {
+                    tree.push::<true>(Op::AveragePool(AveragePool { window })).ok()?;
+                }
+                if ends_branch || index + 1 == count {
+                    (stage.projection, stage.smoothing, stage.grid) =
+                        (0, 0, stage.grid.map(|side| side.max(1)));
+                } else {
+                    let mut axes = stage.axes();
+                    axes.iter_mut().for_each(|axis| axis.window = axis.window.max(1));
+                    stage = stage.with_axes(axes);
+                }
+                tree.push_stage::<true>(stage).ok()?;
+            }
+            let plain = Architecture::of_tree::<true>(&tree, CLASS_NAMES.len()).ok()?;
+            if levels { plain.with_levels().ok() } else { Some(plain) }
+        },
+    )
 }
 
 /// The paper's stage, a typical pair of stages, and a wide image of sparse filtering's features.
@@ -92,7 +107,8 @@ impl Specimen {
         let mut draw = |slot, size: [usize; 2]| {
             let Slot::Stage(index, part) = slot else { return random.matrix(size, 0.1) };
             let (stage, rows) = (architecture.stages()[index], size[0] as f64);
-            let on_bytes = index == 0 && stage.contrast_epsilon.is_none();
+            let on_bytes =
+                architecture.tree().reads_pixels(index) && stage.contrast_epsilon.is_none();
             let window = stage.axes().map(|axis| axis.window as f64);
             let summed = f64::from(1 << stage.smoothing) * (window[0] * window[1]).sqrt();
             match part {

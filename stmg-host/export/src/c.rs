@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use stmg_core::Int8Model;
+use stmg_core::{ChannelScale, Int8Model};
 
 use crate::source::Source;
 use stmg_base::error::{Error, Result};
@@ -90,9 +90,8 @@ pub fn header(model: &Source, Prefix(name): &Prefix) -> String {
 
 /// What a byte of input stands for: two constants, or where the channels differ, tables.
 fn input_scales(model: &Int8Model, name: &str) -> String {
-    let (scale, offset, upper) =
-        (model.input_scale(), model.input_offset(), name.to_ascii_uppercase());
-    if scale.is_finite() {
+    let upper = name.to_ascii_uppercase();
+    if let Some(ChannelScale { scale, offset, .. }) = model.shared_input_scale() {
         return format!(
             "\n/* A byte of input stands for OFFSET + byte * SCALE in the training data. */\n\
              #define {upper}_INPUT_SCALE {scale:?}f\n#define {upper}_INPUT_OFFSET ({offset:?}f)\n"

@@ -15,7 +15,7 @@ use crate::Model;
 use crate::Trainer;
 use stmg_base::error::Result;
 use stmg_base::text::{printable, table};
-use stmg_core::internal::Geometry;
+use stmg_core::internal::{Geometry, Node, Tree};
 use stmg_data::Dataset;
 
 #[derive(Args)]
@@ -66,8 +66,14 @@ impl Inspect {
             &["Stage", "Input", "Patch", "Filters", "Cells", "Grid", "Features", "Multiply-adds"],
             architecture.geometries().enumerate().map(stage_row),
         );
-        let options = architecture.stages().iter().enumerate();
-        let options = options.map(|(at, stage)| format!("Stage {}: {}\n", at + 1, describe(stage)));
+        let (tree, options) = (architecture.tree(), architecture.stages().iter().enumerate());
+        let options = options.map(|(at, stage)| {
+            let is_beside = at > 0 && tree.reads_pixels(at);
+            let before = is_beside.then(|| "from the input".into()).into_iter();
+            let ops = tree.others().filter(|&(_, stage, _)| stage == at).map(|it| it.2.to_string());
+            let steps = Vec::from_iter(before.chain(ops).chain([describe(stage)]));
+            format!("Stage {}: {}\n", at + 1, steps.join(", "))
+        });
         let hidden = model.hidden_widths();
         let head = format!("Hidden head: layers of {hidden:?} channels\n");
         let options = options.chain((!hidden.is_empty()).then_some(head));
@@ -90,6 +96,7 @@ impl Inspect {
             "precision": precision,
             "input": sides(architecture.input()),
             "stages": architecture.geometries().map(stage_json).collect::<Vec<_>>(),
+            "ops": Vec::from_iter((0..tree.nodes().len()).map(|at| op_json(tree, at))),
             "classes": model.class_names(),
             "features": architecture.features(),
             "levels": architecture.has_levels(),
@@ -185,6 +192,18 @@ fn describe(stage: &Stage) -> String {
     let taken: Vec<_> =
         steps.into_iter().filter_map(|(taken, step)| taken.then_some(step)).collect();
     taken.join(", ")
+}
+
+fn op_json(tree: &Tree, at: usize) -> Value {
+    json!({
+        "op": match tree.nodes()[at] {
+            Node::Stage(index) => format!("stage {}", index + 1),
+            Node::Op(op) => op.to_string(),
+        },
+        "source": (!tree.starts_branch(at)).then(|| at - 1),
+        "input": sides(tree.input_of(at)),
+        "multiply_adds": tree.multiply_adds(at),
+    })
 }
 
 fn stage_json(geometry: Geometry) -> Value {

@@ -2,9 +2,12 @@
 
 use byteorder::{ByteOrder, LittleEndian as LE};
 
-use super::records::{self, INPUT_BYTES, Names, STAGE_BYTES, write_names};
+use super::contents::{
+    CHECKSUM_BYTES, File, HEADER_BYTES, Header, MAGIC, Precision, VERSION, WeightsOut,
+};
+use super::names::{Names, write_names};
+use super::records::{self, INPUT_BYTES, OP_BYTES, STAGE_BYTES};
 use super::section::{HEAD_BYTES, Section, Tag, room};
-use super::{CHECKSUM_BYTES, File, HEADER_BYTES, Header, MAGIC, Precision, VERSION};
 use crate::Error;
 use crate::error::require;
 use crate::model::tensor;
@@ -23,21 +26,12 @@ pub struct Draft<'a> {
     pub sections: &'a [Section<'a>],
 }
 
-/// The zeroed places of a file's weights.
-#[derive(Debug)]
-pub struct WeightsOut<'a> {
-    pub(crate) stages: &'a mut [u8],
-    pub(crate) linear: &'a mut [u8],
-    /// Whether an int8 hidden head takes the place of the linear head's weights.
-    pub(crate) are_hidden: bool,
-}
-
 impl WeightsOut<'_> {
     /// Copies the weights of a file with the same shape and precision, which its model has checked.
     /// Those of a linear head that a hidden one replaces are left out.
     pub fn copy_from(self, file: &File) {
         if file.header.precision == Precision::Int8 {
-            return crate::int8::weights::copy(file, self);
+            return crate::ops::convolution::int8::weights::copy(file, self);
         }
         self.stages.copy_from_slice(file.weights.stages);
         self.linear.copy_from_slice(file.weights.linear);
@@ -46,18 +40,26 @@ impl WeightsOut<'_> {
 
 impl Draft<'_> {
     /// The sections that follow from the header, the class names and the weights.
-    pub const OWN_TAGS: [Tag; 7] =
-        [Tag::INPUT, Tag::STAGES, Tag::LEVELS, Tag::FILL, Tag::WEIGHTS, Tag::LINEAR, Tag::CLASSES];
+    pub const OWN_TAGS: [Tag; 8] = [
+        Tag::INPUT,
+        Tag::OPS,
+        Tag::STAGES,
+        Tag::LEVELS,
+        Tag::FILL,
+        Tag::WEIGHTS,
+        Tag::LINEAR,
+        Tag::CLASSES,
+    ];
 
     /// The size of the file.
     pub fn bytes(&self) -> usize {
-        self.layout(self.class_names.iter().copied(), self.weight_sizes(), true).bytes()
+        self.place(self.class_names.iter().copied(), self.weight_sizes(), true).bytes()
     }
 
     /// Writes the file to the start of `out`, and returns its size. `fill` writes the weights.
     pub fn write(&self, out: &mut [u8], fill: impl FnOnce(WeightsOut)) -> Result<usize, Error> {
         let names = self.class_names.iter().copied();
-        self.layout(names.clone(), self.weight_sizes(), true).write(names, out, fill)
+        self.place(names.clone(), self.weight_sizes(), true).write(names, out, fill)
     }
 
     /// [`Draft::write`] of an f32 model on a device, which has no slice of the names and no cache.
@@ -68,15 +70,16 @@ impl Draft<'_> {
         fill: impl FnOnce(WeightsOut),
     ) -> Result<usize, Error> {
         let sizes = tensor::weight_sizes(&self.header.architecture);
-        self.layout(class_names.clone(), sizes, false).write(class_names, out, fill)
+        self.place(class_names.clone(), sizes, false).write(class_names, out, fill)
     }
 
     fn weight_sizes(&self) -> [usize; 2] {
         match self.header.precision {
             Precision::F32 => tensor::weight_sizes(&self.header.architecture),
-            Precision::Int8 => {
-                crate::int8::weights::weight_sizes(&self.header.architecture, self.are_hidden())
-            }
+            Precision::Int8 => crate::ops::convolution::int8::weights::weight_sizes(
+                &self.header.architecture,
+                self.are_hidden(),
+            ),
         }
     }
 
@@ -84,16 +87,17 @@ impl Draft<'_> {
         self.sections.iter().any(|section| section.tag == Tag::INT8_HIDDEN)
     }
 
-    fn layout<'n>(
+    fn place<'n>(
         &self,
         class_names: impl Iterator<Item = &'n str>,
         [stages, linear]: [usize; 2],
         has_cache: bool,
-    ) -> Layout<'_> {
+    ) -> Placement<'_> {
         let architecture = &self.header.architecture;
-        let has_classes = architecture.classes() > 0;
+        let (tree, has_classes) = (architecture.tree(), architecture.classes() > 0);
         let mut own = [
             (Tag::INPUT, Some(INPUT_BYTES)),
+            (Tag::OPS, (!tree.is_plain()).then(|| OP_BYTES * tree.nodes().len())),
             (Tag::STAGES, Some(STAGE_BYTES * architecture.stages().len())),
             (Tag::LEVELS, architecture.has_levels().then_some(0)),
             (Tag::FILL, None),
@@ -105,24 +109,24 @@ impl Draft<'_> {
         let mut end = HEADER_BYTES;
         for index in 0..own.len() {
             // The linear head's int8 tables are small, and a chip's flash is dear.
-            let is_worth_it = index < 4 || self.header.precision == Precision::F32;
+            let is_worth_it = index < 5 || self.header.precision == Precision::F32;
             if own[index].0 == Tag::FILL && has_cache && is_worth_it && own[index + 1].1.is_some() {
                 own[index].1 = Some(end.wrapping_add(2 * HEAD_BYTES).wrapping_neg() % CACHE_LINE);
             }
             end = end.saturating_add(own[index].1.map_or(0, room));
         }
-        Layout { draft: self, own, own_end: end }
+        Placement { draft: self, own, own_end: end }
     }
 }
 
-struct Layout<'a> {
+struct Placement<'a> {
     draft: &'a Draft<'a>,
     /// The sections that follow from the header, with the size of each that is present.
-    own: [(Tag, Option<usize>); 8],
+    own: [(Tag, Option<usize>); 9],
     own_end: usize,
 }
 
-impl Layout<'_> {
+impl Placement<'_> {
     fn bytes(&self) -> usize {
         let others = self.draft.sections.iter().map(|section| room(section.bytes.len()));
         others.fold(self.own_end, usize::saturating_add).saturating_add(CHECKSUM_BYTES)
@@ -143,13 +147,17 @@ impl Layout<'_> {
         let (content, checksum) = out.split_at_mut(needed - CHECKSUM_BYTES);
         let (head, mut rest) = content.split_at_mut(HEADER_BYTES);
         head[..4].copy_from_slice(MAGIC);
-        LE::write_u16(&mut head[4..], VERSION);
+        // A file takes the oldest version that holds it, so that firmware in the field reads it.
+        let is_requantised = self.draft.sections.iter().any(|it| it.tag == Tag::REQUANTISATION);
+        let is_newest = is_requantised || !header.architecture.tree().is_plain();
+        LE::write_u16(&mut head[4..], if is_newest { VERSION } else { 2 });
         head[6] = records::precision_code(header.precision);
         LE::write_u32(&mut head[8..], (needed - CHECKSUM_BYTES) as u32);
 
-        let [input, stage_records, _, _, stages, _, linear, names] =
+        let [input, ops, stage_records, _, _, stages, _, linear, names] =
             self.own.map(|(tag, size)| size.map_or(&mut [][..], |size| open(&mut rest, tag, size)));
         records::write_input(header, input);
+        records::write_ops(header.architecture.tree(), ops);
         let stage_records = stage_records.chunks_exact_mut(STAGE_BYTES);
         for (stage, record) in header.architecture.stages().iter().zip(stage_records) {
             records::write_stage(stage, record);

@@ -1,16 +1,17 @@
-//! The small records of a file: the input's, each stage's, and lists of names.
+//! The small records of a file: the input's, each op's and each stage's.
 
 use byteorder::{ByteOrder, LittleEndian as LE};
 
-use super::{Header, IMPOSSIBLE, Precision};
-use crate::error::require;
-use crate::model::architecture::MAX_STAGES;
+use super::contents::{Header, IMPOSSIBLE, Precision};
+use crate::model::tree::{HAS_TREES, Node, Tree};
+use crate::ops::list::Op;
 use crate::{Activation, Architecture, Axis, Error, Pool, Resize, Shape, Stage};
 
 pub(super) const INPUT_BYTES: usize = 16;
 /// The part of a stage's record that version 1 has too.
 pub(super) const SQUARE_STAGE_BYTES: usize = 28;
 pub(super) const STAGE_BYTES: usize = 40;
+pub(super) const OP_BYTES: usize = 4;
 
 /// A value's code in the file is its place in one of these.
 const PRECISIONS: [Precision; 2] = [Precision::F32, Precision::Int8];
@@ -54,19 +55,49 @@ pub(super) fn write_input(header: &Header, record: &mut [u8]) {
     LE::write_u32_into(&[height, width, channels].map(|size| size as u32), &mut record[4..]);
 }
 
-/// The model whose stages have these records, of `size` bytes each.
-pub(super) fn read_stages(
+/// The model of these `ops`, whose stages have these records of `size` bytes each. A file with no
+/// list of ops is one branch of its stages.
+pub(super) fn read_ops(
     input: Shape,
-    records: &[u8],
-    size: usize,
+    ops: &[u8],
+    (mut stages, size): (&[u8], usize),
     classes: usize,
 ) -> Result<Architecture, Error> {
-    let mut stages = heapless::Vec::<Stage, MAX_STAGES>::new();
-    for record in records.chunks(size) {
-        let stage = if record.len() == size { read_stage(record) } else { None };
-        stages.push(stage.ok_or(IMPOSSIBLE)?).map_err(|_| IMPOSSIBLE)?;
+    let ops = if HAS_TREES { ops } else { &[] };
+    let (mut tree, mut unread) = (Tree::new(input), ops);
+    while !stages.is_empty() {
+        let at = tree.nodes().len();
+        let [code, source, settings @ ..] = match unread.split_off(..OP_BYTES) {
+            Some(&[code, source, first, second]) => [code, source, first, second],
+            _ if ops.is_empty() => [0, at as u8, 0, 0],
+            _ => return Err(IMPOSSIBLE),
+        };
+        let pushed = match code {
+            _ if source != source_of(&tree, at) => None,
+            0 => {
+                stages.split_off(..size).and_then(read_stage).map(|it| tree.push_stage::<false>(it))
+            }
+            _ => Op::read(code, settings).map(|op| tree.push::<false>(op)),
+        };
+        let Some(Ok(())) = pushed else { return Err(IMPOSSIBLE) };
     }
-    Architecture::checked::<false>(input, &stages, classes).map_err(|_| IMPOSSIBLE)
+    Architecture::of_tree::<false>(&tree, classes)
+        .ok()
+        .filter(|_| unread.is_empty())
+        .ok_or(IMPOSSIBLE)
+}
+
+/// 0 for the input, and ops count from 1.
+fn source_of(tree: &Tree, at: usize) -> u8 {
+    if tree.starts_branch(at) { 0 } else { at as u8 }
+}
+
+pub(super) fn write_ops(tree: &Tree, out: &mut [u8]) {
+    for (at, (node, record)) in tree.nodes().iter().zip(out.as_chunks_mut().0).enumerate() {
+        let (code, [first, second]) =
+            if let Node::Op(op) = node { op.stored() } else { (0, [0; 2]) };
+        *record = [code, source_of(tree, at), first, second];
+    }
 }
 
 fn read_stage(record: &[u8]) -> Option<Stage> {
@@ -106,64 +137,4 @@ pub(super) fn write_stage(stage: &Stage, record: &mut [u8]) {
     let (common, own) = record.split_at_mut(SQUARE_STAGE_BYTES);
     write_shorts([y.patch, y.stride, y.padding, y.window, rows, columns], &mut common[12..24]);
     write_shorts([x.patch, x.stride, x.padding, x.window, y.dilation, x.dilation], own);
-}
-
-/// A list of names: for each, a length and that many bytes of UTF-8. It ends at the first fault.
-#[derive(Clone, Copy, Debug)]
-pub struct Names<'a>(&'a [u8]);
-
-impl<'a> Names<'a> {
-    /// The names in these bytes.
-    pub const fn new(bytes: &'a [u8]) -> Self {
-        Self(bytes)
-    }
-
-    /// Their number, if the bytes are names and nothing else. A chip leaves their UTF-8 to be
-    /// checked when they are read, so that a program which reads none saves that code.
-    pub fn whole_count(mut self) -> Option<usize> {
-        let mut count = 0;
-        while !self.0.is_empty() {
-            let name = self.next_bytes()?;
-            if !cfg!(target_os = "none") {
-                core::str::from_utf8(name).ok()?;
-            }
-            count += 1;
-        }
-        Some(count)
-    }
-
-    fn next_bytes(&mut self) -> Option<&'a [u8]> {
-        let (length, after) = self.0.split_first_chunk::<2>()?;
-        let name;
-        (name, self.0) = after.split_at_checked(LE::read_u16(length).into())?;
-        Some(name)
-    }
-
-    /// The size of a list of these names.
-    pub fn bytes<'n>(names: impl Iterator<Item = &'n str>) -> usize {
-        names.map(|name| 2 + name.len()).sum()
-    }
-}
-
-impl<'a> Iterator for Names<'a> {
-    type Item = &'a str;
-
-    fn next(&mut self) -> Option<&'a str> {
-        core::str::from_utf8(self.next_bytes()?).ok()
-    }
-}
-
-/// Writes a list of names to the [`Names::bytes`] bytes of `out`.
-pub fn write_names<'n>(
-    names: impl Iterator<Item = &'n str>,
-    mut out: &mut [u8],
-) -> Result<(), Error> {
-    for name in names {
-        require!(u16::try_from(name.len()).is_ok(), "names", "must be under 64 KiB each");
-        let (record, rest) = out.split_at_mut(2 + name.len());
-        LE::write_u16(record, name.len() as u16);
-        record[2..].copy_from_slice(name.as_bytes());
-        out = rest;
-    }
-    Ok(())
 }

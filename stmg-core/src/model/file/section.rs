@@ -29,6 +29,10 @@ impl Tag {
     pub const SIGNAL: Self = Self(*b"SIGN");
     /// How the results of a stream's windows become events.
     pub const EVENTS: Self = Self(*b"evnt");
+    /// Each op and what it reads, unless the model is one branch of stages.
+    pub const OPS: Self = Self(*b"TREE");
+    /// The limit and the multipliers of each map that an int8 stage gives.
+    pub const REQUANTISATION: Self = Self(*b"RQNT");
     /// The settings of each stage.
     pub const STAGES: Self = Self(*b"STAG");
     /// The stages' weights.
@@ -52,19 +56,21 @@ impl Tag {
     /// Zeros that bring the next section's bytes to a cache line.
     pub const FILL: Self = Self(*b"fill");
 
-    /// The sections that may not be skipped, and that this release knows.
-    const UNDERSTOOD: &[Self] = &[
+    /// The sections that may not be skipped, and that this release knows, in the order of [`Parts`].
+    const UNDERSTOOD: [Self; 13] = [
         Self::INPUT,
-        Self::SCALES,
-        Self::SIGNAL,
         Self::STAGES,
+        Self::SCALES,
         Self::WEIGHTS,
-        Self::LEVELS,
-        Self::CLASSES,
         Self::LINEAR,
-        Self::INT8_HIDDEN,
+        Self::CLASSES,
+        Self::OPS,
         Self::BASELINE,
         Self::BOUNDS,
+        Self::LEVELS,
+        Self::INT8_HIDDEN,
+        Self::SIGNAL,
+        Self::REQUANTISATION,
     ];
 
     /// Whether a reader that does not know the section may do without it.
@@ -72,6 +78,9 @@ impl Tag {
         self.0[0].is_ascii_lowercase()
     }
 }
+
+/// The bytes of each section that a model may need.
+pub(super) type Parts<'a> = [Option<&'a [u8]>; Tag::UNDERSTOOD.len()];
 
 /// One section of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,22 +110,14 @@ impl<'a> Sections<'a> {
         self.find(|section| section.tag == tag).map(|section| section.bytes)
     }
 
-    /// No bytes, if there is no such section.
-    #[inline(never)]
-    pub(super) fn bytes(&self, tag: Tag) -> &'a [u8] {
-        self.get(tag).unwrap_or_default()
-    }
-
     /// Refuses sections that do not fill the file, and one that is needed but unknown or repeated.
-    pub(super) fn check(mut self) -> Result<(), Error> {
-        let mut met = 0_u32;
-        for Section { tag, .. } in self.by_ref().filter(|section| !section.tag.may_be_skipped()) {
+    pub(super) fn find_parts(mut self, parts: &mut Parts<'a>) -> Result<(), Error> {
+        for Section { tag, bytes } in self.by_ref().filter(|section| !section.tag.may_be_skipped())
+        {
             let known = Tag::UNDERSTOOD.iter().position(|&other| other == tag);
-            let bit = 1 << known.ok_or(Error::UnknownSection(tag.0))?;
-            if met & bit != 0 {
+            if parts[known.ok_or(Error::UnknownSection(tag.0))?].replace(bytes).is_some() {
                 return Err(Error::damaged("it has a section twice"));
             }
-            met |= bit;
         }
         if self.0.is_empty() { Ok(()) } else { Err(Error::damaged("a section runs past its end")) }
     }

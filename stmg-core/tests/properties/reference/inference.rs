@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use stmg_core::internal::{Part, Slot};
 use stmg_core::{Architecture, Pool, Stage};
 
+use super::ops::lead_to;
 use super::{Matrix, activate, dot, matrix, normalise, times};
 
 /// Row, column, channel.
@@ -25,6 +26,7 @@ pub fn features(architecture: &Architecture, weights: &Weights, image: &Map) -> 
             true => values.iter().map(|value| value.max(0.0).sqrt()).collect(),
             false => values,
         };
+        map = lead_to(architecture.tree(), index, map);
         let outputs = each(patches(stage, &map), |patch| encode(stage, &part, patch));
         let mut cells = pool(stage, &outputs);
         let grid = match stage.window {
@@ -40,6 +42,8 @@ pub fn features(architecture: &Architecture, weights: &Weights, image: &Map) -> 
             }
             let (projection, bias) = (part(Part::Projection), &part(Part::ProjectionBias)[0]);
             map = each(cells, |cell| sum([times(&root(cell), projection), bias.clone()]));
+        } else {
+            map = image.clone();
         }
     }
     if architecture.has_levels() {

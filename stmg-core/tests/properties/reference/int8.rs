@@ -8,11 +8,15 @@ use stmg_core::{Activation, Architecture, Pool};
 
 use super::inference::patches;
 use super::matrix;
+use super::ops::lead_to;
 
 /// Rows, columns, channels.
 pub type Map = Vec<Vec<Vec<i64>>>;
 /// One stage's tables.
 pub type Tables = HashMap<Table, Vec<Vec<i64>>>;
+
+/// The limit of the map that a stage gives, and its multipliers.
+pub type Requantisation = (i64, Vec<i64>);
 
 fn saturate(value: i64, bits: u32) -> i64 {
     value.clamp(-1 << (bits - 1), (1 << (bits - 1)) - 1)
@@ -37,10 +41,9 @@ fn product_limit(depth: usize) -> i64 {
     ((1 << 23) / depth as i64).min(32_767)
 }
 
-fn input_limit(geometry: &Geometry, index: usize) -> i64 {
+pub fn input_limit(geometry: &Geometry) -> i64 {
     let squares = ((1 << 30) / geometry.depth as i64).isqrt();
     match geometry.stage.contrast_epsilon {
-        _ if index == 0 => 128,
         Some(_) => product_limit(geometry.depth).min(squares),
         None => product_limit(geometry.depth),
     }
@@ -58,10 +61,10 @@ fn contrast(patch: &[i64], limit: i64, epsilon: i64) -> [i64; 3] {
 }
 
 /// One patch's outputs.
-fn encode(geometry: &Geometry, index: usize, tables: &Tables, patch: &[i64]) -> Vec<i64> {
+fn encode(geometry: &Geometry, limit: i64, tables: &Tables, patch: &[i64]) -> Vec<i64> {
     let (stage, epsilon) = (&geometry.stage, &tables[&Table::Epsilon][0]);
     let [shift, gain, kept] = match stage.contrast_epsilon {
-        Some(_) => contrast(patch, input_limit(geometry, index), epsilon[0]),
+        Some(_) => contrast(patch, limit, epsilon[0]),
         None => [0, 1, 0],
     };
     let output = |output: usize| {
@@ -95,11 +98,11 @@ fn encode(geometry: &Geometry, index: usize, tables: &Tables, patch: &[i64]) -> 
     outputs.iter().map(|output| (output >> shift) * ((1 << 30) / (length >> shift))).collect()
 }
 
-fn cells(geometry: &Geometry, index: usize, tables: &Tables, map: &Map) -> Map {
+fn cells(geometry: &Geometry, limit: i64, tables: &Tables, map: &Map) -> Map {
     let stage = &geometry.stage;
     let patches = patches(stage, map);
     let outputs =
-        matrix(geometry.positions, |y, x| encode(geometry, index, tables, &patches[y][x]));
+        matrix(geometry.positions, |y, x| encode(geometry, limit, tables, &patches[y][x]));
     let largest = geometry.span(0, 0).len() * geometry.span(1, 0).len();
     matrix(geometry.cells, |row, column| {
         let pooled = |output: usize| {
@@ -130,7 +133,12 @@ fn mix(geometry: &Geometry, tables: &Tables, cells: &Map) -> Map {
     })
 }
 
-fn link(geometry: &Geometry, next_limit: i64, tables: &Tables, mut cells: Map) -> Map {
+fn link(
+    geometry: &Geometry,
+    (next_limit, multipliers): &Requantisation,
+    tables: &Tables,
+    mut cells: Map,
+) -> Map {
     let stage = &geometry.stage;
     for _ in 0..stage.smoothing {
         cells = matrix([cells.len() - 1, cells[0].len() - 1], |y, x| {
@@ -145,7 +153,8 @@ fn link(geometry: &Geometry, next_limit: i64, tables: &Tables, mut cells: Map) -
             let terms = cells[y][x].iter().map(value).zip(&tables[&Table::Projection]);
             let sum: i64 = terms.map(|(value, w)| value.clamp(-limit, limit) * w[channel]).sum();
             let sum = sum + tables[&Table::ProjectionBias][0][channel];
-            (sum >> tables[&Table::ProjectionShift][0][channel]).clamp(-next_limit, next_limit)
+            let shifted = saturate(sum >> tables[&Table::ProjectionShift][0][channel], 16);
+            ((shifted * multipliers[channel]) >> 14).clamp(-next_limit, *next_limit)
         };
         (0..stage.projection).map(channel).collect()
     })
@@ -167,18 +176,28 @@ fn levels(picture: &Map) -> Vec<i64> {
 }
 
 /// Each stage's features, and then any levels, from a map of bytes.
-pub fn features(architecture: &Architecture, stages: &[Tables], picture: &Map) -> Vec<Vec<i64>> {
+pub fn features(
+    architecture: &Architecture,
+    stages: &[Tables],
+    stored: Option<&[Requantisation]>,
+    picture: &Map,
+) -> Vec<Vec<i64>> {
     let centred = |y: usize, x: usize| picture[y][x].iter().map(|byte| byte - 128).collect();
-    let mut map = matrix([picture.len(), picture[0].len()], centred);
+    let pixels = matrix([picture.len(), picture[0].len()], centred);
+    let (mut map, mut limit) = (pixels.clone(), 128);
     let mut features = Vec::new();
     for (index, (geometry, tables)) in architecture.geometries().zip(stages).enumerate() {
-        let (stage, cells) = (geometry.stage, cells(&geometry, index, tables, &map));
+        map = lead_to(architecture.tree(), index, map);
+        let (stage, cells) = (geometry.stage, cells(&geometry, limit, tables, &map));
         let grid = if stage.window == 0 { cells.clone() } else { mix(&geometry, tables, &cells) };
         let finish = |value| if stage.square_root { root(value) } else { value };
         features.push(grid.into_iter().flatten().flatten().map(finish).collect());
+        (map, limit) = (pixels.clone(), 128);
         if stage.projection > 0 {
-            let limit = input_limit(&architecture.geometry(index + 1), index + 1);
-            map = link(&geometry, limit, tables, cells);
+            let widest =
+                (input_limit(&architecture.geometry(index + 1)), vec![1 << 14; stage.projection]);
+            let own = stored.map_or(&widest, |stored| &stored[index]);
+            (map, limit) = (link(&geometry, own, tables, cells), own.0);
         }
     }
     features.push(if architecture.has_levels() { levels(picture) } else { Vec::new() });

@@ -6,6 +6,7 @@ pub mod inference;
 pub mod int8;
 pub mod learning;
 pub mod novelty;
+pub mod ops;
 pub mod signal;
 
 use stmg_core::Activation;

@@ -3,11 +3,13 @@
 use stmg_core::{Int8Model, Stage};
 
 use super::memory::Memory;
+use super::ops::{self, suffix};
 use super::plan::StagePlan;
 use super::tables::{Arrays, StageTables};
 use super::template::Context;
 use super::{hidden, novelty};
 use stmg_core::internal::int8::Table;
+use stmg_core::internal::{Node, Tree};
 
 const SHARED: [&str; 6] = [
     include_str!("c/lanes.c"),
@@ -41,7 +43,7 @@ impl Inference {
         let (architecture, mut weights) = (model.architecture(), model.weights());
         let (classes, linear) = (architecture.classes(), weights.linear);
         let mirror_vote = model.mirror_vote() && classes > 0;
-        let mut plans = StagePlan::all(architecture, mirror_vote);
+        let mut plans = StagePlan::all(model, mirror_vote);
         let head = model.novelty_head();
         let memory = Memory::plan(&mut plans, model, mirror_vote);
         let stages: Vec<StageTables> = (plans.iter())
@@ -64,7 +66,13 @@ impl Inference {
         if context.has("any_tanh") {
             arrays.add_tanh();
         }
-        stages.iter().for_each(|stage| arrays.add_stage(stage));
+        for (stage, values) in stages.iter().zip(model.requantisations()) {
+            arrays.add_stage(stage);
+            let own =
+                values.multipliers.as_flattened().iter().take(stage.plan.geometry.stage.projection);
+            let name = format!("multiplier_{}", stage.plan.index + 1);
+            arrays.add(&name, 2, own.map(|&half| i16::from_le_bytes(half).into()));
+        }
         for (name, words) in [("class_bias", linear.bias), ("level_weights", linear.level_weights)]
         {
             arrays.add(name, 4, words.iter().map(|&word| i32::from_le_bytes(word).into()));
@@ -77,6 +85,7 @@ impl Inference {
             stream_bytes,
             least_scratch_bytes,
             architecture.features(),
+            architecture.input().values(),
         ]);
         context.extend([
             ("SCRATCH_BYTES", scratch_bytes),
@@ -85,9 +94,12 @@ impl Inference {
             ("SCORE_SHIFT", linear.score_shift as usize + usize::from(mirror_vote)),
         ]);
         context.set("SCORE_SCALE", format!("{:?}f", model.score_scale()));
+        let tree = architecture.tree();
+        let roots = (0..tree.nodes().len()).filter(|&at| tree.starts_branch(at));
+        context.set("BRANCHES", Vec::from_iter(roots.map(|at| suffix(tree, at))));
         context.set("FIELDS", memory.declarations());
         context.set("TABLES", arrays.text.trim_end());
-        Self { code: code(&stages, context), table_bytes: arrays.bytes, scratch_bytes }
+        Self { code: code(tree, &stages, context), table_bytes: arrays.bytes, scratch_bytes }
     }
 }
 
@@ -110,22 +122,28 @@ fn shared_flags(plans: &[StagePlan], heads_take_roots: bool) -> [(&'static str, 
     ]
 }
 
-/// A stage calls the one after it, so the last comes first.
-fn code(stages: &[StageTables], context: &Context) -> String {
+/// An op calls the one after it, so the last comes first.
+fn code(tree: &Tree, stages: &[StageTables], context: &Context) -> String {
     let mut code =
         context.render(&format!("#include \"{{{{name}}}}_tables.h\"\n\n{}", SHARED.join("\n")));
-    for stage in stages.iter().rev() {
-        let mut context = context.clone();
-        context.extend(stage.plan.flags());
-        let number = stage.plan.index + 1;
-        context.set("NEXT", number + 1);
-        let constants = stage.plan.constants([0, 1].map(|at| stage.value(Table::Epsilon, 0, at)));
-        code += &format!("\n/* ---- Stage {number} ---- */\n\n");
+    for (at, &node) in tree.nodes().iter().enumerate().rev() {
+        let (mut context, own) = (context.clone(), suffix(tree, at));
+        context.set("NEXT", suffix(tree, at + 1));
+        context.set("first", tree.starts_branch(at));
+        let (title, (template, constants)) = match node {
+            Node::Stage(index) => {
+                let stage = &stages[usize::from(index)];
+                context.extend(stage.plan.flags());
+                let epsilons = [0, 1].map(|at| stage.value(Table::Epsilon, 0, at));
+                (format!("Stage {own}"), (EACH_STAGE.join("\n"), stage.plan.constants(epsilons)))
+            }
+            Node::Op(op) => (format!("Op {}", at + 1), ops::template(op, tree.input_of(at))),
+        };
+        code += &format!("\n/* ---- {title} ---- */\n\n");
         code.extend(
-            constants.iter().map(|(name, value)| format!("#define {name}_{number} {value}\n")),
+            constants.iter().map(|(name, value)| format!("#define {name}_{own} {value}\n")),
         );
-        let text = context.render(&format!("\n{}", EACH_STAGE.join("\n")));
-        code += &text.replace("_$", &format!("_{number}"));
+        code += &context.render(&format!("\n{template}")).replace("_$", &format!("_{own}"));
     }
     code + &context.render(&format!("\n{}", HEADS.join("\n")))
 }

@@ -3,6 +3,7 @@
 use stmg_core::Int8Model;
 
 use super::hidden;
+use super::ops::suffix;
 use super::plan::{StagePlan, TILE_ROWS};
 
 /// The filters whose sums are held at a time.
@@ -47,7 +48,8 @@ impl Memory {
         if mirror_vote {
             memory.single("int32_t", 4, "is_mirrored");
         }
-        for number in 1..=stages.len() {
+        let tree = model.architecture().tree();
+        for number in (0..tree.nodes().len()).map(|at| suffix(tree, at)) {
             memory.single("int32_t", 4, format!("y_{number}"));
             memory.single("int32_t", 4, format!("row_{number}"));
         }
@@ -62,6 +64,12 @@ impl Memory {
         let [sums, values] = hidden.as_ref().map_or([0; 2], hidden::buffers);
         memory.array("int32_t", 4, "hidden_sums", [sums; 2]);
         memory.array("int16_t", 2, "hidden_values", [values; 2]);
+        for (at, _, op) in tree.others() {
+            let (input, own) = (tree.input_of(at), suffix(tree, at));
+            let row = usize::from(!tree.starts_branch(at)) * input.width * input.channels;
+            memory.array("uint32_t", 4, format!("kept_{own}"), [op.int8_words(input); 2]);
+            memory.array("int16_t", 2, format!("rows_{own}"), [row.next_multiple_of(2); 2]);
+        }
         stages.iter().for_each(|stage| memory.add_stage(stage));
 
         let capacity = budget.saturating_sub(memory.scratch_bytes()[0]) / 2;
@@ -82,7 +90,7 @@ impl Memory {
             (2, "cells", plan.holds_cell_row(), columns * outputs),
             (2, "above", true, stage.smoothing * (columns - 1) * outputs),
             (2, "features", plan.mixes(), stage.grid[0] * stage.grid[1] * outputs),
-            (2, "rows", plan.index > 0, rows.next_multiple_of(2)),
+            (2, "rows", !plan.is_first, rows.next_multiple_of(2)),
         ];
         for (width, name, is_needed, items) in buffers {
             let kind = if width == 4 { "int32_t" } else { "int16_t" };

@@ -10,6 +10,7 @@ mod hidden;
 mod inference;
 mod memory;
 mod novelty;
+mod ops;
 mod plan;
 mod self_test;
 mod stream;

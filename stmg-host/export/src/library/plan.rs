@@ -1,6 +1,6 @@
 //! How one stage is computed: the constants and flags that `c/stage` is fitted with.
 
-use stmg_core::{Activation, Architecture, Pool};
+use stmg_core::{Activation, Int8Model, Pool};
 
 use stmg_core::internal::{Geometry, int8};
 
@@ -22,6 +22,11 @@ pub(super) struct StagePlan {
     pub geometry: Geometry,
     /// Where its features start among the model's.
     first_feature: usize,
+    /// Whether it reads the sample's bytes where they lie.
+    pub is_first: bool,
+    /// The largest sizes of what it reads and of what it gives.
+    limits: [usize; 2],
+    has_multipliers: bool,
     /// Whether it also reads its input from right to left.
     is_mirrored: bool,
     /// The most values that the buffer of patches may hold.
@@ -29,15 +34,24 @@ pub(super) struct StagePlan {
 }
 
 impl StagePlan {
-    pub fn all(architecture: &Architecture, mirror_vote: bool) -> Vec<Self> {
-        let mut features = 0;
-        let plan = |(index, geometry): (usize, Geometry)| {
-            let first_feature = features;
+    pub fn all(model: &Int8Model, mirror_vote: bool) -> Vec<Self> {
+        let (tree, mut features) = (model.architecture().tree(), 0);
+        let plan = |(index, values): (usize, int8::Requantisation)| {
+            let (geometry, is_first) =
+                (tree.geometry(index), tree.starts_branch(tree.place_of(index)));
             features += geometry.stage.features();
-            let is_mirrored = mirror_vote && index == 0;
-            Self { index, geometry, first_feature, is_mirrored, patch_capacity: usize::MAX }
+            Self {
+                index,
+                geometry,
+                first_feature: features - geometry.stage.features(),
+                is_first,
+                limits: [values.input_limit, values.output_limit].map(|limit| limit as usize),
+                has_multipliers: !values.multipliers.is_empty(),
+                is_mirrored: mirror_vote && is_first,
+                patch_capacity: usize::MAX,
+            }
         };
-        architecture.geometries().enumerate().map(plan).collect()
+        model.requantisations().enumerate().map(plan).collect()
     }
 
     pub fn signs(&self) -> usize {
@@ -154,7 +168,7 @@ impl StagePlan {
         let roots_fit =
             stage.square_root && int8::projection_limit(&self.geometry) >= int8::LARGEST_ROOT;
         vec![
-            ("first", self.index == 0),
+            ("multiplier", self.has_multipliers),
             ("padding", down.padding + across.padding > 0),
             ("chunks", self.chunk().is_some()),
             ("short_patch", self.geometry.depth <= SHORT_PATCH && self.chunk().is_none()),
@@ -185,12 +199,12 @@ impl StagePlan {
         let Geometry { stage, axes: [down, across], input, depth, cells, .. } = *geometry;
         let is_one_piece = across.dilation == 1 && across.padding == 0 && !self.is_mirrored;
         let pieces = if is_one_piece { 1 } else { across.patch };
-        let limit = int8::input_limit(geometry, self.index) as usize;
+        let [limit, output_limit] = self.limits;
         let sizes = [
             ("HEIGHT", input.height),
             ("WIDTH", input.width),
             ("CHANNELS", input.channels),
-            ("LIMIT", limit),
+            ("LIMIT", output_limit),
             ("HELD_ROWS", self.held_rows()),
             ("STRIDE_Y", down.stride),
             ("STRIDE_X", across.stride),

@@ -5,6 +5,7 @@ mod graph;
 mod hidden;
 mod input;
 mod novelty;
+mod ops;
 mod pool;
 mod proto;
 mod signal;
@@ -72,19 +73,20 @@ pub fn to_onnx(model: &Model) -> Vec<u8> {
     file.encode_to_vec()
 }
 
-fn features(graph: &mut Graph, model: &Model, mut map: Value) -> Value {
-    let levels = model.architecture().has_levels().then(|| input::levels(graph, map));
-    let mut parts = Vec::new();
-    for (index, geometry) in model.architecture().geometries().enumerate() {
+fn features(graph: &mut Graph, model: &Model, images: Value) -> Value {
+    let levels = model.architecture().has_levels().then(|| input::levels(graph, images));
+    let (tree, mut map, mut parts) = (model.architecture().tree(), images, Vec::new());
+    for (index, geometry) in tree.geometries().enumerate() {
+        for (.., op) in tree.others().filter(|&(_, stage, _)| stage == index) {
+            map = ops::apply(graph, op, map);
+        }
         let layer = Layer { model, index, geometry };
         let outputs = layer.encode(graph, map);
         let cells = layer.cells(graph, &outputs);
         if geometry.stage.features() > 0 {
             parts.push(layer.features(graph, cells));
         }
-        if geometry.stage.projection > 0 {
-            map = layer.link(graph, cells);
-        }
+        map = if geometry.stage.projection > 0 { layer.link(graph, cells) } else { images };
     }
     parts.extend(levels);
     graph.concat(&parts)

@@ -87,7 +87,7 @@ impl Layer<'_> {
     }
 }
 
-fn windows(side: [usize; 2], step: [usize; 2], pads: [usize; 4]) -> Vec<Attribute> {
+pub(super) fn windows(side: [usize; 2], step: [usize; 2], pads: [usize; 4]) -> Vec<Attribute> {
     let lists = [("kernel_shape", &side[..]), ("strides", &step), ("pads", &pads)];
     lists.into_iter().map(|(name, values)| Attribute::ints(name, values)).collect()
 }

@@ -13,7 +13,9 @@ use stmg_core::{LogMel, Signal, Windows};
 use super::*;
 use stmg_core::internal::hidden::HiddenLayout;
 use stmg_core::internal::novelty::NoveltyLayout;
-use stmg_core::internal::{Draft, Header, Part, Precision, Section, Tag, write_weights};
+use stmg_core::internal::{
+    AveragePool, Draft, Header, Op, Part, Precision, Section, Tag, Tree, write_weights,
+};
 
 const CASES: u64 = 400;
 const IMAGES: usize = 3;
@@ -58,8 +60,17 @@ fn architecture(random: &mut Random) -> Architecture {
             [0, 1].map(|_| if is_vector { 1 } else { random.random_range(4..30) });
         let input = Shape::new(height, width, *[1, 3, 18].choose(random).unwrap());
         let count = if is_vector { 1 } else { count };
-        let stages: Vec<_> = (1..=count).map(|number| stage(random, number == count)).collect();
-        if let Ok(found) = Architecture::new(input, &stages, *[0, 2, 3].choose(random).unwrap()) {
+        let mut tree = Tree::new(input);
+        let pushed = (1..=count).try_for_each(|number| {
+            if random.random_bool(0.2) {
+                let window = [0, 1].map(|_| random.random_range(1..=3));
+                tree.push::<true>(Op::AveragePool(AveragePool { window }))?;
+            }
+            let is_last = number == count || random.random_bool(0.2);
+            tree.push_stage::<true>(stage(random, is_last))
+        });
+        let classes = *[0, 2, 3].choose(random).unwrap();
+        if let Ok(found) = pushed.and_then(|()| Architecture::of_tree::<true>(&tree, classes)) {
             return if random.random_bool(0.3) { found.with_levels().unwrap() } else { found };
         }
     }

@@ -180,6 +180,7 @@ fn needs(Blueprint { architecture: model, hidden }: Blueprint, data: &Dataset) -
     let input = InputStep::largest_for(data, model.input());
     let mut outline = Outline { header, class_names, sections: input.sections() };
     outline.blank_hidden(hidden);
+    outline.blank_requantisation();
     let footprint = Footprint::of(&outline, &input);
     let work =
         instructions::of_pass(model, hidden, data.signal().is_some()).instructions() as usize;

@@ -2,7 +2,7 @@
 
 use super::instruction_costs::{Work, cost};
 use super::{Footprint, Model, instructions};
-use stmg_core::internal::{Precision, int8};
+use stmg_core::internal::{Plan, Precision, int8};
 
 /// About the code of a firmware that classifies, and of one that listens. `.ci/cross` checks both.
 const CODE_BYTES: [usize; 2] = [32 << 10, 49 << 10];
@@ -68,19 +68,13 @@ impl Model {
     /// The multiply-adds of one pass, through the head that gives the answer.
     #[doc(hidden)]
     pub fn multiply_adds_of_view(&self) -> u64 {
-        let architecture = self.architecture();
-        let linear = (architecture.features() * architecture.classes()) as u64;
-        let head = self.hidden_layout().map_or(linear, |layout| layout.multiply_adds());
-        architecture.multiply_adds() - linear + head
+        let (architecture, hidden) = (self.architecture(), self.hidden_layout());
+        Plan { architecture, hidden, novelty: None }.multiply_adds()
     }
 
     /// What it takes on a device as it is.
     pub fn footprint(&self) -> Footprint {
-        let mut footprint = Footprint::of(&self.outline(), self.input());
-        if let Some(Ok(float)) = self.hidden_layout().map(|_| self.float()) {
-            footprint.scratch_bytes = float.scratch_bytes();
-        }
-        footprint
+        Footprint::of(&self.outline(), self.input())
     }
 
     /// What it takes in int8, unless it is too large for that.

@@ -2,26 +2,10 @@
 
 use std::path::Path;
 
-use super::{InputStep, Model, Notes};
+use super::{InputStep, Model, Notes, OwnedSection};
 use crate::base::aligned::Aligned;
 use stmg_base::error::{InFile, Result};
 use stmg_core::internal::{Draft, File, Header, Section, Tag, WeightsOut};
-
-/// A section that does not follow from a file's header.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct OwnedSection {
-    pub tag: Tag,
-    pub bytes: Vec<u8>,
-}
-
-impl OwnedSection {
-    /// Those that neither the header, the input step nor the notes give. Some may be of a later release.
-    pub(super) fn others_in(file: &File) -> Vec<Self> {
-        let is_known = |tag| Draft::OWN_TAGS.contains(&tag) || InputStep::TAGS.contains(&tag);
-        let others = file.sections().filter(|it| !is_known(it.tag) && it.tag != Tag::NOTES);
-        others.map(|Section { tag, bytes }| Self { tag, bytes: bytes.into() }).collect()
-    }
-}
 
 /// A model file, but for its weights.
 #[derive(Clone, Debug)]

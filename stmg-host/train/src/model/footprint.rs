@@ -3,7 +3,7 @@
 use stmg_core::{Int8Model, Stream};
 
 use super::{InputStep, Outline};
-use stmg_core::internal::Precision;
+use stmg_core::internal::{Plan, Precision};
 
 /// Exact sizes, which need no weights. The library's code and the stack come on top.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,15 +23,8 @@ impl Footprint {
     /// Of the file with this outline, whose sections hold `input`.
     pub(crate) fn of(outline: &Outline, input: &InputStep) -> Self {
         let (architecture, precision) = (&outline.header.architecture, outline.header.precision);
-        let scratch_bytes = match precision {
-            Precision::F32 => architecture.scratch_bytes(),
-            Precision::Int8 => {
-                let hidden = outline.hidden_layout().map_or([0; 2], |it| it.int8_buffers());
-                architecture.int8_scratch_bytes() + 4 * (hidden[0] + hidden[1])
-            }
-        };
-        let head = outline.novelty_layout().map(|it| it.scratch_bytes(precision, architecture));
-        let scratch_bytes = scratch_bytes + head.unwrap_or(0);
+        let (hidden, novelty) = (outline.hidden_layout(), outline.novelty_layout());
+        let scratch_bytes = Plan { architecture, hidden, novelty }.scratch_bytes(precision);
         let stream_bytes = input.signal.map_or(0, |signal| match precision {
             Precision::F32 => {
                 Stream::<stmg_core::Model>::state_bytes(&signal, architecture.classes())

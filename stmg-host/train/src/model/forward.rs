@@ -1,49 +1,44 @@
 //! Running stages straight from their matrices, and looking at what they make on the way.
 
 use rayon::prelude::*;
-use stmg_core::{Backend, Image, Shape, Stage};
+use stmg_core::{Backend, Image, Stage};
 
 use super::{ScaleBytes, Weights};
 use crate::base::aligned::Aligned;
 use crate::base::matrix::Matrix;
 use crate::base::options::Context;
 use stmg_base::error::Result;
-use stmg_core::internal::{Geometry, Point, Row, Stages, stage_bytes, write_stage_weights};
+use stmg_core::internal::{Geometry, Point, Row, Stages, Tree, stage_bytes, write_stage_weights};
 
 /// The stages learned so far, ready to run. The last one need not have its projection yet.
 #[derive(Debug)]
 pub(crate) struct Forward {
-    input: Shape,
+    tree: Tree,
     scales: ScaleBytes,
-    stages: Vec<Stage>,
     weights: Aligned<u8>,
     narrow_filters: Option<Aligned<u8>>,
-    last: Geometry,
     backend: Backend,
 }
 
 impl Weights {
     /// There must be at least one stage.
     pub fn forward(&self, context: &Context) -> Result<Forward> {
-        let (mut map, mut bytes, mut last) = (self.input.shape, Vec::new(), None);
-        for weights in &self.stages {
-            let (geometry, start) = (Geometry::new(map, weights.stage)?, bytes.len());
+        let (tree, mut bytes) = (self.tree()?, Vec::new());
+        for (geometry, weights) in tree.geometries().zip(&self.stages) {
+            let start = bytes.len();
             bytes.resize(start + stage_bytes(&geometry), 0);
             write_stage_weights(&geometry, &mut bytes[start..], |part, row, column| {
                 weights.parts.get(&part).map_or(0.0, |matrix| matrix[row][column])
             });
-            (map, last) = (geometry.output(), Some(geometry));
         }
         let mut forward = Forward {
-            input: self.input.shape,
+            tree,
             scales: self.input.scale_bytes(),
-            stages: self.stages.iter().map(|weights| weights.stage).collect(),
             weights: Aligned::copy_of(&bytes),
             narrow_filters: None,
-            last: last.expect("a forward pass has a stage"),
             backend: context.backend,
         };
-        if may_narrow(&forward.stages, context) {
+        if may_narrow(&tree, context) {
             let stages = forward.stages()?;
             let mut filters = Aligned::zeroed(stages.narrow_bytes());
             stages.write_narrow(&mut filters)?;
@@ -54,14 +49,17 @@ impl Weights {
 }
 
 /// Without contrast normalisation, an offset in the input would use up the narrow path's 16 bits.
-pub(super) fn may_narrow(stages: &[Stage], context: &Context) -> bool {
-    stages[0].contrast_epsilon.is_some() && !context.exact
+pub(super) fn may_narrow(tree: &Tree, context: &Context) -> bool {
+    let is_safe = |(index, stage): (usize, &Stage)| {
+        !tree.reads_pixels(index) || stage.contrast_epsilon.is_some()
+    };
+    tree.stages().iter().enumerate().all(is_safe) && !context.exact
 }
 
 impl Forward {
     fn stages(&self) -> Result<Stages<'_>> {
-        let scales = self.scales.view(self.input.channels)?;
-        let stages = Stages::new(self.input, scales, &self.stages, &self.weights, self.backend)?;
+        let scales = self.scales.view(self.tree.input().channels)?;
+        let stages = Stages::new(&self.tree, scales, &self.weights, self.backend)?;
         Ok(self
             .narrow_filters
             .as_ref()
@@ -98,11 +96,12 @@ impl Forward {
         count: usize,
         image: impl Fn(usize) -> Image<'i> + Sync,
     ) -> Result<Matrix> {
-        let Geometry { stage, cells, .. } = self.last;
-        let width = if point == Point::Cells { cells[1] } else { self.last.output().width };
+        let index = self.tree.stages().len() - 1;
+        let last @ Geometry { stage, cells, .. } = self.tree.geometry(index);
+        let width = if point == Point::Cells { cells[1] } else { last.output().width };
         let signs = stage.outputs() / stage.filters;
         let keep = |values: &mut Vec<f32>, row: Row| {
-            if (row.stage + 1, row.point) == (self.stages.len(), point) {
+            if (row.stage, row.point) == (index, point) {
                 let pieces = row.pieces().enumerate();
                 let kept =
                     pieces.filter(|(at, _)| (row.y * width + at / signs).is_multiple_of(step));

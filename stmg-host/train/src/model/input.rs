@@ -2,7 +2,7 @@
 
 use stmg_core::{ChannelScale, Resize, Shape, Signal, Smoothing};
 
-use super::file::OwnedSection;
+use super::section::OwnedSection;
 use stmg_base::error::Result;
 use stmg_core::internal::{File, Names, Scales, Tag, signal, write_names};
 use stmg_data::signal::Placing;

@@ -22,7 +22,12 @@ pub(crate) fn head_weights(instructions: usize) -> usize {
 /// One pass over one sample, up to its scores.
 pub(crate) fn of_pass(model: &Architecture, hidden: Option<HiddenLayout>, is_signal: bool) -> Work {
     let classes = if hidden.is_some() { 0 } else { model.classes() };
-    let input = cost(InputValue, &[model.input().values(), 1 + usize::from(model.has_levels())]);
+    let tree = model.tree();
+    let branches = (0..tree.nodes().len()).filter(|&at| tree.starts_branch(at)).count();
+    // An op that is no stage does about as much with each value as the input step does.
+    let others: u64 = tree.others().map(|(at, ..)| tree.multiply_adds(at)).sum();
+    let reads = model.input().values() * (branches + usize::from(model.has_levels()));
+    let input = cost(InputValue, &[reads + others as usize]);
     let stages = model.geometries().map(|geometry| {
         responses(&geometry) + features(&geometry, classes, is_signal) + link(&geometry) + Stage
     });

@@ -23,6 +23,7 @@ pub(crate) mod picture;
 mod predict;
 mod ranges;
 mod runner;
+mod section;
 mod timeline;
 mod verdict;
 mod watch;
@@ -34,27 +35,28 @@ use std::path::{Path, PathBuf};
 
 use stmg_core::{Architecture, Resize, Signal, Smoothing};
 
-use stmg_core::internal::{File, Header, Precision};
+use stmg_core::internal::{Draft, File, Header, Precision, Section, Tag};
 
 pub use cost::ChipCost;
 pub use estimate::Estimate;
 pub(crate) use evaluation::labels_among;
 pub use evaluation::{ClassResult, Evaluation};
 pub use export::{ExportOptions, Exported, Format};
-pub(crate) use file::{Outline, OwnedSection};
+pub(crate) use file::Outline;
 pub use footprint::Footprint;
 pub(crate) use forward::Forward;
 pub(crate) use hidden::Hidden;
 pub(crate) use input::{InputStep, ScaleBytes};
-pub use int8::Int8Check;
-pub(crate) use notes::{ClassifierNotes, Doubt, Notes, StageNotes};
+pub use notes::Int8Check;
+pub(crate) use notes::{ClassifierNotes, Doubt, Notes, NoveltyNotes, StageNotes};
 pub use novelty::{Defect, Detection};
-pub(crate) use novelty::{Novelty, NoveltyNotes, Scored};
+pub(crate) use novelty::{Novelty, Scored};
 pub(crate) use outcome::{End, Ending, Outcome};
 pub use predict::Answer;
 pub(crate) use ranges::{Ranges, StageRanges};
 pub use runner::Runner;
 pub(crate) use runner::image_at;
+pub(crate) use section::OwnedSection;
 pub use timeline::{Per, Segment};
 pub(crate) use verdict::Verdict;
 pub(crate) use watch::rounded;
@@ -105,7 +107,7 @@ impl Model {
             // The first format has a table's columns in its notes.
             input.names.clone_from(&notes.columns);
         }
-        let (header, other_sections) = (file.header, OwnedSection::others_in(&file));
+        let (header, other_sections) = (file.header, other_sections_in(&file));
         let model =
             Self { path: path.into(), header, input, class_names, other_sections, notes, bytes };
         match model.header.precision {
@@ -193,4 +195,11 @@ impl Model {
     pub(crate) fn int8(&self) -> Result<stmg_core::Int8Model<'_>> {
         stmg_core::Int8Model::parse(&self.bytes).in_file(&self.path)
     }
+}
+
+/// Those that neither the header, the input step nor the notes give. Some may be of a later release.
+fn other_sections_in(file: &File) -> Vec<OwnedSection> {
+    let is_known = |tag| Draft::OWN_TAGS.contains(&tag) || InputStep::TAGS.contains(&tag);
+    let others = file.sections().filter(|it| !is_known(it.tag) && it.tag != Tag::NOTES);
+    others.map(|Section { tag, bytes }| OwnedSection { tag, bytes: bytes.into() }).collect()
 }

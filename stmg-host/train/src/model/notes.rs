@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Int8Check, NoveltyNotes, Outcome, OwnedSection, Ranges};
+use super::{Outcome, OwnedSection, Ranges};
 use stmg_core::internal::Tag;
 
 /// Nothing here may depend on the clock, the threads or a path: a seed fixes the whole file.
@@ -77,4 +77,34 @@ pub(crate) struct Doubt {
     pub label: usize,
     pub class: usize,
     pub confidence: f32,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct NoveltyNotes {
+    /// The share of good samples that the threshold was set to reject.
+    pub false_alarms: f64,
+    /// The int8 form's threshold over this one's: rounding makes every sample a little less normal.
+    pub int8_allowance: f32,
+}
+
+/// How a model's int8 form does beside its f32 form, on the same real samples.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Int8Check {
+    /// The number of samples.
+    pub samples: usize,
+    /// Whether the model was trained on them, which flatters both accuracies.
+    pub is_on_training_data: bool,
+    /// The f32 model's accuracy, from 0 to 1, if there are labels and classes.
+    pub f32_accuracy: Option<f64>,
+    /// The int8 model's.
+    pub int8_accuracy: Option<f64>,
+    /// The AUROC of the f32 model's novelty head, if the samples are both good and not.
+    pub f32_auroc: Option<f64>,
+    /// The int8 model's.
+    pub int8_auroc: Option<f64>,
+    /// How far int8 moves a sample's features, as a share of how far samples lie from their mean.
+    pub feature_error: f64,
+    /// The loss and its cause, if it is over 2 points.
+    pub warning: Option<String>,
 }

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 use stmg_core::{Architecture, Stage};
 
 /// Values may grow to this many times the sample's largest before they are clamped.
-const HEADROOM: f32 = 2.5;
+pub(super) const HEADROOM: f32 = 2.5;
+/// The same in a byte, where room costs every value its bits.
+pub(super) const BYTE_HEADROOM: f32 = 1.5;
 /// A filter that was quiet in the sample still gets this share of the median filter's range.
 const LEAST_SHARE: f32 = 0.25;
 
@@ -54,16 +56,17 @@ impl StageRanges {
         Self { cells, features, projected }
     }
 
-    /// The ranges to make room for.
+    /// The ranges to make room for. The headroom of `projected` depends on what reads it.
     pub fn with_headroom(&self) -> Self {
-        let widen = |sizes: &Vec<f32>| {
+        let widen = |(sizes, headroom): (&Vec<f32>, f32)| {
             let mut active: Vec<f32> = sizes.iter().copied().filter(|&size| size > 0.0).collect();
             active.sort_by(f32::total_cmp);
             let least = LEAST_SHARE * active.get(active.len() / 2).unwrap_or(&1.0);
-            sizes.iter().map(|size| HEADROOM * size.max(least)).collect()
+            sizes.iter().map(|size| headroom * size.max(least)).collect()
         };
         let [cells, features, projected] =
-            [&self.cells, &self.features, &self.projected].map(widen);
+            [(&self.cells, HEADROOM), (&self.features, HEADROOM), (&self.projected, 1.0)]
+                .map(widen);
         Self { cells, features, projected }
     }
 }

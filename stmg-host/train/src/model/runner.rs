@@ -51,7 +51,7 @@ impl Model {
         }
         let float = self.float()?.with_backend(options.backend);
         let mut filters = None;
-        if may_narrow(self.architecture().stages(), options) {
+        if may_narrow(self.architecture().tree(), options) {
             float.write_narrow(filters.insert(Aligned::zeroed(float.narrow_bytes())))?;
         }
         Ok(Runner { model: self, engine: Engine::Float(float), filters, context })

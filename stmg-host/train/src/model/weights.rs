@@ -8,7 +8,7 @@ use stmg_core::{Architecture, Shape, Stage};
 use super::{Hidden, InputStep, Model, Notes, Outline};
 use crate::base::matrix::Matrix;
 use stmg_base::error::Result;
-use stmg_core::internal::{Header, Part, Precision, Slot, write_weights};
+use stmg_core::internal::{Header, Op, Part, Precision, Slot, Tree, write_weights};
 
 #[derive(Clone, Debug)]
 pub(crate) struct StageWeights {
@@ -55,6 +55,8 @@ impl Head {
 pub(crate) struct Weights {
     pub input: InputStep,
     pub stages: Vec<StageWeights>,
+    /// The other ops, each with the index of the stage that it leads to.
+    pub ops: Vec<(usize, Op)>,
     /// Whether each channel's level and spread follow the stages' features.
     pub levels: bool,
     pub heads: Vec<Head>,
@@ -63,7 +65,13 @@ pub(crate) struct Weights {
 impl Weights {
     /// Stages that read samples of this shape as they are, with no head.
     pub fn new(input: Shape, stages: Vec<StageWeights>) -> Self {
-        Self { input: InputStep::plain(input), stages, levels: false, heads: Vec::new() }
+        Self {
+            input: InputStep::plain(input),
+            stages,
+            ops: Vec::new(),
+            levels: false,
+            heads: Vec::new(),
+        }
     }
 
     /// All that gives a model's features, without its heads.
@@ -79,7 +87,8 @@ impl Weights {
             StageWeights { stage, parts: parts.into() }
         });
         let (input, levels) = (model.input().clone(), model.architecture().has_levels());
-        Ok(Self { input, stages: stages.collect(), levels, heads: Vec::new() })
+        let ops = model.architecture().tree().others().map(|(_, stage, op)| (stage, op)).collect();
+        Ok(Self { input, stages: stages.collect(), ops, levels, heads: Vec::new() })
     }
 
     pub fn classifier(&self) -> Option<&Classifier> {
@@ -89,10 +98,21 @@ impl Weights {
         })
     }
 
+    /// Its ops, up to its last stage.
+    pub fn tree(&self) -> Result<Tree> {
+        let mut tree = Tree::new(self.input.shape);
+        for (index, weights) in self.stages.iter().enumerate() {
+            for &(_, op) in self.ops.iter().filter(|(stage, _)| *stage == index) {
+                tree.push::<true>(op)?;
+            }
+            tree.push_stage::<true>(weights.stage)?;
+        }
+        Ok(tree)
+    }
+
     /// The shape of the model, without its heads.
     pub fn architecture(&self) -> Result<Architecture> {
-        let stages: Vec<_> = self.stages.iter().map(|weights| weights.stage).collect();
-        let architecture = Architecture::new(self.input.shape, &stages, 0)?;
+        let architecture = Architecture::of_tree::<true>(&self.tree()?, 0)?;
         Ok(if self.levels { architecture.with_levels()? } else { architecture })
     }
 

@@ -29,7 +29,7 @@ pub(crate) use words::{Activation, Encoding, Learner, Nonlinearity, Pool};
 
 use setting::check_each;
 use stmg_base::error::{Error, Result};
-use stmg_core::internal::Geometry;
+use stmg_core::internal::Tree;
 use stmg_core::internal::hidden::HiddenLayout;
 use stmg_data::Dataset;
 
@@ -123,20 +123,26 @@ impl Recipe {
     }
 
     /// A hidden head wants the finest grid, and small images have fewer cells than it asks for.
-    fn fit_grids_to(&mut self, mut map: Shape) {
-        let count = self.stages.len();
+    fn fit_grids_to(&mut self, input: Shape) {
+        let (mut tree, ends) = (Tree::new(input), self.ends_of_branches());
         for (index, recipe) in self.stages.iter_mut().enumerate() {
             let coarse = StageRecipe { grid: Sides::Square(1), ..recipe.clone() };
-            let stage = coarse.stage(index + 1 == count).ok();
-            let Some(geometry) = stage.and_then(|it| Geometry::new(map, it).ok()) else { return };
+            if coarse.add_to(&mut tree, ends[index]).is_err() {
+                return;
+            }
+            let geometry = tree.geometry(index);
             let asked = recipe.grid.sides();
             let cells =
                 if geometry.stage.window == 0 { geometry.positions } else { geometry.cells };
             if asked[0] > cells[0] || asked[1] > cells[1] {
                 recipe.grid = Sides::Pair([0, 1].map(|axis| asked[axis].min(cells[axis])));
             }
-            map = geometry.output();
         }
+    }
+
+    /// Whether each stage is the last of its branch.
+    fn ends_of_branches(&self) -> Vec<bool> {
+        self.stages.iter().skip(1).map(|next| next.reads_input).chain([true]).collect()
     }
 
     /// The same for this data. Time has a direction, so a signal is never mirrored.
@@ -161,25 +167,15 @@ impl Recipe {
 
     /// The shape of the model that this recipe makes, or the key that does not fit the input.
     pub(crate) fn architecture(&self, input: Shape, classes: usize) -> Result<Architecture> {
-        let (mut map, mut stages) = (input, Vec::new());
+        let (mut tree, ends) = (Tree::new(input), self.ends_of_branches());
         for (index, recipe) in self.stages.iter().enumerate() {
             let key = format!("stage[{index}]");
             let is_vector = index == 0 && input.values() == input.channels;
             let rule = "is only for the first stage of plain vectors";
             require(recipe.components == 0 || is_vector, &format!("{key}.components"), rule)?;
-            let stage = recipe.stage(index + 1 == self.stages.len());
-            let geometry = stage.and_then(|stage| match Geometry::new(map, stage) {
-                Err(stmg_core::Error::Setting { name, rule }) => {
-                    Err(Error::setting(name, format_args!("{rule} (the stage's input is {map})")))
-                }
-                other => Ok(other?),
-            });
-            let geometry = geometry.map_err(|error| error.within(&key))?;
-            recipe.check_memory(geometry.depth).map_err(|error| error.within(&key))?;
-            stages.push(geometry.stage);
-            map = geometry.output();
+            recipe.add_to(&mut tree, ends[index]).map_err(|error| error.within(&key))?;
         }
-        self.finish(Architecture::new(input, &stages, classes)?)
+        self.finish(Architecture::of_tree::<true>(&tree, classes)?)
     }
 
     /// The same architecture, with levels if this recipe asks for them, if its heads fit it.

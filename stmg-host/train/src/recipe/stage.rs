@@ -4,8 +4,8 @@ use stmg_core::Stage;
 
 use super::setting::{check_each, settings};
 use super::{Activation, Encoding, Learner, Nonlinearity, Pool, Sides, require};
-use stmg_base::error::Result;
-use stmg_core::internal::{Competition, Rule, padded};
+use stmg_base::error::{Error, Result};
+use stmg_core::internal::{AveragePool, Competition, Op, Rule, Tree, padded};
 
 /// The most values in a patch. Whitening takes time in the cube of this.
 pub(super) const MOST_PATCH_VALUES: usize = 8192;
@@ -17,6 +17,10 @@ const MOST_VALUES: usize = 1 << 31;
 settings! {
     /// In the order that a patch meets them. The defaults are the paper's protocol.
     struct StageRecipe {
+        /// Read the sample itself, beside the stages before, the last of which has no projection
+        reads_input: bool = false => about_pixels(),
+        /// The window of average pooling before the stage
+        average: Sides = Sides::Square(1) => about_pixels(),
         /// The size of a patch
         patch: Sides = Sides::Square(6) => about_pixels(),
         /// The distance between patches
@@ -139,7 +143,7 @@ impl StageRecipe {
 
     pub(super) fn adapt_to_vectors(&mut self) {
         [self.patch, self.stride, self.dilation, self.padding] = [1, 1, 1, 0].map(Sides::Square);
-        self.smoothing = 0;
+        (self.average, self.smoothing) = (Sides::Square(1), 0);
         // A vector's values are different quantities, so their mean and spread say nothing.
         (self.contrast_epsilon, self.keep_contrast, self.centre_channels) = (0.0, false, false);
         self.adapt_iterations_to_vectors();
@@ -149,7 +153,7 @@ impl StageRecipe {
 
     /// One number for both axes is then for the axis of time.
     pub(super) fn adapt_to_one_row(&mut self) {
-        for sides in [&mut self.patch, &mut self.window, &mut self.grid] {
+        for sides in [&mut self.average, &mut self.patch, &mut self.window, &mut self.grid] {
             if let Sides::Square(side @ 2..) = *sides {
                 *sides = Sides::Pair([1, side]);
             }
@@ -183,6 +187,31 @@ impl StageRecipe {
             Activation::Sigmoid => stmg_core::Activation::Sigmoid,
             Activation::Tanh => stmg_core::Activation::Tanh,
         }
+    }
+
+    /// The ops between the map that it is given and its patches.
+    pub fn ops(&self) -> Result<Vec<Op>> {
+        let [rows, columns] = self.average.sides().map(u8::try_from);
+        require(rows.is_ok() && columns.is_ok(), "average", "must be at most 255")?;
+        let window = [rows, columns].map(|side| side.unwrap_or(1));
+        Ok(Vec::from_iter((window != [1, 1]).then_some(Op::AveragePool(AveragePool { window }))))
+    }
+
+    /// Adds those, and the stage.
+    pub(super) fn add_to(&self, tree: &mut Tree, ends_branch: bool) -> Result<()> {
+        let explained = |map| {
+            move |error| match error {
+                stmg_core::Error::Setting { name, rule } => {
+                    Error::setting(name, format_args!("{rule} (the stage's input is {map})"))
+                }
+                other => other.into(),
+            }
+        };
+        for op in self.ops()? {
+            tree.push::<true>(op).map_err(explained(tree.next_input()))?;
+        }
+        tree.push_stage::<true>(self.stage(ends_branch)?).map_err(explained(tree.next_input()))?;
+        self.check_memory(tree.geometry(tree.stages().len() - 1).depth)
     }
 
     /// The core's form of these settings.

@@ -163,8 +163,9 @@ fn a_byte_stands_for_what_the_scale_says() {
     let floats = float_images(1, 1.5, -100.0);
     let model = calibrated(&weights(&two_stages(), 400.0, 1), &floats).to_int8().unwrap();
     let (runner, int8) = (model.runner_in(&Context::default()).unwrap(), model.int8().unwrap());
-    assert!((1.5..2.0).contains(&int8.input_scale()) && int8.input_offset() <= -100.0);
-    let floats = float_images(1, int8.input_scale(), int8.input_offset());
+    let shared = int8.shared_input_scale().unwrap();
+    assert!((1.5..2.0).contains(&shared.scale) && shared.offset <= -100.0);
+    let floats = float_images(1, shared.scale, shared.offset);
     assert_eq!(runner.scores(&byte_images(1)).unwrap(), runner.scores(&floats).unwrap());
 }
 
@@ -176,7 +177,7 @@ fn one_far_outlier_does_not_take_the_steps_of_the_input() {
     values[100] = 1000.0;
     let images = Images::new(INPUT, Pixels::F32(values)).unwrap();
     let model = calibrated(&weights(&two_stages(), 2.55, 1), &images).to_int8().unwrap();
-    assert!(model.int8().unwrap().input_scale() < 0.02);
+    assert!(model.int8().unwrap().shared_input_scale().unwrap().scale < 0.02);
 }
 
 #[test]

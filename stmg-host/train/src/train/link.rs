@@ -22,7 +22,8 @@ pub(super) fn learn<'a>(
     options: &TrainOptions,
 ) -> Result<Maps<'a>> {
     let mut silent = weights.clone();
-    silent.stages.iter_mut().for_each(|weights| weights.stage.grid = [0, 0]);
+    let linked = silent.stages.iter_mut().filter(|weights| weights.stage.projection > 0);
+    linked.for_each(|weights| weights.stage.grid = [0, 0]);
     let forward = Box::new(silent.forward(&options.context())?);
     let map = geometry.output();
     let values = map.height * map.width * geometry.stage.outputs();

@@ -5,7 +5,7 @@ use stmg_core::{Image, Shape};
 use crate::base::matrix::Matrix;
 use crate::model::{Forward, InputStep, image_at};
 use stmg_base::error::Result;
-use stmg_core::internal::Point;
+use stmg_core::internal::{Op, Point};
 use stmg_data::{Images, Pixels};
 
 /// Every image that the filters may learn from, numbered through. The labelled ones come first.
@@ -80,18 +80,32 @@ pub(crate) enum Maps<'a> {
         projection: Matrix,
         bias: Vec<f32>,
     },
+    /// What an op makes of maps of this shape.
+    Through(Op, Shape, Box<Self>),
 }
 
 impl Maps<'_> {
     pub fn len(&self) -> usize {
-        let (Self::Pixels(pictures) | Self::Projected { pictures, .. }) = self;
-        pictures.len()
+        match self {
+            Self::Pixels(pictures) | Self::Projected { pictures, .. } => pictures.len(),
+            Self::Through(.., maps) => maps.len(),
+        }
     }
 
     /// The interleaved maps of the pictures with these numbers.
     pub fn read(&self, indices: &[usize]) -> Result<Vec<Vec<f32>>> {
         match self {
             Self::Pixels(pictures) => pictures.scaled(indices),
+            Self::Through(op, input, maps) => {
+                let output = op.output(*input);
+                let apply = |map: &Vec<f32>| {
+                    let mut out = vec![0.0; output.values()];
+                    let rows = out.chunks_exact_mut(output.width * output.channels).enumerate();
+                    rows.for_each(|(y, row)| op.float_row(*input, map, y, row));
+                    out
+                };
+                Ok(maps.read(indices)?.iter().map(apply).collect())
+            }
             Self::Projected { pictures, forward, projection, bias } => {
                 let image = |at: usize| pictures.image(indices[at]);
                 let projected =

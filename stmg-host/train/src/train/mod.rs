@@ -204,14 +204,20 @@ pub(crate) fn learn_stages(
     let mut weights = Weights { input: pictures.input.clone(), ..Weights::new(input, Vec::new()) };
     let mut notes = Notes { recipe: recipe.to_string(), seed: options.seed, ..Notes::default() };
     let mut maps = maps::Maps::Pixels(pictures);
-    for (index, geometry) in recipe.architecture(input, 0)?.geometries().enumerate() {
+    let tree = *recipe.architecture(input, 0)?.tree();
+    for (index, geometry) in tree.geometries().enumerate() {
+        for (at, _, op) in tree.others().filter(|&(_, stage, _)| stage == index) {
+            maps = maps::Maps::Through(op, tree.input_of(at), Box::new(maps));
+            weights.ops.push((index, op));
+        }
         let learned = stage::learn(index, &geometry, &recipe.stages[index], &maps, options);
         let (stage, stage_notes) = learned.map_err(|e| e.within(format_args!("stage[{index}]")))?;
         weights.stages.push(stage);
         notes.stages.push(stage_notes);
-        if geometry.stage.projection > 0 {
-            maps = link::learn(&mut weights, &geometry, pictures, options)?;
-        }
+        maps = match geometry.stage.projection {
+            0 => maps::Maps::Pixels(pictures),
+            _ => link::learn(&mut weights, &geometry, pictures, options)?,
+        };
     }
     weights.levels = recipe.views.levels;
     Ok((weights, notes))

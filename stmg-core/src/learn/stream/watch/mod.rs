@@ -12,9 +12,9 @@ pub use options::WatcherOptions;
 use super::export::Encoder;
 use super::filters::Filters;
 use super::state::{self, Kind, Progress};
-use crate::infer::novelty::normal_distance;
 use crate::model::file::{Section, Tag};
-use crate::model::novelty::HEAD_BYTES;
+use crate::ops::distance::float::normal_distance;
+use crate::ops::distance::layout::HEAD_BYTES;
 use crate::storage::{carve, floats_in, total};
 use crate::{Assessment, Backend, Error, Image, Model};
 

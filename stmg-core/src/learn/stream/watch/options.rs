@@ -4,7 +4,7 @@ use super::super::options::Plan as FilterPlan;
 use super::super::state;
 use crate::error::require;
 use crate::model::file::{Precision, room};
-use crate::model::novelty::NoveltyLayout;
+use crate::ops::distance::layout::NoveltyLayout;
 use crate::storage::{bytes_for, larger, smaller, total};
 use crate::{Error, LearnerOptions, Shape};
 

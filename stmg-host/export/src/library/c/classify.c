@@ -2,8 +2,10 @@ static void run_stages(memory *m) {
 //% if hidden
     fill_32(m->hidden_sums, {{HIDDEN_SUMS}}, 0);
 //% endif
-    start_1(m);
-    advance_1(m, {{NAME}}_HEIGHT);
+//% for branch in BRANCHES
+    start_{{branch}}(m);
+    advance_{{branch}}(m, {{NAME}}_HEIGHT);
+//% endfor
 //% if levels
     give_levels(m);
 //% endif

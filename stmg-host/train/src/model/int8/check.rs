@@ -1,11 +1,10 @@
 //! Measuring what a model loses in int8, and finding out why.
 
-use serde::{Deserialize, Serialize};
 use stmg_core::ChannelScale;
 
 use crate::base::options::Context;
 use crate::base::random::{shuffled, stream};
-use crate::model::{InputStep, Model, Runner, image_at, labels_among};
+use crate::model::{InputStep, Int8Check, Model, Runner, image_at, labels_among};
 use stmg_base::error::Result;
 use stmg_base::statistics::quantile;
 use stmg_data::{Dataset, Images, Labels, Pixels};
@@ -22,28 +21,6 @@ const COMPARED: usize = 256;
 const COMPARED_VALUES: usize = 1 << 23;
 /// A channel is cut off if more than this share of its values lies outside the bytes' range.
 const OFTEN_CLAMPED: f32 = 0.05;
-
-/// How a model's int8 form does beside its f32 form, on the same real samples.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Int8Check {
-    /// The number of samples.
-    pub samples: usize,
-    /// Whether the model was trained on them, which flatters both accuracies.
-    pub is_on_training_data: bool,
-    /// The f32 model's accuracy, from 0 to 1, if there are labels and classes.
-    pub f32_accuracy: Option<f64>,
-    /// The int8 model's.
-    pub int8_accuracy: Option<f64>,
-    /// The AUROC of the f32 model's novelty head, if the samples are both good and not.
-    pub f32_auroc: Option<f64>,
-    /// The int8 model's.
-    pub int8_auroc: Option<f64>,
-    /// How far int8 moves a sample's features, as a share of how far samples lie from their mean.
-    pub feature_error: f64,
-    /// The loss and its cause, if it is over 2 points.
-    pub warning: Option<String>,
-}
 
 impl Model {
     /// The check on `data`, or without any the one that training made.

@@ -3,7 +3,7 @@
 //! Its weights are for standardised features, so their sizes differ widely from output to output.
 //! A gain on each output's features evens them out, and then all share one unit.
 
-use super::Conversion;
+use super::conversion::Conversion;
 use super::rounding::{FINEST, TOP, byte_unit, largest, power, round_keeping_sum, shift_to};
 use stmg_core::internal::Slot;
 use stmg_core::internal::int8::{FRACTION_BITS, LEVEL_UNIT, SPREAD_UNIT, Table};

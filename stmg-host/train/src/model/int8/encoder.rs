@@ -2,11 +2,11 @@
 
 use stmg_core::Activation;
 
+use super::conversion::{Conversion, Input};
 use super::rounding::{FINEST, TOP, byte_unit, largest, power, round_keeping_sum, shift_to};
-use super::{Conversion, Input};
 use stmg_core::internal::Part;
 use stmg_core::internal::int8::{ARGUMENT_BITS, LENGTH_SHIFT, MAX_EPSILON, MAX_SHIFT};
-use stmg_core::internal::int8::{Contrast, NORMALISED_BITS, Table, input_limit};
+use stmg_core::internal::int8::{Contrast, NORMALISED_BITS, Table};
 
 /// What sparse filtering adds under the root of a position's length.
 const SOFTENING: f64 = 1e-8;
@@ -69,8 +69,7 @@ impl Conversion<'_> {
             return vec![power(-30); stage.filters];
         }
         self.push(Table::Epsilon, 1);
-        let contrast =
-            Contrast::new(depth, input_limit(&self.geometry, self.index), epsilon as u64);
+        let contrast = Contrast::new(depth, input.limit, epsilon as u64);
         let kept = step.sqrt() / f64::from(contrast.kept_exponent()).exp2();
         let weight = if stage.keep_contrast { kept } else { power(-15) };
         units.iter().map(|unit| unit * weight).collect()
@@ -91,7 +90,7 @@ impl Conversion<'_> {
             .iter_mut()
             .zip(input.units.iter().cycle())
             .for_each(|(weight, unit)| *weight *= unit);
-        let limit = f64::from(input_limit(&self.geometry, self.index));
+        let limit = f64::from(input.limit);
         let bound = limit * weights.iter().map(|weight| weight.abs()).sum::<f64>();
         Filter { weights, bias, factor: 1.0, bound }
     }

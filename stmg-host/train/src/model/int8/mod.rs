@@ -1,10 +1,11 @@
 //! Turning an f32 model into an int8 one, from the ranges that training stored.
 //!
-//! Every integer has a *unit*: what 1 stands for. The core only shifts, so the units are followed
-//! here from table to table, and each is folded into the next weights that read it.
+//! Every integer has a *unit*: what 1 stands for. The units are followed here from table to table,
+//! and each is folded into the next weights that read it.
 
 mod check;
 mod classifier;
+mod conversion;
 mod encoder;
 mod hidden;
 mod link;
@@ -15,46 +16,20 @@ use std::collections::HashMap;
 
 use stmg_core::ChannelScale;
 
-pub use check::Int8Check;
+use conversion::{Conversion, Input};
 
-use crate::model::{Model, Outline, OwnedSection, Ranges, StageRanges};
+use crate::model::{Model, Outline, OwnedSection, Ranges};
 use stmg_base::error::{Error, InFile, Result};
-use stmg_core::internal::int8::{self, Linear, PIXEL_CENTRE, Table};
-use stmg_core::internal::{Geometry, Part, Precision, Slot, Tag};
+use stmg_core::internal::int8::{self, Linear, PIXEL_CENTRE, Requantisations, Table};
+use stmg_core::internal::{Precision, Tag};
 
-/// One stage on its way to integers.
-struct Conversion<'a> {
-    float: &'a stmg_core::Model<'a>,
-    index: usize,
-    geometry: Geometry,
-    ranges: StageRanges,
-    /// Each table's values, row by row.
-    tables: HashMap<Table, Vec<i64>>,
-}
-
-/// What the integers of a stage's input stand for: `centre + value · units[channel]`.
-struct Input {
-    units: Vec<f64>,
-    centre: f64,
-}
-
-impl Conversion<'_> {
-    /// One column of one of the stage's f32 matrices.
-    fn column(&self, part: Part, column: usize) -> Vec<f64> {
-        let tensor = self.float.tensor(Slot::Stage(self.index, part));
-        (0..tensor.size()[0]).map(|row| tensor.get(row, column).into()).collect()
-    }
-
-    /// Sets a table from its columns, which may be none.
-    fn set_columns(&mut self, table: Table, columns: &[Vec<i64>]) {
-        let rows = 0..columns.first().map_or(0, Vec::len);
-        let values = rows.flat_map(|row| columns.iter().map(move |column| column[row]));
-        self.tables.insert(table, values.collect());
-    }
-
-    /// Appends a value to a table.
-    fn push(&mut self, table: Table, value: i64) {
-        self.tables.entry(table).or_default().push(value);
+impl Outline {
+    /// Gives it that section as zeros, so that the sizes are right.
+    pub(crate) fn blank_requantisation(&mut self) {
+        let bytes = vec![0; Requantisations::bytes(self.header.architecture.tree())];
+        if !bytes.is_empty() {
+            self.set_section(OwnedSection { tag: Tag::REQUANTISATION, bytes });
+        }
     }
 }
 
@@ -77,6 +52,9 @@ impl Model {
         outline.header.precision = Precision::Int8;
         outline.blank_hidden(self.hidden_layout());
         outline.blank_novelty();
+        if !self.is_int8() {
+            outline.blank_requantisation();
+        }
         outline
     }
 
@@ -96,23 +74,38 @@ impl Model {
         })?;
 
         let (input_scale, input_offset) = (ranges.input_scale, ranges.input_offset);
-        let mut input = Input {
+        let pixels = Input {
+            limit: PIXEL_CENTRE,
             units: vec![input_scale.into(); architecture.input().channels],
             centre: f64::from(input_offset) + f64::from(PIXEL_CENTRE) * f64::from(input_scale),
         };
-        let (mut stages, mut feature_units) = (Vec::new(), Vec::new());
+        let (mut stages, mut feature_units, mut map) = (Vec::new(), Vec::new(), None);
         for (index, geometry) in architecture.geometries().enumerate() {
             let (ranges, tables) = (ranges.stages[index].with_headroom(), HashMap::new());
-            let mut stage = Conversion { float: &float, index, geometry, ranges, tables };
-            let output_units = stage.convert_encoder(&input);
+            let mut stage = Conversion {
+                float: &float,
+                index,
+                geometry,
+                ranges,
+                tables,
+                requantisation: (0, Vec::new()),
+            };
+            // The ops between two stages leave the units as they are.
+            let output_units = stage.convert_encoder(&map.take().unwrap_or_else(|| pixels.clone()));
             let cell_units = stage.convert_cells(&output_units);
             feature_units.push(stage.convert_grid(&cell_units));
             if geometry.stage.projection > 0 {
-                input = stage.convert_link(&cell_units, &architecture.geometry(index + 1));
+                map = Some(stage.convert_link(&cell_units, &architecture.geometry(index + 1)));
             }
             stages.push(stage);
         }
         let mut outline = self.int8_outline();
+        if let Some(section) = outline.sections.iter_mut().find(|it| it.tag == Tag::REQUANTISATION)
+        {
+            let limit = |stage: usize| stages[stage].requantisation.0;
+            let multiplier = |stage: usize, channel: usize| stages[stage].requantisation.1[channel];
+            Requantisations::write(architecture.tree(), &mut section.bytes, limit, multiplier);
+        }
         let head = match float.hidden_head() {
             Some((head, layout)) => {
                 let (bytes, scores) = hidden::convert(&head, &layout, &feature_units);

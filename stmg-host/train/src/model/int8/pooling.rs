@@ -1,6 +1,6 @@
 //! The shifts of cells, and the weights that mix them into the grid.
 
-use super::Conversion;
+use super::conversion::Conversion;
 use super::rounding::{FINEST, TOP, largest, power, rooted, shift_to};
 use stmg_core::internal::Part;
 use stmg_core::internal::int8::{COLUMN_MIX_SUM, FRACTION_BITS, ROW_MIX_LIMIT};

@@ -4,13 +4,11 @@ mod detection;
 mod int8;
 mod recent;
 
-use serde::{Deserialize, Serialize};
-
 pub(crate) use detection::Scored;
 pub use detection::{Defect, Detection};
 pub(super) use recent::{Alarms, Recent};
 
-use super::{Model, Notes, Outline, OwnedSection};
+use super::{Model, Notes, NoveltyNotes, Outline, OwnedSection};
 use stmg_base::error::Result;
 use stmg_core::internal::Tag;
 use stmg_core::internal::novelty::{HEAD_BYTES, NoveltyLayout};
@@ -23,14 +21,6 @@ pub(crate) struct Novelty {
     pub threshold: f32,
     /// Each normal's values in the file's order: means, gains, and each pull with its weights.
     pub normals: Vec<Vec<f32>>,
-}
-
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct NoveltyNotes {
-    /// The share of good samples that the threshold was set to reject.
-    pub false_alarms: f64,
-    /// The int8 form's threshold over this one's: rounding makes every sample a little less normal.
-    pub int8_allowance: f32,
 }
 
 impl Novelty {

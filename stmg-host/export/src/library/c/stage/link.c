@@ -19,7 +19,7 @@ static APART int smooth_$(memory *m, int row) {
 
 //% endif
 //% if link
-/* Makes row y of the next stage's input from the row of cells, which it overwrites. */
+/* Makes row y of the next op's input from the row of cells, which it overwrites. */
 static APART void project_$(memory *m, int y) {
     int16_t *const cells = m->cells_$;
     int16_t *const out =
@@ -58,10 +58,16 @@ static APART void project_$(memory *m, int y) {
             for (int lane = 0; lane < count; lane++) {
                 const int32_t bias = READ_32(projection_bias_$ + block + lane);
                 const int shift = READ_8(projection_shift_$ + block + lane);
+//% if multiplier
+                const int32_t multiplier = READ_16(multiplier_$ + block + lane);
+//% endif
                 for (int row = 0; row < pixels; row++) {
-                    const int32_t value = (m->sums[row * BLOCK + lane] + bias) >> shift;
+                    int32_t value = (m->sums[row * BLOCK + lane] + bias) >> shift;
+//% if multiplier
+                    value = (clamp(value, -32768, 32767) * multiplier) >> 14;
+//% endif
                     out[(x + row) * CHANNELS_{{NEXT}} + block + lane] =
-                        (int16_t)clamp(value, -LIMIT_{{NEXT}}, LIMIT_{{NEXT}});
+                        (int16_t)clamp(value, -LIMIT_$, LIMIT_$);
                 }
             }
         }

@@ -1,0 +1,109 @@
+//! From a row of cells to a row of the next op's input.
+
+use super::grid::square_root;
+use super::limits::{LARGEST_ROOT, projection_depth, projection_limit};
+use super::requantisation::{MULTIPLIER_BITS, Requantisation};
+use super::run::Run;
+use super::strip::block_sums;
+use super::table::Table;
+use crate::simd::Word;
+use crate::simd::ints::{BLOCK, Block, Half, Ints, Rows, STRIP, Sums};
+
+const ONES: Block<Half> = [(1_i16 << MULTIPLIER_BITS).to_le_bytes(); BLOCK];
+
+/// Takes row `row` of the cells, and overwrites it. Returns whether it wrote a row to `out`.
+#[inline(never)]
+pub(crate) fn push_row<S: Ints>(
+    s: S,
+    (run, row): (&mut Run, usize),
+    out: &mut [i16],
+    sums: &mut [Sums],
+) -> bool {
+    s.run(
+        #[inline(always)]
+        || {
+            let (stage, cell) = (&run.geometry.stage, projection_depth(&run.geometry) / BLOCK);
+            let pairs = run.cells.len() - cell;
+            for pass in 0..stage.smoothing {
+                let cells = &mut run.cells[..pairs + cell - pass * cell];
+                smooth(s, cells, cell, &mut run.previous_rows[pass * pairs..]);
+                if row == pass {
+                    // This pass had no row above to add yet.
+                    return false;
+                }
+            }
+            let cells = &mut run.cells[..run.geometry.output().width * cell];
+            if stage.square_root {
+                square_root(s, cells);
+            }
+            let limit = projection_limit(&run.geometry);
+            if !stage.square_root || limit < LARGEST_ROOT {
+                for values in cells.as_flattened_mut().chunks_exact_mut(S::WIDTH) {
+                    s.store_i16(clamp(s, s.load_i16(values), limit), values);
+                }
+            }
+            project(s, run, out, sums);
+            true
+        },
+    )
+}
+
+/// Replaces each cell but the last by the mean of its 2 × 2 block, whose upper half is `previous`.
+/// One halving rounds up and the other down.
+#[inline(always)]
+fn smooth<S: Ints>(s: S, cells: &mut [Block<i16>], cell: usize, previous: &mut [Block<i16>]) {
+    let one = s.splat(1);
+    for (at, previous) in previous[..cells.len() - cell].iter_mut().enumerate() {
+        let Ok([left, right]) = cells.get_disjoint_mut([at, at + cell]) else { return };
+        s.for_lanes(
+            #[inline(always)]
+            |lane| {
+                let pair =
+                    s.round(s.add(s.load_i16(&left[lane..]), s.load_i16(&right[lane..])), one);
+                let mean = s.right(s.add(pair, s.load_i16(&previous[lane..])), one);
+                s.store_i16(mean, &mut left[lane..]);
+                s.store_i16(pair, &mut previous[lane..]);
+            },
+        );
+    }
+}
+
+#[inline(always)]
+fn project<S: Ints>(s: S, run: &Run, out: &mut [i16], sums: &mut [Sums]) {
+    let (depth, output) = (projection_depth(&run.geometry), run.geometry.output());
+    let Requantisation { output_limit: limit, multipliers, .. } = run.requantisation;
+    let weights = (run.tables.get(Table::Projection), output.channels);
+    let biases = run.tables.get::<Block<Word>>(Table::ProjectionBias);
+    let shifts = run.tables.get::<Block<i8>>(Table::ProjectionShift);
+    let mut pixel = [0; BLOCK];
+    for first in (0..output.width).step_by(STRIP) {
+        let count = STRIP.min(output.width - first);
+        let rows = Rows::strided(&run.cells.as_flattened()[first * depth..], count, depth, depth);
+        for (block, (bias, shifts)) in biases.iter().zip(shifts).enumerate() {
+            let sums = block_sums(s, &rows, weights, block, sums);
+            let bias: Block<i32> = bytemuck::cast(*bias);
+            let multipliers = multipliers.get(block).unwrap_or(&ONES);
+            let channels = BLOCK.min(output.channels - block * BLOCK);
+            for (x, sums) in (first..).zip(&sums[..count]) {
+                for vector in 0..channels.div_ceil(S::WIDTH).min(BLOCK / S::WIDTH) {
+                    let lane = vector * S::WIDTH;
+                    let sum = s.add(s.load(&sums[lane..]), s.load(&bias[lane..]));
+                    let value = s.saturate(s.right(sum, s.load_i8(&shifts[lane..])), 16);
+                    let value = s.mul(value, s.load_halves(&multipliers[lane..]));
+                    let value = s.right(value, s.splat(MULTIPLIER_BITS));
+                    s.store_i16(clamp(s, value, limit), &mut pixel[lane..]);
+                }
+                let out = &mut out[x * output.channels + block * BLOCK..];
+                match out[..channels].first_chunk_mut() {
+                    Some(whole) => *whole = pixel,
+                    None => out[..channels].copy_from_slice(&pixel[..channels]),
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn clamp<S: Ints>(s: S, value: S::Int, limit: i32) -> S::Int {
+    s.min(s.max(value, s.splat(-limit)), s.splat(limit))
+}
