@@ -1,4 +1,4 @@
-//! STMG: the paper's Algorithm 2, around the core's SGD step.
+//! STMG: the paper's Algorithm 2, around the core's SGD step, which has its numbered lines.
 
 use rand::seq::SliceRandom;
 use stmg_core::Activation;
@@ -26,6 +26,7 @@ pub(super) fn learn_by(rule: Rule, mut lesson: Lesson) -> Result<FilterBank> {
     let mut stmg = Stmg::new(dimensions, rule, &mut storage)?;
     stmg.backend = lesson.options.backend;
     stmg.join = |first, second| _ = rayon::join(first, second);
+    // Line 1.
     let start = normal(filters, depth + 1, recipe.initial_size as f32, &mut lesson.random);
     for (filter, start) in start.each_row().enumerate() {
         (0..depth).for_each(|value| *stmg.weight(value, filter) = start[value]);
@@ -35,6 +36,7 @@ pub(super) fn learn_by(rule: Rule, mut lesson: Lesson) -> Result<FilterBank> {
     let mut order: Vec<_> = (0..patches.rows()).collect();
     let mut losses: Vec<f64> = Vec::new();
     for _ in 0..recipe.epochs {
+        // Lines 2, 3 and 12.
         order.shuffle(&mut lesson.random);
         // From one of rayon's own threads, handing out a panel costs far less.
         let loss = rayon::scope(|_| run_epoch(&mut stmg, dimensions.batch, &order, &lesson))?;
@@ -69,6 +71,7 @@ fn run_epoch(
 ) -> Result<f64> {
     let mut batch = Matrix::zeros(batch_size, patches.columns());
     let mut sum = 0.0;
+    // Lines 4 to 11.
     stmg.inhibitor.reset();
     for rows in order.chunks_exact(batch_size) {
         batch.each_row_mut().zip(rows).for_each(|(to, &row)| to.copy_from_slice(&patches[row]));
