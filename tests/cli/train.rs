@@ -177,6 +177,8 @@ fn pooled_branches_side_by_side_learn_and_keep_their_answers_in_int8() {
     let int8 = folder.json("export m.stmg --format int8 --test test.bin --out q.stmg");
     assert!(number(&int8["int8_check"], "feature_error") < 0.1, "{int8}");
     assert!(number(&int8, "int8_accuracy") >= 0.9, "{int8}");
+    assert!(int8["warnings"].to_string().contains("stmg-core/trees"), "{int8}");
+    folder.fails("train train.bin --average 2 --out m.stmg", &["--average", "--preset"]);
     folder
         .fails("train train.bin --recipe tree.toml --average 33 --out m.stmg", &["average", "fit"]);
 }

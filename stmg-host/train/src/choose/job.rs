@@ -124,7 +124,14 @@ impl Trainer {
             }
             (RecipeSource::Given(recipe), _) => recipe.clone(),
             (RecipeSource::Auto, Some(model)) => Recipe::recorded_in(model)?,
-            (RecipeSource::Auto, None) => return Ok(None),
+            (RecipeSource::Auto, None) => {
+                // The search fits its stages to the sample itself.
+                let key =
+                    ["average", "reads_input"].into_iter().find(|key| self.overrides.has(key));
+                return key.map_or(Ok(None), |key| {
+                    Err(Error::setting(key, "needs `preset` or `recipe`"))
+                });
+            }
         };
         let recipe = self.overrides.apply(&recipe)?;
         self.check_budget(&recipe, data).map(|()| Some(recipe))

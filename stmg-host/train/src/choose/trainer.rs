@@ -28,7 +28,7 @@ pub enum RecipeSource {
 /// trainer.budget.flash = Some(64 << 10);
 /// let trained = trainer.train(trainer.open("photos")?)?;
 /// trained.model.save("photos.stmg")?;
-/// # Ok::<(), stmg_host::Error>(())
+/// # Ok::<(), stmg_base::error::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

@@ -7,6 +7,9 @@ use stmg_core::internal::{Plan, Precision, int8};
 /// About the code of a firmware that classifies, and of one that listens. `.ci/cross` checks both.
 const CODE_BYTES: [usize; 2] = [32 << 10, 49 << 10];
 
+/// What the core's feature `trees` adds to that.
+const TREES_BYTES: usize = 1300;
+
 /// All that a model's int8 form takes on a Cortex-M4, with `stmg-core` built for size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -34,7 +37,8 @@ impl Model {
         });
         Some(ChipCost {
             model_bytes: footprint.flash_bytes,
-            code_bytes: CODE_BYTES[usize::from(signal.is_some())],
+            code_bytes: CODE_BYTES[usize::from(signal.is_some())]
+                + if self.architecture().tree().is_plain() { 0 } else { TREES_BYTES },
             ram_bytes: footprint.ram_bytes() + footprint.stack_bytes(),
             instructions: each as u64,
             instructions_per_second: stream.map(|all| all as u64),

@@ -93,6 +93,10 @@ impl Model {
         } else if test.is_some() {
             return Err(Error::setting("test", "goes only with turning an f32 model into int8"));
         }
+        if matches!(format, Format::Int8 | Format::C) && !self.architecture().tree().is_plain() {
+            let warning = "a chip runs this model only if its library is built with the feature stmg-core/trees";
+            exported.warnings.push(warning.into());
+        }
         let bytes = match format {
             Format::Onnx if self.is_int8() => {
                 return Err(Error::file(self.path(), "is int8; export ONNX from the f32 model"));

@@ -15,7 +15,7 @@ use stmg_base::error::{Error, Result};
 /// let mut overrides = Overrides::default();
 /// overrides.set("filters", "32,64")?.set("folds", 5)?;
 /// assert!(overrides.apply(&Recipe::preset("tiny")?)?.to_string().contains("filters = 64"));
-/// # Ok::<(), stmg_host::Error>(())
+/// # Ok::<(), stmg_base::error::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Overrides(Vec<Override>);

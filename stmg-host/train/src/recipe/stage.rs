@@ -18,7 +18,7 @@ settings! {
     /// In the order that a patch meets them. The defaults are the paper's protocol.
     struct StageRecipe {
         /// Read the sample itself, beside the stages before, the last of which has no projection
-        reads_input: bool = false => about_pixels(),
+        reads_input: bool = false,
         /// The window of average pooling before the stage
         average: Sides = Sides::Square(1) => about_pixels(),
         /// The size of a patch
@@ -216,7 +216,8 @@ impl StageRecipe {
 
     /// The core's form of these settings.
     pub(super) fn stage(&self, is_last: bool) -> Result<Stage> {
-        let rule = "must be at least 1 between stages, and 0 in the last";
+        let rule =
+            "must be at least 1 between stages, and 0 in the last and before one with reads_input";
         require((self.projection == 0) == is_last, "projection", rule)?;
         let mut stage = Stage::new(1, self.filters);
         let mut axes = stage.axes();

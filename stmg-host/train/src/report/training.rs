@@ -106,7 +106,7 @@ pub(super) fn curves(model: &Model) -> Markup {
 }
 
 pub(super) fn stages(model: &Model) -> Markup {
-    let notes = model.notes();
+    let (notes, tree) = (model.notes(), model.architecture().tree());
     let numbers = ["Filters", "Dead", "Features", "Multiply-adds"];
     html! {
         section {
@@ -121,7 +121,11 @@ pub(super) fn stages(model: &Model) -> Markup {
                     tr {
                         td { (index + 1) }
                         td { (learned.map_or("–", |learned| &learned.learner)) }
-                        td { (geometry.input) }
+                        td {
+                            (geometry.input)
+                            @if index > 0 && tree.reads_pixels(index) { ", from the input" }
+                            @for (.., op) in tree.others().filter(|it| it.1 == index) { ", after " (op) }
+                        }
                         td { (geometry.axes[0].patch) " × " (geometry.axes[1].patch) }
                         td { (stage.grid[0]) " × " (stage.grid[1]) }
                         td.number { (grouped(stage.filters)) }
