@@ -360,10 +360,12 @@ impl<'a> Int8Model<'a> {
         let (mut weights, mut features) = (self.weights(), 0);
         for (index, requantisation) in self.requantisations().enumerate() {
             let geometry = architecture.geometry(index);
-            let tables = weights.take(&geometry);
-            // An architecture has no more stages than this holds.
-            let _ =
-                runs.push(Run::new((geometry, tables, requantisation), [index, features], memory));
+            // Apart, so that a run and the geometries are not on the stack together.
+            Chip.run_apart(|| {
+                let stage = (geometry, weights.take(&geometry), requantisation);
+                // An architecture has no more stages than this holds.
+                let _ = runs.push(Run::new(stage, [index, features], memory));
+            });
             features += geometry.stage.features();
         }
         #[cfg(not(target_os = "none"))]

@@ -105,13 +105,17 @@ impl Tree {
 
     /// The map that op `at` reads. `at` may be one past the last.
     pub const fn input_of(&self, at: usize) -> Shape {
-        if self.starts_branch(at) {
-            return self.input;
+        // A loop, since a chip's stack has no room for a geometry at each depth.
+        let (mut map, mut before) = (self.input, 0);
+        while before < at {
+            map = match self.node(before) {
+                _ if self.starts_branch(before + 1) => self.input,
+                Node::Stage(index) => self.geometry_on(map, index as usize).output(),
+                Node::Op(op) => op.output(map),
+            };
+            before += 1;
         }
-        match self.node(at - 1) {
-            Node::Stage(index) => self.geometry(index as usize).output(),
-            Node::Op(op) => op.output(self.input_of(at - 1)),
-        }
+        map
     }
 
     /// The map that one more op would read.
@@ -136,7 +140,11 @@ impl Tree {
     /// The sizes of stage `index`.
     #[inline(never)]
     pub const fn geometry(&self, index: usize) -> Geometry {
-        match Geometry::checked::<false>(self.input_of(self.place_of(index)), self.stages[index]) {
+        self.geometry_on(self.input_of(self.place_of(index)), index)
+    }
+
+    const fn geometry_on(&self, map: Shape, index: usize) -> Geometry {
+        match Geometry::checked::<false>(map, self.stages[index]) {
             Ok(geometry) => geometry,
             Err(_) => unreachable!(),
         }
