@@ -129,17 +129,10 @@ impl<'a> Image<'a> {
             out.iter_mut().zip(row).for_each(|(to, &from)| *to = convert(from));
             return;
         }
-        let (mut pixel, step) = match self.mirrored {
-            true => ((width - 1) * column_step, column_step.wrapping_neg()),
-            false => (0, column_step),
-        };
-        let (mut at, mut left) = (pixel, channels);
-        for to in out {
-            *to = convert(row[at]);
-            (at, left) = (at + channel_step, left - 1);
-            if left == 0 {
-                pixel = pixel.wrapping_add(step);
-                (at, left) = (pixel, channels);
+        for (x, pixel) in out.chunks_exact_mut(channels).enumerate() {
+            let x = if self.mirrored { width - 1 - x } else { x };
+            for (channel, to) in pixel.iter_mut().enumerate() {
+                *to = convert(row[x * column_step + channel * channel_step]);
             }
         }
     }

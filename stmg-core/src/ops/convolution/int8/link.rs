@@ -85,7 +85,8 @@ fn project<S: Ints>(s: S, run: &Run, out: &mut [i16], sums: &mut [Sums]) {
             let multipliers = multipliers.get(block).unwrap_or(&ONES);
             let channels = BLOCK.min(output.channels - block * BLOCK);
             for (x, sums) in (first..).zip(&sums[..count]) {
-                for vector in 0..channels.div_ceil(S::WIDTH).min(BLOCK / S::WIDTH) {
+                // Vectors wrap, so they take a whole block, and their loop can be unrolled.
+                for vector in 0..if S::WIDTH > 1 { BLOCK / S::WIDTH } else { channels } {
                     let lane = vector * S::WIDTH;
                     let sum = s.add(s.load(&sums[lane..]), s.load(&bias[lane..]));
                     let value = s.saturate(s.right(sum, s.load_i8(&shifts[lane..])), 16);
