@@ -49,6 +49,15 @@ INLINE lanes within(lanes value, int32_t low, int32_t high) {
     return smaller(larger(value, each(low)), each(high));
 }
 
+INLINE int32_t one_signed_16(int32_t value) {
+#if defined(USES_SMLAD) || defined(USES_HELIUM)
+    __asm__("ssat %0, #16, %1" : "=r"(value) : "r"(value));
+    return value;
+#else
+    return clamp(value, -32768, 32767);
+#endif
+}
+
 #ifdef USES_SMLAD
 #define SATURATE(instruction, value) __asm__(instruction ", %1" : "=r"(value) : "r"(value))
 INLINE lanes positive_15(lanes value) { SATURATE("usat %0, #15", value); return value; }

@@ -61,13 +61,15 @@ static APART void project_$(memory *m, int y) {
 //% if multiplier
                 const int32_t multiplier = READ_16(multiplier_$ + block + lane);
 //% endif
-                for (int row = 0; row < pixels; row++) {
-                    int32_t value = (m->sums[row * BLOCK + lane] + bias) >> shift;
+                const int32_t *sum = m->sums + lane;
+                int16_t *to = out + x * CHANNELS_{{NEXT}} + block + lane;
+                for (int left = pixels;; sum += BLOCK, to += CHANNELS_{{NEXT}}) {
+                    int32_t value = (*sum + bias) >> shift;
 //% if multiplier
-                    value = (clamp(value, -32768, 32767) * multiplier) >> 14;
+                    value = (one_signed_16(value) * multiplier) >> 14;
 //% endif
-                    out[(x + row) * CHANNELS_{{NEXT}} + block + lane] =
-                        (int16_t)clamp(value, -LIMIT_$, LIMIT_$);
+                    *to = (int16_t)clamp(value, -LIMIT_$, LIMIT_$);
+                    if (--left == 0) break;
                 }
             }
         }
