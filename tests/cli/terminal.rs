@@ -14,7 +14,9 @@ fn shown(folder: &Folder, arguments: &str) -> String {
     script.args(["-qc", &format!("\"$STMG\" {arguments}"), "/dev/null"]).stdin(Stdio::null());
     // A dumb terminal gets no bars or colours, so any control code is a name's.
     script.envs([("STMG", env!("CARGO_BIN_EXE_stmg")), ("NAME", NAME)]);
-    script.envs([("TERM", "dumb"), ("SHELL", "/bin/sh")]).current_dir(folder.path(""));
+    // Where `CI` is set, clap colours even a dumb terminal, unless told not to.
+    script.envs([("TERM", "dumb"), ("NO_COLOR", "1"), ("SHELL", "/bin/sh")]);
+    script.current_dir(folder.path(""));
     let text = String::from_utf8(script.output().unwrap().stdout).unwrap().replace("\r\n", "\n");
     let is_plain = |c: char| c == '\n' || !c.is_control() && c != '\u{202e}';
     assert!(text.chars().all(is_plain) && !text.contains("\nforged"), "{arguments}: {text:?}");
