@@ -128,3 +128,25 @@ pub(crate) unsafe fn copy_of<T: Copy>(pointer: *const T) -> Result<T> {
     // SAFETY: the pointer is checked, and the caller vouches for the rest.
     Ok(unsafe { pointer.read() })
 }
+
+/// Runs the body of an exported function, which has been lent nothing yet. No panic gets past it.
+pub(crate) fn guarded(body: impl FnOnce(&mut Arguments) -> Result) -> Status {
+    let body = || body(&mut Arguments::default());
+    #[cfg(not(target_os = "none"))]
+    let body = || {
+        let body = std::panic::AssertUnwindSafe(body);
+        std::panic::catch_unwind(body).unwrap_or(Err(Status::Internal))
+    };
+    body().err().unwrap_or(Status::Ok)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_status() {
+        assert_eq!(guarded(|_| panic!("a bug")), Status::Internal);
+        assert_eq!(guarded(|_| Err(stmg_core::Error::NotFinite.into())), Status::NotFinite);
+    }
+}

@@ -4,11 +4,11 @@ use core::ptr;
 
 use stmg_core::{Frame, PixelFormat, Resizer, Shape};
 
-use crate::arguments::{Arguments, Region, copy_of};
+use crate::arguments::{copy_of, guarded};
 use crate::handle::{Handle, Opaque};
 use crate::image::CImage;
 use crate::model::CModel;
-use crate::status::{Status, guarded};
+use crate::status::Status;
 
 /// In the order of the header's numbers, from 1.
 const FORMATS: [PixelFormat; 7] = {
@@ -28,7 +28,6 @@ struct CFrame {
 type CResizer = Handle<Opened>;
 
 struct Opened {
-    storage: Region,
     input: Shape,
     resizer: Resizer<'static>,
 }
@@ -36,10 +35,6 @@ struct Opened {
 impl Opaque for Opened {
     type Struct = [usize; 32];
     const TAG: usize = u32::from_le_bytes(*b"rszr") as usize;
-
-    fn memory(&self) -> Region {
-        self.storage
-    }
 }
 
 impl Opened {
@@ -59,9 +54,9 @@ unsafe extern "C" fn stmg_resizer_start(
     storage_bytes: usize,
 ) -> Status {
     // SAFETY: the header's contract, by which the storage is the resizer's alone.
-    guarded(|| unsafe {
-        Handle::open(resizer, |arguments| {
-            let header = &Handle::get(model, arguments)?.view.file().header;
+    unsafe {
+        Handle::open(resizer, (storage, storage_bytes), |arguments| {
+            let header = &Handle::get(model, arguments)?.file().header;
             let CFrame { format, width, height, row_stride } = copy_of(frame)?;
             let format = FORMATS.get(format.wrapping_sub(1) as usize).ok_or(Status::Argument)?;
             let mut frame = Frame::new(*format, width, height);
@@ -71,10 +66,9 @@ unsafe extern "C" fn stmg_resizer_start(
             let input = header.architecture.input();
             let memory = arguments.buffer(storage, storage_bytes)?;
             let memory = memory.zeroed(Resizer::storage_bytes(input));
-            let resizer = Resizer::new(frame, input, header.resize, memory)?;
-            Ok(Opened { storage: Region::of(storage, storage_bytes)?, input, resizer })
+            Ok(Opened { input, resizer: Resizer::new(frame, input, header.resize, memory)? })
         })
-    })
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -84,13 +78,10 @@ unsafe extern "C" fn stmg_resizer_take_frame(
     bytes: usize,
     image: *mut CImage,
 ) -> Status {
-    guarded(|| {
-        let arguments = &mut Arguments::default();
-        // SAFETY: the header's contract.
-        let (opened, pixels, image) = unsafe {
-            let opened = Handle::get_mut(resizer, arguments)?;
-            (opened, arguments.slice(pixels, bytes)?, arguments.out(image)?)
-        };
+    // SAFETY: the header's contract.
+    guarded(|arguments| unsafe {
+        let opened = Handle::get_mut(resizer, arguments)?;
+        let (pixels, image) = (arguments.slice(pixels, bytes)?, arguments.out(image)?);
         image.write(opened.image(false));
         opened.resizer.take_frame(pixels)?;
         image.write(opened.image(true));
@@ -106,13 +97,10 @@ unsafe extern "C" fn stmg_resizer_take_row(
     bytes: usize,
     image: *mut CImage,
 ) -> Status {
-    guarded(|| {
-        let arguments = &mut Arguments::default();
-        // SAFETY: the header's contract.
-        let (opened, row, image) = unsafe {
-            let opened = Handle::get_mut(resizer, arguments)?;
-            (opened, arguments.slice(row, bytes)?, arguments.out(image)?)
-        };
+    // SAFETY: the header's contract.
+    guarded(|arguments| unsafe {
+        let opened = Handle::get_mut(resizer, arguments)?;
+        let (row, image) = (arguments.slice(row, bytes)?, arguments.out(image)?);
         image.write(opened.image(false));
         let is_whole = opened.resizer.take_row(y, row)?.is_some();
         image.write(opened.image(is_whole));

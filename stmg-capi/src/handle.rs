@@ -2,7 +2,7 @@
 
 use core::mem::MaybeUninit;
 
-use crate::arguments::{Arguments, Region};
+use crate::arguments::{Arguments, Region, guarded};
 use crate::status::{Result, Status};
 
 /// A value that C holds.
@@ -11,14 +11,13 @@ pub(crate) trait Opaque: Sized {
     type Struct;
     /// Marks a struct that holds such a value, as against zeros or the remains of a failed opening.
     const TAG: usize;
-
-    /// The caller's memory that the value refers to.
-    fn memory(&self) -> Region;
 }
 
 #[repr(C)]
 pub(crate) struct Handle<T> {
     tag: usize,
+    /// The caller's memory that the value refers to.
+    memory: Region,
     value: MaybeUninit<T>,
 }
 
@@ -28,21 +27,24 @@ impl<T: Opaque> Handle<T> {
             && align_of::<Self>() <= align_of::<T::Struct>()
     );
 
-    /// Fills the struct with what `make` gives, or leaves it not open.
+    /// Fills the struct with what `make` makes of these bytes, or leaves it not open.
     ///
     /// # Safety
     /// `handle` is null, or points to the header's struct.
     pub unsafe fn open(
         handle: *mut Self,
+        (start, bytes): (*const u8, usize),
         make: impl FnOnce(&mut Arguments) -> Result<T>,
-    ) -> Result {
-        let ((), mut arguments) = (Self::FITS, Arguments::default());
-        // SAFETY: the caller's promise is passed on.
-        let handle = unsafe { arguments.out(handle) }?;
-        let handle = handle.write(Self { tag: 0, value: MaybeUninit::uninit() });
-        handle.value.write(make(&mut arguments)?);
-        handle.tag = T::TAG;
-        Ok(())
+    ) -> Status {
+        let ((), memory) = (Self::FITS, Region::default());
+        guarded(|arguments| {
+            // SAFETY: the caller's promise is passed on.
+            let handle = unsafe { arguments.out(handle) }?;
+            let handle = handle.write(Self { tag: 0, memory, value: MaybeUninit::uninit() });
+            handle.value.write(make(arguments)?);
+            (handle.memory, handle.tag) = (Region::of(start, bytes)?, T::TAG);
+            Ok(())
+        })
     }
 
     /// # Safety
@@ -53,10 +55,9 @@ impl<T: Opaque> Handle<T> {
         if handle.tag != T::TAG {
             return Err(Status::NotOpen);
         }
+        arguments.claim(handle.memory, false)?;
         // SAFETY: only `open` sets the tag, after it has written the value.
-        let value = unsafe { handle.value.assume_init_ref() };
-        arguments.claim(value.memory(), false)?;
-        Ok(value)
+        Ok(unsafe { handle.value.assume_init_ref() })
     }
 
     /// # Safety
@@ -67,9 +68,8 @@ impl<T: Opaque> Handle<T> {
         if handle.tag != T::TAG {
             return Err(Status::NotOpen);
         }
+        arguments.claim(handle.memory, true)?;
         // SAFETY: as in `get`.
-        let value = unsafe { handle.value.assume_init_mut() };
-        arguments.claim(value.memory(), true)?;
-        Ok(value)
+        Ok(unsafe { handle.value.assume_init_mut() })
     }
 }

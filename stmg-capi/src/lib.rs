@@ -14,6 +14,7 @@ mod model;
 mod options;
 mod run;
 mod status;
+mod storage;
 mod stream;
 mod watcher;
 

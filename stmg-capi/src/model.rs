@@ -5,17 +5,12 @@ use core::ffi::c_char;
 use stmg_core::internal::File;
 use stmg_core::{Int8Model, Model};
 
-use crate::arguments::{Arguments, Region};
+use crate::arguments::guarded;
 use crate::handle::{Handle, Opaque};
 use crate::image::CShape;
-use crate::status::{Result, Status, guarded};
+use crate::status::{Result, Status};
 
-pub(crate) type CModel = Handle<Opened>;
-
-pub(crate) struct Opened {
-    file: Region,
-    pub view: View,
-}
+pub(crate) type CModel = Handle<View>;
 
 pub(crate) enum View {
     F32(Model<'static>),
@@ -39,13 +34,9 @@ impl View {
     }
 }
 
-impl Opaque for Opened {
+impl Opaque for View {
     type Struct = [usize; 128];
     const TAG: usize = u32::from_le_bytes(*b"modl") as usize;
-
-    fn memory(&self) -> Region {
-        self.file
-    }
 }
 
 #[repr(C)]
@@ -72,12 +63,11 @@ macro_rules! open {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name(model: *mut CModel, file: *const u8, bytes: usize) -> Status {
             // SAFETY: the header's contract, by which the file outlives the model.
-            guarded(|| unsafe {
-                Handle::open(model, |arguments| {
-                    let view = View::$precision($parse(arguments.slice(file, bytes)?)?);
-                    Ok(Opened { file: Region::of(file, bytes)?, view })
+            unsafe {
+                Handle::open(model, (file, bytes), |arguments| {
+                    Ok(View::$precision($parse(arguments.slice(file, bytes)?)?))
                 })
-            })
+            }
         }
     };
 }
@@ -91,11 +81,10 @@ unsafe extern "C" fn stmg_input_scale(
     channel: usize,
     out: *mut CScale,
 ) -> Status {
-    guarded(|| {
-        let arguments = &mut Arguments::default();
-        // SAFETY: the header's contract.
-        let (model, out) = unsafe { (Handle::get(model, arguments)?, arguments.out(out)?) };
-        let View::Int8(model) = &model.view else { return Err(Status::Precision) };
+    // SAFETY: the header's contract.
+    guarded(|arguments| unsafe {
+        let (model, out) = (Handle::get(model, arguments)?, arguments.out(out)?);
+        let View::Int8(model) = model else { return Err(Status::Precision) };
         let own = model.input_scales().nth(channel).ok_or(Status::Argument)?;
         let baseline_share = model.baseline_shares().nth(channel).unwrap_or(0.0);
         out.write(CScale { scale: own.scale, offset: own.offset, baseline_share });
@@ -105,20 +94,18 @@ unsafe extern "C" fn stmg_input_scale(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn stmg_describe(model: *const CModel, info: *mut Info) -> Status {
-    guarded(|| {
-        let arguments = &mut Arguments::default();
-        // SAFETY: the header's contract.
-        let (model, info) = unsafe { (Handle::get(model, arguments)?, arguments.out(info)?) };
-        let (architecture, scratch_bytes, [score_scale, input_scale, input_offset]) = match &model
-            .view
-        {
-            View::F32(model) => (model.architecture(), model.scratch_bytes(), [1.0, 1.0, 0.0]),
+    // SAFETY: the header's contract.
+    guarded(|arguments| unsafe {
+        let (model, info) = (Handle::get(model, arguments)?, arguments.out(info)?);
+        let (scratch_bytes, [score_scale, input_scale, input_offset]) = match model {
+            View::F32(model) => (model.scratch_bytes(), [1.0, 1.0, 0.0]),
             View::Int8(model) => {
                 let shared = model.shared_input_scale();
                 let [scale, offset] = shared.map_or([f32::NAN; 2], |it| [it.scale, it.offset]);
-                (model.architecture(), model.scratch_bytes(), [model.score_scale(), scale, offset])
+                (model.scratch_bytes(), [model.score_scale(), scale, offset])
             }
         };
+        let architecture = &model.file().header.architecture;
         info.write(Info {
             input: architecture.input().into(),
             classes: architecture.classes(),
@@ -139,17 +126,11 @@ unsafe extern "C" fn stmg_class_name(
     name: *mut *const c_char,
     name_bytes: *mut usize,
 ) -> Status {
-    guarded(|| {
-        let arguments = &mut Arguments::default();
-        // SAFETY: the header's contract.
-        let (model, name, name_bytes) = unsafe {
-            (Handle::get(model, arguments)?, arguments.out(name)?, arguments.out(name_bytes)?)
-        };
-        let text = match &model.view {
-            View::F32(model) => model.class_names().nth(class_index),
-            View::Int8(model) => model.class_names().nth(class_index),
-        };
-        let text = text.ok_or(Status::Argument)?;
+    // SAFETY: the header's contract.
+    guarded(|arguments| unsafe {
+        let model = Handle::get(model, arguments)?;
+        let (name, name_bytes) = (arguments.out(name)?, arguments.out(name_bytes)?);
+        let text = model.file().class_names().nth(class_index).ok_or(Status::Argument)?;
         name.write(text.as_ptr().cast());
         name_bytes.write(text.len());
         Ok(())
@@ -162,13 +143,11 @@ unsafe extern "C" fn stmg_novelty_grid(
     rows: *mut usize,
     columns: *mut usize,
 ) -> Status {
-    guarded(|| {
-        let arguments = &mut Arguments::default();
-        // SAFETY: the header's contract.
-        let (model, rows, columns) = unsafe {
-            (Handle::get(model, arguments)?, arguments.out(rows)?, arguments.out(columns)?)
-        };
-        let grid = model.view.novelty_grid()?;
+    // SAFETY: the header's contract.
+    guarded(|arguments| unsafe {
+        let model = Handle::get(model, arguments)?;
+        let (rows, columns) = (arguments.out(rows)?, arguments.out(columns)?);
+        let grid = model.novelty_grid()?;
         rows.write(grid[0]);
         columns.write(grid[1]);
         Ok(())

@@ -5,9 +5,9 @@ use core::fmt::{self, Write};
 
 use stmg_core::LearnerOptions;
 
-use crate::arguments::{Arguments, copy_of};
+use crate::arguments::{copy_of, guarded};
 use crate::image::CShape;
-use crate::status::{Result, Status, guarded};
+use crate::status::Status;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -27,18 +27,13 @@ pub(crate) struct COptions {
 }
 
 impl COptions {
-    /// # Safety
-    /// `options` is null, or points to the header's struct.
-    pub unsafe fn read(options: *const Self) -> Result<LearnerOptions> {
-        // SAFETY: the caller's promise is passed on.
-        let from = unsafe { copy_of(options) }?;
-        let mut to = LearnerOptions::new(from.input.into(), from.classes);
-        (to.patch, to.stride, to.filters) = (from.patch, from.stride, from.filters);
-        (to.grid, to.batch, to.batches_per_sample) =
-            (from.grid, from.batch, from.batches_per_sample);
-        (to.rate, to.threshold, to.ridge) = (from.rate, from.threshold, from.ridge);
-        to.seed = from.seed;
-        Ok(to)
+    pub fn to_core(self) -> LearnerOptions {
+        let mut to = LearnerOptions::new(self.input.into(), self.classes);
+        (to.patch, to.stride, to.filters) = (self.patch, self.stride, self.filters);
+        (to.grid, to.batch, to.seed) = (self.grid, self.batch, self.seed);
+        (to.rate, to.threshold, to.ridge) = (self.rate, self.threshold, self.ridge);
+        to.batches_per_sample = self.batches_per_sample;
+        to
     }
 }
 
@@ -70,10 +65,9 @@ extern "C" fn stmg_learner_defaults(input: CShape, classes: usize) -> COptions {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn stmg_learner_measure(options: *const COptions, sizes: *mut Sizes) -> Status {
-    guarded(|| {
-        // SAFETY: the header's contract.
-        let (options, sizes) =
-            unsafe { (COptions::read(options)?, Arguments::default().out(sizes)?) };
+    // SAFETY: the header's contract.
+    guarded(|arguments| unsafe {
+        let (options, sizes) = (copy_of(options)?.to_core(), arguments.out(sizes)?);
         sizes.write(Sizes {
             storage_bytes: options.storage_bytes()?,
             state_bytes: options.state_bytes()?,
@@ -89,12 +83,10 @@ unsafe extern "C" fn stmg_learner_explain(
     text: *mut c_char,
     capacity: usize,
 ) -> Status {
-    guarded(|| {
-        // SAFETY: the header's contract.
-        let (options, text) = unsafe {
-            (COptions::read(options)?, Arguments::default().buffer(text.cast(), capacity)?)
-        };
-        let text = text.zeroed(capacity);
+    // SAFETY: the header's contract.
+    guarded(|arguments| unsafe {
+        let options = copy_of(options)?.to_core();
+        let text = arguments.buffer(text.cast(), capacity)?.zeroed(capacity);
         let (_nul, buffer) = text.split_last_mut().ok_or(Status::Storage)?;
         if let Err(error) = options.storage_bytes() {
             // Running out of room only cuts the text short.

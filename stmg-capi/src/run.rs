@@ -5,11 +5,11 @@
 use bytemuck::Zeroable;
 use stmg_core::{Assessment, Error, Int8Model, Model, Prediction};
 
-use crate::arguments::Arguments;
+use crate::arguments::guarded;
 use crate::handle::Handle;
 use crate::image::CImage;
 use crate::model::{CModel, View};
-use crate::status::{Result, Status, guarded};
+use crate::status::{Result, Status};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -74,20 +74,16 @@ macro_rules! run {
             out: *mut $value,
             $($count: usize,)?
         ) -> Status {
-            guarded(|| {
-                let (arguments, count) = (&mut Arguments::default(), [$($count,)? 1][0]);
-                // SAFETY: the header's contract.
-                let (model, image, scratch, out) = unsafe {
-                    (
-                        Handle::get(model, arguments)?,
-                        CImage::borrow(image, arguments)?,
-                        arguments.buffer(scratch, scratch_bytes)?,
-                        arguments.buffer(out, count)?,
-                    )
-                };
-                let View::$precision(own) = &model.view else { return Err(Status::Precision) };
+            let count = [$($count,)? 1][0];
+            // SAFETY: the header's contract.
+            guarded(|arguments| unsafe {
+                let model = Handle::get(model, arguments)?;
+                let image = CImage::borrow(image, arguments)?;
+                let scratch = arguments.buffer(scratch, scratch_bytes)?;
+                let out = arguments.buffer(out, count)?;
+                let View::$precision(own) = model else { return Err(Status::Precision) };
                 // A wrong count is refused before anything is written.
-                if count != $length(&model.view)? {
+                if count != $length(model)? {
                     return Err(Status::Length);
                 }
                 let run: fn(_, _, _, &mut [$value]) -> core::result::Result<(), Error> = $run;
@@ -97,12 +93,8 @@ macro_rules! run {
     };
 }
 
-run!(stmg_f32_scores, F32, [f32; classes, count], |model, image, scratch, out| {
-    Model::scores(model, image, scratch, out)
-});
-run!(stmg_f32_features, F32, [f32; features, count], |model, image, scratch, out| {
-    Model::features(model, image, scratch, out)
-});
+run!(stmg_f32_scores, F32, [f32; classes, count], Model::scores);
+run!(stmg_f32_features, F32, [f32; features, count], Model::features);
 run!(stmg_f32_classify, F32, [CPrediction; one], |model, image, scratch, out| {
     Model::classify(model, image, scratch).map(|prediction| report(prediction, out))
 });
@@ -113,12 +105,8 @@ run!(stmg_f32_heat_map, F32, [f32; places, count], |model, image, scratch, out| 
     Model::heat_map(model, image, scratch, out).map(drop)
 });
 
-run!(stmg_int8_scores, Int8, [i32; classes, count], |model, image, scratch, out| {
-    Int8Model::scores(model, image, scratch, out)
-});
-run!(stmg_int8_features, Int8, [i16; features, count], |model, image, scratch, out| {
-    Int8Model::features(model, image, scratch, out)
-});
+run!(stmg_int8_scores, Int8, [i32; classes, count], Int8Model::scores);
+run!(stmg_int8_features, Int8, [i16; features, count], Int8Model::features);
 run!(stmg_int8_classify, Int8, [CPrediction; one], |model, image, scratch, out| {
     Int8Model::classify(model, image, scratch).map(|prediction| report(prediction, out))
 });

@@ -3,11 +3,12 @@
 use bytemuck::Zeroable;
 use stmg_core::{Watcher, WatcherOptions};
 
-use crate::arguments::{Arguments, Region, copy_of};
+use crate::arguments::{copy_of, guarded};
 use crate::handle::{Handle, Opaque};
 use crate::image::{CImage, CShape};
 use crate::run::CAssessment;
-use crate::status::{Status, guarded};
+use crate::status::Status;
+use crate::storage::start_resume_and_save;
 
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -22,31 +23,22 @@ struct COptions {
     seed: u32,
 }
 
-impl From<COptions> for WatcherOptions {
-    fn from(from: COptions) -> Self {
-        let mut to = Self::new(from.input.into());
-        (to.patch, to.filters, to.grid) = (from.patch, from.filters, from.grid);
-        [to.filter_samples, to.normal_samples, to.threshold_samples] = from.samples;
-        (to.directions, to.false_alarms, to.seed) = (from.directions, from.false_alarms, from.seed);
+impl COptions {
+    fn to_core(self) -> WatcherOptions {
+        let mut to = WatcherOptions::new(self.input.into());
+        (to.patch, to.filters, to.grid) = (self.patch, self.filters, self.grid);
+        [to.filter_samples, to.normal_samples, to.threshold_samples] = self.samples;
+        (to.directions, to.false_alarms, to.seed) = (self.directions, self.false_alarms, self.seed);
         to
     }
 }
 
-type CWatcher = Handle<Opened>;
-
-struct Opened {
-    storage: Region,
-    watcher: Watcher<'static>,
-}
-
-impl Opaque for Opened {
+impl Opaque for Watcher<'static> {
     type Struct = [usize; 72];
     const TAG: usize = u32::from_le_bytes(*b"wtch") as usize;
-
-    fn memory(&self) -> Region {
-        self.storage
-    }
 }
+
+start_resume_and_save!(Watcher: stmg_watcher_start, stmg_watcher_resume, stmg_watcher_save);
 
 #[unsafe(no_mangle)]
 extern "C" fn stmg_watcher_defaults(input: CShape) -> COptions {
@@ -62,13 +54,10 @@ unsafe extern "C" fn stmg_watcher_measure(
     storage_bytes: *mut usize,
     state_bytes: *mut usize,
 ) -> Status {
-    guarded(|| {
-        let arguments = &mut Arguments::default();
-        // SAFETY: the header's contract.
-        let (options, storage, state) = unsafe {
-            (copy_of(options)?, arguments.out(storage_bytes)?, arguments.out(state_bytes)?)
-        };
-        let options = WatcherOptions::from(options);
+    // SAFETY: the header's contract.
+    guarded(|arguments| unsafe {
+        let options = copy_of(options)?.to_core();
+        let (storage, state) = (arguments.out(storage_bytes)?, arguments.out(state_bytes)?);
         storage.write(options.storage_bytes()?);
         state.write(options.state_bytes()?);
         Ok(())
@@ -76,92 +65,20 @@ unsafe extern "C" fn stmg_watcher_measure(
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn stmg_watcher_start(
-    watcher: *mut CWatcher,
-    options: *const COptions,
-    storage: *mut u8,
-    storage_bytes: usize,
-) -> Status {
-    // SAFETY: the header's contract, by which the storage is the watcher's alone.
-    guarded(|| unsafe {
-        Handle::open(watcher, |arguments| {
-            let options = WatcherOptions::from(copy_of(options)?);
-            let memory = arguments.buffer(storage, storage_bytes)?.zeroed(options.storage_bytes()?);
-            let watcher = Watcher::new(&options, memory)?;
-            Ok(Opened { storage: Region::of(storage, storage_bytes)?, watcher })
-        })
-    })
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn stmg_watcher_resume(
-    watcher: *mut CWatcher,
-    options: *const COptions,
-    storage: *mut u8,
-    storage_bytes: usize,
-    saved: *const u8,
-    saved_bytes: usize,
-) -> Status {
-    // SAFETY: as in `stmg_watcher_start`.
-    guarded(|| unsafe {
-        Handle::open(watcher, |arguments| {
-            let options = WatcherOptions::from(copy_of(options)?);
-            let (needed, length) = (options.storage_bytes()?, options.state_bytes()?);
-            let buffer = arguments.buffer(storage, storage_bytes)?;
-            let watcher = if saved != storage.cast_const() {
-                let saved = arguments.slice(saved, saved_bytes.min(length))?;
-                Watcher::resume(&options, buffer.zeroed(needed), saved)?
-            } else if saved_bytes >= length {
-                Watcher::resume_in_place(&options, buffer.zeroed_after(length, needed))?
-            } else {
-                return Err(Status::DamagedState);
-            };
-            Ok(Opened { storage: Region::of(storage, storage_bytes)?, watcher })
-        })
-    })
-}
-
-#[unsafe(no_mangle)]
 unsafe extern "C" fn stmg_watch(
-    watcher: *mut CWatcher,
+    watcher: *mut Handle<Watcher<'static>>,
     image: *const CImage,
     is_learning: *mut u32,
     assessment: *mut CAssessment,
 ) -> Status {
-    guarded(|| {
-        let arguments = &mut Arguments::default();
-        // SAFETY: the header's contract.
-        let (opened, image, is_learning, assessment) = unsafe {
-            let (opened, image) =
-                (Handle::get_mut(watcher, arguments)?, CImage::borrow(image, arguments)?);
-            (opened, image, arguments.out(is_learning)?, arguments.out(assessment)?)
-        };
-        let found = opened.watcher.watch(image)?;
+    // SAFETY: the header's contract.
+    guarded(|arguments| unsafe {
+        let watcher = Handle::get_mut(watcher, arguments)?;
+        let image = CImage::borrow(image, arguments)?;
+        let (is_learning, assessment) = (arguments.out(is_learning)?, arguments.out(assessment)?);
+        let found = watcher.watch(image)?;
         is_learning.write(found.is_none().into());
         assessment.write(found.map_or(CAssessment::zeroed(), Into::into));
-        Ok(())
-    })
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn stmg_watcher_save(
-    watcher: *mut CWatcher,
-    state: *mut *const u8,
-    state_bytes: *mut usize,
-) -> Status {
-    guarded(|| {
-        let arguments = &mut Arguments::default();
-        // SAFETY: the header's contract.
-        let (opened, state, state_bytes) = unsafe {
-            (
-                Handle::get_mut(watcher, arguments)?,
-                arguments.out(state)?,
-                arguments.out(state_bytes)?,
-            )
-        };
-        let saved = opened.watcher.save();
-        state.write(saved.as_ptr());
-        state_bytes.write(saved.len());
         Ok(())
     })
 }

@@ -7,11 +7,11 @@ use listener::{ADVANCE_F32, ADVANCE_INT8, Advance, Listener, Samples, Until, eit
 use records::{CResult, CSamples, CSignal, CSmoothing};
 use stmg_core::{Int8Model, Model, Stream};
 
-use crate::arguments::{Arguments, Region, copy_of};
+use crate::arguments::{Arguments, Region, copy_of, guarded};
 use crate::handle::{Handle, Opaque};
 use crate::image::{F32, I16};
 use crate::model::{CModel, View};
-use crate::status::{Result, Status, guarded};
+use crate::status::{Result, Status};
 
 type CStream = Handle<Opened>;
 
@@ -19,7 +19,6 @@ struct Opened {
     listener: Listener,
     advance: Advance,
     model: *const CModel,
-    state: Region,
     /// It was given values at the start, so that no call has to do that again.
     scratch: *mut [u8],
 }
@@ -27,10 +26,6 @@ struct Opened {
 impl Opaque for Opened {
     type Struct = [u64; 80];
     const TAG: usize = u32::from_le_bytes(*b"strm") as usize;
-
-    fn memory(&self) -> Region {
-        self.state
-    }
 }
 
 fn describe(view: &View) -> Result<CSignal> {
@@ -50,11 +45,10 @@ fn describe(view: &View) -> Result<CSignal> {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn stmg_describe_signal(model: *const CModel, signal: *mut CSignal) -> Status {
-    guarded(|| {
-        let arguments = &mut Arguments::default();
-        // SAFETY: the header's contract.
-        let (model, signal) = unsafe { (Handle::get(model, arguments)?, arguments.out(signal)?) };
-        signal.write(describe(&model.view)?);
+    // SAFETY: the header's contract.
+    guarded(|arguments| unsafe {
+        let (model, signal) = (Handle::get(model, arguments)?, arguments.out(signal)?);
+        signal.write(describe(model)?);
         Ok(())
     })
 }
@@ -72,14 +66,12 @@ macro_rules! start {
             scratch_bytes: usize,
         ) -> Status {
             // SAFETY: the header's contract, by which all three outlive the stream.
-            guarded(|| unsafe {
-                Handle::open(stream, |arguments| {
-                    let view = &Handle::get(model, arguments)?.view;
+            unsafe {
+                Handle::open(stream, (state, state_bytes), |arguments| {
+                    let view = Handle::get(model, arguments)?;
                     let View::$precision(own) = view else { return Err(Status::Precision) };
-                    let (memory, buffer) = (
-                        arguments.buffer(state, state_bytes)?,
-                        arguments.buffer(scratch, scratch_bytes)?,
-                    );
+                    let memory = arguments.buffer(state, state_bytes)?;
+                    let buffer = arguments.buffer(scratch, scratch_bytes)?;
                     let memory = memory.zeroed(describe(view)?.state_bytes);
                     if buffer.zeroed(own.scratch_bytes()).len() < own.scratch_bytes() {
                         return Err(Status::Storage);
@@ -88,11 +80,10 @@ macro_rules! start {
                         listener: Listener::$precision(Stream::new(own, memory)?),
                         advance: $advance,
                         model,
-                        state: Region::of(state, state_bytes)?,
                         scratch: core::ptr::slice_from_raw_parts_mut(scratch, own.scratch_bytes()),
                     })
                 })
-            })
+            }
         }
     };
 }
@@ -108,8 +99,7 @@ unsafe fn with(
     stream: *mut CStream,
     body: impl FnOnce(&mut Opened, &mut Arguments) -> Result,
 ) -> Status {
-    guarded(|| {
-        let arguments = &mut Arguments::default();
+    guarded(|arguments| {
         // SAFETY: the caller's promise is passed on.
         let opened = unsafe { Handle::get_mut(stream, arguments) }?;
         // SAFETY: by the same promise, the model is still in its place.
@@ -207,10 +197,9 @@ unsafe extern "C" fn stmg_stream_set_unit(
 ) -> Status {
     // SAFETY: the header's contract.
     unsafe {
-        with(
-            stream,
-            |opened, _| Ok(either!(&mut opened.listener, |it| it.set_unit(channel, unit))?),
-        )
+        with(stream, |opened, _| {
+            either!(&mut opened.listener, |it| it.set_unit(channel, unit)).map_err(Status::from)
+        })
     }
 }
 
