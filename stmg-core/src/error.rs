@@ -132,3 +132,14 @@ macro_rules! require {
     };
 }
 pub(crate) use require;
+
+/// The `?` that a `const fn` lacks.
+macro_rules! const_try {
+    ($result:expr) => {
+        match $result {
+            Ok(value) => value,
+            Err(error) => return Err(error),
+        }
+    };
+}
+pub(crate) use const_try;

@@ -164,6 +164,11 @@ impl Tree {
         others.enumerate().map(|(before, (at, op))| (at, at - before, op))
     }
 
+    /// Those of them that lead to this stage, each with its place.
+    pub fn ops_before(&self, stage: usize) -> impl Iterator<Item = (usize, Op)> {
+        self.others().filter(move |&(_, next, _)| next == stage).map(|(at, _, op)| (at, op))
+    }
+
     /// The multiply-adds of op `at`, for one sample.
     pub const fn multiply_adds(&self, at: usize) -> u64 {
         match self.node(at) {

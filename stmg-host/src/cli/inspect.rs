@@ -70,7 +70,7 @@ impl Inspect {
         let options = options.map(|(at, stage)| {
             let is_beside = at > 0 && tree.reads_pixels(at);
             let before = is_beside.then(|| "from the input".into()).into_iter();
-            let ops = tree.others().filter(|&(_, stage, _)| stage == at).map(|it| it.2.to_string());
+            let ops = tree.ops_before(at).map(|(_, op)| op.to_string());
             let steps = Vec::from_iter(before.chain(ops).chain([describe(stage)]));
             format!("Stage {}: {}\n", at + 1, steps.join(", "))
         });

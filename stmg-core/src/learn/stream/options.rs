@@ -1,7 +1,7 @@
 //! What a [`Learner`](crate::Learner) learns, and the memory that follows from it.
 
 use super::{ridge, state};
-use crate::error::require;
+use crate::error::{const_try, require};
 use crate::learn::stmg::{Dimensions, Stmg};
 use crate::model::file::plain_file_bytes;
 use crate::model::tensor::Tensor;
@@ -70,26 +70,20 @@ impl LearnerOptions {
 
     /// The exact storage that a learner takes, or why these options cannot work.
     pub const fn storage_bytes(&self) -> Result<usize, Error> {
-        match Plan::new(self) {
-            Ok(plan) => Ok(bytes_for(total(&plan.buffers()))),
-            Err(error) => Err(error),
-        }
+        let plan = const_try!(Plan::new(self));
+        Ok(bytes_for(total(&plan.buffers())))
     }
 
     /// The exact size of what [`Learner::save`](crate::Learner::save) gives.
     pub const fn state_bytes(&self) -> Result<usize, Error> {
-        match Plan::new(self) {
-            Ok(plan) => Ok(4 * total(&plan.state())),
-            Err(error) => Err(error),
-        }
+        let plan = const_try!(Plan::new(self));
+        Ok(4 * total(&plan.state()))
     }
 
     /// The size of the model file, when its class names have `name_bytes` bytes in all.
     pub const fn model_bytes(&self, name_bytes: usize) -> Result<usize, Error> {
-        match Plan::new(self) {
-            Ok(plan) => Ok(plan.model_bytes(self.classes, name_bytes)),
-            Err(error) => Err(error),
-        }
+        let plan = const_try!(Plan::new(self));
+        Ok(plan.model_bytes(self.classes, name_bytes))
     }
 
     /// The shape of the model. Its contrast ε is a stand-in: the data decides the real one.
@@ -177,10 +171,7 @@ impl Plan {
         let LearnerOptions { rate, threshold, ridge, .. } = *options;
         require!(classes != 1 && classes <= MAX_CLASSES, "classes", "must be 0, or 2 to 1,024");
         let encoder =
-            match options.architecture_of(options.stage_of_width(patch_width), has_levels, 0) {
-                Ok(architecture) => architecture,
-                Err(error) => return Err(error),
-            };
+            const_try!(options.architecture_of(options.stage_of_width(patch_width), has_levels, 0));
         let (geometry, features) = (encoder.geometry(0), encoder.features());
         require!(geometry.depth > 1, "patch", "must hold at least 2 values, to have any contrast");
         require!(features <= MAX_FEATURES, "filters", "times the grid's cells must be up to 8,192");
@@ -193,10 +184,7 @@ impl Plan {
         require!(threshold >= 0.0 && threshold <= 10.0, "threshold", "must be from 0 to 10");
         require!(ridge >= 1e-6 && ridge <= 1e6, "ridge", "must be from 10⁻⁶ to 10⁶");
         let dimensions = Dimensions { patch: geometry.depth, filters, batch };
-        let stmg = match Stmg::storage_bytes(dimensions) {
-            Ok(bytes) => bytes.div_ceil(4),
-            Err(error) => return Err(error),
-        };
+        let stmg = const_try!(Stmg::storage_bytes(dimensions)).div_ceil(4);
         let (positions, scratch) = (geometry.positions, encoder.scratch_bytes().div_ceil(4));
         let plan = Self {
             options: *options,

@@ -26,8 +26,7 @@ impl Value for i64 {
 
 /// What the ops before stage `index` make of the map that they are given.
 pub fn lead_to<T: Value>(tree: &Tree, index: usize, map: Map<T>) -> Map<T> {
-    let own = tree.others().filter(|&(_, stage, _)| stage == index);
-    own.fold(map, |map, (.., op)| match op {
+    tree.ops_before(index).fold(map, |map, (_, op)| match op {
         Op::AveragePool(pool) => average_pool(&map, pool.window.map(usize::from)),
     })
 }

@@ -124,18 +124,16 @@ impl Library {
 }
 
 fn check_name(name: &str) -> Result<()> {
-    if name.len() > LONGEST_NAME {
-        return Err(Error::setting("name", format!("must have at most {LONGEST_NAME} characters")));
-    }
-    if SYSTEM_HEADERS.split(' ').any(|header| header.eq_ignore_ascii_case(name)) {
-        let cause = format!("must not be {name}, since {name}.h would hide the system's header");
-        return Err(Error::setting("name", cause));
-    }
-    if RESERVED_TARGETS.contains(&name) {
-        let cause = format!("must not be {name}, which build systems keep for themselves");
-        return Err(Error::setting("name", cause));
-    }
-    Ok(())
+    let cause = if name.len() > LONGEST_NAME {
+        format!("must have at most {LONGEST_NAME} characters")
+    } else if SYSTEM_HEADERS.split(' ').any(|header| header.eq_ignore_ascii_case(name)) {
+        format!("must not be {name}, since {name}.h would hide the system's header")
+    } else if RESERVED_TARGETS.contains(&name) {
+        format!("must not be {name}, which build systems keep for themselves")
+    } else {
+        return Ok(());
+    };
+    Err(Error::setting("name", cause))
 }
 
 /// What the header says of the input and the classes.

@@ -56,11 +56,8 @@ fn add_part(name: &str, part: &HiddenPart, section: &[u8], arrays: &mut Arrays) 
     arrays.add(&shifts, 1, (0..count).map(|at| value(HiddenTable::Shift, at, 0)));
     let (map, patch) = (part.shape.map, part.shape.patch);
     let weight = |row, column| value(HiddenTable::Weights, row, column);
-    arrays.add(
-        &format!("{name}_weights"),
-        1,
-        in_pairs([patch[0] * patch[1] * channels, width], weight),
-    );
+    let weights = in_pairs([patch[0] * patch[1] * channels, width], weight);
+    arrays.add(&format!("{name}_weights"), 1, weights);
 
     let [grid, map, patch] = [part.grid, map, patch].map(|[y, x]| format!("{{{y}, {x}}}"));
     format!(

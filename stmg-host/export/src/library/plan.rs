@@ -156,11 +156,8 @@ impl StagePlan {
             chunk.map_or(rows * depth.next_multiple_of(WIDEST_RUN), |chunk| tile_rows * chunk)
         };
         let link_depth = if self.links() { self.outputs() } else { 0 };
-        values(self.chunk(), self.strip(tile_rows), self.geometry.depth).max(values(
-            self.link_chunk(),
-            tile_rows,
-            link_depth,
-        ))
+        let own = values(self.chunk(), self.strip(tile_rows), self.geometry.depth);
+        own.max(values(self.link_chunk(), tile_rows, link_depth))
     }
 
     pub fn flags(&self) -> Vec<(&'static str, bool)> {

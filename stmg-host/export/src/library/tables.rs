@@ -20,26 +20,15 @@ pub(super) struct Arrays {
 
 impl Arrays {
     /// An array of signed integers of `width` bytes. C has no empty arrays, so one is left out.
-    pub fn add(&mut self, name: &str, width: usize, values: impl IntoIterator<Item = i64>) {
+    pub fn add(&mut self, name: &str, width: usize, values: impl Iterator<Item = i64>) {
         self.add_as(&format!("int{}_t", 8 * width), name, width, values);
     }
 
-    pub fn add_unsigned(
-        &mut self,
-        name: &str,
-        width: usize,
-        values: impl IntoIterator<Item = i64>,
-    ) {
+    pub fn add_unsigned(&mut self, name: &str, width: usize, values: impl Iterator<Item = i64>) {
         self.add_as(&format!("uint{}_t", 8 * width), name, width, values);
     }
 
-    fn add_as(
-        &mut self,
-        kind: &str,
-        name: &str,
-        width: usize,
-        values: impl IntoIterator<Item = i64>,
-    ) {
+    fn add_as(&mut self, kind: &str, name: &str, width: usize, values: impl Iterator<Item = i64>) {
         let (mut body, mut count, mut line_end) = (String::new(), 0, 0);
         for value in values {
             if body.len() >= line_end {
@@ -96,11 +85,8 @@ impl Arrays {
             ("projection_shift", Table::ProjectionShift, channels),
         ] {
             let count = table.size(geometry, classes)[0] * columns;
-            add(
-                name,
-                table,
-                &mut (0..count).map(|at| stage.value(table, at / columns, at % columns)),
-            );
+            let value = |at| stage.value(table, at / columns, at % columns);
+            add(name, table, &mut (0..count).map(value));
         }
         let [grid_rows, grid_columns] = geometry.stage.grid;
         let mix = |at| stage.value(Table::ColumnMix, at % grid_columns, at / grid_columns);

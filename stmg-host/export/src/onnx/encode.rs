@@ -89,10 +89,10 @@ impl Layer<'_> {
     ) -> (Vec<Value>, Option<Value>) {
         let Geometry { stage, depth, .. } = self.geometry;
         let patches = self.patches(graph, map);
-        let mean = graph.channel_mean(patches);
+        let mean = graph.mean(patches, &[1]);
         let centred = graph.op("Sub", &[patches, mean]);
         let squares = graph.op("Mul", &[centred, centred]);
-        let variance = graph.channel_mean(squares);
+        let variance = graph.mean(squares, &[1]);
         let variance = graph.with_scalar("Add", variance, epsilon);
         let deviation = graph.op("Sqrt", &[variance]);
         let mut gain = graph.op("Reciprocal", &[deviation]);
@@ -172,7 +172,7 @@ impl Layer<'_> {
             let gain = self.by_filter(graph, 3, |filter| gains.get(sign, filter));
             *output = graph.op("Mul", &[*output, gain]);
             let squared = graph.op("Mul", &[*output, *output]);
-            squares.push(graph.channel_mean(squared));
+            squares.push(graph.mean(squared, &[1]));
         }
         let means = graph.op("Sum", &squares);
         let total = graph.with_scalar("Mul", means, self.channels() as f32);

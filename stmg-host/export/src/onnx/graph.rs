@@ -1,6 +1,7 @@
 //! Builds a graph, one operator at a time.
 
 use super::proto::{self, Attribute, Node, Tensor, ValueInfo};
+use stmg_core::internal::Tensor as Weights;
 
 /// A tensor in the graph: the index of its name.
 #[derive(Clone, Copy)]
@@ -51,6 +52,16 @@ impl Graph {
     pub fn floats(&mut self, sizes: &[usize], value: impl Fn(usize) -> f32) -> Value {
         let bytes = (0..sizes.iter().product()).flat_map(|at| value(at).to_le_bytes());
         self.constant(proto::FLOAT, sizes, bytes.collect())
+    }
+
+    pub fn matrix(&mut self, weights: &Weights) -> Value {
+        let size @ [_, columns] = weights.size();
+        self.floats(&size, |at| weights.get(at / columns, at % columns))
+    }
+
+    /// A matrix of one row, as a vector.
+    pub fn row(&mut self, weights: &Weights) -> Value {
+        self.floats(&[weights.size()[1]], |at| weights.get(0, at))
     }
 
     pub fn integers(&mut self, values: &[i64]) -> Value {
@@ -115,8 +126,15 @@ impl Graph {
         values
     }
 
-    pub fn channel_mean(&mut self, map: Value) -> Value {
-        self.op_with("ReduceMean", &[map], vec![Attribute::ints("axes", &[1])])
+    /// The axes stay, with a size of 1.
+    pub fn mean(&mut self, x: Value, axes: &[usize]) -> Value {
+        self.op_with("ReduceMean", &[x], vec![Attribute::ints("axes", axes)])
+    }
+
+    /// Gives each item of the batch these sizes.
+    pub fn reshape(&mut self, x: Value, [a, b, c]: [usize; 3]) -> Value {
+        let sizes = self.integers(&[0, a as i64, b as i64, c as i64]);
+        self.op("Reshape", &[x, sizes])
     }
 
     /// `√max(x, 0)`.

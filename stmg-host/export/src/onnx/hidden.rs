@@ -1,7 +1,6 @@
 //! The hidden head.
 
 use super::graph::{Graph, Value};
-use super::proto::Attribute;
 use stmg_core::internal::hidden::{HiddenHead, HiddenLayer, HiddenLayout};
 
 /// The scores of one view.
@@ -14,8 +13,7 @@ pub(super) fn scores(
     let HiddenLayer { map: [rows, columns], channels, .. } = layout.first();
     let read = (0..rows * columns).flat_map(|place| layout.features_at(place).flatten());
     let gathered = graph.gather(features, 1, read);
-    let shape = graph.integers(&[0, rows as i64, columns as i64, channels as i64]);
-    let places = graph.op("Reshape", &[gathered, shape]);
+    let places = graph.reshape(gathered, [rows, columns, channels]);
     let mut map = graph.transpose(places, [0, 3, 1, 2]);
     let convolve = |graph: &mut Graph, map: Value, index: usize, layer: HiddenLayer| {
         let ([weights, bias], depth) = (head.tensors(layout, index), layer.depth());
@@ -23,14 +21,14 @@ pub(super) fn scores(
         let kernel = graph.floats(&[layer.width, layer.channels, high, wide], |at| {
             weights.get(at % area * layer.channels + at % depth / area, at / depth)
         });
-        let bias = graph.floats(&[layer.width], |at| bias.get(0, at));
+        let bias = graph.row(&bias);
         graph.op("Conv", &[map, kernel, bias])
     };
     for (index, &layer) in layers.iter().enumerate() {
         let sums = convolve(graph, map, index, layer);
         map = graph.op("Relu", &[sums]);
     }
-    let means = graph.op_with("ReduceMean", &[map], vec![Attribute::ints("axes", &[2, 3])]);
+    let means = graph.mean(map, &[2, 3]);
     let scores = convolve(graph, means, layers.len(), layout.last());
     graph.op("Flatten", &[scores])
 }

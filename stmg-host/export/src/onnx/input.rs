@@ -3,7 +3,6 @@
 use stmg_core::{ChannelScale, Model};
 
 use super::graph::{Graph, Value};
-use super::proto::Attribute;
 use stmg_core::internal::Scales;
 
 /// Applies each channel's scale to interleaved samples.
@@ -11,8 +10,7 @@ pub(super) fn scaled(graph: &mut Graph, model: &Model, mut samples: Value) -> Va
     let (step, shape) = (model.file().scales, model.architecture().input());
     if let shares @ [_, ..] = &Vec::from_iter(step.baseline_shares())[..] {
         let axes: &[usize] = if Scales::baselines_in(shape) == 1 { &[1, 2, 3] } else { &[1, 2] };
-        let baselines =
-            graph.op_with("ReduceMean", &[samples], vec![Attribute::ints("axes", axes)]);
+        let baselines = graph.mean(samples, axes);
         let shares = graph.floats(&[shares.len()], |channel| shares[channel]);
         let followed = graph.op("Mul", &[baselines, shares]);
         samples = graph.op("Sub", &[samples, followed]);
@@ -33,13 +31,10 @@ pub(super) fn scaled(graph: &mut Graph, model: &Model, mut samples: Value) -> Va
 
 /// `[batch, 2 · channels]`: each channel's mean, and then the root of each one's deviation.
 pub(super) fn levels(graph: &mut Graph, map: Value) -> Value {
-    let mean_of = |graph: &mut Graph, map| {
-        graph.op_with("ReduceMean", &[map], vec![Attribute::ints("axes", &[2, 3])])
-    };
-    let means = mean_of(graph, map);
+    let means = graph.mean(map, &[2, 3]);
     let centred = graph.op("Sub", &[map, means]);
     let squares = graph.op("Mul", &[centred, centred]);
-    let variances = mean_of(graph, squares);
+    let variances = graph.mean(squares, &[2, 3]);
     let deviations = graph.op("Sqrt", &[variances]);
     let spreads = graph.op("Sqrt", &[deviations]);
     let both = graph.concat(&[means, spreads]);

@@ -58,8 +58,8 @@ pub fn to_onnx(model: &Model) -> Vec<u8> {
         ("resize", format!("{:?}", model.resize()).to_lowercase()),
     ];
     if let Ok(signal) = model.signal() {
-        metadata
-            .extend([("rate", signal.rate.to_string()), ("hop", signal.hop_samples().to_string())]);
+        metadata.push(("rate", signal.rate.to_string()));
+        metadata.push(("hop", signal.hop_samples().to_string()));
     }
     let entries = metadata.into_iter().map(|(key, value)| Entry { key: key.into(), value });
     let file = proto::Model {
@@ -77,7 +77,7 @@ fn features(graph: &mut Graph, model: &Model, images: Value) -> Value {
     let levels = model.architecture().has_levels().then(|| input::levels(graph, images));
     let (tree, mut map, mut parts) = (model.architecture().tree(), images, Vec::new());
     for (index, geometry) in tree.geometries().enumerate() {
-        for (.., op) in tree.others().filter(|&(_, stage, _)| stage == index) {
+        for (_, op) in tree.ops_before(index) {
             map = ops::apply(graph, op, map);
         }
         let layer = Layer { model, index, geometry };
@@ -96,9 +96,7 @@ fn scores_of(graph: &mut Graph, model: &Model, features: Value) -> Value {
     if let Some(head) = model.hidden_head() {
         return hidden::scores(graph, &head, features);
     }
-    let (weights, bias) = (model.tensor(Slot::Classifier), model.tensor(Slot::ClassifierBias));
-    let [classes, count] = weights.size();
-    let weights = graph.floats(&[classes, count], |at| weights.get(at / count, at % count));
-    let bias = graph.floats(&[classes], |class| bias.get(0, class));
+    let weights = graph.matrix(&model.tensor(Slot::Classifier));
+    let bias = graph.row(&model.tensor(Slot::ClassifierBias));
     graph.op_with("Gemm", &[features, weights, bias], vec![Attribute::int("transB", 1)])
 }

@@ -12,16 +12,12 @@ pub(super) fn add_outputs(graph: &mut Graph, head: &NoveltyHead, features: Value
     let sizes = [layout.normals() / layout.modes, layout.modes, width];
     let value = |at: usize, offset: usize| f32::from_le_bytes(words[at / width * size + offset]);
     let reduce = |graph: &mut Graph, op: &str, x: Value, axis: usize, keeps: usize| {
-        graph.op_with(
-            op,
-            &[x],
-            vec![Attribute::ints("axes", &[axis]), Attribute::int("keepdims", keeps)],
-        )
+        let with = vec![Attribute::ints("axes", &[axis]), Attribute::int("keepdims", keeps)];
+        graph.op_with(op, &[x], with)
     };
 
     let own = graph.slice(features, 1, [layout.first, layout.features(), 1]);
-    let shape = graph.integers(&[0, layout.places() as i64, 1, width as i64]);
-    let places = graph.op("Reshape", &[own, shape]);
+    let places = graph.reshape(own, [layout.places(), 1, width]);
     let [means, gains] =
         [0, width].map(|row| graph.floats(&sizes, |at| value(at, row + at % width)));
     let centred = graph.op("Sub", &[places, means]);

@@ -31,7 +31,7 @@ impl Layer<'_> {
         let [rows, columns] = geometry.cells;
         let mut pads = [lack(0, 0), lack(1, 0), lack(0, rows - 1), lack(1, columns - 1)];
         match (geometry.stage.pool == Pool::Max, is_regular) {
-            (false, true) => return sums(graph, map, side, side, pads),
+            (false, true) => return sums(graph, map, [side; 2], pads),
             (false, false) => {
                 let members = [0, 1].map(|axis| {
                     let cells = geometry.cells[axis];
@@ -57,11 +57,7 @@ impl Layer<'_> {
     /// `[batch, features]`, in the order grid row, grid column, sign, filter.
     pub fn features(&self, graph: &mut Graph, mut cells: Value) -> Value {
         if self.geometry.stage.window > 0 {
-            let weights = [Part::RowMix, Part::ColumnMix].map(|part| {
-                let matrix = self.tensor(part);
-                let [_, columns] = matrix.size();
-                graph.floats(&matrix.size(), |at| matrix.get(at / columns, at % columns))
-            });
+            let weights = [Part::RowMix, Part::ColumnMix].map(|it| graph.matrix(&self.tensor(it)));
             cells = mix(graph, cells, weights);
         }
         let interleaved = graph.transpose(cells, [0, 2, 3, 1]);
@@ -73,7 +69,7 @@ impl Layer<'_> {
     pub fn link(&self, graph: &mut Graph, mut cells: Value) -> Value {
         let stage = &self.geometry.stage;
         for _ in 0..stage.smoothing {
-            cells = sums(graph, cells, [2; 2], [1; 2], [0; 4]);
+            cells = sums(graph, cells, [[2; 2], [1; 2]], [0; 4]);
         }
         if stage.square_root {
             cells = graph.square_root(cells);
@@ -82,7 +78,7 @@ impl Layer<'_> {
         let outputs = stage.outputs();
         let sizes = [stage.projection, outputs, 1, 1];
         let kernel = graph.floats(&sizes, |at| matrix.get(at % outputs, at / outputs));
-        let bias = graph.floats(&[stage.projection], |at| bias.get(0, at));
+        let bias = graph.row(&bias);
         graph.op("Conv", &[cells, kernel, bias])
     }
 }
@@ -92,13 +88,7 @@ pub(super) fn windows(side: [usize; 2], step: [usize; 2], pads: [usize; 4]) -> V
     lists.into_iter().map(|(name, values)| Attribute::ints(name, values)).collect()
 }
 
-fn sums(
-    graph: &mut Graph,
-    x: Value,
-    side: [usize; 2],
-    step: [usize; 2],
-    pads: [usize; 4],
-) -> Value {
+fn sums(graph: &mut Graph, x: Value, [side, step]: [[usize; 2]; 2], pads: [usize; 4]) -> Value {
     if side == [1, 1] {
         return x;
     }

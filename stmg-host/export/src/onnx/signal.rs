@@ -14,15 +14,10 @@ const LEAST_POWER: f32 = 1.0 / (1_u64 << 58) as f32;
 /// Declares the input `samples`, and gives interleaved windows of `shape`.
 pub(super) fn window(graph: &mut Graph, signal: &Signal, shape: Shape) -> Value {
     let samples = graph.input("samples", &[signal.span_samples(), signal.channels]);
-    let map = reshape(graph, samples, [1, signal.span_samples(), signal.channels]);
+    let map = graph.reshape(samples, [1, signal.span_samples(), signal.channels]);
     let window =
         signal.log_mel.map_or(map, |log_mel| spectrogram(graph, map, &log_mel, signal.rate as u32));
-    reshape(graph, window, [shape.height, shape.width, shape.channels])
-}
-
-fn reshape(graph: &mut Graph, value: Value, [a, b, c]: [usize; 3]) -> Value {
-    let sizes = graph.integers(&[0, a as i64, b as i64, c as i64]);
-    graph.op("Reshape", &[value, sizes])
+    graph.reshape(window, [shape.height, shape.width, shape.channels])
 }
 
 /// The transform is a convolution, which every runtime has. A full-scale sine has the power 1.

@@ -10,13 +10,13 @@ const COLOURS: [&str; 5] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#555555
 /// Longer lines are drawn without their points.
 const MOST_DOTS: usize = 30;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Chart {
     pub title: String,
-    pub x_label: String,
-    pub y_label: String,
+    /// Of the x axis and the y axis.
+    labels: [String; 2],
     /// Each line's name, which may be empty, and its points.
-    pub lines: Vec<(String, Vec<[f64; 2]>)>,
+    lines: Vec<(String, Vec<[f64; 2]>)>,
     /// A labelled vertical line.
     pub mark: Option<(String, f64)>,
 }
@@ -56,6 +56,17 @@ impl Axis {
 }
 
 impl Chart {
+    /// One with no line yet.
+    pub fn new(title: &str, x_label: &str, y_label: &str) -> Self {
+        let labels = [x_label, y_label].map(String::from);
+        Self { title: title.into(), labels, lines: Vec::new(), mark: None }
+    }
+
+    pub fn with_line(mut self, name: &str, points: impl IntoIterator<Item = [f64; 2]>) -> Self {
+        self.lines.push((name.into(), points.into_iter().collect()));
+        self
+    }
+
     /// An `<svg>` element, which is also a whole SVG file.
     pub fn svg(&self) -> String {
         side_by_side(std::slice::from_ref(self))
@@ -74,9 +85,9 @@ impl Chart {
         }
         let centred = r#"text-anchor="middle""#;
         svg.extend(x.ticks().map(|(at, label)| text([at, bottom + 16.0], centred, &label)));
-        svg += &text([left.midpoint(right), HEIGHT - 8.0], centred, &self.x_label);
+        svg += &text([left.midpoint(right), HEIGHT - 8.0], centred, &self.labels[0]);
         let turned = format!(r#"{centred} transform="rotate(-90)""#);
-        svg += &text([-top.midpoint(bottom), 14.0], &turned, &self.y_label);
+        svg += &text([-top.midpoint(bottom), 14.0], &turned, &self.labels[1]);
 
         let mut legend = left;
         for ((name, points), colour) in self.lines.iter().zip(COLOURS.iter().cycle()) {

@@ -25,3 +25,10 @@ pub(crate) fn shuffled(count: usize, random: &mut Random) -> Vec<usize> {
     order.shuffle(random);
     order
 }
+
+/// Up to `most` of `0..count`, in a random order.
+pub(crate) fn sampled(count: usize, most: usize, random: &mut Random) -> Vec<usize> {
+    let mut chosen = shuffled(count, random);
+    chosen.truncate(most);
+    chosen
+}

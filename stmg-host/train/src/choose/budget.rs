@@ -179,8 +179,7 @@ fn needs(Blueprint { architecture: model, hidden }: Blueprint, data: &Dataset) -
     let class_names = Targets::of(data).names().into();
     let input = InputStep::largest_for(data, model.input());
     let mut outline = Outline { header, class_names, sections: input.sections() };
-    outline.blank_hidden(hidden);
-    outline.blank_requantisation();
+    outline.blank_int8(hidden);
     let footprint = Footprint::of(&outline, &input);
     let work =
         instructions::of_pass(model, hidden, data.signal().is_some()).instructions() as usize;

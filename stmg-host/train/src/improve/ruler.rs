@@ -3,7 +3,7 @@
 use rand::Rng;
 
 use crate::base::matrix::{Matrix, dot};
-use crate::base::random::{shuffled, stream};
+use crate::base::random::{sampled, stream};
 use crate::model::Runner;
 use stmg_base::error::Result;
 use stmg_data::Dataset;
@@ -24,14 +24,10 @@ pub(crate) struct Ruler<'a> {
 impl<'a> Ruler<'a> {
     pub fn of(runner: &'a Runner<'a>, data: &Dataset) -> Result<Self> {
         let (mut random, width) = (stream(0, "ruler"), runner.model().architecture().features());
-        let mut gauged = shuffled(data.len(), &mut random);
-        gauged.truncate(GAUGED);
-        let features = runner.features(&data.gather(&gauged)?)?;
+        let features =
+            runner.features(&data.gather(&sampled(data.len(), GAUGED, &mut random))?)?;
         let mut centred = Matrix::of_rows(width, features.chunks_exact(width).collect());
-        let (means, mut squares) = (centred.centre(), vec![0.0; width]);
-        for row in centred.each_row() {
-            squares.iter_mut().zip(row).for_each(|(sum, value)| *sum += value * value);
-        }
+        let (means, squares) = (centred.centre(), centred.column_squares());
         let floor = FLOOR * FLOOR * squares.iter().sum::<f32>() / width as f32;
         let weight = |&square: &f32| {
             let sign = if random.random() { 1.0 } else { -1.0 };

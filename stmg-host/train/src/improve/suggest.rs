@@ -5,7 +5,7 @@ use stmg_core::Prediction;
 use super::Ruler;
 use super::cover::cover;
 use super::inform::inform;
-use crate::base::random::{shuffled, stream};
+use crate::base::random::{sampled, stream};
 use crate::model::{Answer, Runner};
 use stmg_base::error::{Error, Result};
 use stmg_data::Dataset;
@@ -75,8 +75,8 @@ impl Runner<'_> {
                 let sample = cases[index].start.midpoint(cases[index].end);
                 Candidate { index, sample, answer: None, weight: 1.0 }
             };
-            let order = shuffled(cases.len(), &mut stream(0, "suggest")).into_iter();
-            return Ok(order.take(wanted.max(SPREAD)).map(candidate).collect());
+            let order = sampled(cases.len(), wanted.max(SPREAD), &mut stream(0, "suggest"));
+            return Ok(order.into_iter().map(candidate).collect());
         }
         let mut all = Vec::new();
         self.each_case("Predicting", data, |sample, scores| {

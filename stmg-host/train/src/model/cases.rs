@@ -1,8 +1,9 @@
 //! One row of results for each case: a sample, a window of a log, or a whole clip.
 
+use rayon::prelude::*;
 use stmg_core::Prediction;
 
-use super::{Answer, Runner, Verdict};
+use super::{Answer, Runner, Verdict, image_at};
 use stmg_base::error::{Error, Result};
 use stmg_data::Dataset;
 
@@ -13,8 +14,9 @@ impl Runner<'_> {
         let (mut rows, mut case) = (vec![0.0; cases.len() * width], 0);
         self.stream("Extracting", data, |chunk, images| {
             if cases.len() == data.len() {
-                let rows = &mut rows[chunk.start * width..chunk.end * width];
-                return self.write_features(|index| super::image_at(images, index), rows);
+                let rows = rows[chunk.start * width..chunk.end * width].par_chunks_mut(width);
+                let copy = |features: &[f32], row: &mut [f32]| row.copy_from_slice(features);
+                return self.take_features(|index| image_at(images, index), rows, copy);
             }
             for (sample, features) in chunk.zip(self.features(images)?.chunks_exact(width)) {
                 case += usize::from(sample == cases[case].end);

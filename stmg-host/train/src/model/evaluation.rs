@@ -1,8 +1,9 @@
 //! A model's accuracy on labelled data.
 
 use super::estimate::{balanced_accuracy, near_commonest};
+use super::novelty::labels_in;
 use super::{Detection, Model, Runner, Scored};
-use stmg_base::error::{Error, InFile, Result};
+use stmg_base::error::{InFile, Result};
 use stmg_data::{Dataset, Labels, some_of};
 
 /// How a model did on one class.
@@ -114,8 +115,5 @@ impl Model {
 
 /// Each sample's place in `classes`.
 pub(crate) fn labels_among(data: &Dataset, classes: &[String]) -> Result<Vec<u32>> {
-    let labels = data.labels().ok_or_else(|| {
-        Error::file(data.path(), "has no labels to score against; give `labels` or `label_column`")
-    })?;
-    labels.indices_in(classes).in_file(data.path())
+    labels_in(data)?.indices_in(classes).in_file(data.path())
 }

@@ -4,10 +4,9 @@ use std::path::Path;
 
 use crate::base::options::{Context, RunOptions};
 use crate::model::{Footprint, Int8Check, Model};
-use stmg_base::error::{Error, InFile, Result};
+use stmg_base::error::{Error, Result};
 use stmg_base::monitor::Monitor;
 use stmg_base::output::OutputFile;
-use stmg_core::internal::File;
 use stmg_data::Dataset;
 use stmg_export::{Library, Prefix, Source, header, to_onnx};
 
@@ -85,11 +84,10 @@ impl Model {
         let mut exported = Exported::default();
         if *format != Format::Onnx && !f32 && !self.is_int8() {
             let context = Context::new(run, monitor.for_new_job());
-            exported.int8 = self.measure_int8(test.as_ref(), &context)?;
-            exported.warnings = context.monitor.warnings();
-            exported
-                .warnings
-                .extend(exported.int8.iter().filter_map(|check| check.warning.clone()));
+            let int8 = self.measure_int8(test.as_ref(), &context)?;
+            let mut warnings = context.monitor.warnings();
+            warnings.extend(int8.iter().filter_map(|check| check.warning.clone()));
+            (exported.int8, exported.warnings) = (int8, warnings);
         } else if test.is_some() {
             return Err(Error::setting("test", "goes only with turning an f32 model into int8"));
         }
@@ -110,13 +108,10 @@ impl Model {
                 let int8 = self.device_form(false, &mut exported)?;
                 let library = Library::of(&int8.source()?, &prefix)?;
                 let Library { table_bytes: flash_bytes, scratch_bytes, stream_bytes, .. } = library;
-                let footprint = Some(Footprint {
-                    flash_bytes,
-                    scratch_bytes,
-                    stream_bytes,
-                    ..int8.footprint()
-                });
-                return Ok(Exported { file_bytes: library.write(out)?, footprint, ..exported });
+                let own =
+                    Footprint { flash_bytes, scratch_bytes, stream_bytes, ..int8.footprint() };
+                exported.footprint = Some(own);
+                return Ok(Exported { file_bytes: library.write(out)?, ..exported });
             }
         };
         file.map_or(Ok(()), |file| file.write_all_and_commit(&bytes))?;
@@ -127,7 +122,7 @@ impl Model {
         let Footprint { scratch_bytes, stream_bytes, .. } = self.footprint();
         Ok(Source {
             bytes: self.bytes(),
-            file: File::parse(self.bytes()).in_file(self.path())?,
+            file: self.file()?,
             int8: self.is_int8().then(|| self.int8()).transpose()?,
             column_names: self.column_names(),
             signal: self.signal().zip(self.smoothing()),

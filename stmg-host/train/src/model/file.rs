@@ -18,19 +18,15 @@ pub(crate) struct Outline {
 impl Outline {
     fn with_draft<T>(&self, job: impl FnOnce(Draft) -> T) -> T {
         let class_names: Vec<_> = self.class_names.iter().map(String::as_str).collect();
-        let sections =
-            self.sections.iter().map(|OwnedSection { tag, bytes }| Section { tag: *tag, bytes });
-        job(Draft {
-            header: self.header,
-            class_names: &class_names,
-            sections: &sections.collect::<Vec<_>>(),
-        })
+        let sections = self.sections.iter().map(|it| Section { tag: it.tag, bytes: &it.bytes });
+        let sections = &Vec::from_iter(sections);
+        job(Draft { header: self.header, class_names: &class_names, sections })
     }
 
     /// Adds a section, in the place of any with its tag.
-    pub(super) fn set_section(&mut self, section: OwnedSection) {
-        self.sections.retain(|other| other.tag != section.tag);
-        self.sections.push(section);
+    pub(super) fn set_section(&mut self, tag: Tag, bytes: Vec<u8>) {
+        self.sections.retain(|other| other.tag != tag);
+        self.sections.push(OwnedSection { tag, bytes });
     }
 
     /// The size of the file.
@@ -63,31 +59,39 @@ impl Model {
         Outline { header: self.header, class_names: self.class_names.clone(), sections }
     }
 
+    /// The same weights in another outline.
+    pub(super) fn rewritten(&self, outline: &Outline) -> Result<Self> {
+        let file = self.file()?;
+        outline.to_model(&self.path, |out| out.copy_from(&file))
+    }
+
+    /// The same with a change to its own outline, which here has the notes.
+    pub(super) fn changed(&self, change: impl FnOnce(&mut Outline)) -> Result<Self> {
+        let mut outline = self.outline();
+        outline.set_section(Tag::NOTES, self.file()?.notes.into());
+        change(&mut outline);
+        self.rewritten(&outline)
+    }
+
     /// The same model, scoring each image alone.
     pub fn without_mirror_vote(&self) -> Result<Self> {
-        let (file, mut outline) = (self.file()?, self.outline());
-        outline.header.mirror_vote = false;
-        outline.sections.push(OwnedSection { tag: Tag::NOTES, bytes: file.notes.into() });
-        outline.to_model(&self.path, |out| out.copy_from(&file))
+        self.changed(|outline| outline.header.mirror_vote = false)
     }
 
     /// The same model of a signal, with this many rows from one window to the next.
     pub(super) fn at_hop(&self, hop: usize) -> Result<Self> {
-        let (file, mut input) = (self.file()?, self.input.clone());
+        let mut input = self.input.clone();
         input.signal.iter_mut().for_each(|signal| signal.hop = hop);
-        self.outline_with(&input).to_model(&self.path, |out| out.copy_from(&file))
+        self.rewritten(&self.outline_with(&input))
     }
 
     /// The same model with other notes.
     pub(crate) fn with_notes(&self, notes: &Notes) -> Result<Self> {
-        let (file, mut outline) = (self.file()?, self.outline());
-        outline.sections.push(notes.section());
-        outline.to_model(&self.path, |out| out.copy_from(&file))
+        self.changed(|outline| outline.set_section(Tag::NOTES, notes.section().bytes))
     }
 
     /// The same f32 model without the training notes, which a device has no use for.
     pub(crate) fn for_device(&self) -> Result<Self> {
-        let float = self.float()?;
-        self.outline().to_model(&self.path, |out| out.copy_from(float.file()))
+        self.float().and_then(|_| self.rewritten(&self.outline()))
     }
 }

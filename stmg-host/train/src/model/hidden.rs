@@ -2,11 +2,12 @@
 
 use stmg_core::Architecture;
 
+use super::section::bytes_in;
 use super::{Model, Outline, OwnedSection};
 use crate::base::matrix::Matrix;
 use stmg_base::error::{Error, Result};
 use stmg_core::internal::hidden::HiddenLayout;
-use stmg_core::internal::{Precision, Tag};
+use stmg_core::internal::{Header, Precision, Tag};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Hidden {
@@ -30,28 +31,13 @@ impl Hidden {
 
 impl Outline {
     pub(crate) fn hidden_layout(&self) -> Option<HiddenLayout<'_>> {
-        layout_in(&self.sections, &self.header.architecture, self.header.precision)
-    }
-
-    /// Gives it an int8 head of zeros in the place of any other, so that the sizes are right.
-    pub(crate) fn blank_hidden(&mut self, layout: Option<HiddenLayout>) {
-        self.sections.retain(|section| section.tag != Tag::HIDDEN);
-        if let Some(layout) = layout {
-            let mut bytes = vec![0; layout.int8_bytes()];
-            layout.write_widths(&mut bytes);
-            self.set_section(OwnedSection { tag: Tag::INT8_HIDDEN, bytes });
-        }
+        layout_in(&self.sections, &self.header)
     }
 }
 
-fn layout_in<'a>(
-    sections: &[OwnedSection],
-    architecture: &'a Architecture,
-    precision: Precision,
-) -> Option<HiddenLayout<'a>> {
-    let tag = if precision == Precision::Int8 { Tag::INT8_HIDDEN } else { Tag::HIDDEN };
-    let section = sections.iter().find(|section| section.tag == tag)?;
-    Some(HiddenLayout::read(architecture, &section.bytes))
+fn layout_in<'a>(sections: &[OwnedSection], header: &'a Header) -> Option<HiddenLayout<'a>> {
+    let tag = if header.precision == Precision::Int8 { Tag::INT8_HIDDEN } else { Tag::HIDDEN };
+    Some(HiddenLayout::read(&header.architecture, bytes_in(sections, tag)?))
 }
 
 impl Model {
@@ -64,18 +50,13 @@ impl Model {
     /// The same model with the scores of its linear head. An int8 model keeps only one head.
     pub fn without_hidden_head(&self) -> Result<Self> {
         if self.is_int8() && self.hidden_layout().is_some() {
-            return Err(Error::file(
-                &self.path,
-                "is int8, and has no linear head beside its hidden one",
-            ));
+            let cause = "is int8, and has no linear head beside its hidden one";
+            return Err(Error::file(&self.path, cause));
         }
-        let (file, mut outline) = (self.file()?, self.outline());
-        outline.sections.retain(|section| section.tag != Tag::HIDDEN);
-        outline.sections.push(OwnedSection { tag: Tag::NOTES, bytes: file.notes.into() });
-        outline.to_model(&self.path, |out| out.copy_from(&file))
+        self.changed(|outline| outline.sections.retain(|section| section.tag != Tag::HIDDEN))
     }
 
     pub(crate) fn hidden_layout(&self) -> Option<HiddenLayout<'_>> {
-        layout_in(&self.other_sections, self.architecture(), self.header.precision)
+        layout_in(&self.other_sections, &self.header)
     }
 }

@@ -1,7 +1,6 @@
 //! A model file in memory.
 
 mod cases;
-mod clips;
 mod cost;
 mod engine;
 pub(crate) mod estimate;
@@ -35,7 +34,7 @@ use std::path::{Path, PathBuf};
 
 use stmg_core::{Architecture, Resize, Signal, Smoothing};
 
-use stmg_core::internal::{Draft, File, Header, Precision, Section, Tag};
+use stmg_core::internal::{Draft, File, Header, Section, Tag};
 
 pub use cost::ChipCost;
 pub use estimate::Estimate;
@@ -50,7 +49,7 @@ pub(crate) use input::{InputStep, ScaleBytes};
 pub use notes::Int8Check;
 pub(crate) use notes::{ClassifierNotes, Doubt, Notes, NoveltyNotes, StageNotes};
 pub use novelty::{Defect, Detection};
-pub(crate) use novelty::{Novelty, Scored};
+pub(crate) use novelty::{Novelty, Scored, share_above};
 pub(crate) use outcome::{End, Ending, Outcome};
 pub use predict::Answer;
 pub(crate) use ranges::{Ranges, StageRanges};
@@ -110,12 +109,10 @@ impl Model {
         let (header, other_sections) = (file.header, other_sections_in(&file));
         let model =
             Self { path: path.into(), header, input, class_names, other_sections, notes, bytes };
-        match model.header.precision {
-            Precision::Int8 => _ = model.int8()?,
-            Precision::F32 if model.float()?.has_finite_weights() => {}
-            Precision::F32 => {
-                return Err(Error::file(path, "has a weight that is NaN or infinite"));
-            }
+        if model.is_int8() {
+            model.int8()?;
+        } else if !model.float()?.has_finite_weights() {
+            return Err(Error::file(path, "has a weight that is NaN or infinite"));
         }
         Ok(model)
     }
@@ -185,7 +182,7 @@ impl Model {
 
     /// The core's view of an f32 model.
     pub(crate) fn float(&self) -> Result<stmg_core::Model<'_>> {
-        if self.header.precision == Precision::Int8 {
+        if self.is_int8() {
             return Err(Error::file(&self.path, "is an int8 model, and this needs the f32 one"));
         }
         stmg_core::Model::parse(&self.bytes).in_file(&self.path)

@@ -1,6 +1,9 @@
 //! How large a model's values got in training: what export to int8 works from.
 
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
+use stmg_base::statistics::quantile;
 use stmg_core::{Architecture, Stage};
 
 /// Values may grow to this many times the sample's largest before they are clamped.
@@ -58,15 +61,12 @@ impl StageRanges {
 
     /// The ranges to make room for. The headroom of `projected` depends on what reads it.
     pub fn with_headroom(&self) -> Self {
-        let widen = |(sizes, headroom): (&Vec<f32>, f32)| {
-            let mut active: Vec<f32> = sizes.iter().copied().filter(|&size| size > 0.0).collect();
-            active.sort_by(f32::total_cmp);
-            let least = LEAST_SHARE * active.get(active.len() / 2).unwrap_or(&1.0);
+        let widen = |sizes: &[f32], headroom: f32| {
+            let active = sizes.iter().filter(|&&size| size > 0.0).map(Reverse);
+            let least = LEAST_SHARE * quantile(active, 0.5).map_or(1.0, |median| *median.0);
             sizes.iter().map(|size| headroom * size.max(least)).collect()
         };
-        let [cells, features, projected] =
-            [(&self.cells, HEADROOM), (&self.features, HEADROOM), (&self.projected, 1.0)]
-                .map(widen);
-        Self { cells, features, projected }
+        let [cells, features] = [&self.cells, &self.features].map(|sizes| widen(sizes, HEADROOM));
+        Self { cells, features, projected: widen(&self.projected, 1.0) }
     }
 }

@@ -13,7 +13,6 @@ use crate::base::aligned::Aligned;
 use crate::base::options::{Context, RunOptions};
 use stmg_base::error::{Error, InFile, Result};
 use stmg_base::monitor::Monitor;
-use stmg_core::internal::Precision;
 use stmg_core::internal::int8::Products;
 use stmg_data::{Dataset, Images, Pixels};
 
@@ -42,7 +41,7 @@ impl Model {
     /// The same within a job, which then gets the runner's progress and warnings.
     pub(crate) fn runner_in(&self, options: &Context) -> Result<Runner<'_>> {
         let context = options.clone();
-        if self.header().precision == Precision::Int8 {
+        if self.is_int8() {
             let (int8, products) = (self.int8()?, Products::of(options.backend));
             let mut filters = Aligned::zeroed(int8.prepared_bytes(&products));
             int8.write_prepared(&products, &mut filters)?;
@@ -73,20 +72,12 @@ impl Runner<'_> {
 
     /// The features, one row for each image.
     pub fn features(&self, images: &Images) -> Result<Vec<f32>> {
-        let width = self.model.architecture().features();
-        let mut features = vec![0.0; images.len() * width];
-        self.write_features(|index| image_at(images, index), &mut features)?;
-        Ok(features)
+        self.rows(images, self.model.architecture().features(), Engine::features)
     }
 
     /// The scores, one row for each image. A row's softmax gives the classes' probabilities.
     pub fn scores(&self, images: &Images) -> Result<Vec<f32>> {
-        let (engine, width) = (self.ready()?, self.classes()?);
-        let mut scores = vec![0.0; images.len() * width];
-        self.each_row(&mut scores, width, |index, scratch, out| {
-            engine.scores(image_at(images, index), scratch, out)
-        })?;
-        Ok(scores)
+        self.rows(images, self.classes()?, Engine::scores)
     }
 
     #[doc(hidden)]
@@ -110,16 +101,6 @@ impl Runner<'_> {
         }
     }
 
-    /// Fills row `index` of `out` with the features of `image(index)`.
-    pub(crate) fn write_features<'i>(
-        &self,
-        image: impl Fn(usize) -> Image<'i> + Sync,
-        out: &mut [f32],
-    ) -> Result<()> {
-        let (engine, width) = (self.ready()?, self.model.architecture().features());
-        self.each_row(out, width, |index, scratch, out| engine.features(image(index), scratch, out))
-    }
-
     /// Gives `take` the features of `image(index)` while they are in the cache, with row `index`.
     pub(crate) fn take_features<'i, T: Send>(
         &self,
@@ -129,12 +110,11 @@ impl Runner<'_> {
     ) -> Result<()> {
         self.context.monitor.check()?;
         let (engine, width) = (self.ready()?, self.model.architecture().features());
-        let least = rows.len().div_ceil(TASKS * rayon::current_num_threads()).max(1);
         let buffers = || (vec![0; engine.scratch_bytes()], vec![0.0; width]);
-        let rows = rows.enumerate().with_min_len(least);
-        let outcome = rows.try_for_each_init(buffers, |(scratch, features), (index, row)| {
-            engine.features(image(index), scratch, features).map(|()| take(features, row))
-        });
+        let outcome =
+            tasks(rows).try_for_each_init(buffers, |(scratch, features), (index, row)| {
+                engine.features(image(index), scratch, features).map(|()| take(features, row))
+            });
         outcome.in_file(self.model.path())
     }
 
@@ -171,7 +151,7 @@ impl Runner<'_> {
         Ok(())
     }
 
-    pub(super) fn ready(&self) -> Result<Engine<'_>> {
+    fn ready(&self) -> Result<Engine<'_>> {
         Ok(match (&self.engine, &self.filters) {
             (Engine::Float(float), Some(filters)) => Engine::Float(float.with_narrow(filters)?),
             (Engine::Int8(int8, scales), Some(filters)) => {
@@ -182,23 +162,28 @@ impl Runner<'_> {
         })
     }
 
-    pub(super) fn each_row(
-        &self,
-        out: &mut [f32],
+    /// A row of `width` values for each image, which `job` writes.
+    pub(super) fn rows<'s>(
+        &'s self,
+        images: &Images,
         width: usize,
-        job: impl Fn(usize, &mut [u8], &mut [f32]) -> Result<(), stmg_core::Error> + Sync,
-    ) -> Result<()> {
+        job: impl Fn(&Engine<'s>, Image, &mut [u8], &mut [f32]) -> Result<(), stmg_core::Error> + Sync,
+    ) -> Result<Vec<f32>> {
         self.context.monitor.check()?;
-        let rows = (out.len() / width).div_ceil(TASKS * rayon::current_num_threads()).max(1);
-        let scratch_bytes = self.ready()?.scratch_bytes();
-        let scratch = || vec![0; scratch_bytes];
-        let tasks = out.par_chunks_mut(rows * width).enumerate();
-        let outcome = tasks.try_for_each_init(scratch, |scratch, (task, out)| {
-            let mut outs = out.chunks_exact_mut(width).zip(task * rows..);
-            outs.try_for_each(|(out, index)| job(index, scratch, out))
+        let (engine, mut all) = (self.ready()?, vec![0.0; images.len() * width]);
+        let scratch = || vec![0; engine.scratch_bytes()];
+        let rows = tasks(all.par_chunks_mut(width));
+        let outcome = rows.try_for_each_init(scratch, |scratch, (at, row)| {
+            job(&engine, image_at(images, at), scratch, row)
         });
-        outcome.in_file(self.model.path())
+        outcome.in_file(self.model.path()).map(|()| all)
     }
+}
+
+/// The rows and their indices, to be shared among the threads.
+fn tasks<T: Send>(rows: ChunksMut<'_, T>) -> impl ParallelIterator<Item = (usize, &mut [T])> {
+    let least = rows.len().div_ceil(TASKS * rayon::current_num_threads()).max(1);
+    rows.enumerate().with_min_len(least)
 }
 
 /// The core's view of one image.

@@ -56,17 +56,13 @@ impl Runner<'_> {
     ) -> Result<()> {
         let model = self.model();
         let Some(windowed) = data.windowed().filter(|_| model.signal().is_some()) else {
-            return Err(Error::file(
-                data.path(),
-                "has no timeline, which takes recordings and a model of a signal",
-            ));
+            let cause = "has no timeline, which takes recordings and a model of a signal";
+            return Err(Error::file(data.path(), cause));
         };
         let (own, wanted) = (windowed.cut.signal, model.signal().unwrap_or(windowed.cut.signal));
         if (own.rate, own.channels) != (wanted.rate, wanted.channels) {
-            return Err(Error::file(
-                data.path(),
-                "was not opened for this model, and has another rate or other channels",
-            ));
+            let cause = "was not opened for this model, and has another rate or other channels";
+            return Err(Error::file(data.path(), cause));
         }
         let files = self.whole_answers(data, windowed, per)?;
         // The hop is the one setting of a signal that its user may change.

@@ -1,10 +1,12 @@
 //! All that a model's heads say of samples, from one pass over each.
 
+use std::ops::Range;
+
 use stmg_core::Prediction;
 
-use super::{Answer, Runner, image_at};
+use super::{Answer, Runner};
 use stmg_base::error::{Error, Result};
-use stmg_data::Images;
+use stmg_data::{Dataset, Images};
 
 /// One row of [`Runner::verdicts`].
 #[derive(Clone, Copy, Debug)]
@@ -25,23 +27,64 @@ impl Verdict<'_> {
 impl Runner<'_> {
     /// How far each image is from those of training, on a scale where the threshold is 1.
     pub fn novelty(&self, images: &Images) -> Result<Vec<f32>> {
-        let (engine, mut all) =
-            (self.places().and_then(|_| self.ready())?, vec![0.0; images.len()]);
-        self.each_row(&mut all, 1, |index, scratch, out| {
-            engine.assess(image_at(images, index), scratch, &mut [], &mut []).map(|it| out[0] = it)
-        })?;
-        Ok(all)
+        self.places()?;
+        self.rows(images, 1, |engine, image, scratch, out| {
+            engine.assess(image, scratch, &mut [], &mut []).map(|novelty| out[0] = novelty)
+        })
     }
 
     /// For each image, the novelty of each place of [`Model::novelty_grid`](crate::Model::novelty_grid),
     /// row by row.
     pub fn heat_maps(&self, images: &Images) -> Result<Vec<f32>> {
-        let (places, engine) = (self.places()?, self.ready()?);
-        let mut maps = vec![0.0; images.len() * places];
-        self.each_row(&mut maps, places, |index, scratch, out| {
-            engine.assess(image_at(images, index), scratch, &mut [], out).map(drop)
-        })?;
-        Ok(maps)
+        self.rows(images, self.places()?, |engine, image, scratch, out| {
+            engine.assess(image, scratch, &mut [], out).map(drop)
+        })
+    }
+
+    /// Gives `take` the verdict on each thing that a test counts: a sample, a window of a log, or a
+    /// whole clip, for which its middle window stands.
+    pub(crate) fn each_verdict(
+        &self,
+        step: &str,
+        data: &Dataset,
+        mut take: impl FnMut(usize, Verdict),
+    ) -> Result<()> {
+        let take =
+            |samples: Range<usize>, mean: Verdict| take((samples.start + samples.end) / 2, mean);
+        self.mean_scores(step, data, data.cases().into_iter(), take)
+    }
+
+    /// The same with the class scores alone, or an error for a model with no classifier.
+    pub(crate) fn each_case(
+        &self,
+        step: &str,
+        data: &Dataset,
+        mut take: impl FnMut(usize, &[f32]),
+    ) -> Result<()> {
+        self.classes()?;
+        self.each_verdict(step, data, |sample, verdict| take(sample, verdict.scores))
+    }
+
+    /// The mean scores and novelty in each of `ranges`, which must cover the data in order.
+    pub(super) fn mean_scores(
+        &self,
+        step: &str,
+        data: &Dataset,
+        ranges: impl Iterator<Item = Range<usize>>,
+        mut take: impl FnMut(Range<usize>, Verdict),
+    ) -> Result<()> {
+        let (mut means, mut ranges) = (vec![0.0; self.verdict_width()?], ranges.peekable());
+        self.stream(step, data, |chunk, images| {
+            for (sample, scores) in chunk.zip(self.verdicts(images)?.chunks_exact(means.len())) {
+                let count = ranges.peek().map_or(1, Range::len) as f32;
+                means.iter_mut().zip(scores).for_each(|(mean, score)| *mean += score / count);
+                if let Some(range) = ranges.next_if(|range| range.end == sample + 1) {
+                    take(range, self.verdict(&means));
+                    means.fill(0.0);
+                }
+            }
+            Ok(())
+        })
     }
 
     /// The places of a heat map, or an error for a model with no novelty head.
@@ -64,14 +107,10 @@ impl Runner<'_> {
         if self.model().novelty_layout().is_none() {
             return self.scores(images);
         }
-        let (engine, width) = (self.ready()?, self.verdict_width()?);
-        let mut rows = vec![0.0; images.len() * width];
-        self.each_row(&mut rows, width, |index, scratch, out| {
-            let (scores, novelty) = out.split_at_mut(width - 1);
-            novelty[0] = engine.assess(image_at(images, index), scratch, scores, &mut [])?;
-            Ok(())
-        })?;
-        Ok(rows)
+        self.rows(images, self.verdict_width()?, |engine, image, scratch, out| {
+            let (scores, novelty) = out.split_at_mut(out.len() - 1);
+            engine.assess(image, scratch, scores, &mut []).map(|found| novelty[0] = found)
+        })
     }
 
     pub(super) fn verdict<'r>(&self, row: &'r [f32]) -> Verdict<'r> {

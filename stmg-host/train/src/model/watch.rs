@@ -51,13 +51,8 @@ impl Model {
         let tally = |seen @ [low, high]: [f32; 2]| {
             // Training says nothing of how far a constant may move.
             let margin = if high > low { OUTSIDE * (high - low) } else { f32::INFINITY };
-            Tally {
-                seen,
-                bounds: [low - margin, high + margin],
-                outside: 0,
-                largest: 0.0,
-                farthest: None,
-            }
+            let bounds = [low - margin, high + margin];
+            Tally { seen, bounds, outside: 0, largest: 0.0, farthest: None }
         };
         let channels = match self.byte_range() {
             Some(range) if input.seen.is_empty() => vec![range; input.shape.channels],
@@ -162,22 +157,18 @@ impl RangeWatch<'_> {
             return self.shrunken(data);
         };
         let [low, high] = tally.seen.map(rounded);
+        let more =
+            (tally.outside > 1).then(|| format!(", with {} more like it", tally.outside - 1));
+        let others =
+            (others > 0).then(|| format!("; {others} other channels have such values too"));
         Some(format!(
             "{} holds {} in {}, far outside the range of {low} to {high} that the model was trained \
              on{}{}. The answers for such samples mean little: check their scale",
             self.input.channel_name(channel),
             rounded(stray.value),
             data.sample_name(stray.sample),
-            if tally.outside > 1 {
-                format!(", with {} more like it", tally.outside - 1)
-            } else {
-                "".into()
-            },
-            if others > 0 {
-                format!("; {others} other channels have such values too")
-            } else {
-                "".into()
-            },
+            more.unwrap_or_default(),
+            others.unwrap_or_default(),
         ))
     }
 

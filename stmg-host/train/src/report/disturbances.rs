@@ -50,10 +50,7 @@ fn shots() -> [(&'static str, Shot, bool); 10] {
 /// Nothing, unless the data is labelled pictures. The first entry is for the unchanged ones.
 pub(super) fn measure(runner: &Runner, data: &Dataset) -> Result<Vec<Disturbance>> {
     let names = runner.model().class_names();
-    if names.is_empty() || data.labels().is_none() || data.is_empty() {
-        return Ok(Vec::new());
-    }
-    if !are_pictures(data) {
+    if names.is_empty() || data.labels().is_none() || data.is_empty() || !are_pictures(data) {
         return Ok(Vec::new());
     }
     let labels = runner.model().labels_of(data)?;

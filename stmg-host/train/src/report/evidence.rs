@@ -3,6 +3,7 @@
 
 use stmg_core::Shape;
 
+use super::gallery::floats;
 use crate::model::Runner;
 use stmg_base::error::Result;
 use stmg_data::{Dataset, Images, Pixels};
@@ -54,11 +55,8 @@ impl<'a> Prober<'a> {
         let mut all = values.clone();
         for part in 0..parts[0] * parts[1] {
             let down = self.window(height, parts[0], part / parts[1]);
-            all.extend(self.without(
-                &values,
-                &down,
-                &self.window(width, parts[1], part % parts[1]),
-            ));
+            let across = self.window(width, parts[1], part % parts[1]);
+            all.extend(self.without(&values, &down, &across));
         }
         let pixels = match original.pixels() {
             Pixels::U8(_) => Pixels::U8(all.iter().map(|value| (value + 0.5) as u8).collect()),
@@ -103,12 +101,5 @@ impl<'a> Prober<'a> {
             }
         }
         changed
-    }
-}
-
-fn floats(images: &Images) -> Vec<f32> {
-    match images.pixels() {
-        Pixels::U8(bytes) => bytes.iter().map(|&byte| byte.into()).collect(),
-        Pixels::F32(floats) => floats.clone(),
     }
 }

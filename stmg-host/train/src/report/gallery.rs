@@ -72,10 +72,7 @@ pub(super) fn drawing(data: &Dataset, index: usize) -> Result<Markup> {
     }
     let (shape, image) = (data.shape(), data.read(index..index + 1)?);
     if shape.height * shape.width == 1 {
-        return Ok(line(&match image.pixels() {
-            Pixels::U8(bytes) => stretched(bytes),
-            Pixels::F32(floats) => stretched(floats),
-        }));
+        return Ok(line(&stretched(&floats(&image))));
     }
     let mut picture = photo(&image);
     let (width, height) = picture.dimensions();
@@ -98,6 +95,13 @@ pub(super) fn photo(image: &Images) -> RgbImage {
         let pixel = &levels[(y * width + x) as usize * shape.channels..];
         Rgb(channels.map(|channel| pixel[channel]))
     })
+}
+
+pub(super) fn floats(images: &Images) -> Vec<f32> {
+    match images.pixels() {
+        Pixels::U8(bytes) => bytes.iter().map(|&byte| byte.into()).collect(),
+        Pixels::F32(floats) => floats.clone(),
+    }
 }
 
 /// Values on any scale, spread from black to white.

@@ -9,7 +9,7 @@ use super::format::{grouped, percent};
 use super::gallery::drawing;
 use super::signals::sound;
 use super::tally::Case;
-use crate::base::random::{shuffled, stream};
+use crate::base::random::{sampled, stream};
 use crate::improve::Ruler;
 use crate::model::Runner;
 use stmg_base::error::{Error, Result};
@@ -111,8 +111,7 @@ fn nearest(
     if expected != given {
         return Err(Error::file(train.path(), stmg_core::Error::Shape { expected, given }));
     }
-    let mut searched = shuffled(train.len(), &mut stream(0, "nearest"));
-    searched.truncate(MOST_SEARCHED);
+    let mut searched = sampled(train.len(), MOST_SEARCHED, &mut stream(0, "nearest"));
     searched.sort_unstable();
     let (ruler, step) = (Ruler::of(runner, train)?, "Finding look-alikes");
     let own = ruler.place("Comparing", data, &Vec::from_iter(cases.iter().map(|it| it.index)))?;

@@ -49,7 +49,58 @@ impl Runner<'_> {
     /// Runs the model on `data`, and describes both. The samples of `train` that are most like
     /// each mistake are shown beside it.
     pub fn report(&self, data: &Dataset, train: Option<&Dataset>) -> Result<Report> {
-        report(self, data, train)
+        let (model, names) = (self.model(), self.model().class_names());
+        let survey = model.novelty_grid().map(|_| Survey::of(self, data)).transpose()?;
+        let tally = (!names.is_empty()).then(|| Tally::of(self, data)).transpose()?;
+        let accuracy = tally.as_ref().and_then(Tally::accuracy);
+        let disturbances = disturbances::measure(self, data)?;
+        let title = model.path().file_name().unwrap_or_default().to_string_lossy();
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    meta http-equiv="Content-Security-Policy" content=(POLICY);
+                    title { (title) " · STMG report" }
+                    style { (PreEscaped(include_str!("style.css"))) }
+                }
+                body {
+                    header {
+                        h1 { (title) }
+                        p {
+                            "On " bdi { (data.path().display()) } ": "
+                            (grouped(data.len())) " samples"
+                            @match data.windowed() {
+                                Some(windowed) => { "; " (windowed.cut) }
+                                None => { " of " (data.shape()) }
+                            }
+                        }
+                    }
+                    (warnings(&self.warnings()))
+                    (summary(model, tally.as_ref(), data))
+                    @if let Some(tally) = &tally {
+                        @if accuracy.is_some() { (classes::confusion(tally, names)) }
+                        @else { (classes::answers(tally, names)) }
+                        (disturbances::section(&disturbances))
+                        @if accuracy.is_some() && !tally.cases.is_empty() {
+                            (mistakes::section(self, &tally.cases, data, train)?)
+                        } @else { (gallery::cases(tally, data, names)?) }
+                    } @else if survey.is_none() {
+                        (gallery::spread(data)?)
+                    }
+                    @if let Some(survey) = &survey { (survey.section(self)?) }
+                    (training::doubts(model))
+                    (training::filters(model)?)
+                    (training::curves(model))
+                    (device::memory(model))
+                    (training::stages(model))
+                    footer { "Made by stmg " (env!("CARGO_PKG_VERSION")) }
+                }
+            }
+        };
+        let detection = survey.and_then(|survey| survey.detection());
+        Ok(Report { html: page.into_string(), accuracy, disturbances, detection })
     }
 
     /// Writes that page whole, to a file that is neither the model nor a part of the data.
@@ -61,65 +112,9 @@ impl Runner<'_> {
     ) -> Result<Report> {
         [data].into_iter().chain(train).try_for_each(|data| data.spare(out.as_ref()))?;
         let file = OutputFile::sparing(out.as_ref(), [&self.model().path().into()])?;
-        let page = report(self, data, train)?;
+        let page = self.report(data, train)?;
         file.write_all_and_commit(page.html.as_bytes()).map(|()| page)
     }
-}
-
-fn report(runner: &Runner, data: &Dataset, train: Option<&Dataset>) -> Result<Report> {
-    let (model, names) = (runner.model(), runner.model().class_names());
-    let survey = model.novelty_grid().map(|_| Survey::of(runner, data)).transpose()?;
-    let is_tallied = !names.is_empty();
-    let tally = is_tallied.then(|| Tally::of(runner, data)).transpose()?;
-    let accuracy = tally.as_ref().and_then(Tally::accuracy);
-    let disturbances = if is_tallied { disturbances::measure(runner, data)? } else { Vec::new() };
-    let title = model.path().file_name().unwrap_or_default().to_string_lossy();
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content=(POLICY);
-                title { (title) " · STMG report" }
-                style { (PreEscaped(include_str!("style.css"))) }
-            }
-            body {
-                header {
-                    h1 { (title) }
-                    p {
-                        "On " bdi { (data.path().display()) } ": "
-                        (grouped(data.len())) " samples"
-                        @match data.windowed() {
-                            Some(windowed) => { "; " (windowed.cut) }
-                            None => { " of " (data.shape()) }
-                        }
-                    }
-                }
-                (warnings(&runner.warnings()))
-                (summary(model, tally.as_ref(), data))
-                @if let Some(tally) = &tally {
-                    @if accuracy.is_some() { (classes::confusion(tally, names)) }
-                    @else { (classes::answers(tally, names)) }
-                    (disturbances::section(&disturbances))
-                    @if accuracy.is_some() && !tally.cases.is_empty() {
-                        (mistakes::section(runner, &tally.cases, data, train)?)
-                    } @else { (gallery::cases(tally, data, names)?) }
-                } @else if survey.is_none() {
-                    (gallery::spread(data)?)
-                }
-                @if let Some(survey) = &survey { (survey.section(runner)?) }
-                (training::doubts(model))
-                (training::filters(model)?)
-                (training::curves(model))
-                (device::memory(model))
-                (training::stages(model))
-                footer { "Made by stmg " (env!("CARGO_PKG_VERSION")) }
-            }
-        }
-    };
-    let detection = survey.and_then(|survey| survey.detection());
-    Ok(Report { html: page.into_string(), accuracy, disturbances, detection })
 }
 
 /// The page is passed on without the command's own words, so it repeats them.

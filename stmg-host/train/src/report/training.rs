@@ -7,7 +7,7 @@ use crate::base::plot::Chart;
 use crate::model::Model;
 use crate::model::picture::{filter_shape, learned_filters, mosaic};
 use stmg_base::error::Result;
-use stmg_core::internal::{Geometry, Part, Precision, Slot};
+use stmg_core::internal::{Geometry, Part, Slot};
 
 const FILTERS_IN_A_ROW: usize = 20;
 /// The most filters, and the most weights in all, to draw from the model's own weights.
@@ -43,7 +43,7 @@ fn applied_filters(model: &Model) -> Result<Vec<Vec<f32>>> {
     let all = |weight: &dyn Fn(usize, usize) -> f32| {
         (0..count).map(|filter| (0..depth).map(|row| weight(row, filter)).collect()).collect()
     };
-    Ok(if model.header().precision == Precision::Int8 {
+    Ok(if model.is_int8() {
         let int8 = model.int8()?;
         all(&|row, filter| int8.first_filter_weight(row, filter).into())
     } else {
@@ -89,10 +89,9 @@ pub(super) fn curves(model: &Model) -> Markup {
     });
     let classifier = notes.classifier.iter().map(|it| ("Classifier".into(), "Epoch", &it.losses));
     let chart = |(title, step, losses): (String, &str, &Vec<f32>)| {
-        let points = losses.iter().zip(1..).map(|(&loss, at)| [at.into(), loss.into()]).collect();
-        let (x_label, y_label) = (step.into(), "Training loss".into());
-        let lines = vec![(String::new(), points)];
-        (!losses.is_empty()).then(|| Chart { title, x_label, y_label, lines, ..Chart::default() })
+        let points = losses.iter().zip(1..).map(|(&loss, at)| [at.into(), loss.into()]);
+        (!losses.is_empty())
+            .then(|| Chart::new(&title, step, "Training loss").with_line("", points))
     };
     let charts: Vec<_> = stages.chain(classifier).filter_map(chart).collect();
     html! {
@@ -124,7 +123,7 @@ pub(super) fn stages(model: &Model) -> Markup {
                         td {
                             (geometry.input)
                             @if index > 0 && tree.reads_pixels(index) { ", from the input" }
-                            @for (.., op) in tree.others().filter(|it| it.1 == index) { ", after " (op) }
+                            @for (_, op) in tree.ops_before(index) { ", after " (op) }
                         }
                         td { (geometry.axes[0].patch) " × " (geometry.axes[1].patch) }
                         td { (stage.grid[0]) " × " (stage.grid[1]) }

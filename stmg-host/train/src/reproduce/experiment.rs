@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use crate::model::{Model, Notes, Weights, image_at, labels_among};
-use crate::recipe::Learner;
-use crate::recipe::{Overrides, Recipe, StageRecipe};
+use crate::model::{Model, Notes, Weights, labels_among};
+use crate::recipe::{Learner, Overrides, Recipe, StageRecipe};
 use crate::train::{TrainOptions, train};
-use stmg_base::error::{Error, InFile, Result};
+use stmg_base::error::{InFile, Result};
 use stmg_base::output::OutputFile;
 use stmg_core::internal::Sparsity;
 use stmg_data::{Dataset, Splits};
@@ -33,12 +32,6 @@ pub struct Results {
     pub text: String,
     /// The same figures, under the keys that `stmg reproduce --json` prints.
     pub json: serde_json::Value,
-}
-
-/// The paper's two measures.
-pub(super) struct Measures {
-    pub lifetime_kl: f64,
-    pub kurtosis: f64,
 }
 
 impl Experiment<'_> {
@@ -81,30 +74,25 @@ impl Experiment<'_> {
         Ok((model, accuracy))
     }
 
-    /// The sparsity of a one-stage model's outputs, on every patch of some training images.
-    pub fn sparsity(&self, mut weights: Weights) -> Result<Measures> {
+    /// The lifetime KL and the kurtosis of one stage's outputs, all over some training images.
+    pub fn sparsity(&self, mut weights: Weights) -> Result<[f64; 2]> {
         let positions = weights.to_model(&Notes::default())?.architecture().geometry(0).positions;
         let stage = &mut weights.stages[0].stage;
         stage.grid = positions;
         let mut filter_sums = vec![0.0; stage.outputs()];
         let mut sparsity = Sparsity::new(&mut filter_sums);
-        let mut outputs = vec![0.0; stage.features()];
         let width = stage.outputs();
 
         let model = weights.to_model(&Notes::default())?;
         let (runner, data) = (model.runner_in(&self.options.context())?, &self.splits.train);
         let count = SPARSITY_PATCHES.div_ceil(positions[0] * positions[1]).min(data.len());
         for index in (0..count).map(|at| at * data.len() / count) {
-            let images = data.read(index..index + 1)?;
-            runner.write_features(|at| image_at(&images, at), &mut outputs)?;
+            let outputs = runner.features(&data.read(index..index + 1)?)?;
             outputs.chunks_exact(width).for_each(|patch| sparsity.add(patch));
         }
-        let (lifetime_kl, kurtosis) = (sparsity.lifetime_kl(), sparsity.population_kurtosis());
-        if lifetime_kl.is_finite() && kurtosis.is_finite() {
-            Ok(Measures { lifetime_kl, kurtosis })
-        } else {
-            Err(Error::file(data.path(), stmg_core::Error::NotFinite))
-        }
+        let measures = [sparsity.lifetime_kl(), sparsity.population_kurtosis()];
+        let is_finite = measures.iter().all(|measure| measure.is_finite());
+        is_finite.then_some(measures).ok_or(stmg_core::Error::NotFinite).in_file(data.path())
     }
 }
 

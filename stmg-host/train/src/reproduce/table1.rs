@@ -4,51 +4,31 @@ use serde_json::json;
 
 use super::experiment::{Experiment, Results, epls, one_winner, or_dash, tenths};
 use crate::model::picture::{learned_filters, png};
-use crate::recipe::Learner;
-use crate::recipe::{Encoding, StageRecipe};
+use crate::recipe::{Encoding, Learner, StageRecipe};
 use stmg_base::error::Result;
 use stmg_base::text::table;
 
 const FILTERS: usize = 1600;
 
-struct Method {
-    name: &'static str,
-    sign_split: bool,
-    change: fn(&mut StageRecipe),
-    published: Option<f64>,
-    /// Where to draw its filters.
-    picture: Option<&'static str>,
-}
-
-const fn method(
-    name: &'static str,
-    published: Option<f64>,
-    change: fn(&mut StageRecipe),
-) -> Method {
-    Method { name, sign_split: true, change, published, picture: None }
-}
+/// A row's name, whether it has sign split, its published accuracy, and how it differs from the
+/// paper's recipe.
+type Method = (&'static str, bool, Option<f64>, fn(&mut StageRecipe));
 
 const METHODS: [Method; 9] = [
-    Method { sign_split: false, ..method("STMG", Some(0.837), |_| {}) },
-    Method { picture: Some("filters-paper.png"), ..method("STMG", Some(0.851), |_| {}) },
-    Method {
-        picture: Some("filters-one-winner.png"),
-        ..method("STMG, one winner, threshold encoder", None, |stage| {
-            one_winner(stage);
-            (stage.either_sign, stage.encoder, stage.threshold) = (true, Encoding::Threshold, 0.5);
-        })
-    },
-    method("OMP-1", Some(0.794), |stage| stage.learner = Learner::Omp1),
-    method("OMP-1, no whitening", Some(0.735), |stage| {
+    ("STMG", false, Some(0.837), |_| {}),
+    ("STMG", true, Some(0.851), |_| {}),
+    ("STMG, one winner, threshold encoder", true, None, |stage| {
+        one_winner(stage);
+        (stage.either_sign, stage.encoder, stage.threshold) = (true, Encoding::Threshold, 0.5);
+    }),
+    ("OMP-1", true, Some(0.794), |stage| stage.learner = Learner::Omp1),
+    ("OMP-1, no whitening", true, Some(0.735), |stage| {
         (stage.learner, stage.whiten) = (Learner::Omp1, false);
     }),
-    Method {
-        sign_split: false,
-        ..method("Sparse filtering", Some(0.712), |stage| stage.learner = Learner::SparseFiltering)
-    },
-    method("EPLS", None, epls),
-    method("Random patches", None, |stage| stage.learner = Learner::Patches),
-    method("Random filters", None, |stage| stage.learner = Learner::Random),
+    ("Sparse filtering", false, Some(0.712), |stage| stage.learner = Learner::SparseFiltering),
+    ("EPLS", true, None, epls),
+    ("Random patches", true, None, |stage| stage.learner = Learner::Patches),
+    ("Random filters", true, None, |stage| stage.learner = Learner::Random),
 ];
 
 /// The rows that the paper quotes from other work, and that are not run here.
@@ -68,32 +48,30 @@ const QUOTED: [(&str, f64); 11] = [
 
 pub(super) fn run(experiment: &Experiment) -> Result<Results> {
     experiment.test_data()?;
-    let pictures =
-        METHODS.iter().map(|run| run.picture.map(|name| experiment.figure(name)).transpose());
-    let pictures = pictures.collect::<Result<Vec<_>>>()?;
+    // The second and the third method have their filters drawn.
+    let paper = experiment.figure("filters-paper.png")?;
+    let one_winner = experiment.figure("filters-one-winner.png")?;
+    let mut pictures = [None, Some(paper), Some(one_winner)].into_iter();
     let (mut rows, mut written) = (Vec::new(), Vec::new());
-    for (run, picture) in METHODS.iter().zip(pictures) {
+    for (name, sign_split, published, change) in METHODS {
         let recipe = experiment.paper_recipe(FILTERS, |stage| {
-            stage.sign_split = run.sign_split;
-            (run.change)(stage);
+            stage.sign_split = sign_split;
+            change(stage);
         })?;
-        let signs = if run.sign_split { " × 2" } else { "" };
-        let name = format!("{} ({}{signs})", run.name, recipe.stages[0].filters);
+        let signs = if sign_split { " × 2" } else { "" };
+        let name = format!("{name} ({}{signs})", recipe.stages[0].filters);
         let (model, accuracy) = experiment.measure(&name, &recipe)?;
-        if let Some((file, filters)) = picture.zip(learned_filters(&model, 20)) {
+        if let Some((file, filters)) = pictures.next().flatten().zip(learned_filters(&model, 20)) {
             written.push(file.path().display().to_string());
             file.write_all_and_commit(&png(&filters))?;
         }
-        rows.push((name, Some(accuracy), run.published));
+        rows.push((name, Some(accuracy), published));
     }
     rows.extend(QUOTED.map(|(name, published)| (name.into(), None, Some(published))));
 
     let cells = rows.iter().map(|(name, measured, published)| {
-        vec![
-            name.clone(),
-            measured.map_or("published only".into(), tenths),
-            or_dash(*published, tenths),
-        ]
+        let measured = measured.map_or("published only".into(), tenths);
+        vec![name.clone(), measured, or_dash(*published, tenths)]
     });
     let text = table(&["Method", "Measured", "Published (CIFAR-10)"], cells);
     let rows = rows.iter().map(|(name, measured, published)| {

@@ -3,8 +3,7 @@
 use serde_json::json;
 
 use super::experiment::{Experiment, Results, SMALL_BANK, epls, one_winner, or_dash};
-use crate::recipe::Learner;
-use crate::recipe::StageRecipe;
+use crate::recipe::{Learner, StageRecipe};
 use crate::train::{Pictures, learn_stages, read_sample};
 use stmg_base::error::Result;
 use stmg_base::text::table;
@@ -15,26 +14,20 @@ type Row = (&'static str, Option<fn(&mut StageRecipe)>, Option<[f64; 2]>);
 
 const ROWS: [Row; 9] = [
     ("STMG, p = 0.8", Some(|_| {}), Some([0.0012, 45.75])),
-    (
-        "STMG, p = 0.95",
-        Some(|stage| {
-            one_winner(stage);
-            (stage.winners, stage.sparseness) = (0, 0.95);
-        }),
-        None,
-    ),
+    ("STMG, p = 0.95", Some(few_winners), None),
     ("STMG, one winner", Some(one_winner), None),
-    ("OMP-1", Some(|stage| stage.learner = Learner::Omp1), Some([0.0869, 45.55])),
+    ("OMP-1", Some(|it| it.learner = Learner::Omp1), Some([0.0869, 45.55])),
     ("EPLS", Some(epls), Some([0.0006, 27.42])),
-    ("Random filters", Some(|stage| stage.learner = Learner::Random), None),
-    (
-        "Sparse filtering",
-        Some(|stage| stage.learner = Learner::SparseFiltering),
-        Some([0.0189, 3.48]),
-    ),
+    ("Random filters", Some(|it| it.learner = Learner::Random), None),
+    ("Sparse filtering", Some(|it| it.learner = Learner::SparseFiltering), Some([0.0189, 3.48])),
     ("Sparse coding", None, Some([0.0371, 45.44])),
     ("Sparse auto-encoder", None, Some([0.0002, 18.24])),
 ];
+
+fn few_winners(stage: &mut StageRecipe) {
+    one_winner(stage);
+    (stage.winners, stage.sparseness) = (0, 0.95);
+}
 
 pub(super) fn run(experiment: &Experiment) -> Result<Results> {
     let images = read_sample(&experiment.splits.train)?;
@@ -45,7 +38,7 @@ pub(super) fn run(experiment: &Experiment) -> Result<Results> {
             let recipe = experiment.paper_recipe(SMALL_BANK, change)?.adapted_to(pictures.shape());
             experiment.sparsity(learn_stages(&pictures, &recipe, &experiment.options)?.0)
         };
-        let measured = change.map(measure).transpose()?.map(|m| [m.lifetime_kl, m.kurtosis]);
+        let measured = change.map(measure).transpose()?;
         let [kl, kurtosis] = [0, 1].map(|at| [measured, published].map(|pair| pair.map(|p| p[at])));
         let mut line =
             vec![format!("{name}{}", if change.is_none() { " (published only)" } else { "" })];

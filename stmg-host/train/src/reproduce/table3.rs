@@ -29,16 +29,11 @@ pub(super) fn run(experiment: &Experiment) -> Result<Results> {
         sweep.push([paper?, few?, published]);
     }
 
-    let chart = |title: &str, y_label: &str, figure: fn([f64; 2]) -> f64| Chart {
-        title: title.into(),
-        x_label: "log₂ λ".into(),
-        y_label: y_label.into(),
-        lines: Vec::from_iter(SERIES.iter().enumerate().map(|(series, &name)| {
-            let points =
-                sweep.iter().enumerate().map(|(at, row)| [-(at as f64), figure(row[series])]);
-            (name.into(), points.collect())
-        })),
-        mark: None,
+    let chart = |title: &str, y_label: &str, figure: fn([f64; 2]) -> f64| {
+        (0..SERIES.len()).fold(Chart::new(title, "log₂ λ", y_label), |chart, series| {
+            let points = (0..sweep.len()).map(|at| [-(at as f64), figure(sweep[at][series])]);
+            chart.with_line(SERIES[series], points)
+        })
     };
     let charts = [
         chart("Test accuracy", "%", |[_, accuracy]| 100.0 * accuracy),
@@ -82,5 +77,5 @@ fn measure(experiment: &Experiment, halvings: usize, few_winners: bool) -> Resul
     })?;
     let name = format!("λ = 1/{}, {}", 1 << halvings, SERIES[usize::from(few_winners)]);
     let (model, accuracy) = experiment.measure(&name, &recipe)?;
-    Ok([experiment.sparsity(Weights::stages_of(&model)?)?.lifetime_kl, accuracy])
+    Ok([experiment.sparsity(Weights::stages_of(&model)?)?[0], accuracy])
 }

@@ -206,7 +206,7 @@ pub(crate) fn learn_stages(
     let mut maps = maps::Maps::Pixels(pictures);
     let tree = *recipe.architecture(input, 0)?.tree();
     for (index, geometry) in tree.geometries().enumerate() {
-        for (at, _, op) in tree.others().filter(|&(_, stage, _)| stage == index) {
+        for (at, op) in tree.ops_before(index) {
             maps = maps::Maps::Through(op, tree.input_of(at), Box::new(maps));
             weights.ops.push((index, op));
         }

@@ -3,12 +3,15 @@
 use std::fmt::Display;
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
 use serde::{Serialize, Serializer};
-use stmg_core::Backend;
+use stmg_core::{Backend, Shape};
 
 use super::table::expect_length;
-use serde::de::DeserializeOwned;
+use crate::base::options::RunOptions;
+use crate::model::{Notes, StageWeights, Weights};
 use stmg_base::error::Result;
+use stmg_data::{Images, Pixels};
 
 /// An `f32` result matches when it is within this share of the expected value, or of 1.
 const TOLERANCE: f64 = 1e-5;
@@ -42,6 +45,18 @@ impl Check {
     pub(super) fn new(path: &Path, backend: Backend) -> Self {
         let file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Self { file, backend, cases: 0, values: 0, worst: 0.0, mismatches: 0, first_mismatch: None }
+    }
+
+    /// What a model of this one stage makes of some samples, on the back end that is checked.
+    pub(super) fn features(
+        &self,
+        stage: StageWeights,
+        (input, values): (Shape, Vec<f32>),
+        exact: bool,
+    ) -> Result<Vec<f32>> {
+        let model = Weights::new(input, vec![stage]).to_model(&Notes::default())?;
+        let runner = model.runner(&RunOptions { backend: self.backend, exact })?;
+        runner.features(&Images::new(input, Pixels::F32(values))?)
     }
 
     /// Compares the values of `key` at the usual tolerance.

@@ -1,13 +1,12 @@
 //! `features.json`: from an image to its pooled features, through a folded model.
 
 use serde::Deserialize;
-use stmg_core::{Architecture, Image, Layout, Pool, Shape, Stage};
+use stmg_core::{Architecture, Pool, Shape, Stage};
 
 use super::check::{Case, Check};
 use super::table::{Table, expect_length};
 use crate::base::matrix::dot;
-use crate::base::options::RunOptions;
-use crate::model::{Notes, StageWeights, Weights};
+use crate::model::StageWeights;
 use crate::train::fold::fold;
 use crate::train::whitening::Whitening;
 use stmg_base::error::{Error, Result};
@@ -34,9 +33,8 @@ pub(super) struct Features {
 
 impl Case for Features {
     fn run(&self, check: &mut Check) -> Result<()> {
-        let (input, pixels) = self.pixels()?;
-        let (image, stage) = (Image::new(&pixels[..], input, Layout::Interleaved)?, self.stage()?);
-        let geometry = Architecture::new(input, &[stage], 0)?.geometry(0);
+        let (image, stage) = (self.pixels()?, self.stage()?);
+        let geometry = Architecture::new(image.0, &[stage], 0)?.geometry(0);
         let depth = geometry.depth;
         self.weights.sized("W", [depth, stage.filters])?;
         expect_length("b", self.bias.len(), stage.filters)?;
@@ -52,18 +50,11 @@ impl Case for Features {
         let bounds: Vec<_> = filters.transposed().each_row().map(bound).collect();
 
         let parts = [(Part::Filters, filters), (Part::Bias, bias)].into();
-        let stages = vec![StageWeights { stage, parts }];
-        let weights = Weights::new(input, stages);
-        let (model, backend) = (weights.to_model(&Notes::default())?, check.backend);
-        let features = |exact| -> Result<_> {
-            let mut features = vec![f32::NAN; stage.features()];
-            let runner = model.runner(&RunOptions { backend, exact, ..RunOptions::default() })?;
-            runner.write_features(|_| image, &mut features)?;
-            Ok(features)
-        };
-        check.close("features", features(true)?, &self.features)?;
-        let bound = |index: usize| bounds[index % stage.filters];
-        check.within("narrow features", features(false)?, &self.features, bound)
+        let weights = StageWeights { stage, parts };
+        let exact = check.features(weights.clone(), image.clone(), true)?;
+        check.close("features", exact, &self.features)?;
+        let narrow = check.features(weights, image, false)?;
+        check.within("narrow features", narrow, &self.features, |at| bounds[at % stage.filters])
     }
 }
 

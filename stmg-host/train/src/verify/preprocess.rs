@@ -24,19 +24,11 @@ impl Case for Preprocess {
         let (count, depth, stride) = (patches.rows(), patches.columns(), patches.stride());
         let expected_patches = self.normalised.sized("normalised", [count, depth])?;
         let expected_zca = self.zca.sized("zca", [depth, depth])?;
-        normalise_contrast(
-            check.backend,
-            patches.values_mut(),
-            depth,
-            stride,
-            self.contrast_epsilon,
-        );
+        let epsilon = self.contrast_epsilon;
+        normalise_contrast(check.backend, patches.values_mut(), depth, stride, epsilon);
         check.close("normalised", patches.each_row().flatten().copied(), expected_patches)?;
         check.close("mean", patches.centre(), &self.mean)?;
-        check.close(
-            "zca",
-            zca(&patches, self.zca_epsilon)?.each_row().flatten().copied(),
-            expected_zca,
-        )
+        let zca = zca(&patches, self.zca_epsilon)?;
+        check.close("zca", zca.each_row().flatten().copied(), expected_zca)
     }
 }

@@ -1,15 +1,14 @@
 //! `sparse_filtering.json`: the objective, its gradient, and the features of lone samples.
 
 use serde::Deserialize;
-use stmg_core::{Activation, Image, Layout, Shape, Stage};
+use stmg_core::{Activation, Shape, Stage};
 
 use super::check::{Case, Check};
 use super::table::{Table, expect_length};
 use crate::base::matrix::Matrix;
-use crate::base::options::RunOptions;
-use crate::model::{Notes, StageWeights, Weights};
+use crate::model::StageWeights;
 use crate::recipe::require;
-use crate::train::learners::sparse_filtering::JOIN;
+use crate::train::learners::JOIN;
 use stmg_base::error::Result;
 use stmg_core::internal::{Group, Objective, Part, Samples, SparseFiltering};
 
@@ -56,8 +55,7 @@ impl Case for Filtering {
         check.close("gradient", gradient, self.gradient.sized("gradient", [inputs, features])?)?;
 
         let expected = self.features.sized("features", [count, features])?;
-        let run = RunOptions { backend: check.backend, ..RunOptions::default() };
-        check.close("features", self.encode(&rows, filtering.gains(&weights)?, &run)?, expected)
+        check.close("features", self.encode(&rows, filtering.gains(&weights)?, check)?, expected)
     }
 }
 
@@ -66,14 +64,12 @@ impl Filtering {
         let Some(flags) = &self.group else { return Ok(Vec::new()) };
         expect_length("group", flags.len(), self.samples.rows)?;
         require(flags.iter().all(|&flag| flag <= 1), "group", "must hold only 0 and 1")?;
-        Ok(flags
-            .iter()
-            .map(|&flag| [Group::Unflagged, Group::Flagged][usize::from(flag)])
-            .collect())
+        let group = |&flag: &u8| if flag == 1 { Group::Flagged } else { Group::Unflagged };
+        Ok(flags.iter().map(group).collect())
     }
 
     /// Each sample on its own, through a model that stores the gains.
-    fn encode(&self, rows: &Matrix, gains: &[f32], run: &RunOptions) -> Result<Vec<f32>> {
+    fn encode(&self, rows: &Matrix, gains: &[f32], check: &Check) -> Result<Vec<f32>> {
         let (input, mut stage) = (Shape::new(1, 1, rows.columns()), Stage::new(1, gains.len()));
         (stage.contrast_epsilon, stage.grid) = (None, [1, 1]);
         (stage.activation, stage.unit_length) = (Activation::SoftAbs, true);
@@ -82,13 +78,7 @@ impl Filtering {
             (Part::Bias, Matrix::zeros(1, gains.len())),
             (Part::Gain, Matrix::from_fn(1, gains.len(), |_, filter| gains[filter])),
         ];
-        let stages = vec![StageWeights { stage, parts: parts.into() }];
-        let weights = Weights::new(input, stages);
-        let images = rows.each_row().map(|row| Image::new(row, input, Layout::Interleaved));
-        let images = images.collect::<Result<Vec<_>, _>>()?;
-        let mut features = vec![f32::NAN; rows.rows() * gains.len()];
-        let model = weights.to_model(&Notes::default())?;
-        model.runner(run)?.write_features(|at| images[at], &mut features)?;
-        Ok(features)
+        let values = rows.each_row().flatten().copied().collect();
+        check.features(StageWeights { stage, parts: parts.into() }, (input, values), false)
     }
 }

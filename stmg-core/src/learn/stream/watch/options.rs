@@ -2,7 +2,7 @@
 
 use super::super::options::Plan as FilterPlan;
 use super::super::state;
-use crate::error::require;
+use crate::error::{const_try, require};
 use crate::model::file::{Precision, room};
 use crate::ops::distance::layout::NoveltyLayout;
 use crate::storage::{bytes_for, larger, smaller, total};
@@ -62,18 +62,14 @@ impl WatcherOptions {
 
     /// The exact storage that a watcher takes, or why these options cannot work.
     pub const fn storage_bytes(&self) -> Result<usize, Error> {
-        match Plan::new(self) {
-            Ok(plan) => Ok(bytes_for(total(&plan.buffers()))),
-            Err(error) => Err(error),
-        }
+        let plan = const_try!(Plan::new(self));
+        Ok(bytes_for(total(&plan.buffers())))
     }
 
     /// The exact size of what [`Watcher::save`](crate::Watcher::save) gives.
     pub const fn state_bytes(&self) -> Result<usize, Error> {
-        match Plan::new(self) {
-            Ok(plan) => Ok(4 * plan.buffers()[0]),
-            Err(error) => Err(error),
-        }
+        let plan = const_try!(Plan::new(self));
+        Ok(4 * plan.buffers()[0])
     }
 
     /// As a saved state has them.
@@ -116,10 +112,7 @@ impl Plan {
         // With no threshold every feature stays alive, which a Gaussian needs.
         (learner.grid, learner.threshold) = (options.grid, 0.0);
         (learner.batch, learner.batches_per_sample) = (8, 4);
-        let filters = match FilterPlan::shaped(&learner, options.patch[1], true) {
-            Ok(filters) => filters,
-            Err(error) => return Err(error),
-        };
+        let filters = const_try!(FilterPlan::shaped(&learner, options.patch[1], true));
         let features = filters.features;
         require!(features <= MOST_FEATURES, "filters", "must give at most 1,024 features");
         require!(directions < features, "directions", "must be fewer than the features");

@@ -121,6 +121,15 @@ impl Matrix {
         self.each_row().map(|row| f64::from(dot(row, row))).sum()
     }
 
+    /// The sum of each column's squares.
+    pub fn column_squares(&self) -> Vec<f32> {
+        let mut sums = vec![0.0; self.columns];
+        for row in self.each_row() {
+            sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value * value);
+        }
+        sums
+    }
+
     /// Subtracts each column's mean, and returns the means.
     pub fn centre(&mut self) -> Vec<f32> {
         let mut sums = vec![0.0; self.columns];

@@ -3,7 +3,7 @@
 use stmg_core::ChannelScale;
 
 use crate::base::options::Context;
-use crate::base::random::{shuffled, stream};
+use crate::base::random::{sampled, stream};
 use crate::model::{InputStep, Int8Check, Model, Runner, image_at, labels_among};
 use stmg_base::error::Result;
 use stmg_base::statistics::quantile;
@@ -45,7 +45,8 @@ impl Model {
             }
         };
         let size = self.architecture().features() + data.shape().values();
-        let images = data.gather(&some_of(data, COMPARED.min(COMPARED_VALUES / size).max(2)))?;
+        let count = COMPARED.min(COMPARED_VALUES / size).max(2);
+        let images = data.gather(&sampled(data.len(), count, &mut stream(0, "int8")))?;
         let exact = float_runner.features(&images)?;
         let error_of = |features: &[f32]| relative_error(&exact, features, images.len());
         let feature_error = error_of(&int8_runner.features(&images)?);
@@ -84,8 +85,8 @@ impl Model {
             return Ok(self);
         }
         let count = (WORK / self.multiply_adds()).clamp(TRAINING_SAMPLES[0], TRAINING_SAMPLES[1]);
-        let chosen =
-            some_of(data, (count as usize).min(8 * COMPARED_VALUES / data.shape().values()).max(2));
+        let count = (count as usize).min(8 * COMPARED_VALUES / data.shape().values()).max(2);
+        let chosen = sampled(data.len(), count, &mut stream(0, "int8"));
         let labels = labels_among(data, self.class_names()).ok().map(|all| {
             Labels::new(self.class_names().into(), chosen.iter().map(|&at| all[at]).collect())
         });
@@ -132,12 +133,6 @@ fn loss_of(what: &str, figures: Option<(f64, f64)>) -> Option<String> {
 
 const WEIGHTS: &str = "the input's bytes are fine enough, but the classes rest on differences that \
                        8-bit weights blur. More samples or a larger `penalty` make them sturdier";
-
-fn some_of(data: &Dataset, count: usize) -> Vec<usize> {
-    let mut chosen = shuffled(data.len(), &mut stream(0, "int8"));
-    chosen.truncate(count);
-    chosen
-}
 
 /// Both have a row for each of `count` samples. Each feature counts by its own spread, as it does
 /// for a head.

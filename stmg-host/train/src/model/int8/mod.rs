@@ -12,23 +12,31 @@ mod link;
 mod pooling;
 mod rounding;
 
-use std::collections::HashMap;
-
 use stmg_core::ChannelScale;
 
 use conversion::{Conversion, Input};
 
-use crate::model::{Model, Outline, OwnedSection, Ranges};
+use crate::model::{Model, Outline, Ranges, novelty};
 use stmg_base::error::{Error, InFile, Result};
+use stmg_core::internal::hidden::HiddenLayout;
 use stmg_core::internal::int8::{self, Linear, PIXEL_CENTRE, Requantisations, Table};
 use stmg_core::internal::{Precision, Tag};
 
 impl Outline {
-    /// Gives it that section as zeros, so that the sizes are right.
-    pub(crate) fn blank_requantisation(&mut self) {
-        let bytes = vec![0; Requantisations::bytes(self.header.architecture.tree())];
-        if !bytes.is_empty() {
-            self.set_section(OwnedSection { tag: Tag::REQUANTISATION, bytes });
+    /// Gives it the sections of an int8 model as zeros, so that the sizes are right.
+    pub(crate) fn blank_int8(&mut self, hidden: Option<HiddenLayout>) {
+        self.sections.retain(|section| section.tag != Tag::HIDDEN);
+        if let Some(layout) = hidden {
+            let mut bytes = vec![0; layout.int8_bytes()];
+            layout.write_widths(&mut bytes);
+            self.set_section(Tag::INT8_HIDDEN, bytes);
+        }
+        if let Some(layout) = self.novelty_layout() {
+            let zeros = vec![0; layout.normals() * layout.normal_bytes(Precision::Int8)];
+            self.set_section(Tag::NOVELTY, novelty::int8::section(&layout, 1, &zeros));
+        }
+        if let bytes @ 1.. = Requantisations::bytes(self.header.architecture.tree()) {
+            self.set_section(Tag::REQUANTISATION, vec![0; bytes]);
         }
     }
 }
@@ -50,10 +58,8 @@ impl Model {
         step.bounds = None;
         let mut outline = self.outline_with(&step);
         outline.header.precision = Precision::Int8;
-        outline.blank_hidden(self.hidden_layout());
-        outline.blank_novelty();
         if !self.is_int8() {
-            outline.blank_requantisation();
+            outline.blank_int8(self.hidden_layout());
         }
         outline
     }
@@ -61,7 +67,7 @@ impl Model {
     /// The same model in integers, for a device. It needs no data, because training stores the
     /// ranges of the model's values. A hidden head takes the place of the linear one.
     pub fn to_int8(&self) -> Result<Self> {
-        if self.header().precision == Precision::Int8 {
+        if self.is_int8() {
             return self.int8().map(|_| self.clone());
         }
         let (float, architecture) = (self.float()?, self.architecture());
@@ -81,15 +87,9 @@ impl Model {
         };
         let (mut stages, mut feature_units, mut map) = (Vec::new(), Vec::new(), None);
         for (index, geometry) in architecture.geometries().enumerate() {
-            let (ranges, tables) = (ranges.stages[index].with_headroom(), HashMap::new());
-            let mut stage = Conversion {
-                float: &float,
-                index,
-                geometry,
-                ranges,
-                tables,
-                requantisation: (0, Vec::new()),
-            };
+            let ranges = ranges.stages[index].with_headroom();
+            let (float, (tables, requantisation)) = (&float, Default::default());
+            let mut stage = Conversion { float, index, geometry, ranges, tables, requantisation };
             // The ops between two stages leave the units as they are.
             let output_units = stage.convert_encoder(&map.take().unwrap_or_else(|| pixels.clone()));
             let cell_units = stage.convert_cells(&output_units);
@@ -109,7 +109,7 @@ impl Model {
         let head = match float.hidden_head() {
             Some((head, layout)) => {
                 let (bytes, scores) = hidden::convert(&head, &layout, &feature_units);
-                outline.set_section(OwnedSection { tag: Tag::INT8_HIDDEN, bytes });
+                outline.set_section(Tag::INT8_HIDDEN, bytes);
                 scores
             }
             None => classifier::convert(&float, &mut stages, &feature_units),

@@ -72,21 +72,21 @@ impl<'d> Scored<'d> {
         let labels = self.labels.classes().iter().zip(&self.scores).zip(&self.is_good);
         let defects = labels.filter(|(_, is_good)| !**is_good).filter_map(|((name, scores), _)| {
             let (samples, auroc) = (scores.len(), area_under_curve(&good, scores));
-            Some(Defect { name: name.clone(), samples, detected: share_unknown(scores)?, auroc })
+            Some(Defect { name: name.clone(), samples, detected: share_above(scores, 1.0)?, auroc })
         });
         Detection {
             good_samples: good.len(),
-            false_alarms: share_unknown(&good),
-            detected: share_unknown(&others),
+            false_alarms: share_above(&good, 1.0),
+            detected: share_above(&others, 1.0),
             auroc: area_under_curve(&good, &others),
             defects: defects.collect(),
         }
     }
 }
 
-fn share_unknown(scores: &[f32]) -> Option<f64> {
-    let unknown = scores.iter().filter(|&&score| score > 1.0).count();
-    (!scores.is_empty()).then(|| unknown as f64 / scores.len() as f64)
+pub(crate) fn share_above(scores: &[f32], threshold: f32) -> Option<f64> {
+    let above = scores.iter().filter(|&&score| score > threshold).count();
+    (!scores.is_empty()).then(|| above as f64 / scores.len() as f64)
 }
 
 /// `good` is in rising order. A tie counts half.
@@ -99,14 +99,17 @@ fn area_under_curve(good: &[f32], others: &[f32]) -> Option<f64> {
         .then(|| others.iter().map(|score| halves(score) as f64).sum::<f64>() / 2.0 / pairs)
 }
 
+/// The labels that a test needs.
+pub(in crate::model) fn labels_in(data: &Dataset) -> Result<&Labels> {
+    let cause = "has no labels to score against; give `labels` or `label_column`";
+    data.labels().ok_or_else(|| Error::file(data.path(), cause))
+}
+
 impl Runner<'_> {
     /// Scores the novelty head on labelled data. A clip counts once, by the mean of its windows.
     pub fn detect(&self, data: &Dataset) -> Result<Detection> {
         self.places()?;
-        let Some(labels) = data.labels() else {
-            let cause = "has no labels to score against; give `labels` or `label_column`";
-            return Err(Error::file(data.path(), cause));
-        };
+        let labels = labels_in(data)?;
         let mut scored = Scored::new(self.model(), labels);
         self.each_verdict("Testing", data, |sample, verdict| {
             verdict.novelty.into_iter().for_each(|novelty| scored.add(sample, novelty));

@@ -1,28 +1,18 @@
 //! Turning a novelty head into integers.
 
-use crate::model::{Model, Outline, OwnedSection};
+use crate::model::Model;
 use stmg_base::error::Result;
+use stmg_core::internal::Tag;
 use stmg_core::internal::novelty::{NoveltyLayout, PULL_BITS, STEP_BITS};
-use stmg_core::internal::{Precision, Tag};
 
 /// What a good sample's feature deviates by, once the directions are taken out. It leaves 16 bits
 /// room for 500 times as much.
 const USUAL_DEVIATION: f64 = 64.0;
 const MOST_SHIFT: i32 = 30;
 
-fn section(layout: &NoveltyLayout, threshold: i32, normals: Vec<u8>) -> OwnedSection {
-    let bytes = [layout.head(threshold.to_le_bytes()).to_vec(), normals].concat();
-    OwnedSection { tag: Tag::NOVELTY, bytes }
-}
-
-impl Outline {
-    /// Puts a blank int8 head in the place of any other, so that the sizes are right.
-    pub(in crate::model) fn blank_novelty(&mut self) {
-        if let Some(layout) = self.novelty_layout() {
-            let zeros = vec![0; layout.normals() * layout.normal_bytes(Precision::Int8)];
-            self.set_section(section(&layout, 1, zeros));
-        }
-    }
+/// The section of an int8 head.
+pub(in crate::model) fn section(layout: &NoveltyLayout, threshold: i32, normals: &[u8]) -> Vec<u8> {
+    [&layout.head(threshold.to_le_bytes())[..], normals].concat()
 }
 
 impl Model {
@@ -38,9 +28,9 @@ impl Model {
         }
         let allowance = self.notes().novelty.map_or(1.0, |notes| notes.int8_allowance);
         let threshold = (f64::from(head.threshold * allowance) * scale).round() as i32;
-        let (file, mut outline) = (int8.file()?, int8.outline());
-        outline.set_section(section(&layout, threshold.clamp(1, 1 << 30), normals));
-        outline.to_model(self.path(), |out| out.copy_from(&file))
+        let mut outline = int8.outline();
+        outline.set_section(Tag::NOVELTY, section(&layout, threshold.clamp(1, 1 << 30), &normals));
+        int8.rewritten(&outline)
     }
 }
 

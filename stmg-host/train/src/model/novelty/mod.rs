@@ -1,13 +1,15 @@
 //! A model's novelty head: its section of the file, and what it says of samples.
 
 mod detection;
-mod int8;
+pub(super) mod int8;
 mod recent;
 
-pub(crate) use detection::Scored;
+pub(super) use detection::labels_in;
 pub use detection::{Defect, Detection};
+pub(crate) use detection::{Scored, share_above};
 pub(super) use recent::{Alarms, Recent};
 
+use super::section::bytes_in;
 use super::{Model, Notes, NoveltyNotes, Outline, OwnedSection};
 use stmg_base::error::Result;
 use stmg_core::internal::Tag;
@@ -23,23 +25,11 @@ pub(crate) struct Novelty {
     pub normals: Vec<Vec<f32>>,
 }
 
-impl Novelty {
-    fn section(&self) -> OwnedSection {
-        let mut bytes = self.layout.head(self.threshold.to_le_bytes()).to_vec();
-        bytes.extend(self.normals.iter().flatten().flat_map(|value| value.to_le_bytes()));
-        OwnedSection { tag: Tag::NOVELTY, bytes }
-    }
-}
-
 impl Outline {
     /// The shape of its novelty head, if it has one.
     pub fn novelty_layout(&self) -> Option<NoveltyLayout> {
         layout_in(&self.sections)
     }
-}
-
-fn bytes_in(sections: &[OwnedSection], tag: Tag) -> Option<&[u8]> {
-    sections.iter().find(|section| section.tag == tag).map(|section| &section.bytes[..])
 }
 
 fn layout_in(sections: &[OwnedSection]) -> Option<NoveltyLayout> {
@@ -74,13 +64,14 @@ impl Model {
         class: Option<&str>,
         novelty: NoveltyNotes,
     ) -> Result<Self> {
-        let (file, mut outline) = (self.file()?, self.outline());
-        outline.set_section(head.section());
-        if let Some(name) = class {
-            outline.set_section(OwnedSection { tag: Tag::NORMAL, bytes: name.into() });
-        }
-        outline.set_section(Notes { novelty: Some(novelty), ..self.notes.clone() }.section());
-        outline.to_model(&self.path, |out| out.copy_from(&file))
+        let mut bytes = head.layout.head(head.threshold.to_le_bytes()).to_vec();
+        bytes.extend(head.normals.iter().flatten().flat_map(|value| value.to_le_bytes()));
+        let notes = Notes { novelty: Some(novelty), ..self.notes.clone() };
+        self.changed(|outline| {
+            outline.set_section(Tag::NOVELTY, bytes);
+            class.into_iter().for_each(|name| outline.set_section(Tag::NORMAL, name.into()));
+            outline.set_section(Tag::NOTES, notes.section().bytes);
+        })
     }
 
     /// Whether some samples of the data have a label that training had.

@@ -71,15 +71,10 @@ pub(super) fn recordings(data: &Dataset, scores: &[f32]) -> Vec<(usize, Chart)> 
         let all: Vec<_> = samples.map(point).collect();
         let highest =
             |points: &[[f64; 2]]| points.iter().copied().max_by(|a, b| a[1].total_cmp(&b[1]));
-        let points = all.chunks(all.len().div_ceil(MOST_POINTS)).filter_map(highest).collect();
-        let threshold = [all[0], all[all.len() - 1]].map(|[time, _]| [time, 1.0]).into();
-        let chart = Chart {
-            title: name.unwrap_or_default().to_string_lossy().into(),
-            x_label: if recordings.rate > 0.0 { "Seconds" } else { "Rows" }.into(),
-            y_label: "Novelty".into(),
-            lines: vec![("novelty".into(), points), ("threshold".into(), threshold)],
-            mark: None,
-        };
+        let unit = if recordings.rate > 0.0 { "Seconds" } else { "Rows" };
+        let chart = Chart::new(&name.unwrap_or_default().to_string_lossy(), unit, "Novelty")
+            .with_line("novelty", all.chunks(all.len().div_ceil(MOST_POINTS)).filter_map(highest))
+            .with_line("threshold", [all[0], all[all.len() - 1]].map(|[time, _]| [time, 1.0]));
         (worst.unwrap_or(0), chart)
     };
     windowed.by_recording().filter(|samples| samples.len() > 1).map(chart).collect()

@@ -9,7 +9,7 @@ use maud::{Markup, PreEscaped, html};
 
 use super::format::{grouped, percent, tile};
 use crate::base::plot::Chart;
-use crate::model::{Detection, Runner, Scored};
+use crate::model::{Detection, Runner, Scored, share_above};
 use stmg_base::error::Result;
 use stmg_data::Dataset;
 
@@ -91,11 +91,6 @@ impl<'d> Survey<'d> {
     }
 }
 
-fn share_above(scores: &[f32], threshold: f32) -> Option<f64> {
-    let above = scores.iter().filter(|&&score| score > threshold).count();
-    (!scores.is_empty()).then(|| above as f64 / scores.len() as f64)
-}
-
 fn tiles(found: &Detection) -> Markup {
     let of = |count: usize, what: &str| format!("of {} {what}", grouped(count));
     html! {
@@ -134,25 +129,20 @@ fn distributions(groups: &[(&str, Vec<f32>)]) -> Chart {
     let all = groups.iter().flat_map(|(_, scores)| scores);
     let most = all.fold(1.2, |most: f32, &score| most.max(score));
     let step = f64::from(most.min(LAST_BIN)) / BINS as f64;
-    let line = |(name, scores): &(&str, Vec<f32>)| {
+    let add = |chart: Chart, (name, scores): &(&str, Vec<f32>)| {
         let mut shares = [0.0; BINS];
         for &score in scores {
             shares[((f64::from(score) / step) as usize).min(BINS - 1)] +=
                 100.0 / scores.len() as f64;
         }
         let bar = |bin: usize| [bin, bin + 1].map(|edge| [edge as f64 * step, shares[bin]]);
-        (name.to_string(), (0..BINS).flat_map(bar).collect())
+        chart.with_line(name, (0..BINS).flat_map(bar))
     };
-    Chart {
-        title: "Scores".into(),
-        x_label: match most > LAST_BIN {
-            true => format!("Novelty, with all past {LAST_BIN} in the last bar"),
-            false => "Novelty".into(),
-        },
-        y_label: "% of the samples".into(),
-        lines: groups.iter().filter(|(_, scores)| !scores.is_empty()).map(line).collect(),
-        mark: Some(("threshold".into(), 1.0)),
-    }
+    let rest = (most > LAST_BIN).then(|| format!(", with all past {LAST_BIN} in the last bar"));
+    let x_label = format!("Novelty{}", rest.unwrap_or_default());
+    let mut chart = Chart::new("Scores", &x_label, "% of the samples");
+    chart.mark = Some(("threshold".into(), 1.0));
+    groups.iter().filter(|(_, scores)| !scores.is_empty()).fold(chart, add)
 }
 
 /// `good` is in rising order.

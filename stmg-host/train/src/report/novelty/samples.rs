@@ -9,7 +9,6 @@ use crate::model::Runner;
 use crate::report::format::data_url;
 use crate::report::gallery;
 use stmg_base::error::Result;
-use stmg_data::Pixels;
 
 const SHOWN: usize = 24;
 const MISSED: usize = 12;
@@ -55,13 +54,8 @@ impl Survey<'_> {
     pub(super) fn varied(&self, samples: Vec<usize>, count: usize) -> Vec<usize> {
         let take_turns = |places: Vec<usize>, kind: &dyn Fn(usize) -> usize| {
             let mut seen = HashMap::new();
-            let turn = |place: usize| {
-                (
-                    *seen.entry(kind(samples[place])).and_modify(|turn| *turn += 1).or_insert(0),
-                    place,
-                )
-            };
-            let mut turns: Vec<_> = places.into_iter().map(turn).collect();
+            let mut turn = |kind| *seen.entry(kind).and_modify(|turn| *turn += 1).or_insert(0);
+            let mut turns = Vec::from_iter(places.iter().map(|&at| (turn(kind(samples[at])), at)));
             turns.sort_by_key(|&(turn, _)| turn);
             Vec::from_iter(turns.into_iter().map(|(_, place)| place))
         };
@@ -110,10 +104,7 @@ impl Survey<'_> {
     /// A table's columns have units of their own, so their values say more than a curve.
     fn rows(&self, samples: &[usize]) -> Result<Markup> {
         let (data, columns) = (self.data, self.data.columns());
-        let values = match data.gather(samples)?.pixels() {
-            Pixels::F32(values) => values.to_vec(),
-            Pixels::U8(bytes) => bytes.iter().map(|&byte| byte.into()).collect(),
-        };
+        let values = gallery::floats(&data.gather(samples)?);
         Ok(html! {
             .scroll { table.list {
                 tr {

@@ -4,8 +4,7 @@ use serde_json::json;
 
 use super::setup::{Setup, identity};
 use crate::model::Model;
-use crate::recipe::Encoding;
-use crate::recipe::Learner;
+use crate::recipe::{Encoding, Learner, StageRecipe};
 use crate::reproduce::experiment::{Results, tenths};
 use stmg_base::error::Result;
 use stmg_base::text::table;
@@ -13,17 +12,12 @@ use stmg_base::text::table;
 const FOLDS: usize = 5;
 
 pub(super) fn run(setup: &Setup, first: &Model) -> Result<Results> {
-    let thresholded = |learner| {
-        setup.learn(
-            &setup.with(|stage| (stage.learner, stage.encoder) = (learner, Encoding::Threshold)),
-        )
-    };
+    let thresholded =
+        |learner| setup.learn_with(|it| (it.learner, it.encoder) = (learner, Encoding::Threshold));
+    let unlearned = |stage: &mut StageRecipe| stage.iterations = Some(0);
     let models = [
         ("Raw input", identity(&setup.all.images)?),
-        (
-            "Random filters, sparse filtering's encoder",
-            setup.learn(&setup.with(|s| s.iterations = Some(0)))?,
-        ),
+        ("Random filters, sparse filtering's encoder", setup.learn_with(unlearned)?),
         ("Sparse filtering", first.clone()),
         ("Random filters, threshold", thresholded(Learner::Random)?),
         ("Sparse filtering, threshold", thresholded(Learner::SparseFiltering)?),

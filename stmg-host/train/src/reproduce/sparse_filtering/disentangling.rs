@@ -83,10 +83,8 @@ pub(super) fn run(experiment: &Experiment, flags: &[bool]) -> Result<Results> {
         tenths(share),
         table(&header, cells)
     );
-    Ok(Results {
-        text,
-        json: json!({"test_samples": held_out, "flagged_share": share, "rows": rows}),
-    })
+    let json = json!({"test_samples": held_out, "flagged_share": share, "rows": rows});
+    Ok(Results { text, json })
 }
 
 impl Study<'_> {

@@ -4,8 +4,7 @@ use serde_json::json;
 
 use super::setup::{Setup, outcome};
 use crate::base::plot::Chart;
-use crate::model::End;
-use crate::model::Model;
+use crate::model::{End, Model};
 use crate::reproduce::experiment::{Results, tenths};
 use stmg_base::error::Result;
 use stmg_base::text::table;
@@ -17,9 +16,7 @@ const LONGEST: usize = 200;
 /// A seed fixes the path, so each run is the start of the next.
 pub(super) fn run(setup: &Setup, (first, accuracy): (&Model, f64)) -> Result<(Results, Chart)> {
     let learn = |iterations, roundness_stop| {
-        setup.learn(
-            &setup.with(|s| (s.iterations, s.roundness_stop) = (Some(iterations), roundness_stop)),
-        )
+        setup.learn_with(|s| (s.iterations, s.roundness_stop) = (Some(iterations), roundness_stop))
     };
     let stopped = learn(LONGEST, true)?;
     let stop = Some(outcome(&stopped).kept).filter(|kept| kept.end == End::Roundness);
@@ -54,17 +51,9 @@ pub(super) fn run(setup: &Setup, (first, accuracy): (&Model, f64)) -> Result<(Re
     });
     let json = json!({"rows": Vec::from_iter(rows), "roundness_stop": stop});
     let points = results.iter().map(|result| [result.0 as f64, 100.0 * result.2]);
-    let chart = Chart {
-        title: "Accuracy against iterations".into(),
-        x_label: if stop.is_some() {
-            "Iterations"
-        } else {
-            "Iterations (the roundness never fell)"
-        }
-        .into(),
-        y_label: "Accuracy, %".into(),
-        lines: vec![(String::new(), points.collect())],
-        mark: stop.map(|iterations| ("roundness stop".into(), iterations as f64)),
-    };
-    Ok((Results { text, json }, chart))
+    let x_label =
+        if stop.is_some() { "Iterations" } else { "Iterations (the roundness never fell)" };
+    let mut chart = Chart::new("Accuracy against iterations", x_label, "Accuracy, %");
+    chart.mark = stop.map(|iterations| ("roundness stop".into(), iterations as f64));
+    Ok((Results { text, json }, chart.with_line("", points)))
 }

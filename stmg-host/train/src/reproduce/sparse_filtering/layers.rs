@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::setup::Setup;
+use super::setup::{Setup, extractor};
 use crate::recipe::{Recipe, Sides};
 use crate::reproduce::experiment::{Results, tenths};
 use stmg_base::error::Result;
@@ -21,7 +21,7 @@ pub(super) fn run(setup: &Setup, one_layer: f64) -> Result<Results> {
         ("Two layers, the second random", stacked(setup, 0)?),
         ("Two layers", stacked(setup, iterations)?),
     ] {
-        let model = setup.learn(&recipe)?;
+        let model = extractor(&setup.all.images, &recipe, &setup.options)?;
         let accuracy = setup.accuracy(&model, &setup.some, &recipe)?;
         results.push((name, model.architecture().features(), accuracy));
     }

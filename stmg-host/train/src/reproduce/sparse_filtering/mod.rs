@@ -10,10 +10,9 @@ mod timing;
 
 use serde_json::json;
 
-use super::experiment::Experiment;
+use super::experiment::{Experiment, Results};
 use crate::base::plot::side_by_side;
 use crate::model::picture::{learned_filters, png};
-use crate::reproduce::experiment::Results;
 use setup::Setup;
 use stmg_base::error::Result;
 
@@ -26,7 +25,7 @@ pub(super) fn run(experiment: &Experiment) -> Result<Results> {
     let chart_file = experiment.figure("sparse-filtering.svg")?;
     let setup = Setup::new(experiment)?;
 
-    let first = setup.learn(&setup.recipe)?;
+    let first = setup.learn_with(|_| {})?;
     let first_accuracy = setup.accuracy(&first, &setup.some, &setup.recipe)?;
     let comparison = comparison::run(&setup, &first)?;
     let (timing, time_chart) = timing::run(&setup)?;

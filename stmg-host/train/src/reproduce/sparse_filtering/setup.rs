@@ -6,10 +6,8 @@ use stmg_core::{Shape, Stage};
 
 use crate::base::matrix::Matrix;
 use crate::base::random::{shuffled, stream};
-use crate::model::Outcome;
-use crate::model::{Model, Notes, StageWeights, Weights};
-use crate::recipe::Learner;
-use crate::recipe::{Recipe, Sides, StageRecipe};
+use crate::model::{Model, Notes, Outcome, StageWeights, Weights};
+use crate::recipe::{Learner, Recipe, Sides, StageRecipe};
 use crate::reproduce::experiment::Experiment;
 use crate::train::{Pictures, TrainOptions, learn_stages, train};
 use stmg_base::error::{Error, InFile, Result};
@@ -36,10 +34,7 @@ impl Sample {
     pub fn of(data: &Dataset) -> Result<Self> {
         let labels = data.labels().ok_or("has no labels").in_file(data.path())?.clone();
         if data.len() < FEWEST_SAMPLES {
-            return Err(Error::file(
-                data.path(),
-                format!("needs {FEWEST_SAMPLES} samples or more"),
-            ));
+            return Err(format!("needs {FEWEST_SAMPLES} samples or more")).in_file(data.path());
         }
         Ok(Self { images: data.read(0..data.len())?, labels })
     }
@@ -122,8 +117,9 @@ impl Setup {
         recipe
     }
 
-    pub fn learn(&self, recipe: &Recipe) -> Result<Model> {
-        extractor(&self.all.images, recipe, &self.options)
+    /// The stage of that recipe, learned.
+    pub fn learn_with(&self, change: impl FnOnce(&mut StageRecipe)) -> Result<Model> {
+        extractor(&self.all.images, &self.with(change), &self.options)
     }
 
     pub fn accuracy(&self, extractor: &Model, labelled: &Sample, recipe: &Recipe) -> Result<f64> {

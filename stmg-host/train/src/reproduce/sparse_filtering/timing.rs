@@ -43,12 +43,7 @@ pub(super) fn run(setup: &Setup) -> Result<(Results, Chart)> {
         points.push([dimension as f64, milliseconds]);
     }
     let column = format!("ms an iteration on {samples} samples, setup included");
-    let chart = Chart {
-        title: "Time against dimension".into(),
-        x_label: "Inputs".into(),
-        y_label: "Milliseconds an iteration".into(),
-        lines: vec![(String::new(), points)],
-        mark: None,
-    };
+    let chart = Chart::new("Time against dimension", "Inputs", "Milliseconds an iteration")
+        .with_line("", points);
     Ok((Results { text: table(&["Inputs", &column], cells), json: rows.into() }, chart))
 }

@@ -31,25 +31,17 @@ const USUAL_MARKS: [f32; 12] = [
 const NAMED: usize = 3;
 
 /// The range past which a channel's values are far.
-pub(super) struct Fence {
-    pub range: [f32; 2],
-}
-
-impl Fence {
-    pub fn around(channel: &Channel) -> Self {
-        let [low, high] = without_marks(channel);
-        let own =
-            |sample: &[f32]| range(sample.iter().copied().filter(|x| (low..=high).contains(x)));
-        let ranges: Vec<_> =
-            channel.samples().map(own).filter(|range| range[0] <= range[1]).collect();
-        let [lows, highs] = [0, 1].map(|end| sorted(ranges.iter().map(|range| range[end])));
-        let (count, few) = (ranges.len(), (ranges.len() / 100).max(2));
-        let mut fence = [f32::MIN, f32::MAX];
-        if count >= FEWEST_SAMPLES && highs[count - 1 - few] > lows[few] {
-            fence = widened([lows[few], highs[count - 1 - few]], FAR_WIDTHS);
-        }
-        Self { range: [fence[0].max(low), fence[1].min(high)] }
+pub(super) fn fence(channel: &Channel) -> [f32; 2] {
+    let [low, high] = without_marks(channel);
+    let own = |sample: &[f32]| range(sample.iter().copied().filter(|x| (low..=high).contains(x)));
+    let ranges: Vec<_> = channel.samples().map(own).filter(|range| range[0] <= range[1]).collect();
+    let [lows, highs] = [0, 1].map(|end| sorted(ranges.iter().map(|range| range[end])));
+    let (count, few) = (ranges.len(), (ranges.len() / 100).max(2));
+    let mut fence = [f32::MIN, f32::MAX];
+    if count >= FEWEST_SAMPLES && highs[count - 1 - few] > lows[few] {
+        fence = widened([lows[few], highs[count - 1 - few]], FAR_WIDTHS);
     }
+    [fence[0].max(low), fence[1].min(high)]
 }
 
 /// The range that leaves out the marks at either end, and nothing else.
@@ -96,11 +88,10 @@ struct Found {
 }
 
 impl FarValues {
-    pub(super) fn among(images: &Images, fences: &[Fence]) -> Self {
+    pub(super) fn among(images: &Images, fences: &[[f32; 2]]) -> Self {
         let Pixels::F32(values) = images.pixels() else { return Self::default() };
         let mut found: Vec<Option<Found>> = fences.iter().map(|_| None).collect();
-        for (at, (&value, Fence { range })) in values.iter().zip(fences.iter().cycle()).enumerate()
-        {
+        for (at, (&value, range)) in values.iter().zip(fences.iter().cycle()).enumerate() {
             if value < range[0] || value > range[1] {
                 let (channel, sample) = (at % fences.len(), at / images.shape().values());
                 let first = Found { channel, count: 0, value, sample, sides: [false; 2] };

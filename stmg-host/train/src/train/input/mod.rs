@@ -11,11 +11,11 @@ pub(crate) mod order;
 use rayon::prelude::*;
 use stmg_core::{ChannelScale, Shape};
 
-use crate::base::random::{shuffled, stream};
+use crate::base::random::{sampled, stream};
 use crate::model::InputStep;
 use channel::{Channel, union, width};
 pub(crate) use far::FarValues;
-use far::Fence;
+use far::fence;
 use stmg_base::statistics::quantile;
 use stmg_data::{Dataset, Images, Pixels};
 
@@ -36,10 +36,9 @@ pub(crate) fn fit(images: &Images, data: &Dataset) -> (InputStep, FarValues) {
         return (step, FarValues::default());
     }
 
-    let fences: Vec<_> = channels.par_iter().map(Fence::around).collect();
+    let fences: Vec<_> = channels.par_iter().map(fence).collect();
     let far = FarValues::among(images, &fences);
-    let tame = |(channel, fence): (&mut Channel, &Fence)| channel.keep_within(fence.range);
-    channels.iter_mut().zip(&fences).for_each(tame);
+    channels.iter_mut().zip(fences).for_each(|(channel, fence)| channel.keep_within(fence));
     step.seen = channels.iter().map(Channel::range).collect();
     // A stream turns each reading into a byte as it arrives, before its window's baseline is known.
     let is_series = shape.height == 1 && shape.width > 1;
@@ -69,7 +68,7 @@ pub(super) fn one_scale(images: &Images) -> (ChannelScale, Option<f32>) {
     if are_bytes(&channels) {
         return (ChannelScale::NONE, None);
     }
-    channels.iter_mut().for_each(|channel| channel.keep_within(Fence::around(channel).range));
+    channels.iter_mut().for_each(|channel| channel.keep_within(fence(channel)));
     let spans: Vec<_> = channels.iter().map(|channel| channel.span(false)).collect();
     let scale = usual_scale(&channels).unwrap_or(to_bytes(union(spans.iter().copied())));
     let steps = spans.iter().map(|&span| width(span) / scale.scale);
@@ -79,8 +78,8 @@ pub(super) fn one_scale(images: &Images) -> (ChannelScale, Option<f32>) {
 /// Each channel's values at evenly spread places of some of the samples.
 fn sample(images: &Images) -> Vec<Channel> {
     let Shape { height, width, channels } = images.shape();
-    let mut chosen = shuffled(images.len(), &mut stream(0, "input"));
-    chosen.truncate((VALUES / images.shape().values()).max(FEWEST_SAMPLES));
+    let most = (VALUES / images.shape().values()).max(FEWEST_SAMPLES);
+    let chosen = sampled(images.len(), most, &mut stream(0, "input"));
     // An odd step does not fall into line with the rows of the usual sizes.
     let step = (chosen.len() * images.shape().values() / (2 * VALUES)) | 1;
     let places = (0..height * width).step_by(step);
@@ -97,10 +96,8 @@ fn sample(images: &Images) -> Vec<Channel> {
 }
 
 fn are_bytes(channels: &[Channel]) -> bool {
-    channels
-        .iter()
-        .flat_map(|channel| &channel.values)
-        .all(|&value| value == f32::from(value as u8))
+    let mut values = channels.iter().flat_map(|channel| &channel.values);
+    values.all(|&value| value == f32::from(value as u8))
 }
 
 /// Values that fill much of 0 to 1, to 255 or to 65,535 were bytes once. A camera's bytes then go in as they are.

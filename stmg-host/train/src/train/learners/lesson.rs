@@ -6,7 +6,10 @@ use crate::base::random::Random;
 use crate::model::Outcome;
 use crate::recipe::StageRecipe;
 use stmg_base::monitor::Bar;
-use stmg_core::internal::Group;
+use stmg_core::internal::{Group, Join};
+
+/// Lends the core's learners the threads.
+pub(crate) const JOIN: Join = |first, second| _ = rayon::join(first, second);
 
 /// What a learner works from.
 pub(crate) struct Lesson<'a> {

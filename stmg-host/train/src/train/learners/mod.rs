@@ -5,11 +5,11 @@ mod lesson;
 mod omp1;
 mod patches;
 mod random;
-pub(crate) mod sparse_filtering;
+mod sparse_filtering;
 mod stmg;
 
 use crate::recipe::{Learner, StageRecipe};
-pub(crate) use lesson::{FilterBank, Lesson};
+pub(crate) use lesson::{FilterBank, JOIN, Lesson};
 use stmg_base::error::Result;
 
 impl Learner {

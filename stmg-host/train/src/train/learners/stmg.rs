@@ -3,7 +3,7 @@
 use rand::seq::SliceRandom;
 use stmg_core::Activation;
 
-use super::{FilterBank, Lesson};
+use super::{FilterBank, JOIN, Lesson};
 use crate::base::matrix::Matrix;
 use crate::base::random::normal;
 use stmg_base::error::{Error, Result};
@@ -25,7 +25,7 @@ pub(super) fn learn_by(rule: Rule, mut lesson: Lesson) -> Result<FilterBank> {
     let mut storage = vec![0; Stmg::storage_bytes(dimensions)?];
     let mut stmg = Stmg::new(dimensions, rule, &mut storage)?;
     stmg.backend = lesson.options.backend;
-    stmg.join = |first, second| _ = rayon::join(first, second);
+    stmg.join = JOIN;
     // Line 1.
     let start = normal(filters, depth + 1, recipe.initial_size as f32, &mut lesson.random);
     for (filter, start) in start.each_row().enumerate() {

@@ -11,7 +11,7 @@ pub(crate) use layout::{HeadBudget, ideal};
 use super::scenes::splits;
 use super::{Pictures, Scenes, Targets, TrainOptions};
 use crate::base::options::Context;
-use crate::base::random::{shuffled, stream};
+use crate::base::random::{sampled, stream};
 use crate::model::{Model, Novelty, NoveltyNotes};
 use fit::Features;
 use stmg_base::error::Result;
@@ -162,8 +162,8 @@ fn choose_samples(model: &Model, layout: &NoveltyLayout, count: usize, seed: u64
         _ => (WORK / model.architecture().multiply_adds()).clamp(fewest, most) as usize,
     };
     let size = layout.features().max(model.architecture().input().values());
-    let mut chosen = shuffled(count, &mut stream(seed, "novelty"));
-    chosen.truncate(most.min(MOST_VALUES / size).max(FEWEST_SAMPLES));
+    let most = most.min(MOST_VALUES / size).max(FEWEST_SAMPLES);
+    let mut chosen = sampled(count, most, &mut stream(seed, "novelty"));
     chosen.sort_unstable();
     chosen
 }

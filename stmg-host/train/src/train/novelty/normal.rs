@@ -39,7 +39,7 @@ impl Normal {
         let gain = |(squares, prior): (f32, &Prior)| {
             ((squares + prior.variance) / count + prior.floor).sqrt().recip()
         };
-        let gains: Vec<f32> = column_squares(&rows).into_iter().zip(priors).map(gain).collect();
+        let gains: Vec<f32> = rows.column_squares().into_iter().zip(priors).map(gain).collect();
         for row in rows.each_row_mut() {
             row.iter_mut().zip(&gains).for_each(|(value, gain)| *value *= gain);
         }
@@ -62,14 +62,6 @@ impl Normal {
         values.resize(2 * width + directions * (1 + width), 0.0);
         Ok(Self { values, log_size: log_size / width as f32 })
     }
-}
-
-fn column_squares(rows: &Matrix) -> Vec<f32> {
-    let mut sums = vec![0.0; rows.columns()];
-    for row in rows.each_row() {
-        sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value * value);
-    }
-    sums
 }
 
 /// The largest variances of centred rows and their axes, by subspace iteration.

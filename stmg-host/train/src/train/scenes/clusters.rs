@@ -43,6 +43,11 @@ impl Clusters {
         }
     }
 
+    /// Joins each pair, with no limit.
+    pub fn join_all(&mut self, pairs: impl IntoIterator<Item = [usize; 2]>) {
+        pairs.into_iter().for_each(|[a, b]| self.join(a, b, usize::MAX));
+    }
+
     /// The members of each root, and nothing for the rest.
     fn members(&mut self) -> Vec<Vec<usize>> {
         let mut members = vec![Vec::new(); self.parents.len()];
@@ -68,12 +73,12 @@ pub(super) fn look_alikes(
     if is_one_sample {
         return (clusters, true);
     }
-    duplicates.iter().for_each(|&[a, b]| clusters.join(a, b, usize::MAX));
+    clusters.join_all(duplicates);
     // Overlapping windows chain a whole recording, which is cut into runs if it is the only one.
     let piece = count.div_ceil(PIECES);
     let overlaps = exact::overlaps(pictures, class);
     let mut recordings = Clusters::new(count);
-    overlaps.iter().for_each(|&[a, b]| recordings.join(a, b, usize::MAX));
+    recordings.join_all(overlaps.iter().copied());
     let is_most = |size: usize| PIECES * size > (PIECES - 1) * count;
     let mut was_cut = false;
     for &[a, b] in &overlaps {
@@ -89,7 +94,7 @@ pub(super) fn look_alikes(
     for rung in &RUNGS[if only_duplicates { RUNGS.len() - 1 } else { 0 }..] {
         links.retain(|link| link.distance <= rung * reach);
         let mut trial = Clusters::new(count);
-        links.iter().for_each(|link| trial.join(link.ends[0], link.ends[1], usize::MAX));
+        trial.join_all(links.iter().map(|link| link.ends));
         let is_scene = |members: Vec<usize>| {
             if members.len() <= longest_chain {
                 return true;

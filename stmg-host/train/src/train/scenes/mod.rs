@@ -59,7 +59,7 @@ impl Scenes {
         if let Some(groups) = groups {
             let given = Self::of_groups(groups, labels);
             for members in given.members() {
-                members.iter().for_each(|&sample| all.join(members[0], sample, usize::MAX));
+                all.join_all(members.iter().map(|&sample| [members[0], sample]));
             }
             cut_classes = given.cut_classes;
         }
@@ -173,15 +173,11 @@ pub(crate) fn repeated(
     let sketcher = Sketcher::new(pictures);
     let of_class = |class: &Vec<usize>| {
         let mut clusters = Clusters::new(class.len());
-        for [a, b] in exact::duplicates(pictures, class, sketcher.is_table()) {
-            clusters.join(a, b, usize::MAX);
-        }
+        clusters.join_all(exact::duplicates(pictures, class, sketcher.is_table()));
         if !only_exact {
             let (mut near, _) = look_alikes(&sketcher, class, true);
-            (0..class.len()).for_each(|at| clusters.join(at, near.root(at), usize::MAX));
-            for [a, b] in bursts::links(&sketcher, class, true) {
-                clusters.join(a, b, usize::MAX);
-            }
+            clusters.join_all((0..class.len()).map(|at| [at, near.root(at)]));
+            clusters.join_all(bursts::links(&sketcher, class, true));
         }
         let earlier = class.partition_point(|&sample| sample < first);
         let known: HashSet<_> = (0..earlier).map(|at| clusters.root(at)).collect();

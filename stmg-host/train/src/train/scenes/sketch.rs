@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use stmg_core::Shape;
 
 use crate::base::matrix::{Matrix, dot};
-use crate::base::random::{shuffled, stream};
+use crate::base::random::{sampled, shuffled, stream};
 use crate::train::Pictures;
 use stmg_base::statistics::quantile;
 
@@ -40,8 +40,7 @@ impl<'a> Sketcher<'a> {
         let place = |at| (at % LENGTH, if random.random() { 1.0 } else { -1.0 });
         sketcher.places = order.map(place).collect();
         if !sketcher.is_table() {
-            let mut sample = shuffled(pictures.len(), random);
-            sample.truncate(STATISTICS_SAMPLES);
+            let sample = sampled(pictures.len(), STATISTICS_SAMPLES, random);
             sketcher.mean = sketcher.thumbnails(&sample).centre();
         }
         sketcher
@@ -53,11 +52,13 @@ impl<'a> Sketcher<'a> {
 
     /// A row for each sample, and the distance within which two are alike.
     pub fn of(&self, class: &[usize]) -> Option<(Matrix, f32)> {
-        if self.is_table() {
-            self.rows(class)
-        } else {
-            Some((self.thumbnails(class), THUMBNAIL_REACH))
+        if !self.is_table() {
+            return Some((self.thumbnails(class), THUMBNAIL_REACH));
         }
+        let (rows, varying) = self.standardised(class);
+        // Of normal rows, about one in twenty would have a neighbour this close.
+        let chance = (0.05 / class.len() as f32).powf(2.0 / varying as f32) / std::f32::consts::E;
+        (varying >= FEWEST_COLUMNS).then_some((rows, chance.min(0.05)))
     }
 
     fn thumbnails(&self, samples: &[usize]) -> Matrix {
@@ -107,13 +108,6 @@ impl<'a> Sketcher<'a> {
     pub fn short_rows(&self, class: &[usize]) -> Option<Matrix> {
         let (rows, varying) = (class.len() > 1).then(|| self.standardised(class))?;
         (2..FEWEST_COLUMNS).contains(&varying).then_some(rows)
-    }
-
-    fn rows(&self, class: &[usize]) -> Option<(Matrix, f32)> {
-        let (rows, varying) = self.standardised(class);
-        // Of normal rows, about one in twenty would have a neighbour this close.
-        let chance = (0.05 / class.len() as f32).powf(2.0 / varying as f32) / std::f32::consts::E;
-        (varying >= FEWEST_COLUMNS).then_some((rows, chance.min(0.05)))
     }
 
     /// Rows standardised within their class, with a mean square length of 1, and how many of their

@@ -6,18 +6,16 @@ mod outcome;
 #[cfg(test)]
 mod tests;
 
-use super::{FilterBank, Lesson};
+use super::{FilterBank, JOIN, Lesson};
 use crate::base::matrix::Matrix;
 use crate::base::random::normal;
 use crate::model::{Ending, Outcome};
 use descent::Descent;
 use stmg_base::error::{Error, Result};
-use stmg_core::internal::{Join, Samples, SparseFiltering};
+use stmg_core::internal::{Samples, SparseFiltering};
 
 /// A filter is dead if its root mean square output is this close to the soft absolute value's floor.
 const SILENT: f32 = 2e-4;
-
-pub(crate) const JOIN: Join = |first, second| _ = rayon::join(first, second);
 
 pub(super) fn learn(lesson: Lesson) -> Result<FilterBank> {
     let Lesson { recipe, patches, groups, mut random, options, bar } = lesson;
