@@ -21,11 +21,7 @@ impl<'py> Options<'py> {
     pub fn take<T: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<Option<T>> {
         let value = self.0.call_method1("pop", (name, self.0.py().None()))?;
         let refused = |cause: PyErr| invalid(name, cause.value(self.0.py()));
-        if value.is_none() {
-            Ok(None)
-        } else {
-            value.extract().map(Some).map_err(|cause| refused(Into::into(cause)))
-        }
+        value.extract::<Option<T>>().map_err(|cause| refused(Into::into(cause)))
     }
 
     /// A value that is written as the command's flag is, such as `"64K"` or `65536`.
@@ -34,10 +30,8 @@ impl<'py> Options<'py> {
         name: &str,
         parse: impl FnOnce(&str) -> Result<T, String>,
     ) -> PyResult<Option<T>> {
-        let value = self.take::<Bound<PyAny>>(name)?;
-        value
-            .map(|value| parse(&value.to_string()).map_err(|cause| invalid(name, cause)))
-            .transpose()
+        let Some(value) = self.take::<Bound<PyAny>>(name)? else { return Ok(None) };
+        parse(&value.to_string()).map(Some).map_err(|cause| invalid(name, cause))
     }
 
     pub fn choose<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> PyResult<Option<T>> {

@@ -7,22 +7,22 @@ pub fn percent(share: f64) -> String {
     format!("{:.2}%", 100.0 * share)
 }
 
-/// Whether it would drive a terminal, end its line, or reverse the rest of it.
-fn is_unprintable(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Escapes what would drive a terminal, and so leaves one line.
-pub fn printable(text: &str) -> String {
+/// Escapes each character that would drive a terminal, end its line, or reverse the rest of it.
+fn escaped(text: &str, escape: impl Fn(char) -> String) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if is_unprintable(c) {
-            shown.extend(c.escape_default());
+        if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            shown += &escape(c);
         } else {
             shown.push(c);
         }
     }
     shown
+}
+
+/// Escapes what would drive a terminal, and so leaves one line.
+pub fn printable(text: &str) -> String {
+    escaped(text, |c| c.escape_default().collect())
 }
 
 /// The same for a path.
@@ -37,15 +37,7 @@ pub fn printable_lines(text: &str) -> String {
 
 /// One line of JSON, with JSON's own escapes for the rest, so that it parses to the same value.
 pub fn printable_json(json: &impl ToString) -> String {
-    let mut shown = String::new();
-    for c in json.to_string().chars() {
-        if is_unprintable(c) {
-            shown += &format!("\\u{:04x}", u32::from(c));
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
+    escaped(&json.to_string(), |c| format!("\\u{:04x}", u32::from(c)))
 }
 
 /// A Markdown table with its columns lined up: the first to the left, the others to the right.

@@ -64,21 +64,8 @@ impl Dataset {
     /// Wraps images that are in memory already. Messages call them `name`.
     pub fn in_memory(name: &str, images: Images, labels: Option<Labels>) -> Result<Self> {
         let meaning = Interpretation { path: name.into(), count: images.len(), ..<_>::default() };
-        let mut dataset = Self::new(meaning, images);
-        if let Some(labels) = labels {
-            dataset.labels = Some(dataset.one_for_each(labels, Path::new(name), "labels")?);
-        }
-        Ok(dataset)
-    }
-
-    /// Checks the number of labels or groups that were read from `origin`.
-    pub(crate) fn one_for_each(&self, labels: Labels, origin: &Path, noun: &str) -> Result<Labels> {
-        let (found, needed, path) = (labels.indices().len(), self.len(), self.path().display());
-        if found != needed {
-            let cause = format!("has {found} {noun}, but {path} has {needed} samples");
-            return Err(Error::file(origin, cause));
-        }
-        Ok(labels)
+        let labels = labels.map(|labels| meaning.one_for_each(labels, Path::new(name), "labels"));
+        Ok(Self { labels: labels.transpose()?, ..Self::new(meaning, images) })
     }
 
     /// Sets aside the samples whose class has no name, unless that is all of them.
@@ -92,9 +79,10 @@ impl Dataset {
         if !kept.is_empty() {
             self.labels = Some(labels.select(&kept));
             self.groups = self.groups.take().map(|groups| groups.select(&kept));
-            let [kept, spare] =
-                [kept, spare].map(|at| Arc::new(Subset::new(&self.source, self.path(), at)));
-            (self.source, self.spare) = (kept, Some(spare as _));
+            let (whole, path) = (&self.source, self.path());
+            let part =
+                |indices| Arc::new(Subset { whole: whole.clone(), path: path.into(), indices });
+            (self.source, self.spare) = (part(kept), Some(part(spare) as _));
         }
         self
     }
@@ -170,7 +158,7 @@ impl Dataset {
     /// What the files were taken to mean.
     pub fn interpretation(&self) -> Interpretation {
         let mut meaning = self.meaning.clone();
-        meaning.classes = self.labels().map_or(Vec::new(), |labels| labels.classes().into());
+        meaning.classes = Labels::names_of(self.labels());
         let (count, shape) = (self.len(), self.shape());
         meaning.samples = match &self.windowed {
             Some(windowed) => format!("{count}; {}", windowed.cut),
@@ -301,7 +289,7 @@ impl Expects for Dataset {
             depth: self.depth.unwrap_or(if self.holds_bytes() { Depth::Byte } else { Depth::Own }),
             cut: self.recorded().map(|windowed| windowed.cut),
             columns: self.columns.clone(),
-            classes: self.labels().map_or(Vec::new(), |labels| labels.classes().into()),
+            classes: Labels::names_of(self.labels()),
             reading: self.reading.clone(),
         }
     }

@@ -1,7 +1,7 @@
 //! Images in memory.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -24,6 +24,13 @@ impl Pixels {
         match self {
             Self::U8(values) => values.len(),
             Self::F32(values) => values.len(),
+        }
+    }
+
+    pub(crate) fn into_floats(self) -> Vec<f32> {
+        match self {
+            Self::U8(values) => values.into_iter().map(f32::from).collect(),
+            Self::F32(values) => values,
         }
     }
 
@@ -56,10 +63,8 @@ impl Images {
         let invalid = |cause| Error::setting("images", cause);
         limits::check_shape(shape).map_err(invalid)?;
         if !pixels.len().is_multiple_of(shape.values()) {
-            return Err(invalid(format!(
-                "{} values are not whole images of {shape}",
-                pixels.len()
-            )));
+            let count = pixels.len();
+            return Err(invalid(format!("{count} values are not whole images of {shape}")));
         }
         if let Some(index) = pixels.first_not_finite(shape) {
             return Err(invalid(format!("sample {index} holds a NaN or an infinity")));
@@ -103,7 +108,7 @@ impl Images {
 }
 
 /// A value of [`Pixels`].
-pub(crate) trait Value: Copy + Into<f32> + Send + Sync {
+pub(crate) trait Value: Copy + Default + Into<f32> + Send + Sync {
     fn nearest(value: f32) -> Self;
 }
 
@@ -136,15 +141,9 @@ pub(crate) trait Source: Send + Sync {
 
 /// Some samples of a source, under the names that they have there.
 pub(crate) struct Subset {
-    whole: Arc<dyn Source>,
-    path: PathBuf,
-    indices: Vec<usize>,
-}
-
-impl Subset {
-    pub fn new(whole: &Arc<dyn Source>, path: &Path, indices: Vec<usize>) -> Self {
-        Self { whole: whole.clone(), path: path.into(), indices }
-    }
+    pub whole: Arc<dyn Source>,
+    pub path: PathBuf,
+    pub indices: Vec<usize>,
 }
 
 impl Source for Subset {

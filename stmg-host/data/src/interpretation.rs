@@ -4,14 +4,18 @@ use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use serde::Serialize;
+use serde::de::value::{self, StrDeserializer};
+use serde::{Deserialize, Serialize};
+use stmg_base::error::{Error, Result};
 use stmg_base::text::{first_of, some_of};
+
+use crate::labels::Labels;
 
 /// So many channels and classes are named.
 const NAMED: usize = 12;
 
 /// What a data set's samples are made of.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Kind {
@@ -34,15 +38,8 @@ impl FromStr for Kind {
     type Err = String;
 
     fn from_str(word: &str) -> Result<Self, String> {
-        match word {
-            "pictures" => Ok(Self::Pictures),
-            "sound" => Ok(Self::Sound),
-            "logs" => Ok(Self::Logs),
-            "rows" => Ok(Self::Rows),
-            "series" => Ok(Self::Series),
-            "array" => Ok(Self::Array),
-            _ => Err("must be pictures, sound, logs, rows, series or array".into()),
-        }
+        Self::deserialize(StrDeserializer::<value::Error>::new(word))
+            .map_err(|_| "must be pictures, sound, logs, rows, series or array".into())
     }
 }
 
@@ -114,12 +111,23 @@ fn as_text<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S:
     serializer.collect_str(&path.display())
 }
 
+/// Files, columns or anything else that a message lists.
+pub(crate) trait Names: IntoIterator<Item: Display> {}
+
+impl<T: IntoIterator<Item: Display>> Names for T {}
+
 impl Interpretation {
-    pub(crate) fn leave_out(
-        &mut self,
-        reason: &'static str,
-        names: impl IntoIterator<Item = impl Display>,
-    ) {
+    /// Checks the number of labels or groups that were read from `origin`.
+    pub(crate) fn one_for_each(&self, labels: Labels, origin: &Path, noun: &str) -> Result<Labels> {
+        let (found, needed, path) = (labels.indices().len(), self.count, self.path.display());
+        if found != needed {
+            let cause = format!("has {found} {noun}, but {path} has {needed} samples");
+            return Err(Error::file(origin, cause));
+        }
+        Ok(labels)
+    }
+
+    pub(crate) fn leave_out(&mut self, reason: &'static str, names: impl Names) {
         let names: Vec<_> = names.into_iter().map(|name| name.to_string()).collect();
         match self.left_out.iter_mut().find(|earlier| earlier.reason == reason) {
             Some(earlier) => earlier.names.extend(names),
@@ -133,11 +141,7 @@ impl Interpretation {
     }
 
     /// Notes something of these files, if there are any.
-    pub(crate) fn note_of(
-        &mut self,
-        note: impl Display,
-        names: impl Iterator<Item = impl Display>,
-    ) {
+    pub(crate) fn note_of(&mut self, note: impl Display, names: impl Names) {
         self.notes.extend(listed(note, names));
     }
 
@@ -146,11 +150,7 @@ impl Interpretation {
     }
 
     /// Warns of these files, if there are any.
-    pub(crate) fn warn_of(
-        &mut self,
-        what: impl Display,
-        names: impl Iterator<Item = impl Display>,
-    ) {
+    pub(crate) fn warn_of(&mut self, what: impl Display, names: impl Names) {
         self.warnings.extend(listed(what, names));
     }
 
@@ -165,17 +165,14 @@ impl Interpretation {
             Some(split) => format!("{}{} data", split[..1].to_uppercase(), &split[1..]),
             None => "Data".into(),
         };
-        let noun = match (self.kind, self.count == 1) {
-            (Kind::Pictures, true) => "picture",
-            (Kind::Pictures, false) => "pictures",
-            (Kind::Sound, true) => "recording",
-            (Kind::Sound, false) => "recordings",
-            (Kind::Logs, true) => "log",
-            (Kind::Logs, false) => "logs",
-            (Kind::Rows, true) => "row",
-            (Kind::Rows, false) => "rows",
-            (Kind::Series, _) => "series",
-            (Kind::Array, _) => "in an array",
+        let s = if self.count == 1 { "" } else { "s" };
+        let noun = match self.kind {
+            Kind::Pictures => format!("picture{s}"),
+            Kind::Sound => format!("recording{s}"),
+            Kind::Logs => format!("log{s}"),
+            Kind::Rows => format!("row{s}"),
+            Kind::Series => "series".into(),
+            Kind::Array => "in an array".into(),
         };
         let named = |names: &[String]| Some(first_of(names, NAMED)).filter(|it| !it.is_empty());
         let labels = self.labels.as_ref().zip(named(&self.classes));
@@ -196,7 +193,7 @@ impl Interpretation {
     }
 }
 
-fn listed(what: impl Display, names: impl Iterator<Item = impl Display>) -> Option<String> {
+fn listed(what: impl Display, names: impl Names) -> Option<String> {
     Some(some_of(names)).filter(|names| !names.is_empty()).map(|names| format!("{what}: {names}"))
 }
 

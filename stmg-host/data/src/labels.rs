@@ -1,10 +1,13 @@
 //! The class of each sample.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
+
+use itertools::Itertools;
 
 use crate::read::name::composed;
 
 use stmg_base::error::{Error, Result};
+use stmg_base::text::some_of;
 
 /// Class names, and for each sample the index of its class.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,8 +24,7 @@ impl Labels {
 
     pub(crate) fn checked(classes: Vec<String>, indices: Vec<u32>) -> Result<Self, String> {
         let classes: Vec<_> = classes.iter().map(|name| composed(name)).collect();
-        let mut seen = HashSet::new();
-        if let Some(name) = classes.iter().find(|&name| !seen.insert(name)) {
+        if let Some(name) = classes.iter().duplicates().next() {
             return Err(format!("two classes are named {name:?}"));
         }
         if let Some(sample) = indices.iter().position(|&index| index as usize >= classes.len()) {
@@ -62,6 +64,18 @@ impl Labels {
         &self.indices
     }
 
+    /// The classes of labels that may be absent.
+    pub(crate) fn names_of(labels: Option<&Self>) -> Vec<String> {
+        labels.map_or(Vec::new(), |labels| labels.classes.clone())
+    }
+
+    /// Each class with the number of its samples.
+    pub(crate) fn counted(&self) -> impl Iterator<Item = (&String, usize)> {
+        let mut counts = vec![0; self.classes.len()];
+        self.indices.iter().for_each(|&class| counts[class as usize] += 1);
+        self.classes.iter().zip(counts)
+    }
+
     /// The labels of some samples, with just the classes that those have.
     pub(crate) fn select(&self, samples: &[usize]) -> Self {
         Self::from_names(samples.iter().map(|&at| &self.classes[self.indices[at] as usize]))
@@ -70,26 +84,21 @@ impl Labels {
     /// With another name for each class. Those that get the same one become one class.
     pub(crate) fn renamed(&self, names: &[String]) -> Self {
         let Self { classes, indices: places } = Self::from_names(names);
-        Self {
-            classes,
-            indices: self.indices.iter().map(|&class| places[class as usize]).collect(),
-        }
+        let indices = self.indices.iter().map(|&class| places[class as usize]).collect();
+        Self { classes, indices }
     }
 
     /// A warning of classes with a sample or two beside large ones, as a slip or a "?" makes them.
     #[doc(hidden)]
     pub fn strays(&self) -> Option<String> {
         const LARGE: usize = 20;
-        let mut counts = vec![0; self.classes.len()];
-        self.indices.iter().for_each(|&class| counts[class as usize] += 1);
-        let each = || self.classes.iter().zip(counts.iter().copied());
-        let strays: Vec<_> = each().filter(|(_, count)| (1..=2).contains(count)).collect();
-        let in_large: usize = counts.iter().filter(|&&count| count >= LARGE).sum();
+        let strays = self.counted().filter(|(_, count)| (1..=2).contains(count));
+        let strays = some_of(strays.map(|(name, count)| format!("{name:?} ({count})")));
+        let in_large: usize = self.counted().map(|it| it.1).filter(|&count| count >= LARGE).sum();
         (!strays.is_empty() && 2 * in_large > self.indices.len()).then(|| {
             format!(
-                "some classes have too few samples to be learned, and take answers from the rest: {}. \
-                 Mend their labels, or leave them out",
-                stmg_base::text::some_of(strays.iter().map(|(name, count)| format!("{name:?} ({count})")))
+                "some classes have too few samples to be learned, and take answers from the rest: \
+                 {strays}. Mend their labels, or leave them out"
             )
         })
     }

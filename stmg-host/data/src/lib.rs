@@ -8,7 +8,6 @@ mod interpret;
 mod load;
 mod read;
 
-mod colour;
 mod dataset;
 mod depth;
 #[cfg(feature = "download")]

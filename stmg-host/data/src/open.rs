@@ -115,7 +115,7 @@ pub fn open_npy(
     let meaning = Interpretation { path: name.into(), ..Interpretation::default() };
     let mut dataset = load::arrays::npy(bytes, meaning, options)?;
     if let Some(labels) = labels {
-        let labels = dataset.one_for_each(labels, Path::new(name), "labels")?;
+        let labels = dataset.meaning.one_for_each(labels, Path::new(name), "labels")?;
         dataset.labels =
             Some(classes::unified(labels, "the caller", &mut dataset.meaning, options)?);
     }
@@ -135,16 +135,12 @@ pub fn open_frame(
     check(options)?;
     // They become columns, so that they follow their rows into windows too.
     let (mut options, rows) = (options.clone(), frame.len());
-    let settings = [&mut options.label_column, &mut options.group_by];
-    for ((given, noun), setting) in
-        [(labels, "labels"), (groups, "groups")].into_iter().zip(settings)
-    {
+    let (label_column, group_by) = (&mut options.label_column, &mut options.group_by);
+    for (given, noun, setting) in [(labels, "labels", label_column), (groups, "groups", group_by)] {
         let Some(given) = given else { continue };
-        if given.indices().len() != rows {
-            return Err(Error::file(
-                name,
-                format!("has {} {noun} for {rows} samples", given.indices().len()),
-            ));
+        let found = given.indices().len();
+        if found != rows {
+            return Err(Error::file(name, format!("has {found} {noun} for {rows} samples")));
         }
         let names = given.indices().iter().map(|&at| given.classes()[at as usize].clone());
         frame.push(setting.insert(format!("the given {noun}")), Cells::Text(names.collect()));

@@ -1,8 +1,9 @@
 //! What the user says of the data, and what a model expects of it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use serde::de::value::{self, StrDeserializer};
 use serde::{Deserialize, Serialize};
 use stmg_base::error::{Error, Result};
 use stmg_base::monitor::Monitor;
@@ -74,7 +75,8 @@ pub(crate) enum Purpose {
 }
 
 /// A source of labels that is no column and no file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum LabelsFrom {
     /// The names of the outermost folders.
@@ -93,14 +95,8 @@ impl FromStr for LabelsFrom {
     type Err = String;
 
     fn from_str(word: &str) -> Result<Self, String> {
-        match word {
-            "folders" => Ok(Self::Folders),
-            "subfolders" => Ok(Self::Subfolders),
-            "names" => Ok(Self::Names),
-            "tracks" => Ok(Self::Tracks),
-            "none" => Ok(Self::None),
-            _ => Err("must be folders, subfolders, names, tracks or none".into()),
-        }
+        Self::deserialize(StrDeserializer::<value::Error>::new(word))
+            .map_err(|_| "must be folders, subfolders, names, tracks or none".into())
     }
 }
 
@@ -169,6 +165,11 @@ impl OpenOptions {
 
     pub(crate) fn ignores_labels(&self) -> bool {
         self.labels_from == Some(LabelsFrom::None)
+    }
+
+    /// The file that `group_by` names, if it names one.
+    pub(crate) fn groups_file(&self) -> Option<&Path> {
+        self.group_by.as_deref().map(Path::new).filter(|file| file.is_file())
     }
 
     pub(crate) fn follows_training(&self) -> bool {

@@ -1,4 +1,4 @@
-//! Antialiased resizing of samples with any number of channels and values on any scale.
+//! Samples in another shape: grey, or resized with antialiasing, with any channels and on any scale.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -6,7 +6,6 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use stmg_core::{Resize, Shape};
 
-use super::colour::Grey;
 use crate::dataset::Dataset;
 use crate::images::{Images, Pixels, Source, Value};
 use crate::limits;
@@ -27,7 +26,7 @@ pub(super) fn fit(mut dataset: Dataset, options: &OpenOptions) -> Result<Dataset
     if dataset.recorded().is_some() {
         return Ok(dataset);
     }
-    dataset = greyed(dataset, options)?;
+    drop_colour(&mut dataset, options)?;
     let own = dataset.shape();
     let shape = match (options.fit, options.size) {
         (Some((shape, _)), _) if shape == own => return Ok(dataset),
@@ -48,14 +47,13 @@ pub(super) fn fit(mut dataset: Dataset, options: &OpenOptions) -> Result<Dataset
             return Err(Error::file(dataset.path(), cause));
         }
         limits::check_shape(shape).in_file(dataset.path())?;
-        let method = dataset.resize;
-        wrap(&mut dataset, |original| Arc::new(Resized { original, shape, method }));
+        reshape(&mut dataset, shape);
     }
     Ok(dataset)
 }
 
 /// Drops the colour of an array, on request or for a model of grey pictures.
-fn greyed(mut dataset: Dataset, options: &OpenOptions) -> Result<Dataset> {
+fn drop_colour(dataset: &mut Dataset, options: &OpenOptions) -> Result<()> {
     let own = dataset.shape();
     let is_colour = own.channels == 3 && own.height.min(own.width) > 1;
     match options.fit {
@@ -68,15 +66,16 @@ fn greyed(mut dataset: Dataset, options: &OpenOptions) -> Result<Dataset> {
             let cause = format!("needs colour pictures, but the samples of {path} are {own}");
             return Err(Error::setting("grey", cause));
         }
-        _ => return Ok(dataset),
+        _ => return Ok(()),
     }
-    wrap(&mut dataset, |colour| Arc::new(Grey(colour)));
-    Ok(dataset)
+    reshape(dataset, Shape::new(own.height, own.width, 1));
+    Ok(())
 }
 
-fn wrap(dataset: &mut Dataset, wrapped: impl Fn(Arc<dyn Source>) -> Arc<dyn Source>) {
-    (dataset.source, dataset.spare) =
-        (wrapped(dataset.source.clone()), dataset.spare.take().map(&wrapped));
+fn reshape(dataset: &mut Dataset, shape: Shape) {
+    for source in [&mut dataset.source].into_iter().chain(&mut dataset.spare) {
+        *source = Arc::new(Fitted { original: source.clone(), shape, method: dataset.resize });
+    }
 }
 
 impl Images {
@@ -89,22 +88,23 @@ impl Images {
     }
 }
 
-struct Resized {
+struct Fitted {
     original: Arc<dyn Source>,
     shape: Shape,
     method: Resize,
 }
 
-impl Resized {
-    fn append<T: Value>(&self, batch: &[T], resized: &mut Vec<T>) {
-        let (from, method) = (self.original.shape(), self.method);
-        let samples = batch.par_chunks(from.values());
-        resized
-            .par_extend(samples.flat_map_iter(|sample| resample(sample, from, self.shape, method)));
+impl Fitted {
+    fn each<T: Value>(&self, batch: &[T]) -> Vec<T> {
+        let (from, to) = (self.original.shape(), self.shape);
+        let mut fitted = vec![T::default(); batch.len() / from.values() * to.values()];
+        let pairs = batch.par_chunks(from.values()).zip(fitted.par_chunks_mut(to.values()));
+        pairs.for_each(|(sample, out)| fit_one(sample, from, to, self.method, out));
+        fitted
     }
 }
 
-impl Source for Resized {
+impl Source for Fitted {
     fn shape(&self) -> Shape {
         self.shape
     }
@@ -115,20 +115,39 @@ impl Source for Resized {
 
     fn read(&self, range: Range<usize>) -> Result<Pixels> {
         let batch = BATCH_VALUES.div_ceil(self.original.shape().values());
-        let mut resized = self.original.read(0..0)?;
+        let mut fitted = self.original.read(0..0)?;
         for first in range.clone().step_by(batch) {
-            match (self.original.read(first..range.end.min(first + batch))?, &mut resized) {
-                (Pixels::U8(batch), Pixels::U8(resized)) => self.append(&batch, resized),
-                (Pixels::F32(batch), Pixels::F32(resized)) => self.append(&batch, resized),
-                _ => unreachable!("a source yields one type of value"),
-            }
+            fitted.append(match self.original.read(first..range.end.min(first + batch))? {
+                Pixels::U8(batch) => Pixels::U8(self.each(&batch)),
+                Pixels::F32(batch) => Pixels::F32(self.each(&batch)),
+            });
         }
-        Ok(resized)
+        Ok(fitted)
     }
 
     fn name(&self, index: usize) -> Option<String> {
         self.original.name(index)
     }
+}
+
+/// Resizes one sample, and then drops its colour or repeats its grey.
+pub(super) fn fit_one<T: Value>(own: &[T], from: Shape, to: Shape, method: Resize, out: &mut [T]) {
+    let is_other_size = (from.height, from.width) != (to.height, to.width);
+    let resized = is_other_size.then(|| resample(own, from, to, method));
+    let pixels = resized.as_deref().unwrap_or(own).chunks(from.channels);
+    for pair in out.chunks_mut(to.channels).zip(pixels) {
+        match pair {
+            (out, &[grey]) => out.fill(grey),
+            ([grey], &[r, g, b]) => *grey = luma([r, g, b]),
+            (out, pixel) => out.copy_from_slice(pixel),
+        }
+    }
+}
+
+/// The weights of ITU-R BT.601, which JPEG and camera sensors use for their own grey.
+fn luma<T: Value>(rgb: [T; 3]) -> T {
+    let [r, g, b] = rgb.map(|value| f64::from(value.into()));
+    T::nearest(((299.0 * r + 587.0 * g + 114.0 * b) / 1000.0) as f32)
 }
 
 /// For each of `to` outputs that together cover the middle `span` of `from` inputs: the first
@@ -148,7 +167,7 @@ fn taps(from: usize, span: f64, to: usize) -> Vec<(usize, Vec<f32>)> {
 
 /// One sample at the height and width of `to`, with its own channels. The `image` crate's
 /// resizing would clamp floats to 0..1 and stop at four channels.
-pub(super) fn resample<T: Value>(sample: &[T], from: Shape, to: Shape, method: Resize) -> Vec<T> {
+fn resample<T: Value>(sample: &[T], from: Shape, to: Shape, method: Resize) -> Vec<T> {
     let mut steps = [from.height as f64 / to.height as f64, from.width as f64 / to.width as f64];
     if method != Resize::Stretch {
         steps = [steps[0].min(steps[1]); 2];
@@ -164,9 +183,8 @@ pub(super) fn resample<T: Value>(sample: &[T], from: Shape, to: Shape, method: R
         for (left, weights) in &columns {
             for channel in 0..from.channels {
                 let values = line[left * from.channels + channel..].iter().step_by(from.channels);
-                resized.push(T::nearest(
-                    values.zip(weights).map(|(value, weight)| value * weight).sum(),
-                ));
+                let sum = values.zip(weights).map(|(value, weight)| value * weight).sum();
+                resized.push(T::nearest(sum));
             }
         }
     }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use stmg_base::error::{Error, Result};
 use stmg_base::text::some_of;
 use stmg_core::Signal;
@@ -108,11 +109,8 @@ impl Dataset {
         let mut groups = recordings.named_groups(&places);
         let recording = |place| recordings.at(&place).0.recording;
         // Rows that are samples of their own share nothing but their file.
-        if groups.is_none()
-            && is_for_training
-            && is_signal
-            && places.iter().zip(places.iter().skip(1)).any(|(a, b)| recording(a) == recording(b))
-        {
+        let shares_one = || places.iter().map(recording).tuple_windows().any(|(a, b)| a == b);
+        if groups.is_none() && is_for_training && is_signal && shares_one() {
             let (own, scarce) = recordings.own_groups(&mut places, &cut);
             groups = Some(own);
             if recordings.classes.len() > 1 && !scarce.is_empty() {
@@ -136,15 +134,8 @@ impl Dataset {
 
         self.meaning.warnings.extend(warnings.iter().cloned());
         let windowed = |places, spare, warnings| {
-            Arc::new(Windowed {
-                recordings: recordings.clone(),
-                cut,
-                asked,
-                places,
-                spare,
-                is_for_training,
-                warnings,
-            })
+            let recordings = recordings.clone();
+            Arc::new(Windowed { recordings, cut, asked, places, spare, is_for_training, warnings })
         };
         let spare = (!spare.is_empty()).then(|| windowed(spare, None, Vec::new()));
         let windowed = windowed(places, spare.clone(), warnings);

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use itertools::Itertools;
 use serde_json::json;
 
 use super::data_args::DataArgs;
@@ -30,12 +31,7 @@ impl Compare {
             runners.push(setup.runner(model)?);
         }
         let comparison = compare(&Vec::from_iter(runners.iter().zip(&data)))?;
-        let mut warnings = Vec::new();
-        for warning in runners.iter().flat_map(Runner::warnings) {
-            if !warnings.contains(&warning) {
-                warnings.push(warning);
-            }
-        }
+        let warnings = runners.iter().flat_map(Runner::warnings).unique().collect();
         Ok(self.reply(&comparison).with_warnings(warnings))
     }
 

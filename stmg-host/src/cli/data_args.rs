@@ -74,6 +74,12 @@ impl DataArgs {
         [&self.data].into_iter().chain(&self.labels)
     }
 
+    /// A file to write, which is neither the model nor any file of the data.
+    pub fn output(&self, out: &Path, model: &PathBuf, data: &Dataset) -> Result<OutputFile> {
+        data.spare(out)?;
+        OutputFile::sparing(out, self.paths().chain([model]))
+    }
+
     pub fn options(&self, setup: &Setup) -> OpenOptions {
         let mut options = OpenOptions::default();
         options.labels.clone_from(&self.labels);
@@ -107,10 +113,8 @@ pub(super) struct ModelAndData {
 }
 
 impl ModelAndData {
-    /// A file to write, which is neither the model nor any file of the data.
     pub fn output(&self, out: &Path, data: &Dataset) -> Result<OutputFile> {
-        data.spare(out)?;
-        OutputFile::sparing(out, self.data.paths().chain([&self.model]))
+        self.data.output(out, &self.model, data)
     }
 
     /// What the model was trained on: the data at `path`, or else DATA's own training split.
@@ -140,12 +144,8 @@ impl ModelAndData {
 
     fn open_with(&self, options: OpenOptions, setup: &Setup) -> Result<(Model, Dataset)> {
         let model = Model::open(&self.model)?;
-        let (path, options) = (&self.data.data, &options.for_model(&model));
-        let data = if self.train_split {
-            stmg_data::open_train(path, options)?
-        } else {
-            stmg_data::open_test(path, options)?
-        };
+        let open = if self.train_split { stmg_data::open_train } else { stmg_data::open_test };
+        let data = open(&self.data.data, &options.for_model(&model))?;
         setup.tell_of(&data);
         Ok((model, data))
     }

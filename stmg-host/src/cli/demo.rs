@@ -36,17 +36,12 @@ impl Demo {
         let model = train(&data, &Recipe::preset("tiny")?, &setup.train_options(self.seed))?;
         let evaluation = setup.runner(&model)?.evaluate(&generated(TEST_IMAGES, !self.seed))?;
         file.map_or(Ok(()), |file| file.write_all_and_commit(model.bytes()))?;
-        Ok(Reply {
-            text: format!(
-                "{}, on generated images.\nFor real ones: stmg train cifar10 --out cifar.stmg",
-                eval::describe(&evaluation)
-            ),
-            json: json!({
-                "data": "generated",
-                "test_accuracy": evaluation.accuracy,
-                "backend": setup.run.backend.name(),
-            }),
-            warnings: Vec::new(),
-        })
+        let advice = "For real ones: stmg train cifar10 --out cifar.stmg";
+        let text = format!("{}, on generated images.\n{advice}", eval::describe(&evaluation));
+        let (accuracy, backend) = (evaluation.accuracy, setup.run.backend.name());
+        Ok(Reply::new(
+            text,
+            json!({"data": "generated", "test_accuracy": accuracy, "backend": backend}),
+        ))
     }
 }

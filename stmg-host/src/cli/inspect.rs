@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 
 use clap::Args;
+use itertools::Itertools;
 use serde_json::{Value, json};
 use stmg_core::{Activation, Axis, Pool, Shape, Stage};
 
@@ -43,7 +44,7 @@ impl Inspect {
         let data = trainer.open(&self.input.data)?;
         let splits = || [&data.train].into_iter().chain(&data.test).chain(&data.unlabelled);
         let lines = spelled(&Vec::from_iter(splits().flat_map(Dataset::remarks)));
-        let text = Vec::from_iter(lines.iter().map(|line| printable(line))).join("\n");
+        let text = lines.iter().map(|line| printable(line)).join("\n");
         let mut json = json!({"splits": Vec::from_iter(splits().map(Dataset::interpretation))});
         spell_flags(&mut json);
         let warnings = splits().flat_map(Dataset::warnings).cloned().collect();
@@ -71,8 +72,7 @@ impl Inspect {
             let is_beside = at > 0 && tree.reads_pixels(at);
             let before = is_beside.then(|| "from the input".into()).into_iter();
             let ops = tree.ops_before(at).map(|(_, op)| op.to_string());
-            let steps = Vec::from_iter(before.chain(ops).chain([describe(stage)]));
-            format!("Stage {}: {}\n", at + 1, steps.join(", "))
+            format!("Stage {}: {}\n", at + 1, before.chain(ops).chain([describe(stage)]).join(", "))
         });
         let hidden = model.hidden_widths();
         let head = format!("Hidden head: layers of {hidden:?} channels\n");
@@ -189,9 +189,7 @@ fn describe(stage: &Stage) -> String {
         (stage.square_root, "square root".into()),
         (stage.projection > 0, format!("projection to {}", stage.projection)),
     ];
-    let taken: Vec<_> =
-        steps.into_iter().filter_map(|(taken, step)| taken.then_some(step)).collect();
-    taken.join(", ")
+    steps.into_iter().filter_map(|(taken, step)| taken.then_some(step)).join(", ")
 }
 
 fn op_json(tree: &Tree, at: usize) -> Value {

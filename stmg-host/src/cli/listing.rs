@@ -7,7 +7,8 @@ use csv::{QuoteStyle, WriterBuilder};
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
-use crate::{Error, Result};
+use super::reply::spelled;
+use crate::{Answer, Error, Model, Result};
 use stmg_base::text::printable_json;
 use stmg_base::text::{percent, printable};
 
@@ -47,23 +48,19 @@ pub(super) enum Cell {
     Flag(bool),
 }
 
-pub(super) struct Column {
+impl Cell {
+    /// An answer's class and its confidence, if the model has classes.
+    pub fn of_class(model: &Model, answer: &Answer) -> impl Iterator<Item = Self> + use<> {
+        let name = model.class_names().get(answer.class).cloned();
+        name.map(|name| [Self::Name(name), Self::Share(answer.confidence)]).into_iter().flatten()
+    }
+}
+
+struct Column {
     key: String,
     /// In a table.
     width: usize,
     is_name: bool,
-}
-
-impl Column {
-    /// A column that holds these names.
-    pub fn of_names(key: &str, names: impl Iterator<Item = String>) -> Self {
-        let width = names.map(|name| printable(&name).width()).fold(key.len(), usize::max);
-        Self { key: key.into(), width: width.min(WIDEST_COLUMN), is_name: true }
-    }
-
-    pub fn of_numbers(key: &str) -> Self {
-        Self { key: key.into(), width: key.len().max(NUMBER_WIDTH), is_name: false }
-    }
 }
 
 pub(super) struct Listing {
@@ -76,14 +73,34 @@ pub(super) struct Listing {
 }
 
 impl Listing {
-    pub fn new(format: Format, is_terminal: bool, columns: Vec<Column>) -> Self {
+    pub fn new(noun: &'static str, format: Format, is_terminal: bool) -> Self {
         let escapes_controls = format == Format::Table || format == Format::Csv && is_terminal;
-        Self { format, escapes_controls, columns, rows: 0, noun: "predictions" }
+        Self { format, escapes_controls, columns: Vec::new(), rows: 0, noun }
     }
 
-    /// A listing of something else than predictions.
-    pub fn of(self, noun: &'static str) -> Self {
-        Self { noun, ..self }
+    /// Adds a column that holds these names. Only a table reads them, for its width.
+    pub fn add_names(&mut self, key: &str, names: impl Iterator<Item = String>) {
+        let names = names.take_while(|_| self.format == Format::Table);
+        let width = names.map(|name| printable(&name).width()).fold(key.len(), usize::max);
+        self.columns.push(Column {
+            key: key.into(),
+            width: width.min(WIDEST_COLUMN),
+            is_name: true,
+        });
+    }
+
+    pub fn add_numbers(&mut self, key: &str) {
+        let width = key.len().max(NUMBER_WIDTH);
+        self.columns.push(Column { key: key.into(), width, is_name: false });
+    }
+
+    /// Adds a class and a confidence for each of up to `ranks` answers.
+    pub fn add_classes(&mut self, model: &Model, ranks: usize) {
+        for rank in 1..=ranks.min(model.class_names().len()) {
+            let end = if rank == 1 { String::new() } else { format!("_{rank}") };
+            self.add_names(&format!("class{end}"), model.class_names().iter().cloned());
+            self.add_numbers(&format!("confidence{end}"));
+        }
     }
 
     pub fn rows(&self) -> usize {
@@ -153,6 +170,7 @@ impl Listing {
     pub fn end(&self, remarks: &[String], warnings: &[String]) -> Vec<u8> {
         let mut text = if self.rows == 0 { self.header() } else { String::new() };
         if self.format == Format::Json {
+            let [remarks, warnings] = [remarks, warnings].map(spelled);
             let remarks = (!remarks.is_empty()).then(|| format!("\"remarks\":{},", json!(remarks)));
             let end =
                 format!("],{}\"warnings\":{}}}", remarks.unwrap_or_default(), json!(warnings));
@@ -183,11 +201,13 @@ mod tests {
 
     fn listed(format: Format, is_terminal: bool, files: &[&str]) -> String {
         let names = || files.iter().map(|&file| file.to_owned());
-        let names_of = |key| Column::of_names(key, names().filter(|_| key == "file"));
-        let columns = vec![names_of("file"), names_of("class"), Column::of_numbers("confidence")];
+        let mut listing = Listing::new("predictions", format, is_terminal);
+        listing.add_names("file", names());
+        listing.add_names("class", std::iter::empty());
+        listing.add_numbers("confidence");
         let rows =
             names().map(|file| vec![Cell::Name(file), Cell::Name("-1".into()), Cell::Share(0.5)]);
-        String::from_utf8(Listing::new(format, is_terminal, columns).chunk(rows)).unwrap()
+        String::from_utf8(listing.chunk(rows)).unwrap()
     }
 
     #[test]

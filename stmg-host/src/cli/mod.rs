@@ -23,17 +23,17 @@ mod settings;
 mod setup;
 mod signal;
 mod suggest;
-mod top;
 mod train;
 mod verify;
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::io::{Write, stderr, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Once;
 
-use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
+use itertools::Itertools;
 use stmg_core::Backend;
 
 use crate::{Monitor, RunOptions};
@@ -46,12 +46,25 @@ use stmg_base::text::printable;
 
 /// Learn image features without labels, and run them on a desktop or a microcontroller
 #[derive(Parser)]
-#[command(name = "stmg", version)]
+#[command(name = "stmg", version, next_help_heading = "General")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    #[command(flatten)]
-    common: Common,
+    /// Print the result as one line of JSON
+    #[arg(long, global = true)]
+    json: bool,
+    /// Show no progress
+    #[arg(long, short, global = true)]
+    quiet: bool,
+    /// Threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Vector instructions: avx512, avx2, neon or portable [default: the fastest that the CPU has]
+    #[arg(long, global = true, env = "STMG_BACKEND", value_name = "NAME", value_parser = backend)]
+    backend: Option<Backend>,
+    /// Convolve in f32, in place of the faster 16-bit integers
+    #[arg(long, global = true)]
+    exact: bool,
 }
 
 #[derive(Subcommand)]
@@ -84,45 +97,24 @@ enum Command {
     Verify(verify::Verify),
 }
 
-/// The flags that every command takes.
-#[derive(Args)]
-#[command(next_help_heading = "General")]
-struct Common {
-    /// Print the result as one line of JSON
-    #[arg(long, global = true)]
-    json: bool,
-    /// Show no progress
-    #[arg(long, short, global = true)]
-    quiet: bool,
-    /// Threads to use [default: one for each core]
-    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
-    /// Vector instructions: avx512, avx2, neon or portable [default: the fastest that the CPU has]
-    #[arg(long, global = true, env = "STMG_BACKEND", value_name = "NAME", value_parser = backend)]
-    backend: Option<Backend>,
-    /// Convolve in f32, in place of the faster 16-bit integers
-    #[arg(long, global = true)]
-    exact: bool,
-}
-
 fn backend(name: &str) -> Result<Backend, String> {
-    Backend::available().find(|backend| backend.name() == name).ok_or_else(|| {
-        let names: Vec<_> = Backend::available().map(Backend::name).collect();
-        format!("this CPU has {}", names.join(", "))
+    let found = Backend::available().find(|backend| backend.name() == name);
+    found.ok_or_else(|| {
+        format!("this CPU has {}", Backend::available().map(Backend::name).join(", "))
     })
 }
 
 impl Cli {
     /// Where the result goes to standard output, the reply goes to standard error.
     fn run(self, is_output_taken: bool) -> Result<()> {
-        let Common { json, quiet, threads, backend, exact } = self.common;
+        let Self { command, json, quiet, threads, backend, exact } = self;
         let mut run = RunOptions::default();
         (run.backend, run.exact) = (backend.unwrap_or_default(), exact);
         let monitor = if quiet { Monitor::default() } else { progress::on_standard_error() };
         let setup = &Setup::new(run, monitor);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from));
         let pool = pool.build().map_err(|cause| Error::setting("threads", cause))?;
-        let reply = pool.install(|| match self.command {
+        let reply = pool.install(|| match command {
             Command::Demo(command) => command.run(setup),
             Command::Train(command) => command.run(setup),
             Command::Eval(command) => command.run(setup),
@@ -137,12 +129,8 @@ impl Cli {
             Command::Reproduce(command) => command.run(setup),
             Command::Verify(command) => command.run(json),
         })?;
-        let reply = reply.with_remarks(setup.remarks());
-        if is_output_taken {
-            reply.print(json, &mut std::io::stderr())
-        } else {
-            reply.print(json, &mut std::io::stdout())
-        }
+        let out: &mut dyn Write = if is_output_taken { &mut stderr() } else { &mut stdout() };
+        reply.with_remarks(setup.remarks()).print(json, out)
     }
 }
 
@@ -174,7 +162,7 @@ pub fn run(words: impl IntoIterator<Item = OsString>) -> u8 {
     match uninterrupted(|| outcome) {
         Ok(()) => 0,
         Err(error) => {
-            let _ = writeln!(std::io::stderr(), "error: {}", settings::message(&error));
+            let _ = writeln!(stderr(), "error: {}", settings::message(&error));
             1
         }
     }

@@ -3,20 +3,13 @@
 use serde_json::json;
 
 use super::Reply;
-use super::listing::Cell;
-use crate::{Answer, Defect, Detection, Model, Normality};
+use crate::{Defect, Detection, Model, Normality};
 use stmg_base::text::{percent, table};
 
 /// From 0 to 1, or with a sign from 0 to 100%.
 pub(super) fn share(text: &str) -> Result<f64, String> {
     let (number, unit) = text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
     number.trim().parse::<f64>().map(|it| it / unit).map_err(|_| "must be like 1% or 0.01".into())
-}
-
-/// `novelty` and `unknown`, if the model has that head.
-pub(super) fn cells(answer: &Answer) -> impl Iterator<Item = Cell> {
-    let cells = |novelty: f32| [Cell::Number(novelty.into()), Cell::Flag(answer.unknown)];
-    answer.novelty.map(cells).into_iter().flatten()
 }
 
 pub(super) fn add_head(reply: &mut Reply, model: &Model) {

@@ -7,8 +7,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::data_args::DataArgs;
-use super::listing::{Cell, Column, Format, Listing};
-use super::reply::spelled;
+use super::listing::{Cell, Format, Listing};
 use super::{Reply, Setup};
 use crate::{Model, Result, Suggestion, data};
 use stmg_base::output::OutputFile;
@@ -38,18 +37,21 @@ impl Suggest {
         let options = self.data.options(setup).for_model(&model);
         let data = data::open_unlabelled(&self.data.data, &options)?;
         setup.tell_of(&data);
-        let create = |out: &PathBuf| {
-            data.spare(out)?;
-            OutputFile::sparing(out, self.data.paths().chain([&self.model]))
-        };
-        let file = self.out.as_ref().map(create).transpose()?;
+        let file =
+            self.out.as_ref().map(|out| self.data.output(out, &self.model, &data)).transpose()?;
         let runner = setup.runner(&model)?;
         let suggestions = runner.suggest(&data, self.count)?;
 
         let is_terminal = file.as_ref().map_or(stdout().is_terminal(), OutputFile::is_terminal);
-        let mut listing = listing(&model, &suggestions, format, is_terminal);
-        let mut text = listing.chunk(suggestions.iter().map(|it| row(&model, it)));
-        text.extend(listing.end(&spelled(&data.remarks()), &spelled(&runner.warnings())));
+        let mut listing = Listing::new("suggestions", format, is_terminal);
+        listing.add_names("file", suggestions.iter().map(|it| it.name.clone()));
+        listing.add_classes(&model, 1);
+        let row = |Suggestion { name, answer, .. }: &Suggestion| {
+            let class = answer.iter().flat_map(|answer| Cell::of_class(&model, answer));
+            [Cell::Name(name.clone())].into_iter().chain(class).collect()
+        };
+        let mut text = listing.chunk(suggestions.iter().map(row));
+        text.extend(listing.end(&data.remarks(), &runner.warnings()));
         let reply = match file {
             None => Reply::new(String::from_utf8_lossy(&text).into(), json!(null)),
             Some(file) => {
@@ -60,27 +62,4 @@ impl Suggest {
         };
         Ok(reply.with_warnings(runner.warnings()))
     }
-}
-
-fn listing(
-    model: &Model,
-    suggestions: &[Suggestion],
-    format: Format,
-    is_terminal: bool,
-) -> Listing {
-    let mut columns = vec![Column::of_names("file", suggestions.iter().map(|it| it.name.clone()))];
-    if !model.class_names().is_empty() {
-        columns.push(Column::of_names("class", model.class_names().iter().cloned()));
-        columns.push(Column::of_numbers("confidence"));
-    }
-    Listing::new(format, is_terminal, columns).of("suggestions")
-}
-
-fn row(model: &Model, suggestion: &Suggestion) -> Vec<Cell> {
-    let mut cells = vec![Cell::Name(suggestion.name.clone())];
-    if let Some(answer) = &suggestion.answer {
-        cells.push(Cell::Name(model.class_names()[answer.class].clone()));
-        cells.push(Cell::Share(answer.confidence));
-    }
-    cells
 }

@@ -1,15 +1,14 @@
 """What the scikit-learn estimators share: their parameters, and the call of `stmg.train`."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, cast
 
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
-from sklearn.base import (
-    BaseEstimator,
-)
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -43,44 +42,27 @@ PARAMETERS = """
     """
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Estimator(BaseEstimator):  # type: ignore[misc]
-    model_: Model
+    preset: str | None = None
+    recipe: Path | None = None
+    learner: str | Sequence[str] | None = None
+    filters: int | Sequence[int] | None = None
+    patch: int | str | Sequence[int | str] | None = None
+    epochs: int | Sequence[int] | None = None
+    layout: str | None = None
+    flash: int | str | None = None
+    ram: int | str | None = None
+    settings: Mapping[str, Any] | None = None
+    random_state: int | np.random.RandomState | None = 0
+    n_jobs: int | None = None
+    progress: bool | None = None
+    model_: Model = field(init=False)
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if cls.__module__ == f"{__package__}._estimators":
             cls.__doc__ = f"{cls.__doc__}{PARAMETERS}"
-
-    def __init__(
-        self,
-        *,
-        preset: str | None = None,
-        recipe: Path | None = None,
-        learner: str | Sequence[str] | None = None,
-        filters: int | Sequence[int] | None = None,
-        patch: int | str | Sequence[int | str] | None = None,
-        epochs: int | Sequence[int] | None = None,
-        layout: str | None = None,
-        flash: int | str | None = None,
-        ram: int | str | None = None,
-        settings: Mapping[str, Any] | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-        n_jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> None:
-        self.preset = preset
-        self.recipe = recipe
-        self.learner = learner
-        self.filters = filters
-        self.patch = patch
-        self.epochs = epochs
-        self.layout = layout
-        self.flash = flash
-        self.ram = ram
-        self.settings = settings
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.progress = progress
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

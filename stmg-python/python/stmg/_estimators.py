@@ -1,6 +1,6 @@
 """scikit-learn estimators over `stmg.train`."""
 
-from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from ._base import CHECKS, Estimator
-from ._data import Path, as_names
+from ._data import as_names
 from ._model import softmax
 
 
@@ -89,46 +89,13 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return self.model_.scores(X, **self._options())[:, order].astype(np.float64)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Novelty(OutlierMixin, Estimator):  # type: ignore[misc]
     """Learns what is normal from good samples alone.
 
     `false_alarms` is the share of new good samples that it may call unknown."""
 
-    def __init__(
-        self,
-        *,
-        false_alarms: float = 0.01,
-        preset: str | None = None,
-        recipe: Path | None = None,
-        learner: str | Sequence[str] | None = None,
-        filters: int | Sequence[int] | None = None,
-        patch: int | str | Sequence[int | str] | None = None,
-        epochs: int | Sequence[int] | None = None,
-        layout: str | None = None,
-        flash: int | str | None = None,
-        ram: int | str | None = None,
-        settings: Mapping[str, Any] | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-        n_jobs: int | None = None,
-        progress: bool | None = None,
-    ) -> None:
-        # scikit-learn finds an estimator's parameters in its signature, so it repeats them.
-        super().__init__(
-            preset=preset,
-            recipe=recipe,
-            learner=learner,
-            filters=filters,
-            patch=patch,
-            epochs=epochs,
-            layout=layout,
-            flash=flash,
-            ram=ram,
-            settings=settings,
-            random_state=random_state,
-            n_jobs=n_jobs,
-            progress=progress,
-        )
-        self.false_alarms = false_alarms
+    false_alarms: float = 0.01
 
     def fit(
         self,

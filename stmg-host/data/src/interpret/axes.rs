@@ -17,14 +17,11 @@ pub fn letters<'a>(dimensions: &[u64], options: &'a OpenOptions) -> Result<&'a s
     match (dimensions, options.fit) {
         (&[_, first, last], _) if wanted == Some(first) && wanted != Some(last) => Ok("nct"),
         (&[_, first, _, last], Some((shape, _))) => {
-            let fits = [first, last].map(|size| size == shape.channels as u64);
-            Ok(if fits[0] == fits[1] {
-                usual
-            } else if fits[0] {
-                "nchw"
-            } else {
-                "nhwc"
-            })
+            match [first, last].map(|size| size == shape.channels as u64) {
+                [true, false] => Ok("nchw"),
+                [false, true] => Ok("nhwc"),
+                _ => Ok(usual),
+            }
         }
         (&[_, first, middle, last], None)
             if usual == "nhwc" && !are_channels_last([first, middle, last]) =>

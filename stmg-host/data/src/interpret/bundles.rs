@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use stmg_base::error::{Error, Result};
 
 use super::words::{OF_LABELS, OF_SAMPLES, Split, SplitName, stem_words};
@@ -122,12 +123,8 @@ impl Name {
         let is_marked = words.len() < count;
         let split_of = |word: &String| SplitName::among(vec![word.clone()]).map(|name| name.split);
         let at = words.iter().rposition(|word| split_of(word).is_some());
-        Self {
-            split: at.and_then(|at| split_of(&words.remove(at))),
-            is_marked,
-            is_labels,
-            rest: words,
-        }
+        let split = at.and_then(|at| split_of(&words.remove(at)));
+        Self { split, is_marked, is_labels, rest: words }
     }
 }
 
@@ -186,12 +183,11 @@ fn standard(folder: &Folder) -> Result<Option<Bundles>> {
     let idx = |splits: &[&str]| {
         let is_split =
             |name: &str, split| idx_name(name).ends_with(&format!("{split}-images-idx3-ubyte"));
-        let mut files = named(&|name| splits.iter().any(|split| is_split(name, split)));
+        let files = named(&|name| splits.iter().any(|split| is_split(name, split)));
         // The same file, packed and unpacked, is one choice.
-        files.dedup_by_key(|file| idx_name(&file.lower_name()));
-        match &files[..] {
-            [first, second, ..] => Err(both(folder, first, second)),
-            files => Ok(files.first().map(|file| Bundle::new(Reader::Idx, file))),
+        match files.iter().unique_by(|file| idx_name(&file.lower_name())).next_tuple() {
+            Some((first, second)) => Err(both(folder, first, second)),
+            None => Ok(files.first().map(|file| Bundle::new(Reader::Idx, file))),
         }
     };
     let stl =
@@ -248,12 +244,8 @@ fn by_name(
     let mut train = train?;
     let [test, validation, unlabelled] = [Split::Test, Split::Validation, Split::Unlabelled]
         .map(|split| best(Some(split)).ok().flatten());
-    let has_labels = |it: &Option<Bundle>| it.as_ref().is_some_and(|it| it.labels.is_some());
-    let test = if has_labels(&validation) && !has_labels(&test) {
-        validation
-    } else {
-        test.or(validation)
-    };
+    let has_labels = |it: &Bundle| it.labels.is_some();
+    let test = test.into_iter().chain(validation).find_or_first(has_labels);
     // Of just two arrays, one is the other's labels whatever that is called.
     if let (Some(train), [(one, _), (other, _)], Reader::Npy) = (&mut train, &named[..], reader)
         && one.split.zip(other.split).is_none_or(|(one, other)| one == other)

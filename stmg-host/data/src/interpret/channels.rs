@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
+use itertools::Itertools;
 use stmg_base::error::{Error, Result};
 use stmg_base::text::some_of;
 
@@ -47,15 +48,12 @@ pub fn sensors(
     }
     if has_several {
         let kept = usable(&by_name, recordings.len(), options)?;
-        meaning.leave_out(
-            "slow, rare or unused sensors (`channels`)",
-            by_name.keys().filter(|it| !kept.contains(it)),
-        );
+        let others = by_name.keys().filter(|it| !kept.contains(it));
+        meaning.leave_out("slow, rare or unused sensors (`channels`)", others);
         by_name.retain(|name, _| kept.contains(name));
     }
-    let sensor =
-        |(name, tables): (&str, Vec<&Table>)| Sensor::of(name, &tables, has_other_labels, options);
-    let sensors = by_name.into_iter().map(sensor).collect::<Result<Vec<_>>>()?;
+    let sensors = by_name.iter().map(|(name, it)| Sensor::of(name, it, has_other_labels, options));
+    let sensors: Vec<_> = sensors.try_collect()?;
     let found: Vec<_> = sensors.iter().flat_map(Sensor::names).collect();
     let lacking = options.expected.columns.iter().filter(|name| !found.contains(name));
     if has_several && lacking.clone().next().is_some() {
@@ -73,11 +71,9 @@ pub fn sensors(
 fn of_sensor<'a>(names: &'a [String], sensor: &'a str) -> impl Iterator<Item = String> + 'a {
     let own = move |name: &String| {
         let name = name.to_lowercase();
-        let rest = name.strip_prefix(sensor).filter(|_| !sensor.is_empty())?;
-        if rest.is_empty() || rest == "*" {
-            Some("*".into())
-        } else {
-            rest.strip_prefix(": ").map(String::from)
+        match name.strip_prefix(sensor).filter(|_| !sensor.is_empty())? {
+            "" | "*" => Some("*".into()),
+            rest => rest.strip_prefix(": ").map(String::from),
         }
     };
     names.iter().filter_map(own)
@@ -89,24 +85,21 @@ fn usable<'a>(
     options: &OpenOptions,
 ) -> Result<Vec<&'a str>> {
     let names = by_name.keys().copied();
-    let asked =
-        [&options.expected.columns, &options.channels].into_iter().find(|it| !it.is_empty());
-    if let Some(asked) = asked {
-        let kept: Vec<_> =
-            names.clone().filter(|name| of_sensor(asked, name).next().is_some()).collect();
-        let cause =
-            format!("must name one of the sensors, {}, or a channel of one", some_of(names));
-        return if kept.is_empty() && options.fit.is_none() {
-            Err(Error::setting("channels", cause))
-        } else {
-            Ok(kept)
-        };
+    let known = &options.expected.columns;
+    let asked = if known.is_empty() { &options.channels } else { known };
+    let listed = some_of(names.clone());
+    if !asked.is_empty() {
+        let kept = names.filter(|name| of_sensor(asked, name).next().is_some()).collect_vec();
+        if kept.is_empty() && options.fit.is_none() {
+            let cause = format!("must name one of the sensors, {listed}, or a channel of one");
+            return Err(Error::setting("channels", cause));
+        }
+        return Ok(kept);
     }
     let mut rows = BTreeMap::new();
     for (&name, tables) in by_name.iter().filter(|(_, tables)| 2 * tables.len() > recordings) {
-        let is_readable =
-            Columns::of(tables[0], Setting { options, is_log: true, has_other_labels: true })
-                .is_ok();
+        let setting = Setting { options, is_log: true, has_other_labels: true };
+        let is_readable = Columns::of(tables[0], setting).is_ok();
         let (mut reader, mut count) = (tables[0].rows()?, 0);
         while is_readable && reader.next()?.is_some() {
             count += 1;
@@ -114,9 +107,9 @@ fn usable<'a>(
         rows.insert(name, count);
     }
     let most = rows.values().copied().max().unwrap_or(0);
-    let kept: Vec<_> =
-        rows.into_iter().filter(|&(_, rows)| rows * SLOW_SHARE >= most).map(|it| it.0).collect();
-    let cause = format!("is needed, as no sensor is in most of the recordings: {}", some_of(names));
+    rows.retain(|_, rows| *rows * SLOW_SHARE >= most);
+    let kept = rows.into_keys().collect_vec();
+    let cause = format!("is needed, as no sensor is in most of the recordings: {listed}");
     if kept.is_empty() { Err(Error::setting("channels", cause)) } else { Ok(kept) }
 }
 
@@ -136,20 +129,17 @@ impl Sensor {
         let setting = Setting { options: &options, is_log: true, has_other_labels };
         let mut votes = HashMap::<_, Vec<_>>::new();
         for table in tables {
-            votes
-                .entry((table.names.clone(), table.width))
-                .or_default()
-                .push(roles::of(table, setting)?);
+            let header = (table.names.clone(), table.width);
+            votes.entry(header).or_default().push(roles::of(table, setting)?);
         }
         let roles =
             votes.into_iter().map(|(header, votes)| (header, commonest_roles(&votes))).collect();
         let (channels, count) = (options.expected.columns.clone(), 0);
         let mut sensor =
             Self { name: name.into(), options, has_other_labels, roles, channels, count };
-        let own = tables
-            .iter()
-            .map(|table| sensor.own_columns(table).map(|it| (it.channels.len(), it.names(table))));
-        let own = own.collect::<Result<Vec<_>>>()?;
+        let named =
+            |table| sensor.own_columns(table).map(|it| (it.channels.len(), it.names(table)));
+        let own: Vec<_> = tables.iter().copied().map(named).try_collect()?;
         if let Some((shape, _)) = sensor.options.fit {
             let all = sensor.options.expected.cut.map_or(shape.channels, |cut| cut.signal.channels);
             sensor.count = if name.is_empty() { all } else { sensor.channels.len() };
@@ -165,14 +155,10 @@ impl Sensor {
 
     /// Its channels as a model knows them.
     pub fn names(&self) -> Vec<String> {
-        let numbers =
-            (1..=self.count).filter(|_| self.channels.is_empty() && !self.name.is_empty());
-        self.channels
-            .iter()
-            .cloned()
-            .chain(numbers.map(|at| at.to_string()))
-            .map(|it| self.titled(&it))
-            .collect()
+        if self.channels.is_empty() && !self.name.is_empty() {
+            return (1..=self.count).map(|at| self.titled(&at.to_string())).collect();
+        }
+        self.channels.iter().map(|channel| self.titled(channel)).collect()
     }
 
     pub fn titled(&self, channel: &str) -> String {
@@ -181,9 +167,8 @@ impl Sensor {
 
     /// Its table among those of a recording.
     pub fn table<'a>(&self, tables: &'a Tables, recording: &Path) -> Result<&'a Table> {
-        let own = tables
-            .iter()
-            .find(|(name, _)| *name == self.name || self.name.is_empty() && tables.len() == 1);
+        let is_only = self.name.is_empty() && tables.len() == 1;
+        let own = tables.iter().find(|(name, _)| is_only || *name == self.name);
         own.map(|(_, table)| table).ok_or_else(|| {
             let cause = format!("has other sensors than the rest ({}); leave it out with `exclude`, or name the sensors with `channels`", some_of(tables.iter().map(|it| &it.0)));
             Error::file(recording, cause)
@@ -191,11 +176,8 @@ impl Sensor {
     }
 
     fn own_columns(&self, table: &Table) -> Result<Columns> {
-        let setting = Setting {
-            options: &self.options,
-            is_log: true,
-            has_other_labels: self.has_other_labels,
-        };
+        let Self { ref options, has_other_labels, .. } = *self;
+        let setting = Setting { options, is_log: true, has_other_labels };
         match self.roles.get(&(table.names.clone(), table.width)) {
             Some(roles) => Columns::with_roles(table, roles.clone(), setting),
             None => Columns::of(table, setting),
@@ -212,16 +194,14 @@ impl Sensor {
             return Ok(columns);
         }
         let whose = if is_known { "the model takes" } else { "most of the logs have" };
-        let names = if self.channels.is_empty() {
-            String::new()
-        } else {
-            format!(" ({})", self.channels.join(", "))
+        let usual = match self.channels.join(", ") {
+            names if names.is_empty() => self.count.to_string(),
+            names => format!("{} ({names})", self.count),
         };
         let cause = format!(
-            "has {own} columns of values, but {whose} {}{names}; choose them with `channels`",
-            self.count
+            "has {own} columns of values, but {whose} {usual}; choose them with `channels`"
         );
-        Err(Error::file(&table.path, cause))
+        Err(table.refusal(cause))
     }
 }
 
@@ -233,9 +213,8 @@ fn commonest_roles(votes: &[Vec<Role>]) -> Vec<Role> {
         // A reading may lie as still as an id in some logs, but an id moves in none.
         let is_doubted = |role| role == Role::Key && count(Role::Channel) > 0;
         let roles = votes.iter().map(|roles| roles[at]).filter(|&role| !is_doubted(role));
-        roles
-            .max_by_key(|&role| (!is_blank(role), count(role), std::cmp::Reverse(role)))
-            .unwrap_or(Role::Channel)
+        let rank = |&role: &Role| (!is_blank(role), count(role), std::cmp::Reverse(role));
+        roles.max_by_key(rank).unwrap_or(Role::Channel)
     };
     (0..votes[0].len()).map(of_column).collect()
 }

@@ -1,13 +1,15 @@
 //! Labels as they were typed, made into classes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
+use itertools::Itertools;
 use stmg_base::error::{Error, Result};
 
 use crate::interpretation::Interpretation;
 use crate::labels::Labels;
 use crate::options::OpenOptions;
+use crate::read::file::File;
 use crate::read::number::with_either_mark;
 
 /// Labels from text, where an empty one stands for none. Whole numbers that were saved as floats,
@@ -21,6 +23,18 @@ pub fn of_text(names: impl IntoIterator<Item = impl AsRef<str>>) -> Labels {
     };
     let names: Option<Vec<_>> = labels.classes().iter().map(whole).collect();
     names.map_or(labels.clone(), |names| labels.renamed(&names))
+}
+
+/// The labels that a file has given, once it is known that there is one for each sample.
+pub fn of_file(
+    labels: Labels,
+    file: &File,
+    meaning: &mut Interpretation,
+    options: &OpenOptions,
+) -> Result<Labels> {
+    let labels = meaning.one_for_each(labels, &file.path, "labels")?;
+    meaning.add_files([&file.path]);
+    unified(labels, format!("{} (`labels`)", file.path.display()), meaning, options)
 }
 
 /// What stays of a name however it is typed. One letter keeps its case, and a number its point and
@@ -57,18 +71,11 @@ pub fn unified(
     } else if options.exact_labels {
         return Ok(labels);
     }
-    let mut counts = vec![0_usize; labels.classes().len()];
-    labels.indices().iter().for_each(|&class| counts[class as usize] += 1);
     let known = &options.expected.classes;
-    let candidates =
-        known.iter().map(|name| (name, usize::MAX)).chain(labels.classes().iter().zip(counts));
-    let mut spellings = HashMap::<_, (&String, usize)>::new();
-    for (name, count) in candidates {
-        let best = spellings.entry(essence(name)).or_insert((name, count));
-        if count > best.1 {
-            *best = (name, count);
-        }
-    }
+    let candidates = known.iter().map(|name| (name, usize::MAX)).chain(labels.counted());
+    // Of those that tie, the first is taken.
+    let spellings = candidates.into_grouping_map_by(|(name, _)| essence(name));
+    let spellings = spellings.min_by_key(|_, &(_, count)| std::cmp::Reverse(count));
     let spelled = |name: &String| {
         if known.contains(name) { name } else { spellings[&essence(name)].0 }.clone()
     };

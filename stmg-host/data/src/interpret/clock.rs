@@ -131,12 +131,11 @@ impl Timer {
         self.judge(self.pending.len() - 1);
         let step = mean(self.total).max(0.0);
         let restarts = self.restarts.into_iter().filter(|_| step > 0.0);
+        let restarts = restarts.map(|(row, (time, resets))| (row, time / step + resets as f64));
         Timing {
             first,
             step,
-            restarts: restarts
-                .map(|(row, (time, resets))| (row, time / step + resets as f64))
-                .collect(),
+            restarts: restarts.collect(),
             uneven_steps: self.part_steps.filter(|[least, most]| *most > UNEVEN * least),
             runs_backwards: self.falls > PARTS.max(4 * self.rises),
         }

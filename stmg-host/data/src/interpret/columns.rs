@@ -1,18 +1,17 @@
 //! Which columns of a table are its channels, its clock, its labels and its groups.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use stmg_base::error::{Error, Result};
+use itertools::Itertools;
+use stmg_base::error::Result;
 use stmg_base::text::some_of;
 
-use super::roles::{self, Role, Setting, is_label_name, is_named};
+use super::roles::{self, Role, Setting, is_label_name, is_named, make_channels};
 use super::{evidence, words};
 use crate::interpretation::Interpretation;
 use crate::options::{OpenOptions, Reading};
 use crate::read::file::File;
-use crate::read::number::is_number;
 use crate::read::table::Table;
-use crate::read::time;
 
 pub struct Columns {
     pub roles: Vec<Role>,
@@ -44,12 +43,12 @@ impl Columns {
         }
         let label = label(table, &roles, setting)?;
         label.into_iter().for_each(|at| roles[at] = Role::Label);
-        roles.iter_mut().filter(|role| **role == Role::Codes).for_each(|it| *it = Role::Channel);
+        make_channels(&mut roles, &[Role::Codes]);
         let clock = clock(table, &roles, options)?;
         clock.into_iter().for_each(|at| roles[at] = Role::Time);
         keep_what_the_model_needs(&mut roles, options);
 
-        let own = Vec::from_iter((0..roles.len()).filter(|&at| roles[at] == Role::Channel));
+        let own = roles.iter().positions(|&role| role == Role::Channel).collect_vec();
         let (chosen, unused) = match (known_channels(table, &own, options)?, asked) {
             (Some(known), _) => (known, Role::Unknown),
             (_, Some(asked)) => {
@@ -62,7 +61,7 @@ impl Columns {
         if chosen.is_empty() {
             let advice =
                 if setting.is_log { "; if it is no log, leave it out with `exclude`" } else { "" };
-            return Err(Error::file(&table.path, format!("has no column of numbers{advice}")));
+            return Err(table.refusal(format!("has no column of numbers{advice}")));
         }
         let group = roles.iter().position(|&role| role == Role::Group);
         let is_overridden = options.labels.is_some() || setting.has_other_labels && !setting.is_log;
@@ -73,7 +72,9 @@ impl Columns {
 
     /// The names of the channels, if each has its own.
     pub fn names(&self, table: &Table) -> Vec<String> {
-        names(table, &self.channels)
+        let names = self.channels.iter().map(|&column| table.name(column));
+        let are_own = names.clone().all_unique() && !names.clone().any(str::is_empty);
+        if are_own { names.map(String::from).collect() } else { Vec::new() }
     }
 
     /// Adds the channels, and the columns that are left out.
@@ -97,19 +98,16 @@ impl Columns {
 fn check_one_kind_of_row(table: &Table, roles: &[Role]) -> Result<()> {
     let is_tag = |&at: &usize| roles[at] == Role::Text && evidence::take_turns(table.cells(at));
     let Some(tag) = (0..roles.len()).find(is_tag) else { return Ok(()) };
-    let cause = format!(
+    Err(table.refusal(format!(
         "has rows of several kinds, by {}. If they are of several sensors, name each value, as in \
          ax:0.1; if they are of one, list its columns with `channels`",
         table.describe(tag)
-    );
-    Err(Error::file(&table.path, cause))
+    )))
 }
 
 /// A column's name, or else its place.
 pub fn shown(table: &Table, column: usize) -> String {
-    Some(table.name(column))
-        .filter(|name| !name.is_empty())
-        .map_or_else(|| table.describe(column), String::from)
+    if table.name(column).is_empty() { table.describe(column) } else { table.name(column).into() }
 }
 
 /// What the user had to say of the tables, for the model to keep.
@@ -123,29 +121,21 @@ pub fn reading(options: &OpenOptions, has_names: bool) -> Reading {
     }
 }
 
-fn names(table: &Table, columns: &[usize]) -> Vec<String> {
-    let names: Vec<_> = columns.iter().map(|&column| table.name(column).to_owned()).collect();
-    let distinct: HashSet<_> = names.iter().filter(|name| !name.is_empty()).collect();
-    if distinct.len() == columns.len() { names } else { Vec::new() }
-}
-
 pub fn find(table: &Table, asked: &str, setting: &str) -> Result<Vec<usize>> {
     let found = Vec::from_iter((0..table.width).filter(|&at| is_named(table, at, asked)));
     if found.is_empty() {
         let width = table.width;
-        let cause = format!(
+        return Err(table.refusal(format!(
             "has no column {asked:?}; give `{setting}` a name from the header, or 1 to {width}"
-        );
-        return Err(Error::file(&table.path, cause));
+        )));
     }
     Ok(found)
 }
 
 fn asked_channels(table: &Table, options: &OpenOptions) -> Result<Option<Vec<usize>>> {
     let places = |asked: &[String]| {
-        let found = asked.iter().map(|it| find(table, it, "channels")).collect::<Result<Vec<_>>>();
-        let mut seen = HashSet::new();
-        found.map(|found| Vec::from_iter(found.concat().into_iter().filter(|&at| seen.insert(at))))
+        let found = asked.iter().map(|it| find(table, it, "channels")).flatten_ok();
+        found.process_results(|found| found.unique().collect_vec())
     };
     let kept = &options.expected.reading.channels;
     match (&options.channels[..], &kept[..]) {
@@ -168,16 +158,14 @@ fn known_channels(
     if is_mapped || !known.iter().any(|name| places.contains_key(&**name)) {
         return Ok(None);
     }
-    let find = |name: &String| {
-        let cause = || {
-            format!(
-                "has no column {name:?}, which the training data has; if it has another name here, list the columns for {} with `channels`",
-                some_of(known)
-            )
-        };
-        places.get(&**name).copied().ok_or_else(|| Error::file(&table.path, cause()))
-    };
-    known.iter().map(find).collect::<Result<_>>().map(Some)
+    if let Some(name) = known.iter().find(|name| !places.contains_key(name.as_str())) {
+        return Err(table.refusal(format!(
+            "has no column {name:?}, which the training data has; if it has another name here, \
+             list the columns for {} with `channels`",
+            some_of(known)
+        )));
+    }
+    Ok(Some(known.iter().map(|name| places[name.as_str()]).collect()))
 }
 
 /// A model with no names for its columns may have been trained on a counter or a time too.
@@ -188,8 +176,7 @@ fn keep_what_the_model_needs(roles: &mut [Role], options: &OpenOptions) {
     let wanted = options.expected.cut.map_or(shape.values(), |cut| cut.signal.channels);
     for kept in [&[][..], &[Role::Counter], &[Role::Counter, Role::Time]] {
         if roles.iter().filter(|&it| *it == Role::Channel || kept.contains(it)).count() == wanted {
-            roles.iter_mut().filter(|role| kept.contains(role)).for_each(|it| *it = Role::Channel);
-            return;
+            return make_channels(roles, kept);
         }
     }
 }
@@ -197,7 +184,7 @@ fn keep_what_the_model_needs(roles: &mut [Role], options: &OpenOptions) {
 /// The column of labels: the one that is asked for, the one named so, the one of text, or `y`.
 pub fn label(table: &Table, roles: &[Role], setting: Setting) -> Result<Option<usize>> {
     let Setting { options, has_other_labels, .. } = setting;
-    let with = |role| Vec::from_iter((0..roles.len()).filter(|&at| roles[at] == role));
+    let with = |role| roles.iter().positions(|&own| own == role).collect_vec();
     let asked = options.label_column.as_deref().filter(|_| options.labels.is_none());
     let needs_none = has_other_labels || options.labels_from.is_some();
     let mut found = match asked {
@@ -206,12 +193,8 @@ pub fn label(table: &Table, roles: &[Role], setting: Setting) -> Result<Option<u
             find(table, asked, "label_column").unwrap_or_default()
         }
         Some(asked) => find(table, asked, "label_column")?,
-        None if needs_none => with(Role::Label),
-        None => [Role::Label, Role::Text]
-            .map(with)
-            .into_iter()
-            .find(|it| !it.is_empty())
-            .unwrap_or_default(),
+        None if needs_none || roles.contains(&Role::Label) => with(Role::Label),
+        None => with(Role::Text),
     };
     if asked.is_none() && !needs_none && found.iter().any(|&at| roles[at] == Role::Text) {
         let is_code = |cell: &str| cell.parse::<u8>().is_ok();
@@ -233,7 +216,7 @@ pub fn label(table: &Table, roles: &[Role], setting: Setting) -> Result<Option<u
             let [one, other] = [one, other].map(|column| table.describe(column));
             let cause =
                 format!("{one} and {other} could both hold the labels; choose with `label_column`");
-            Err(Error::file(&table.path, cause))
+            Err(table.refusal(cause))
         }
     }
 }
@@ -253,14 +236,11 @@ fn of_codes(
         Some((shape, _)) => {
             Ok(Some(first).filter(|_| codes.len() == 1 && channels == shape.values()))
         }
-        None => Err(Error::file(
-            &table.path,
-            format!(
-                "has no header, and its column {0} has a few whole numbers, as labels do. Give \
-                 `label_column` {0} if they are, or else `labels_from` none",
-                first + 1
-            ),
-        )),
+        None => Err(table.refusal(format!(
+            "has no header, and its column {0} has a few whole numbers, as labels do. Give \
+             `label_column` {0} if they are, or else `labels_from` none",
+            first + 1
+        ))),
     }
 }
 
@@ -269,23 +249,19 @@ fn clock(table: &Table, roles: &[Role], options: &OpenOptions) -> Result<Option<
     let kept = options.expected.reading.time_column.as_deref();
     match options.time_column.as_deref().or(kept) {
         Some("none") => return Ok(None),
-        Some(asked) if options.time_column.is_some() => {
-            return Ok(find(table, asked, "time_column")?.pop());
-        }
-        Some(asked) if let Ok(mut found) = find(table, asked, "time_column") => {
-            return Ok(found.pop());
-        }
-        _ => {}
+        Some(asked) => match find(table, asked, "time_column") {
+            // Other data may lack the column that a model has kept.
+            Err(_) if options.time_column.is_none() => {}
+            found => return Ok(found?.pop()),
+        },
+        None => {}
     }
-    let is_clock = |&at: &usize| {
-        roles[at] == Role::Time
-            && table.cells(at).any(|it| is_number(it) || time::seconds(it).is_some())
-    };
+    let is_clock = |&at: &usize| roles[at] == Role::Time && evidence::may_be_times(table, at);
     let rank = |&at: &usize| {
         let values: Vec<_> = table.head.iter().filter_map(|row| row.loose_number(at)).collect();
         let counts_rows =
             values.len() > 1 && values.windows(2).all(|pair| pair[1] - pair[0] == 1.0);
-        (!counts_rows, table.cells(at).collect::<HashSet<_>>().len(), at)
+        (!counts_rows, table.cells(at).unique().count(), at)
     };
     Ok((0..roles.len()).filter(is_clock).max_by_key(rank))
 }

@@ -1,7 +1,6 @@
 //! What a column's cells show, whatever it is called.
 
-use std::collections::HashSet;
-
+use itertools::Itertools;
 use stmg_base::error::Result;
 
 use super::clock::unit_since_1970;
@@ -52,12 +51,8 @@ pub fn survey(
     let is_open = |&at: &usize| matches!(all[at].holds(), Holds::Numbers | Holds::Nothing);
     let (mut followed, others): (Vec<_>, Vec<_>) =
         (0..table.width).filter(is_open).partition(|&at| doubted(at));
-    followed.extend(
-        others
-            .into_iter()
-            .filter(|&at| all[at].values.is_empty() || may_count(&all[at]))
-            .take(MOST_FOLLOWED),
-    );
+    let is_undecided = |&at: &usize| all[at].values.is_empty() || may_count(&all[at]);
+    followed.extend(others.into_iter().filter(is_undecided).take(MOST_FOLLOWED));
     if !followed.is_empty() && !table.is_all_head() {
         let (mut reader, mut count) = (table.rows()?, 0);
         while count < rows
@@ -116,7 +111,7 @@ impl Evidence {
     }
 
     pub fn distinct(&self) -> usize {
-        HashSet::<_>::from_iter(self.values.iter().map(|value| value.to_bits())).len()
+        self.values.iter().map(|value| value.to_bits()).unique().count()
     }
 
     fn is_distinct(&self) -> bool {
@@ -176,11 +171,8 @@ impl Evidence {
             values.windows(2).all(|two| (two[1] - two[0] - step).abs() < 0.1 * step.abs())
         };
         let never_turns = self.values.is_sorted() || self.values.iter().rev().is_sorted();
-        let is_shuffled = || {
-            let mut sorted = self.values.clone();
-            sorted.sort_by(f64::total_cmp);
-            self.is_whole() && is_even(&sorted)
-        };
+        let sorted = || self.values.iter().copied().sorted_by(f64::total_cmp).collect_vec();
+        let is_shuffled = || self.is_whole() && is_even(&sorted());
         let head = &self.values[..self.values.len().min(5 * FEWEST_ROWS)];
         head.len() >= FEWEST_ROWS && (never_turns && is_even(head) || is_shuffled())
     }
@@ -231,16 +223,18 @@ impl Evidence {
     }
 }
 
+/// Whether any of a column's first cells is a number or a time.
+pub fn may_be_times(table: &Table, column: usize) -> bool {
+    table.cells(column).any(|cell| is_number(cell) || time::seconds(cell).is_some())
+}
+
 /// Whether a few words take turns, from one row to the next.
-pub fn take_turns<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
-    let cells = Vec::from_iter(cells);
-    let changes = cells.windows(2).filter(|pair| pair[0] != pair[1]).count();
-    changes >= FEWEST_ROWS.max(cells.len() / 2)
-        && HashSet::<_>::from_iter(cells).len() <= MOST_CODES
+pub fn take_turns<'a>(cells: impl Iterator<Item = &'a str> + Clone) -> bool {
+    let changes = cells.clone().tuple_windows().filter(|(a, b)| a != b).count();
+    changes >= FEWEST_ROWS.max(cells.clone().count() / 2) && cells.unique().count() <= MOST_CODES
 }
 
 /// Whether a column's first cells all differ.
-pub fn is_distinct<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
-    let mut seen = HashSet::new();
-    cells.all(|cell| !cell.is_empty() && seen.insert(cell))
+pub fn is_distinct<'a>(mut cells: impl Iterator<Item = &'a str> + Clone) -> bool {
+    !cells.clone().any(str::is_empty) && cells.all_unique()
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
+use itertools::Itertools;
 use stmg_base::error::{Error, Result};
 
 use super::listing::{Item, Listing};
@@ -55,10 +56,8 @@ fn looks_derived(extra: &Item, photo: &Item) -> bool {
 
 /// Those with a usual word in their name or their folder's, or with just another extension.
 fn marked(listing: &Listing) -> Vec<Extra<'_>> {
-    let mut stems = HashMap::<_, Vec<&Item>>::new();
-    for item in &listing.items {
-        stems.entry((listing.folder_of(item, 0), plain_words(item))).or_default().push(item);
-    }
+    let stems =
+        listing.items.iter().into_group_map_by(|it| (listing.folder_of(it, 0), plain_words(it)));
     let pattern = |item: &Item| {
         let is_inner = |&it: &&Path| Some(it) != listing.folder_of(item, 0) && it != listing.root;
         let folder =
@@ -105,11 +104,11 @@ fn confirmed<'a>(extras: impl Iterator<Item = Extra<'a>>, fewest: usize) -> Vec<
 
 /// Those named as another in their folder is, with one and the same word before or after it.
 fn affixed(listing: &Listing) -> Vec<Extra<'_>> {
-    let stems = listing
-        .items
-        .iter()
-        .filter_map(|it| Some(((it.name.parent(), it.name.file_stem()?.to_str()?), it)));
-    let (stems, mut extras) = (HashMap::<_, _>::from_iter(stems), Vec::new());
+    let (mut stems, mut extras) = (HashMap::new(), Vec::new());
+    for item in &listing.items {
+        let stem = item.name.file_stem().and_then(|stem| stem.to_str());
+        stems.extend(stem.map(|stem| ((item.name.parent(), stem), item)));
+    }
     for (&(folder, stem), &item) in &stems {
         for (at, _) in stem.match_indices(['_', '-', '.', ' ']) {
             let (before, after) = (&stem[..at], &stem[at + 1..]);
@@ -130,9 +129,8 @@ fn affixed(listing: &Listing) -> Vec<Extra<'_>> {
 /// Those in a folder such as `masks` that would be taken for a class.
 fn in_own_folders(listing: &Listing) -> Vec<Extra<'_>> {
     let mark = |item: &Item| {
-        name_words(listing.folder_of(item, 0)?)
-            .pop()
-            .filter(|it| FOLDERS_OF_DERIVED.has(it) || it == "labels")
+        let last = name_words(listing.folder_of(item, 0)?).pop();
+        last.filter(|it| FOLDERS_OF_DERIVED.has(it) || it == "labels")
     };
     let (extras, photos): (Vec<_>, Vec<_>) =
         listing.items.iter().partition(|it| mark(it).is_some());

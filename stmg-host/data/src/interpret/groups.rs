@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use regex_lite::Regex;
 
-use stmg_base::error::{Error, Result};
+use stmg_base::error::{Error, InFile, Result};
 
 use super::keyed::Keyed;
 use crate::labels::Labels;
@@ -24,8 +25,7 @@ fn by_name(files: &[PathBuf], root: &Path, asked: &str) -> Result<Labels> {
         return by_pattern(&files, root, asked).map_err(|cause| Error::setting("group_by", cause));
     }
     let keyed = Keyed::open(&File::at(table)?)?;
-    let keyed =
-        keyed.ok_or_else(|| Error::file(table, "must be a table of file names and groups"))?;
+    let keyed = keyed.ok_or("must be a table of file names and groups").in_file(table)?;
     let groups = keyed.of_files(files, None)?.into_iter().zip(files).map(|(entry, file)| {
         let missing = || Error::file(table, format!("gives no group for {}", file.display()));
         entry.map(|entry| entry.value).ok_or_else(missing)
@@ -49,21 +49,14 @@ fn by_pattern(files: &[&Path], root: &Path, pattern: &str) -> Result<Labels, Str
     let views: [&dyn Fn(&Path) -> PathBuf; 3] = [&name, &within, &Path::to_owned];
     let mut unmatched = None;
     for view in &views[usize::from(pattern.contains('/'))..] {
-        let groups: Vec<_> = files.iter().map(|file| group(&view(file))).collect();
-        let Some(at) = groups.iter().position(Option::is_none) else {
-            let groups = Labels::from_names(groups.into_iter().flatten());
-            return match unmatched {
-                Some(file) if groups.classes().len() == 1 => Err(no_match(pattern, file)),
-                _ => Ok(groups),
-            };
-        };
-        unmatched = Some(files[at]);
+        let groups = files.iter().map(|&file| group(&view(file)).ok_or(file));
+        match groups.process_results(|groups| Labels::from_names(groups)) {
+            Ok(groups) if unmatched.is_none() || groups.classes().len() != 1 => return Ok(groups),
+            Ok(_) => break,
+            Err(file) => unmatched = Some(file),
+        }
     }
-    Err(no_match(pattern, unmatched.unwrap_or(root)))
-}
-
-fn no_match(pattern: &str, file: &Path) -> String {
-    format!("the pattern {pattern} finds no group in {}", file.display())
+    Err(format!("the pattern {pattern} finds no group in {}", unmatched.unwrap_or(root).display()))
 }
 
 #[cfg(test)]

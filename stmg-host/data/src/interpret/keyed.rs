@@ -3,16 +3,17 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use stmg_base::error::{Error, Result};
+use itertools::Itertools;
+use stmg_base::error::{Error, InFile, Result};
 
 use super::clock::unit_named;
 use super::columns;
-use super::evidence::is_distinct;
+use super::evidence::{is_distinct, may_be_times};
 use super::roles::{self, Role, Setting, is_label_name};
-use super::words::{DURATIONS, ENDS, ROWS, STARTS, Words, words};
+use super::words::{DURATIONS, ENDS, ROWS, STARTS, Words, is_key_name, words};
 use crate::options::OpenOptions;
 use crate::read::file::File;
-use crate::read::name::composed;
+use crate::read::name::{composed, of_name};
 use crate::read::number::is_number;
 use crate::read::table::{Row, Table};
 use crate::read::time;
@@ -41,8 +42,8 @@ pub struct Keys {
 pub struct Entry {
     pub value: String,
     pub spans: Vec<Span>,
-    /// Whether the table names the file's folder too.
-    pub has_folder: bool,
+    /// How many of the folders above the file the table names too.
+    pub folders: usize,
 }
 
 /// `7`, `007` and `7.0` are one id.
@@ -66,8 +67,7 @@ impl Keyed {
         let mut roles = roles::of(&table, setting)?;
         // Labels may be in even steps, or all differ.
         let is_named = |at: usize| {
-            super::words::is_key_name(table.name(at))
-                || table.name(at).is_empty() && table.has_header()
+            is_key_name(table.name(at)) || table.name(at).is_empty() && table.has_header()
         };
         for (at, role) in roles.iter_mut().enumerate() {
             match role {
@@ -76,10 +76,9 @@ impl Keyed {
                 _ => {}
             }
         }
-        let has_bounds =
-            |at: usize| table.cells(at).any(|it| is_number(it) || time::seconds(it).is_some());
         let named = |list: Words| {
-            (0..table.width).find(|&at| list.any_of(&words(table.name(at))) && has_bounds(at))
+            (0..table.width)
+                .find(|&at| list.any_of(&words(table.name(at))) && may_be_times(&table, at))
         };
         let bounds = named(STARTS).zip(named(ENDS).or(named(DURATIONS))).map(<[_; 2]>::from);
         bounds.into_iter().flatten().for_each(|at| roles[at] = Role::Blank);
@@ -110,10 +109,9 @@ impl Keyed {
 
     /// The names of such columns, those that are called an id first.
     pub fn key_names(&self, asked: Option<&str>) -> impl Iterator<Item = &str> {
-        let mut keys: Vec<_> =
-            (0..self.roles.len()).filter(|&at| self.may_be_key(at, asked)).collect();
-        keys.sort_by_key(|&at| self.roles[at] != Role::Key);
-        keys.into_iter().map(|at| self.table.name(at)).filter(|name| !name.is_empty())
+        let keys = (0..self.roles.len()).filter(|&at| self.may_be_key(at, asked));
+        let keys = keys.sorted_by_key(|&at| self.roles[at] != Role::Key);
+        keys.map(|at| self.table.name(at)).filter(|name| !name.is_empty())
     }
 
     /// Each row's label, the header's too. `key` is the column that names the rows.
@@ -129,17 +127,12 @@ impl Keyed {
         };
         let options = &OpenOptions { label_column: asked.map(String::from), ..<_>::default() };
         let setting = Setting { options, is_log: false, has_other_labels: false };
-        let column = match (
-            &Vec::from_iter(others.clone())[..],
-            &Vec::from_iter(others.filter(is_open))[..],
-        ) {
-            (&[only], _) | (_, &[only]) if asked.is_none() => only,
-            _ => columns::label(&self.table, &roles, setting)?.ok_or_else(|| {
-                Error::file(
-                    &self.table.path,
-                    "has several columns; choose the labels with `label_column`",
-                )
-            })?,
+        let only = others.clone().exactly_one().ok().or(others.filter(is_open).exactly_one().ok());
+        let column = match only.filter(|_| asked.is_none()) {
+            Some(only) => only,
+            None => columns::label(&self.table, &roles, setting)?
+                .ok_or("has several columns; choose the labels with `label_column`")
+                .in_file(&self.table.path)?,
         };
         Ok(self.rows.iter().map(|row| row.text(column).into()).collect())
     }
@@ -163,9 +156,8 @@ impl Keyed {
         let has_labels =
             all.into_iter().any(|at| is_label_name(table.name(at), false) || has_words(at));
         let name = |row: &Row| {
-            let mut marked = columns.iter().filter(|&&at| flag(row.cell(at)) != Some(false));
-            let only = marked.next().filter(|_| marked.next().is_none())?;
-            Some(self.rows[0].text(*only).into_owned())
+            let marked = columns.iter().filter(|&&at| flag(row.cell(at)) != Some(false));
+            Some(self.rows[0].text(*marked.exactly_one().ok()?).into_owned())
         };
         let names = [Some(String::new())].into_iter().chain(self.data().iter().map(name));
         (table.has_header() && columns.len() > 1 && !has_labels).then(|| names.collect())?
@@ -198,13 +190,8 @@ impl Keyed {
             let (cell, unit) = (row.cell(columns[side]), unit_named(&names[side]));
             let number = row.loose_number(columns[side]).map(|it| it * unit.map_or(1.0, |it| it.1));
             number.or_else(|| time::seconds(cell)).ok_or_else(|| {
-                self.table.error(
-                    row,
-                    format!(
-                        "{} holds {cell:?}, which is not a time",
-                        self.table.describe(columns[side])
-                    ),
-                )
+                let column = self.table.describe(columns[side]);
+                self.table.error(row, format!("{column} holds {cell:?}, which is not a time"))
             })
         };
         let (start, mut end) = (read(0)?, read(1)?);
@@ -212,26 +199,20 @@ impl Keyed {
             end += start;
         }
         let origin = (self.table.path.clone(), format!("line {}", row.line));
-        Ok(Some(Span {
-            bounds: [start, end],
-            is_in_rows: ROWS.any_of(&words(&names[0])),
-            label,
-            origin,
-        }))
+        let is_in_rows = ROWS.any_of(&words(&names[0]));
+        Ok(Some(Span { bounds: [start, end], is_in_rows, label, origin }))
     }
 
     fn conflict(&self, key: &str, [one, other]: [&str; 2]) -> Error {
-        Error::file(&self.table.path, format!("gives {key:?} both {one:?} and {other:?}"))
+        self.table.refusal(format!("gives {key:?} both {one:?} and {other:?}"))
     }
 
     /// The value for each row of a table with these keys, or `None` if the two share no id.
     pub fn of_rows(&self, keys: &[Keys], asked: Option<&str>) -> Result<Option<Vec<String>>> {
-        let mut pairs = Vec::new();
-        for column in (0..self.roles.len()).filter(|&at| self.may_be_key(at, asked)) {
-            pairs.extend(keys.iter().map(|keys| (keys, column, self.table.name(column))));
-        }
-        pairs.sort_by_key(|(keys, _, name)| (keys.name != *name, name.is_empty()));
-        for (keys, column, name) in pairs {
+        let columns = (0..self.roles.len()).filter(|&at| self.may_be_key(at, asked));
+        let pairs = columns.map(|at| (at, self.table.name(at))).cartesian_product(keys);
+        let pairs = pairs.sorted_by_key(|((_, name), keys)| (keys.name != *name, name.is_empty()));
+        for ((column, name), keys) in pairs {
             let ours: Vec<_> = keys.cells.iter().map(|cell| id(cell)).collect();
             let theirs: Vec<_> = self.data().iter().map(|row| id(&row.text(column))).collect();
             let values =
@@ -258,10 +239,7 @@ impl Keyed {
             match ours.iter().find(|key| !table.contains_key(key)) {
                 None => return Ok(Some(ours.iter().map(|key| table[key].clone()).collect())),
                 Some(key) if is_same_id && !is_counted => {
-                    return Err(Error::file(
-                        &self.table.path,
-                        format!("has nothing for the id {key:?}"),
-                    ));
+                    return Err(self.table.refusal(format!("has nothing for the id {key:?}")));
                 }
                 Some(_) => {}
             }
@@ -271,10 +249,7 @@ impl Keyed {
 
     /// What the table says of each file. It may name them by path, by name or by stem.
     pub fn of_files(&self, files: &[PathBuf], asked: Option<&str>) -> Result<Vec<Option<Entry>>> {
-        let paths: Vec<_> = files
-            .iter()
-            .map(|file| Vec::from_iter(file.iter().rev().map(crate::read::name::of_name)))
-            .collect();
+        let paths = files.iter().map(|it| it.iter().rev().map(of_name).collect_vec()).collect_vec();
         let mut named = HashMap::<_, Vec<_>>::new();
         for (at, path) in paths.iter().enumerate() {
             let stem = path[0].rsplit_once('.').map(|(stem, _)| stem);
@@ -295,50 +270,46 @@ impl Keyed {
         };
         let reach = |column: usize| {
             let keys = self.rows.iter().map(|row| parts(&row.text(column)));
-            let mut found: Vec<_> =
-                keys.filter_map(|key| Some((*files_of(&key).first()?, key))).collect();
-            found.sort_unstable();
-            found.dedup();
+            let found = keys.filter(|key| !files_of(key).is_empty()).unique().count();
             // Of an index and a name that both fit, the name is meant.
             let (name, is_text) =
                 (self.table.name(column), !self.table.cells(column).all(is_number));
             let is_of_files = ["file", "im", "photo", "pic"].iter().any(|word| name.contains(word));
-            (found.len(), is_text, is_of_files, !name.is_empty())
+            (found, is_text, is_of_files, !name.is_empty())
         };
         let columns = (0..self.roles.len()).rev().filter(|&at| self.roles[at] != Role::Blank);
         let Some(key) = columns.max_by_key(|&at| reach(at)).filter(|&key| reach(key).0 > 0) else {
             return Ok(vec![None; files.len()]);
         };
-        let mut entries = vec![None::<(usize, Entry)>; files.len()];
-        for (row, value) in
-            self.rows.iter().zip(self.values(Some(key), asked)?).filter(|it| !it.1.is_empty())
-        {
+        let (mut entries, values) =
+            (vec![None::<Entry>; files.len()], self.values(Some(key), asked)?);
+        for (row, value) in self.rows.iter().zip(values).filter(|(_, value)| !value.is_empty()) {
             let path = parts(&row.text(key));
             let agreement = |at: usize| {
                 path[1..].iter().zip(&paths[at][1..]).take_while(|(a, b)| a == b).count()
             };
-            let most = files_of(&path).iter().map(|&at| agreement(at)).max().unwrap_or(0);
-            for &at in files_of(&path).iter().filter(|&&at| agreement(at) == most) {
+            for &at in files_of(&path).iter().max_set_by_key(|&&at| agreement(at)) {
+                let folders = agreement(at);
                 let span =
                     self.bounds.map_or(Ok(None), |bounds| self.span(row, bounds, value.clone()))?;
                 match &mut entries[at] {
-                    Some((best, entry)) if *best == most && span.is_some() => {
-                        entry.spans.extend(span)
+                    Some(best) if best.folders > folders => {}
+                    Some(same) if same.folders == folders => {
+                        if span.is_none() && same.value != value {
+                            return Err(self.conflict(&paths[at][0], [&same.value, &value]));
+                        }
+                        same.spans.extend(span);
                     }
-                    Some((best, other)) if *best == most && other.value != value => {
-                        return Err(self.conflict(&paths[at][0], [&other.value, &value]));
-                    }
-                    Some((best, _)) if *best >= most => {}
                     entry => {
-                        let spans = span.into_iter().collect();
-                        *entry = Some((
-                            most,
-                            Entry { value: value.clone(), spans, has_folder: most > 0 },
-                        ));
+                        *entry = Some(Entry {
+                            value: value.clone(),
+                            spans: Vec::from_iter(span),
+                            folders,
+                        })
                     }
                 }
             }
         }
-        Ok(entries.into_iter().map(|entry| Some(entry?.1)).collect())
+        Ok(entries)
     }
 }

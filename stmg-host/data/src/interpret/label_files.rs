@@ -5,9 +5,22 @@ use stmg_base::error::Result;
 use super::classes;
 use super::keyed::Keyed;
 use super::roles::is_label_name;
+use crate::interpretation::Interpretation;
 use crate::labels::Labels;
+use crate::options::OpenOptions;
 use crate::read::file::{File, Format};
 use crate::read::{idx, npy, stl, text};
+
+/// The class of each sample.
+pub fn classes(file: &File, meaning: &mut Interpretation, options: &OpenOptions) -> Result<Labels> {
+    let labels = read(file, options.label_column.as_deref(), meaning.count)?;
+    classes::of_file(labels, file, meaning, options)
+}
+
+/// The group of each sample.
+pub fn groups(file: &File, meaning: &Interpretation) -> Result<Labels> {
+    meaning.one_for_each(read(file, None, meaning.count)?, &file.path, "groups")
+}
 
 /// Labels for this many samples: an array, one a line, or one column of a table.
 pub fn read(file: &File, column: Option<&str>, samples: usize) -> Result<Labels> {

@@ -1,8 +1,9 @@
 //! Where the labels of pictures and recordings come from. The first of these that gives any holds:
 //! what the user names, an export's own list, label tracks, class folders, a table, the files' names.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use itertools::Itertools;
 use stmg_base::error::{Error, Result};
 use stmg_base::text::some_of;
 
@@ -38,8 +39,7 @@ pub fn listing(
     if part.kind == Kind::Pictures {
         extras::check_pictures(&listing, &Patterns::new(&root.path, &options.include, "include")?)?;
     }
-    meaning
-        .add_files(listing.items.iter().flat_map(|item| &item.files).map(|(_, file)| &file.path));
+    meaning.add_files(listing.items.iter().flat_map(|item| &item.files).map(|it| &it.1.path));
     Ok(listing)
 }
 
@@ -51,16 +51,14 @@ pub fn shares(root: &Folder, part: &Loose) -> Option<[Share; 2]> {
         return (0 < tested && tested < listed.len()).then_some(shares);
     }
     let tables = root.files.iter().filter(|file| file.format == Format::Sheet);
-    let mut tables: Vec<_> = tables.filter_map(|it| Some((split_of(&it.path)?, it))).collect();
-    tables.sort_by_key(|&(split, _)| split);
+    let tables = tables.filter_map(|it| Some((split_of(&it.path)?, it)));
+    let tables = tables.sorted_by_key(|&(split, _)| split).collect_vec();
     let files =
         Vec::from_iter(part.files().iter().filter(|_| tables.len() > 1).map(|it| it.path.clone()));
     let labels_some = |table: &File| {
         let keyed = Keyed::open(table).ok().flatten().filter(|it| !it.holds_predictions());
         let entries = keyed.and_then(|keyed| keyed.of_files(&files, None).ok());
-        entries.is_some_and(|entries| {
-            HashSet::<_>::from_iter(entries.iter().flatten().map(|it| &it.value)).len() > 1
-        })
+        entries.is_some_and(|entries| !entries.iter().flatten().map(|it| &it.value).all_equal())
     };
     let first = |splits: &[Split]| {
         tables.iter().find(|(split, it)| splits.contains(split) && labels_some(it))
@@ -69,10 +67,8 @@ pub fn shares(root: &Folder, part: &Loose) -> Option<[Share; 2]> {
         part.folder.folders.iter().filter(|it| it.count(part.formats) > 0).count() > 1;
     let train = first(&[Split::Train]).filter(|_| !has_classes)?.1;
     let test = first(&[Split::Test, Split::Validation])?.1;
-    Some(
-        [(train, test), (test, train)]
-            .map(|(own, other)| Share::Table { own: own.clone(), other: other.clone() }),
-    )
+    let share = |own: &File, other: &File| Share::Table { own: own.clone(), other: other.clone() };
+    Some([share(train, test), share(test, train)])
 }
 
 /// The folders from the root down to this one.
@@ -91,10 +87,8 @@ fn export_list<'t>(
     let is_list = |file: &&File| {
         file.format == Format::Other && manifest::NAMES.contains(&&*file.lower_name())
     };
-    let (lists, mut listed) = (Vec::from_iter(files.filter(is_list)), Vec::new());
-    for list in &lists {
-        listed.extend(manifest::read(list)?);
-    }
+    let lists = files.filter(is_list).collect_vec();
+    let listed = lists.iter().copied().map(manifest::read).flatten_ok().try_collect()?;
     Ok(lists.last().map(|&list| (list, listed)))
 }
 
@@ -117,11 +111,12 @@ impl<'a> Labeller<'a> {
         let is_listed = self.by_share()? || self.by_export_list()?;
         let is_given = self.by_given_file()?;
         match self.options.labels_from {
-            Some(LabelsFrom::None) => self.by_each(None, |_, _| None),
+            Some(LabelsFrom::None) => self.by_each(None, Vec::new()),
             Some(LabelsFrom::Folders) => self.by_folders(0)?,
             Some(LabelsFrom::Subfolders) => self.by_folders(1)?,
             Some(LabelsFrom::Names) => {
-                self.by_each(Some(NAMES), |_, it| Some(stems::class(&it.name)))
+                let names = self.listing.items.iter().map(|it| Some(stems::class(&it.name)));
+                self.by_each(Some(NAMES), names.collect());
             }
             Some(LabelsFrom::Tracks) => self.by_tracks(tracks),
             None if is_given || is_listed => {}
@@ -136,12 +131,9 @@ impl<'a> Labeller<'a> {
         let (in_folders, count) = (classes.len(), folders.len());
         classes.dedup();
         if tracks.iter().any(Option::is_some) {
-            let spans = tracks.iter().flatten().flat_map(|(_, spans)| spans);
-            if let Some(span) = spans
-                .into_iter()
-                .find(|it| !it.label.is_empty() && !classes.contains(&&it.label))
-                .filter(|_| classes.len() > 1)
-            {
+            let mut spans = tracks.iter().flatten().flat_map(|(_, spans)| spans);
+            let stray = spans.find(|it| !it.label.is_empty() && !classes.contains(&&it.label));
+            if let Some(span) = stray.filter(|_| classes.len() > 1) {
                 return Err(span.error(format!(
                     "has the label {:?}, but the folders are {}; give `labels_from` tracks or folders",
                     span.label,
@@ -169,13 +161,11 @@ impl<'a> Labeller<'a> {
         Ok(())
     }
 
-    fn by_each(
-        &mut self,
-        origin: Option<&str>,
-        mut label: impl FnMut(usize, &Item) -> Option<String>,
-    ) {
-        for (at, item) in self.listing.items.iter_mut().enumerate() {
-            (item.label, item.spans) = (label(at, item).unwrap_or_default(), None);
+    /// Gives the items these labels in order, and none to any after the last.
+    fn by_each(&mut self, origin: Option<&str>, labels: Vec<Option<String>>) {
+        let mut labels = labels.into_iter();
+        for item in &mut self.listing.items {
+            (item.label, item.spans) = (labels.next().flatten().unwrap_or_default(), None);
         }
         self.listing.labelled_by = origin.map(String::from);
     }
@@ -183,27 +173,21 @@ impl<'a> Labeller<'a> {
     /// For each item, the name of its folder at a level. `unlabelled` is never a class.
     fn folder_names(&self, level: usize) -> Vec<Option<String>> {
         let folders = self.listing.items.iter().map(|item| self.listing.folder_of(item, level));
-        let (mut last, mut class) = (None, None);
-        let each = folders.map(|folder| {
-            if last != folder {
-                let own = |folder| {
-                    if words::is_unlabelled(folder) { String::new() } else { unpacked_name(folder) }
-                };
-                (last, class) = (folder, folder.map(own));
-            }
-            class.clone()
-        });
-        each.collect()
+        let class = |folder| {
+            if words::is_unlabelled(folder) { String::new() } else { unpacked_name(folder) }
+        };
+        let runs = folders.dedup_with_count();
+        runs.flat_map(|(count, folder)| vec![folder.map(class); count]).collect()
     }
 
     fn by_folders(&mut self, level: usize) -> Result<()> {
-        let mut names = self.folder_names(level);
+        let names = self.folder_names(level);
         if let Some(at) = names.iter().position(Option::is_none) {
             let cause = "lies beside the class folders, so it has no class; move it into one, or \
                          leave it out with `exclude`";
             return Err(Error::file(&self.listing.items[at].name, cause));
         }
-        self.by_each(Some(FOLDERS), |at, _| names[at].take());
+        self.by_each(Some(FOLDERS), names);
         Ok(())
     }
 
@@ -251,16 +235,14 @@ impl<'a> Labeller<'a> {
             _ if root == "training" || root == "testing" => stems::before_a_dot(&names, known),
             _ => None,
         };
-        if let Some(mut classes) = classes {
-            self.by_each(Some(NAMES), |at, _| Some(std::mem::take(&mut classes[at])));
+        if let Some(classes) = classes {
+            self.by_each(Some(NAMES), classes.into_iter().map(Some).collect());
         }
     }
 
     fn by_tracks(&mut self, tracks: tracks::Tracks) {
-        let mut folders = self.folder_names(0);
-        self.by_each(Some("each recording's track (`labels_from`)"), |at, _| folders[at].take());
-        let is_flat =
-            HashSet::<_>::from_iter(self.listing.items.iter().map(|it| &it.label)).len() < 2;
+        self.by_each(Some("each recording's track (`labels_from`)"), self.folder_names(0));
+        let is_flat = self.listing.items.iter().map(|item| &item.label).all_equal();
         for (item, track) in self.listing.items.iter_mut().zip(tracks) {
             if is_flat && track.is_none() {
                 item.label.clear();
@@ -276,13 +258,11 @@ impl<'a> Labeller<'a> {
             return Ok(false);
         };
         self.meaning.add_files([&list.path]);
-        let mut by_path = HashMap::<_, Vec<_>>::new();
-        listed.iter().for_each(|entry| by_path.entry(&entry.path).or_default().push(entry));
+        let by_path = listed.iter().into_group_map_by(|entry| &entry.path);
         let of = |item: &Item| by_path.get(&item.file().path).map_or(&[][..], Vec::as_slice);
         if let Some(Share::Manifest { is_for_testing }) = self.part.share {
-            self.listing
-                .items
-                .retain(|item| of(item).iter().any(|it| it.is_for_testing) == is_for_testing);
+            let is_tested = |item: &Item| of(item).iter().any(|it| it.is_for_testing);
+            self.listing.items.retain(|item| is_tested(item) == is_for_testing);
         }
         let mut entries = self.listing.items.iter().flat_map(of);
         if entries.clone().next().is_none() {
@@ -290,15 +270,13 @@ impl<'a> Labeller<'a> {
         }
         let is_told = self.options.labels_from.is_some() || self.options.labels.is_some();
         if entries.any(|entry| entry.has_boxes) {
-            return if is_told || !self.options.is_for_training() {
-                Ok(false)
-            } else {
-                Err(extras::boxes(list))
-            };
+            let needs_classes = !is_told && self.options.is_for_training();
+            return if needs_classes { Err(extras::boxes(list)) } else { Ok(false) };
         }
         let origin = format!("{} (`labels`, `labels_from`)", list.path.display());
-        self.by_each(Some(&origin), |_, item| of(item).iter().find_map(|it| it.label.clone()));
-        for item in &mut self.listing.items {
+        let label = |item| of(item).iter().find_map(|it| it.label.clone());
+        self.by_each(Some(&origin), self.listing.items.iter().map(label).collect());
+        for item in self.listing.items.iter_mut().filter(|_| self.part.kind != Kind::Pictures) {
             item.spans = of(item).iter().map(|it| &it.spans).find(|it| !it.is_empty()).cloned();
         }
         Ok(true)
@@ -352,9 +330,9 @@ impl<'a> Labeller<'a> {
                 file.format == Format::Sheet && !is_among_logs || is_meant_as_labels(file);
             is_table && !is_guesses && !is_of_other && file.path != self.listing.root
         };
-        let mut tables: Vec<_> = folders.iter().flat_map(|it| &it.files).filter(suits).collect();
-        tables.sort_by_key(|file| !is_meant_as_labels(file));
-        tables.truncate(MOST_TRIED);
+        let tables = folders.iter().flat_map(|it| &it.files).filter(suits);
+        let tables =
+            tables.sorted_by_key(|it| !is_meant_as_labels(it)).take(MOST_TRIED).collect_vec();
         let names = self.listing.names();
         for table in tables.iter().filter(|table| table.is_text() && names.contains(&table.path)) {
             if mentions(table, &self.listing) {
@@ -371,19 +349,15 @@ impl<'a> Labeller<'a> {
         let listed = |entries: &[Option<Entry>]| entries.iter().flatten().count();
         let mut found = None::<(&File, Vec<_>)>;
         for &table in tables {
-            let most = found.as_ref().map_or(self.listing.items.len() / 2, |(_, it)| listed(it));
+            let least = if is_meant_as_labels(table) { 0 } else { self.listing.items.len() / 2 };
+            let most = found.as_ref().map_or(least, |(_, it)| listed(it));
             let is_meant = || is_meant_as_labels(table) || mentions(table, &self.listing);
             let entries = match table.is_text() {
                 true => self.entries(table),
                 false => Err(table.error("cannot be read as a table of labels; save it as CSV")),
             };
             match entries {
-                Ok(entries)
-                    if listed(&entries) > most
-                        || listed(&entries) > 0 && found.is_none() && is_meant_as_labels(table) =>
-                {
-                    found = Some((table, entries));
-                }
+                Ok(entries) if listed(&entries) > most => found = Some((table, entries)),
                 Err(error) if needs_labels && !has_folders && found.is_none() && is_meant() => {
                     let advice = "To go on without labels, give `labels_from` none";
                     let Error::File { path, cause, .. } = error else { return Err(error) };
@@ -396,9 +370,7 @@ impl<'a> Labeller<'a> {
         let folders = self.folder_names(0);
         let pairs =
             folders.iter().zip(&entries).filter_map(|(of, it)| Some((of, &it.as_ref()?.value)));
-        if has_folders
-            && HashSet::<_>::from_iter(pairs).len() <= HashSet::<_>::from_iter(&folders).len()
-        {
+        if has_folders && pairs.unique().count() <= folders.iter().unique().count() {
             return Ok(false);
         }
         self.by_entries(table, entries);
@@ -422,7 +394,7 @@ impl<'a> Labeller<'a> {
         let entries =
             keyed.of_files(&self.listing.names(), self.options.label_column.as_deref())?;
         let each = entries.into_iter().zip(&self.listing.items);
-        Ok(each.map(|(entry, item)| entry.filter(|it| it.has_folder || !has_twin(item))).collect())
+        Ok(each.map(|(entry, item)| entry.filter(|it| it.folders > 0 || !has_twin(item))).collect())
     }
 
     fn by_entries(&mut self, table: &File, entries: Vec<Option<Entry>>) {
@@ -448,9 +420,7 @@ fn unpacked_name(folder: &std::path::Path) -> String {
 /// Whether names are one word with a number, as `part_1` and `part_2` are.
 fn are_numbered(names: &[&String]) -> bool {
     let word = |name: &String| name.replace(char::is_numeric, "");
-    names.len() > 1
-        && !word(names[0]).is_empty()
-        && names.iter().all(|it| word(it) == word(names[0]))
+    names.len() > 1 && !word(names[0]).is_empty() && names.iter().copied().map(word).all_equal()
 }
 
 fn is_meant_as_labels(file: &File) -> bool {

@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use stmg_base::error::{Error, Result};
 
 pub use super::item::Item;
-use super::sensors;
 use super::words::{self, PROSE, stem_words};
+use super::{classes, sensors};
 use crate::interpretation::{Interpretation, Kind};
+use crate::labels::Labels;
 use crate::options::OpenOptions;
 use crate::read::file::{File, Format};
 use crate::read::tree::{Folder, Patterns};
@@ -59,10 +61,8 @@ impl Listing {
         let included = Patterns::new(root, &options.include, "include")?;
         let mut files = part.files();
         let marks_up = |folder: &Path| words::is_annotation(folder) && !included.cover(folder);
-        meaning.leave_out(
-            "annotations",
-            without_folders(&mut files, root, marks_up).iter().map(|it| it.display()),
-        );
+        let annotations = without_folders(&mut files, root, marks_up);
+        meaning.leave_out("annotations", annotations.iter().map(|it| it.display()));
         without_folders(&mut files, root, words::is_unlabelled);
         if let Some(Ok(table)) = options.labels.as_ref().map(|table| table.canonicalize()) {
             let is_table = |file: &File| file.place().canonicalize().is_ok_and(|it| it == table);
@@ -85,6 +85,21 @@ impl Listing {
         folder_of(&self.root, &item.name, level)
     }
 
+    pub fn has_spans(&self) -> bool {
+        self.items.iter().any(|item| item.spans.is_some())
+    }
+
+    /// The label of each whole item, unless some have labelled parts.
+    pub fn labels(
+        &self,
+        meaning: &mut Interpretation,
+        options: &OpenOptions,
+    ) -> Result<Option<Labels>> {
+        let origin = self.labelled_by.as_ref().filter(|_| !self.has_spans());
+        let labels = || classes::of_text(self.items.iter().map(|item| &item.label));
+        origin.map(|origin| classes::unified(labels(), origin, meaning, options)).transpose()
+    }
+
     pub fn names(&self) -> Vec<PathBuf> {
         self.items.iter().map(|item| item.name.clone()).collect()
     }
@@ -101,10 +116,8 @@ fn without_folders(
     root: &Path,
     is_unused: impl Fn(&Path) -> bool,
 ) -> Vec<PathBuf> {
-    let mut folders: Vec<_> = files.iter().filter_map(|it| folder_of(root, &it.path, 0)).collect();
-    folders.dedup();
-    let unused: Vec<_> =
-        folders.into_iter().filter(|it| is_unused(it)).map(Path::to_owned).collect();
+    let folders = files.iter().filter_map(|it| folder_of(root, &it.path, 0)).dedup();
+    let unused = folders.filter(|it| is_unused(it)).map(Path::to_owned).collect_vec();
     let is_kept = |file: &&File| !unused.iter().any(|folder| file.path.starts_with(folder));
     if !files.iter().any(is_kept) {
         return Vec::new();

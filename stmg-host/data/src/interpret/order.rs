@@ -4,7 +4,7 @@ use stmg_base::error::Result;
 
 use crate::interpretation::Kind;
 use crate::options::OpenOptions;
-use crate::signal::{FEWEST_ROWS, Length, Placing, Recordings, longest_span, mean_and_deviation};
+use crate::signal::{FEWEST_ROWS, Length, Recordings, longest_span, mean_and_deviation};
 
 /// So many runs, and so many rows of each, stand for all.
 const RUNS: usize = 200;
@@ -60,9 +60,7 @@ impl Order {
 
 pub fn order(recordings: &Recordings, options: &OpenOptions) -> Result<Order> {
     if options.fit.is_some() {
-        return Ok(Order::Given(
-            options.expected.cut.is_some_and(|cut| cut.placing != Placing::Rows),
-        ));
+        return Ok(Order::Given(options.wants_windows()));
     } else if options.kind == Some(Kind::Rows) || options.span == Some(Length::Rows(1)) {
         return Ok(Order::Given(false));
     } else if options.kind == Some(Kind::Logs) || options.wants_windows() {

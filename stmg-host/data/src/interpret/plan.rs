@@ -41,30 +41,27 @@ impl Tree {
     pub fn at(path: &Path, options: &OpenOptions) -> Result<Self> {
         let mut walker =
             Walker::new(Patterns::new(path, &options.exclude, "exclude")?, &options.monitor);
-        let (mut root, mut is_file, mut packed) = (Folder::default(), false, Vec::new());
-        if path.is_dir() {
-            root = walker.folder(path)?;
+        let mut packed = Vec::new();
+        let (mut root, is_file) = if path.is_dir() {
+            (walker.folder(path)?, false)
         } else {
             let file = File::at(path)?;
             if file.size()? == 0 {
                 return Err(file.error("is empty"));
             }
-            let unpacked = walker.archive(&file)?;
-            packed.extend(unpacked.as_ref().map(|_| path.to_owned()));
-            is_file = true;
-            match unpacked.as_ref().map(|folder| folder.all(|_| true)).as_deref() {
-                None => root = Folder::of(file),
-                Some([only]) if only.format != Format::Archive => {
-                    root = Folder::of((*only).clone())
+            let unpacked = walker.archive(&file)?.inspect(|_| packed.push(path.to_owned()));
+            let folder = unpacked.unwrap_or_else(|| Folder::of(file));
+            match folder.all(|_| true)[..] {
+                [only] if packed.is_empty() || only.format != Format::Archive => {
+                    (Folder::of(only.clone()), true)
                 }
-                Some(_) => (root, is_file) = (unpacked.unwrap_or(root), false),
+                _ => (folder, false),
             }
-        }
+        };
         // Phones export an archive for each recording. One among many samples is their backup.
         if !is_file && 4 * root.count(&[Format::Archive]) >= root.count(&DATA).max(1) {
-            packed.extend(
-                root.all(|it| it.format == Format::Archive).iter().map(|it| it.path.clone()),
-            );
+            let archives = root.all(|file| file.format == Format::Archive);
+            packed.extend(archives.iter().map(|file| file.path.clone()));
             root = walker.unpack_within(root)?;
         }
         let Walker { archives, excluded, special, .. } = walker;
@@ -114,10 +111,10 @@ pub fn of<'t>(tree: &'t Tree, options: &OpenOptions) -> Result<Plan<'t>> {
     let found = if tree.is_file { of_file(root, options)? } else { of_folder(root, options)? };
     found.ok_or_else(|| {
         let verb = if tree.is_file { "is" } else { "holds" };
-        let mut cause = format!("{verb} no data of a known kind: {KNOWN}");
-        if options.kind.is_some() {
-            cause = format!("{verb} nothing of the `kind` that was given");
-        }
+        let cause = match options.kind {
+            Some(_) => format!("{verb} nothing of the `kind` that was given"),
+            None => format!("{verb} no data of a known kind: {KNOWN}"),
+        };
         Error::file(&root.path, cause)
     })
 }
@@ -144,9 +141,9 @@ fn of_folder<'t>(root: &'t Folder, options: &OpenOptions) -> Result<Option<Plan<
     let cut = options.expected.cut;
     let hears = cut.is_some_and(|cut| cut.signal.log_mel.is_some()) && sounds > 0;
     let sees = cut.is_none() && options.fit.is_some_and(|fit| fit.0.height > 1) && pictures > 0;
-    let is_open = |kinds: &[Kind]| options.kind.is_none_or(|kind| kinds.contains(&kind));
+    let is_sound = hears || sounds > pictures && outweighs_logs(sounds);
 
-    if is_open(&[Kind::Array])
+    if matches!(options.kind, None | Some(Kind::Array))
         && let Some(bundles) = Bundles::evident(root)?
     {
         return Ok(Some(bundles.into()));
@@ -155,9 +152,7 @@ fn of_folder<'t>(root: &'t Folder, options: &OpenOptions) -> Result<Option<Plan<
     match options.kind {
         Some(Kind::Sound) => return Ok(loose(Kind::Sound, &[Format::Sound])),
         Some(Kind::Pictures) => return Ok(loose(Kind::Pictures, &[Format::Picture])),
-        None if hears || sounds > pictures && outweighs_logs(sounds) => {
-            return Ok(loose(Kind::Sound, &[Format::Sound]));
-        }
+        None if is_sound => return Ok(loose(Kind::Sound, &[Format::Sound])),
         None if sees || outweighs_logs(pictures) => {
             return Ok(loose(Kind::Pictures, &[Format::Picture]));
         }
@@ -184,10 +179,8 @@ fn wrapped(root: &Folder) -> Result<Option<Bundles>> {
     for depth in 0..=MOST_WRAPPERS {
         let mut found = Vec::new();
         for &folder in &level {
-            let bundles = Bundles::evident(folder)
-                .transpose()
-                .or_else(|| Bundles::possible(folder).transpose());
-            match bundles.transpose() {
+            let evident = Bundles::evident(folder).transpose();
+            match evident.or_else(|| Bundles::possible(folder).transpose()).transpose() {
                 Err(error) if depth == 0 => return Err(error),
                 bundles => found.extend(bundles.ok().flatten().map(|bundles| (folder, bundles))),
             }
@@ -215,10 +208,8 @@ fn wrapped(root: &Folder) -> Result<Option<Bundles>> {
             }
             found => {
                 let sets = some_of(found.iter().map(|(folder, _)| folder.path.display()));
-                return Err(Error::file(
-                    &root.path,
-                    format!("holds several data sets ({sets}); give one"),
-                ));
+                let cause = format!("holds several data sets ({sets}); give one");
+                return Err(Error::file(&root.path, cause));
             }
         }
     }
@@ -246,11 +237,8 @@ fn of_loose<'t>(root: &'t Folder, whole: Loose<'t>, options: &OpenOptions) -> Op
         unused: unused.iter().map(|folder| folder.path.clone()).collect(),
         ..Plan::default()
     };
-    let is_open = test.is_none() && options.labels.is_none();
-    let [train, test] = match train
-        .filter(|_| is_open)
-        .and_then(|it| Some((it, labelling::shares(root, &part(it))?)))
-    {
+    let whole = train.filter(|_| test.is_none() && options.labels.is_none());
+    let [train, test] = match whole.and_then(|it| Some((it, labelling::shares(root, &part(it))?))) {
         Some((folder, shares)) => {
             plan.beside.push(folder.path.clone());
             shares.map(|share| Some(Loose { share: Some(share), ..part(folder) }))

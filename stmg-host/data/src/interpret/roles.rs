@@ -5,7 +5,7 @@ use stmg_base::error::Result;
 
 use super::clock::unit_named;
 use super::evidence::{self, Evidence, FEWEST_ROWS, Holds};
-use super::words::{self, is_key_name, words};
+use super::words::{self, MAYBE_TIMES, TIMES, is_key_name, words};
 use crate::options::OpenOptions;
 use crate::read::table::Table;
 
@@ -93,15 +93,9 @@ fn timely(name: &str, unit: &str) -> Timely {
         [name, unit].iter().any(|it| unit_named(it).is_some_and(|(_, seconds)| seconds <= 1.0));
     if words::STAMPS.any_of(&words) {
         Timely::Sure
-    } else if is_only(words::TIMES)
-        || words.iter().any(is_glued)
-        || is_only(words::MAYBE_TIMES) && has_unit
-    {
+    } else if is_only(TIMES) || words.iter().any(is_glued) || is_only(MAYBE_TIMES) && has_unit {
         Timely::Likely
-    } else if name.contains("time")
-        || words::TIMES.any_of(&words)
-        || words::MAYBE_TIMES.any_of(&words)
-    {
+    } else if name.contains("time") || [TIMES, MAYBE_TIMES].iter().any(|it| it.any_of(&words)) {
         Timely::Maybe
     } else {
         Timely::No
@@ -132,32 +126,28 @@ pub fn of(table: &Table, setting: Setting) -> Result<Vec<Role>> {
     let is_calendar = |&at: &usize| words::CALENDAR.has(table.name(at)) && evidence[at].is_whole();
     let calendar: Vec<_> = (0..table.width).filter(is_calendar).collect();
     let is_fixed = |at: usize| options.expected.columns.iter().any(|it| it == table.name(at));
-    calendar
-        .iter()
-        .filter(|&&at| calendar.len() > 1 && !is_fixed(at))
-        .for_each(|&at| roles[at] = Role::Counter);
+    let mut parts_of_times = if calendar.len() > 1 { calendar } else { Vec::new() };
     let ends_in =
         |at, list: words::Words| words(table.name(at)).last().is_some_and(|it| list.has(it));
     if (0..table.width).any(|at| ends_in(at, words::SECONDS)) {
         let is_part = |&at: &usize| ends_in(at, words::SUBSECONDS) && evidence[at].wraps_around();
-        (0..table.width)
-            .filter(is_part)
-            .filter(|&at| !is_fixed(at))
-            .for_each(|at| roles[at] = Role::Counter);
+        parts_of_times.extend((0..table.width).filter(is_part));
     }
+    parts_of_times.into_iter().filter(|&at| !is_fixed(at)).for_each(|at| roles[at] = Role::Counter);
     // A sweep of one setting may be all that a table has.
     if !roles.contains(&Role::Channel) {
-        roles
-            .iter_mut()
-            .filter(|role| matches!(role, Role::Counter | Role::Codes))
-            .for_each(|it| *it = Role::Channel);
+        make_channels(&mut roles, &[Role::Counter, Role::Codes]);
     }
     let readings =
         evidence.iter().filter(|it| it.holds() == Holds::Numbers && !it.is_whole()).count();
     if !table.has_header() && readings < 3.max(table.width / 2) {
-        roles.iter_mut().filter(|role| **role == Role::Codes).for_each(|it| *it = Role::Channel);
+        make_channels(&mut roles, &[Role::Codes]);
     }
     Ok(roles)
+}
+
+pub fn make_channels(roles: &mut [Role], from: &[Role]) {
+    roles.iter_mut().filter(|role| from.contains(role)).for_each(|role| *role = Role::Channel);
 }
 
 pub fn is_label_name(name: &str, is_log: bool) -> bool {
@@ -181,12 +171,12 @@ impl Column<'_> {
         let is_index = name.is_empty() && self.is_first && self.table.has_header();
         let is_person = is_log && words::PEOPLE.has(name);
         let may_be_id = is_index || is_key_name(name) || is_person;
+        let is_group = options.group_by.as_ref().is_some_and(|it| it.to_lowercase() == name);
+        let is_long = self.table.head.len() >= FEWEST_ROWS;
         match holds {
             Holds::Nothing if name.is_empty() => Role::Blank,
             _ if options.expected.columns.iter().any(|known| known == name) => Role::Channel,
-            _ if options.group_by.as_ref().is_some_and(|it| it.to_lowercase() == name) => {
-                Role::Group
-            }
+            _ if is_group => Role::Group,
             _ if options.exclude.iter().any(is_excluded) => Role::Excluded,
             _ if is_label_name(name, is_log) && self.suits_labels() => Role::Label,
             Holds::Nothing => Role::Empty,
@@ -199,11 +189,7 @@ impl Column<'_> {
             _ if may_be_id => Role::Key,
             Holds::Numbers => self.of_numbers(),
             _ if words::REMARKS.has(name) => Role::Remark,
-            _ if self.table.head.len() >= FEWEST_ROWS
-                && evidence::is_distinct(self.table.cells(self.at)) =>
-            {
-                Role::Key
-            }
+            _ if is_long && evidence::is_distinct(self.table.cells(self.at)) => Role::Key,
             _ => Role::Text,
         }
     }

@@ -1,8 +1,12 @@
 //! Which logs are the sensors of one recording, and which are only notes on it.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
+use super::clock::unit_since_1970;
+use super::evidence::is_distinct;
 use super::item::Item;
 use super::words::{MOTION_SENSORS, OF_SENSORS, OTHER_SENSORS, SIDE_FILES, name_words, stem_words};
 use crate::interpretation::Interpretation;
@@ -36,12 +40,9 @@ pub fn recordings(
     }
     let mut items = Vec::new();
     for (name, mut files) in by_name {
-        let sensors: HashSet<_> = files.iter().map(|(sensor, _)| sensor).collect();
+        let are_sensors = is_distinct(files.iter().map(|(sensor, _)| sensor.as_str()));
         let is_folder = files.iter().all(|(_, file)| file.path.parent() == Some(&name));
-        if sensors.len() == files.len()
-            && !sensors.contains(&String::new())
-            && (files.len() > 1 || is_folder && name != root)
-        {
+        if are_sensors && (files.len() > 1 || is_folder && name != root) {
             // Sensor Logger writes an empty file for a sensor that gave nothing.
             let is_empty = |(_, file): &mut (_, File)| file.size().is_ok_and(|size| size == 0);
             if !files.iter_mut().all(is_empty) {
@@ -94,27 +95,21 @@ fn by_sensor_word(file: &File, root: &Path) -> (PathBuf, String) {
 /// the logs have other channels than each other, or their clocks show the same moment.
 fn unnamed_sensors<'a>(files: &[&'a File], root: &'a Path) -> HashSet<&'a Path> {
     const MOST_SENSORS: usize = 24;
-    let mut folders = BTreeMap::<_, Vec<_>>::new();
-    for &file in files.iter().filter(|file| file.format != Format::Json) {
-        folders.entry(file.path.parent().unwrap_or(root)).or_default().push(file);
-    }
-    let mut alike = HashMap::<_, Vec<_>>::new();
-    for (folder, files) in folders.iter().filter(|it| (2..=MOST_SENSORS).contains(&it.1.len())) {
-        let names = Vec::from_iter(files.iter().map(|file| name(&file.path)));
-        alike.entry(names).or_default().push(*folder);
-    }
+    let tables = files.iter().copied().filter(|file| file.format != Format::Json);
+    let folders = tables.into_group_map_by(|file| file.path.parent().unwrap_or(root));
+    let names = |folder: &&Path| folders[folder].iter().map(|file| name(&file.path)).collect_vec();
+    let may_be_one = |folder: &&Path| (2..=MOST_SENSORS).contains(&folders[folder].len());
+    let mut alike = folders.keys().copied().filter(may_be_one).sorted().into_group_map_by(names);
     let are_sensors = |folder: &Path| {
         let tables = folders[folder].iter().filter_map(|file| Table::open(file, &|_| false).ok());
         let tables: Vec<_> = tables.collect();
-        let headers: HashSet<_> = tables.iter().map(|table| &table.names).collect();
+        let have_own_headers = tables.iter().map(|table| &table.names).all_unique();
         let starts: Option<Vec<_>> = tables.iter().map(start).collect();
         let are_together =
             |starts: Vec<f64>| starts.iter().all(|it| (it - starts[0]).abs() < SAME_MOMENT);
-        let takes: HashSet<_> =
-            folders[folder].iter().map(|it| name(&it.path).replace(char::is_numeric, "")).collect();
-        tables.len() > 1
-            && (headers.len() == tables.len()
-                || takes.len() > 1 && starts.is_some_and(are_together))
+        let are_takes =
+            names(&folder).iter().map(|it| it.replace(char::is_numeric, "")).all_equal();
+        tables.len() > 1 && (have_own_headers || !are_takes && starts.is_some_and(are_together))
     };
     let is_unnamed =
         |folder| folders[folder].iter().any(|it| by_sensor_word(it, root).1.is_empty());
@@ -134,9 +129,7 @@ fn unnamed_sensors<'a>(files: &[&'a File], root: &'a Path) -> HashSet<&'a Path> 
 /// The seconds since 1970 at which a log starts, if it says.
 fn start(table: &Table) -> Option<f64> {
     let seconds = |cell: &str| match is_number(cell) {
-        true => {
-            cell.parse::<f64>().ok().and_then(|it| Some(it * super::clock::unit_since_1970(it)?.1))
-        }
+        true => cell.parse::<f64>().ok().and_then(|it| Some(it * unit_since_1970(it)?.1)),
         false => crate::read::time::seconds(cell).filter(|&seconds| seconds > 1e9),
     };
     table.head[0].cells().find_map(seconds)

@@ -1,5 +1,7 @@
 //! Which folder holds the training samples, and which the test samples.
 
+use itertools::Itertools;
+
 use super::words::{self, Split, SplitName, is_normal_name};
 use crate::read::file::Format;
 use crate::read::name::name;
@@ -50,9 +52,8 @@ impl Finder<'_> {
     /// `root`, and each folder that is the only one in the last.
     fn chain<'t>(&self, root: &'t Folder) -> Vec<&'t Folder> {
         let only = |folder: &&'t Folder| {
-            let mut inner = self.inner(folder);
-            inner.retain(|folder| !words::is_annotation(&folder.path));
-            inner.pop().filter(|_| inner.is_empty())
+            let inner = self.inner(folder).into_iter();
+            inner.filter(|folder| !words::is_annotation(&folder.path)).exactly_one().ok()
         };
         std::iter::successors(Some(root), only).collect()
     }
@@ -94,9 +95,8 @@ impl Finder<'_> {
         let classes = train.map_or(Vec::new(), |(_, folder)| self.class_names(folder));
 
         let mut tests = Vec::new();
-        for (name, folder) in
-            named.iter().filter(|it| matches!(it.0.split, Split::Test | Split::Validation))
-        {
+        let may_test = |split| matches!(split, Split::Test | Split::Validation);
+        for (name, folder) in named.iter().filter(|(name, _)| may_test(name.split)) {
             let own = self.class_names(folder);
             let shares_classes = own.iter().any(|class| classes.contains(class));
             // `seg_test` goes with `seg_train`, but `test_tube` not with `bullet_train`.

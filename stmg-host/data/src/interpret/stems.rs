@@ -1,7 +1,8 @@
 //! The classes of files that lie side by side, each named after its own.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
 
 use super::words::{PLAIN_LOGS, is_normal_name};
 use crate::read::name::{name, stem};
@@ -30,11 +31,8 @@ fn unnumbered(stem: &str) -> &str {
 /// A file's name without its extension. A recording's folder has none, whatever dots it has.
 fn bare(file: &Path) -> String {
     let is_extension = |it: &str| it.len() <= 4 && it.starts_with(char::is_alphabetic);
-    if name(file).rsplit_once('.').is_some_and(|it| is_extension(it.1)) {
-        stem(file)
-    } else {
-        name(file)
-    }
+    let has_extension = name(file).rsplit_once('.').is_some_and(|it| is_extension(it.1));
+    if has_extension { stem(file) } else { name(file) }
 }
 
 /// The class of a file, where the user has said that its name gives it.
@@ -52,7 +50,7 @@ pub fn before_a_dot(files: &[PathBuf], known: Option<&[String]>) -> Option<Vec<S
         stem.split_once('.').filter(|it| !it.1.starts_with("rf.")).map(|it| it.0.to_owned())
     };
     let classes: Vec<_> = files.iter().map(class).collect::<Option<_>>()?;
-    let count = HashSet::<_>::from_iter(&classes).len();
+    let count = classes.iter().unique().count();
     let are_classes =
         known.map_or(1 < count && 2 * count <= files.len(), |it| it.contains(&classes[0]));
     are_classes.then_some(classes)
@@ -67,8 +65,7 @@ pub fn classes(files: &[PathBuf], known: Option<&[String]>) -> Option<Vec<String
     if let Some(names) = matched.collect::<Option<Vec<_>>>() {
         return Some(names.into_iter().map(String::from).collect());
     }
-    let mut counts = HashMap::new();
-    stems.iter().for_each(|stem| *counts.entry(unnumbered(stem)).or_insert(0) += 1);
+    let counts = stems.iter().counts_by(|stem| unnumbered(stem));
     let is_plain = |name: &&str| PLAIN_LOGS.has(&name.to_lowercase());
     let are_dates = stems.iter().all(|stem| stem.len() - unnumbered(stem).len() >= DATE_LENGTH);
     // `fan1` and `fan2` beside a bare `off` are speeds, but beside `fan` or `off1` they are takes.

@@ -3,11 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use stmg_base::error::Result;
 
 use super::keyed::Keyed;
 use super::listing::Listing;
-use super::words::{LABELLING, stem_words};
+use super::words::{LABELLING, Words, stem_words};
 use crate::read::file::{File, Format};
 use crate::read::track::{self, Span};
 use crate::read::tree::Folder;
@@ -27,10 +28,8 @@ pub fn read(file: &File, label_column: Option<&str>) -> Result<Option<Vec<Span>>
 /// `take1_labels.txt`.
 fn key(path: &Path) -> (Option<PathBuf>, Vec<String>) {
     let mut words = stem_words(path);
-    while words.len() > 1
-        && words.pop_if(|it| LABELLING.has(it) || ["wav", "flac", "csv"].contains(&&**it)).is_some()
-    {
-    }
+    let is_mark = |word: &mut String| LABELLING.has(word) || Words("wav flac csv").has(word);
+    while words.len() > 1 && words.pop_if(is_mark).is_some() {}
     (path.parent().map(Path::to_owned), words)
 }
 
@@ -42,9 +41,8 @@ pub fn beside(listing: &mut Listing, folder: &Folder) -> Result<Tracks> {
         }
         _ => Vec::new(),
     };
-    let mut by_key = HashMap::<_, Vec<&File>>::new();
     let texts = folder.all(File::is_text).into_iter().chain(&siblings);
-    texts.for_each(|file| by_key.entry(key(&file.path)).or_default().push(file));
+    let by_key = texts.into_group_map_by(|file| key(&file.path));
     let (mut found, mut taken) = (HashMap::new(), HashSet::new());
     for item in listing.items.iter().filter(|item| !LABELLING.any_of(&stem_words(&item.name))) {
         let others = by_key.get(&key(&item.name)).into_iter().flatten();
@@ -55,9 +53,8 @@ pub fn beside(listing: &mut Listing, folder: &Folder) -> Result<Tracks> {
             let spans = match file.format {
                 _ if is_plain_log => None,
                 Format::Text => track::read(file)?,
-                _ => {
-                    Keyed::open(file).ok().flatten().map_or(Ok(None), |table| table.spans(None))?
-                }
+                _ if let Ok(Some(table)) = Keyed::open(file) => table.spans(None)?,
+                _ => None,
             };
             if let Some(spans) = spans {
                 taken.insert(&file.path);

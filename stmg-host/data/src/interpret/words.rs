@@ -6,7 +6,7 @@ use crate::read::name::{name, stem};
 
 /// Words in lower case, between spaces.
 #[derive(Clone, Copy)]
-pub struct Words(&'static str);
+pub struct Words(pub &'static str);
 
 impl Words {
     pub fn has(self, word: &str) -> bool {
@@ -218,11 +218,8 @@ pub fn is_normal_name(name: &str) -> bool {
 /// Whether a column is called as those are that name a table's rows.
 pub fn is_key_name(name: &str) -> bool {
     let is_glued = name.strip_suffix("id").is_some_and(|what| IDENTIFIED.has(what));
-    KEYS.has(name)
-        || is_glued
-        || name == "unnamed: 0"
-        || name.ends_with("_id")
-        || name.ends_with(" id")
+    let ends_in_id = name.ends_with("_id") || name.ends_with(" id");
+    KEYS.has(name) || is_glued || ends_in_id || name == "unnamed: 0"
 }
 
 #[cfg(test)]

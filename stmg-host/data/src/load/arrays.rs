@@ -1,15 +1,12 @@
 //! Arrays, with labels and groups from files that list them in order.
 
-use std::path::Path;
-
 use stmg_base::error::{InFile, Result};
 
 use crate::dataset::Dataset;
 use crate::images::Source;
 use crate::interpret::bundles::{Bundle, Reader, idx_name};
-use crate::interpret::{axes, classes, label_files};
+use crate::interpret::{axes, label_files};
 use crate::interpretation::Interpretation;
-use crate::labels::Labels;
 use crate::options::OpenOptions;
 use crate::read::array::Storage;
 use crate::read::axes::Axes;
@@ -23,7 +20,7 @@ pub fn load(
     options: &OpenOptions,
 ) -> Result<Dataset> {
     let file = &bundle.files[0];
-    let dataset = match bundle.reader {
+    let mut dataset = match bundle.reader {
         Reader::Idx if idx_name(&file.lower_name()).contains("labels-idx1") => {
             return Err(file.error("holds labels; give the file of images"));
         }
@@ -38,10 +35,10 @@ pub fn load(
         }
         _ => npy(file.open()?, meaning, options)?,
     };
-    with_listed_groups(
-        with_listed_labels(dataset, labels_file(bundle, options)?.as_ref(), options)?,
-        options,
-    )
+    if let Some(file) = labels_file(bundle, options)? {
+        dataset.labels = Some(label_files::classes(&file, &mut dataset.meaning, options)?);
+    }
+    with_listed_groups(dataset, options)
 }
 
 pub fn npy(
@@ -67,35 +64,10 @@ pub fn labels_file(bundle: &Bundle, options: &OpenOptions) -> Result<Option<File
     Ok(options.labels.as_deref().map(File::at).transpose()?.or(beside))
 }
 
-pub fn with_listed_labels(
-    dataset: Dataset,
-    file: Option<&File>,
-    options: &OpenOptions,
-) -> Result<Dataset> {
-    let Some(file) = file else { return Ok(dataset) };
-    let labels = label_files::read(file, options.label_column.as_deref(), dataset.len())?;
-    with_labels(dataset, labels, file, options)
-}
-
-pub fn with_labels(
-    mut dataset: Dataset,
-    labels: Labels,
-    file: &File,
-    options: &OpenOptions,
-) -> Result<Dataset> {
-    let labels = dataset.one_for_each(labels, &file.path, "labels")?;
-    let origin = format!("{} (`labels`)", file.path.display());
-    dataset.labels = Some(classes::unified(labels, origin, &mut dataset.meaning, options)?);
-    dataset.meaning.add_files([&file.path]);
-    Ok(dataset)
-}
-
 /// Applies `group_by` if it is a file, and no column has given the groups.
 pub fn with_listed_groups(mut dataset: Dataset, options: &OpenOptions) -> Result<Dataset> {
-    let file = options.group_by.as_deref().map(Path::new).filter(|file| file.is_file());
-    if let Some(file) = file.filter(|_| dataset.groups.is_none()) {
-        let groups = label_files::read(&File::at(file)?, None, dataset.len());
-        let groups = groups.and_then(|groups| dataset.one_for_each(groups, file, "groups"));
+    if let Some(file) = options.groups_file().filter(|_| dataset.groups.is_none()) {
+        let groups = label_files::groups(&File::at(file)?, &dataset.meaning);
         dataset.groups = groups.map(Some).or_else(|error| options.unless_following(error))?;
     }
     Ok(dataset)

@@ -1,7 +1,6 @@
 //! Giving recordings their groups and labels. Each labelled part of one becomes a clip of its own.
 
-use std::collections::HashSet;
-
+use itertools::Itertools;
 use stmg_base::error::Result;
 
 use crate::interpret::listing::Listing;
@@ -29,21 +28,6 @@ pub struct Clock {
     pub origin: Option<f64>,
 }
 
-/// Gives each recording its file's label, unless some have tracks.
-pub fn label_whole(
-    recordings: &mut Recordings,
-    listing: &Listing,
-    meaning: &mut Interpretation,
-    options: &OpenOptions,
-) -> Result<()> {
-    let has_spans = listing.items.iter().any(|item| item.spans.is_some());
-    if let Some(origin) = listing.labelled_by.as_ref().filter(|_| !has_spans) {
-        let labels = classes::of_text(listing.items.iter().map(|item| &item.label));
-        recordings.label(&classes::unified(labels, origin, meaning, options)?);
-    }
-    Ok(())
-}
-
 /// The recordings with the groups that the user has named, and cut into clips where they have tracks.
 pub fn annotated(
     mut recordings: Recordings,
@@ -52,16 +36,15 @@ pub fn annotated(
     meaning: &mut Interpretation,
     options: &OpenOptions,
 ) -> Result<Recordings> {
-    if recordings.groups.is_empty() {
-        groups::of_files(&recordings.names, &listing.root, options)?
-            .iter()
-            .for_each(|it| recordings.group(it));
+    if recordings.groups.is_empty()
+        && let Some(groups) = groups::of_files(&recordings.names, &listing.root, options)?
+    {
+        recordings.group(&groups);
     }
-    let spans = listing.items.iter().filter_map(|item| item.spans.as_ref());
-    if spans.clone().next().is_none() {
+    if !listing.has_spans() {
         return Ok(recordings);
     }
-    let rest = name_of_the_rest(spans.flatten(), options);
+    let rest = name_of_the_rest(listing, options);
     let mut clips = Vec::new();
     for (stretches, item) in recordings.each().zip(&listing.items) {
         let last = &stretches[stretches.len() - 1];
@@ -83,32 +66,20 @@ pub fn annotated(
     }
 
     let labels = classes::of_text(clips.iter().map(|(_, label)| label));
-    let labels = classes::unified(
-        labels,
-        listing.labelled_by.as_deref().unwrap_or_default(),
-        meaning,
-        options,
-    )?;
+    let origin = listing.labelled_by.as_deref().unwrap_or_default();
+    let labels = classes::unified(labels, origin, meaning, options)?;
     let sources: Vec<_> = clips.iter().map(|(clip, _)| clip.recording).collect();
     recordings.names = sources.iter().map(|&source| recordings.names[source].clone()).collect();
-    recordings.stretches = clips
-        .into_iter()
-        .zip(0..)
-        .map(|((clip, _), recording)| Stretch { recording, ..clip })
-        .collect();
+    let alone = |(recording, (clip, _))| Stretch { recording, ..clip };
+    recordings.stretches = clips.into_iter().enumerate().map(alone).collect();
     recordings.label(&labels);
     // The clips of one recording are alike, so validation keeps them together where it can spare them.
-    let pairs: HashSet<_> = labels.indices().iter().zip(&sources).collect();
-    let has_several = |class: u32| {
-        labels.classes()[class as usize].is_empty()
-            || pairs.iter().filter(|it| *it.0 == class).count() > 1
-    };
-    if recordings.groups.is_empty()
-        && options.is_for_training()
-        && (0..labels.classes().len() as u32).all(has_several)
-    {
-        recordings
-            .group(&Labels::from_names(recordings.names.iter().map(|name| name.to_string_lossy())));
+    let files = labels.indices().iter().zip(&sources).unique().counts_by(|(&class, _)| class);
+    let has_several = |(name, class): (&String, u32)| name.is_empty() || files[&class] > 1;
+    let can_spare = labels.classes().iter().zip(0..).all(has_several);
+    if recordings.groups.is_empty() && options.is_for_training() && can_spare {
+        let files = Labels::from_names(recordings.names.iter().map(|it| it.to_string_lossy()));
+        recordings.group(&files);
     }
     if !rest.is_empty() {
         meaning.note(format_args!("The time between the labels is {BACKGROUND}"));
@@ -117,14 +88,11 @@ pub fn annotated(
 }
 
 /// Time with no label is background for a model that has that class, and for tracks of one event.
-fn name_of_the_rest<'a>(
-    spans: impl Iterator<Item = &'a Span>,
-    options: &OpenOptions,
-) -> &'static str {
-    let names: HashSet<_> =
-        spans.map(|span| span.label.as_str()).filter(|it| !it.is_empty()).collect();
+fn name_of_the_rest(listing: &Listing, options: &OpenOptions) -> &'static str {
+    let spans = listing.items.iter().flat_map(|item| item.spans.iter().flatten());
+    let mut names = spans.map(|span| span.label.as_str()).filter(|it| !it.is_empty());
     let is_of_events = match options.is_for_training() {
-        true => names.len() == 1 && !names.iter().any(|name| is_normal_name(name)),
+        true => names.all_equal_value().is_ok_and(|name| !is_normal_name(name)),
         false => options.expected.classes.iter().any(|class| class == BACKGROUND),
     };
     if is_of_events { BACKGROUND } else { "" }
@@ -160,10 +128,9 @@ fn in_rows<'a>(spans: &'a [Span], end: f64, clock: &Clock) -> Result<Vec<Part<'a
                 format!("cannot run from {from} to {to}")
             }
             [_, to] if stop > most => {
-                let length = if span.is_in_rows {
-                    format!("{end:.0} rows")
-                } else {
-                    format!("{:.2} s", end / clock.rate)
+                let length = match span.is_in_rows {
+                    true => format!("{end:.0} rows"),
+                    false => format!("{:.2} s", end / clock.rate),
                 };
                 format!(
                     "ends at {to}, but its recording has {length}; a header such as end_ms names another unit"
@@ -185,9 +152,8 @@ fn with_the_rest<'a>(parts: Vec<Part<'a>>, end: f64, name: &'a str) -> Vec<Part<
     let (mut all, mut covered) = (Vec::new(), 0.0);
     for part in parts.into_iter().map(Some).chain([None]) {
         let [next, until] = part.map_or([end; 2], |(bounds, _)| bounds);
-        all.extend(
-            (next - covered >= shortest).then_some(([covered, next], name)).into_iter().chain(part),
-        );
+        all.extend((next - covered >= shortest).then_some(([covered, next], name)));
+        all.extend(part);
         covered = until.max(covered);
     }
     all

@@ -3,11 +3,12 @@
 use std::ops::Range;
 use std::path::Path;
 
+use itertools::Itertools;
 use stmg_base::error::{Error, InFile, Result};
 
 use super::log::Log;
 use crate::signal::rates::{self, Converter};
-use crate::signal::{Run, Spool, Stretch};
+use crate::signal::{Spool, Stretch};
 
 /// A logger's clock may be off by this share before its rate counts as another.
 const RATE_TOLERANCE: f64 = 0.04;
@@ -36,24 +37,10 @@ pub fn converted(
     stretch.blocks(channels).try_for_each(|block| converter.write(&block?))?;
     let (track, ratio) = (converter.finish()?, to / from);
     let moved = |row: usize| ((row as f64 * ratio).ceil() as usize).min(track.len() / channels);
-    let runs = stretch
-        .runs
-        .iter()
-        .map(|run| Run { rows: moved(run.rows.start)..moved(run.rows.end), ..*run });
+    let runs = stretch.runs.iter().map(|run| run.moved(moved));
     let runs: Vec<_> = runs.filter(|run| !run.rows.is_empty()).collect();
-    Ok((!runs.is_empty()).then(|| Stretch {
-        start: stretch.start * ratio,
-        runs,
-        track,
-        ..*stretch
-    }))
-}
-
-/// Where a row of the leading sensor falls among another sensor's rows.
-#[derive(Clone, Copy)]
-struct Alignment {
-    ratio: f64,
-    offset: f64,
+    let start = stretch.start * ratio;
+    Ok((!runs.is_empty()).then(|| Stretch { start, runs, track, ..*stretch }))
 }
 
 /// One log with the channels of all, at the times of the one with the most rows, for as long as all
@@ -64,19 +51,17 @@ pub fn joined(mut logs: Vec<Log>, name: &Path, spool: &Spool) -> Result<Log> {
     }
     let lead = (0..logs.len()).rev().max_by_key(|&at| logs[at].rows()).unwrap_or(0);
     let clock = logs[lead].rate.zip(logs[lead].origin);
+    // The ratio and the offset that take a row of the leader to each sensor's own.
     let mut alignments = Vec::new();
     for log in &mut logs {
-        let mut alignment = Alignment { ratio: 1.0, offset: 0.0 };
+        let mut alignment = (1.0, 0.0);
         if let Some(((rate, origin), (mut own, start))) = clock.zip(log.rate.zip(log.origin)) {
             if differs(own, rate) {
-                let each = log
-                    .stretches
-                    .iter()
-                    .map(|it| converted(it, log.channels, [own, rate], name, spool));
-                log.stretches = each.filter_map(Result::transpose).collect::<Result<_>>()?;
+                let convert = |stretch| converted(stretch, log.channels, [own, rate], name, spool);
+                log.stretches = log.stretches.iter().map(convert).flatten_ok().try_collect()?;
                 own = rate;
             }
-            alignment = Alignment { ratio: own / rate, offset: (origin - start) * own };
+            alignment = (own / rate, (origin - start) * own);
         }
         alignments.push(alignment);
     }
@@ -87,19 +72,17 @@ pub fn joined(mut logs: Vec<Log>, name: &Path, spool: &Spool) -> Result<Log> {
         logs.iter().zip(&next).map(|(log, &at)| log.stretches.get(at)).collect::<Option<Vec<_>>>()
     {
         let span = |at: usize| {
-            let (Stretch { start, .. }, Alignment { ratio, offset }) =
-                (current[at], alignments[at]);
-            [*start, start + current[at].rows() as f64]
+            let (start, (ratio, offset)) = (current[at].start, alignments[at]);
+            [start, start + current[at].rows() as f64]
                 .map(|row| (row - offset) / ratio - current[lead].start)
         };
         let spans: Vec<_> = (0..logs.len()).map(span).collect();
         let first = spans.iter().fold(0.0, |first, span| span[0].max(first)).round() as usize;
-        let ending =
-            (0..logs.len()).min_by(|&a, &b| spans[a][1].total_cmp(&spans[b][1])).unwrap_or(0);
+        let ending = spans.iter().position_min_by(|a, b| a[1].total_cmp(&b[1])).unwrap_or(0);
         let rows = first..(spans[ending][1].round() as usize).min(current[lead].rows());
         if !rows.is_empty() {
             let sensors = (0..logs.len())
-                .map(|at| (current[at], logs[at].channels, spans[at][0], alignments[at].ratio));
+                .map(|at| (current[at], logs[at].channels, spans[at][0], alignments[at].0));
             let track = interleaved(&Vec::from_iter(sensors), rows.clone(), spool)?;
             stretches.push(Stretch { track, ..current[lead].part(rows, logs[lead].channels) });
         }

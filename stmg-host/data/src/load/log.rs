@@ -1,6 +1,8 @@
 //! One log, read once from top to bottom.
 
-use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexSet;
 
 use stmg_base::error::{Error, Result};
 
@@ -10,7 +12,7 @@ use crate::interpret::columns::{self, Columns};
 use crate::interpret::roles::Role;
 use crate::interpretation::Clock;
 use crate::options::OpenOptions;
-use crate::read::number::{Decimal, is_number};
+use crate::read::number::{is_number, with_any_grouping};
 use crate::read::table::{Numbers, Row, Table};
 use crate::read::time;
 use crate::signal::{Run, Spool, Stretch, TrackWriter};
@@ -23,6 +25,8 @@ const RESTART_LINES: usize = 3;
 const STRAY_STEPS: f64 = 10.0;
 
 pub struct Log {
+    /// Its recording's.
+    pub name: PathBuf,
     /// Their classes and groups count within this log's own.
     pub stretches: Vec<Stretch>,
     pub classes: Vec<String>,
@@ -61,18 +65,15 @@ enum Line {
 
 impl Log {
     pub fn read(
+        name: &Path,
         table: &Table,
         columns: &Columns,
         spool: &Spool,
         options: &OpenOptions,
     ) -> Result<Self> {
-        let mut parser = Parser {
-            table,
-            columns,
-            numbers: table.numbers(&columns.channels),
-            names: <_>::default(),
-        };
-        let mut recorder = Recorder::new(spool.writer());
+        let numbers = table.numbers(&columns.channels);
+        let mut parser = Parser { table, columns, numbers, names: <_>::default() };
+        let (mut recorder, mut writer) = (Recorder::default(), spool.writer());
         let (mut messages, mut in_a_row, mut flawed, mut first_flaw) = (table.titles(), 0, 0, None);
         let (mut rows, mut reading, mut place) = (table.rows()?, Reading::default(), 0.0);
         if starts_within_a_line(table, columns) {
@@ -90,7 +91,7 @@ impl Log {
                     if columns.clock.is_none() {
                         reading.time = place;
                     }
-                    flawed += usize::from(!recorder.push(&mut reading)?);
+                    flawed += usize::from(!recorder.push(&mut reading, &mut writer)?);
                 }
                 Line::Header => {}
                 Line::Message => messages += 1,
@@ -100,18 +101,15 @@ impl Log {
                 }
             }
         }
-        let [classes, groups] = parser.names.map(|names| names.list);
-        let (whole, timing) = recorder.finish(&classes)?;
-        if let Some(Error::File { path, cause, .. }) =
-            first_flaw.filter(|_| flawed > 1 + whole.rows() / 10 || whole.rows() == 0)
-        {
+        let [classes, groups] = parser.names.map(Vec::from_iter);
+        let (whole, timing) = recorder.finish(&classes, writer)?;
+        let are_many = flawed > 1 + whole.rows() / 10 || whole.rows() == 0;
+        if are_many && let Some(Error::File { path, cause, .. }) = first_flaw {
             let rows = flawed + whole.rows();
-            return Err(Error::file(
-                path,
-                format!("{cause}. {flawed} of the {rows} rows have such a flaw"),
-            ));
+            let cause = format!("{cause}. {flawed} of the {rows} rows have such a flaw");
+            return Err(Error::file(path, cause));
         } else if whole.rows() == 0 {
-            return Err(Error::file(&table.path, "is empty: it holds no rows of data"));
+            return Err(table.refusal("is empty: it holds no rows of data"));
         }
 
         let clock = columns.clock.map(|column| (column, unit(table, column, &timing, options)));
@@ -119,22 +117,19 @@ impl Log {
         if let Some((column, Some((_, true)))) = clock.filter(|_| !is_told)
             && IN_MS_OR_US.contains(&timing.step)
         {
-            let cause = format!(
-                "{} steps by {:.0}, which is 1 Hz in ms and 1 kHz in µs; give `time_unit`",
-                table.describe(column),
-                timing.step
-            );
-            return Err(Error::file(&table.path, cause));
+            let (column, step) = (table.describe(column), timing.step);
+            return Err(table.refusal(format!(
+                "{column} steps by {step:.0}, which is 1 Hz in ms and 1 kHz in µs; give `time_unit`"
+            )));
         }
         let seconds = clock.and_then(|(_, unit)| Some(unit?.0.1));
-        let starts = timing
-            .restarts
-            .iter()
-            .map(|&(row, start)| (row, if clock.is_some() { start } else { row as f64 }));
+        let start = |&(row, steps)| (row, if clock.is_some() { steps } else { row as f64 });
+        let starts = timing.restarts.iter().map(start);
         let ends = starts.clone().map(|(row, _)| row).chain([whole.rows()]);
         let channels = columns.channels.len();
         let part = |((first, start), end)| Stretch { start, ..whole.part(first..end, channels) };
         Ok(Self {
+            name: name.into(),
             stretches: [(0, 0.0)].into_iter().chain(starts).zip(ends).map(part).collect(),
             classes,
             groups,
@@ -185,13 +180,9 @@ fn unit(
 ) -> Option<(Unit, bool)> {
     let is_written =
         2 * table.cells(column).filter(|cell| is_number(cell)).count() < table.head.len();
-    let given = options.time_unit.as_deref();
-    let named = [
-        given,
-        Some(table.name(column)),
-        Some(table.unit(column)),
-        options.expected.reading.time_unit.as_deref(),
-    ];
+    let (given, kept) =
+        (options.time_unit.as_deref(), options.expected.reading.time_unit.as_deref());
+    let named = [given, Some(table.name(column)), Some(table.unit(column)), kept];
     match named.into_iter().flatten().find_map(unit_named) {
         _ if timing.step <= 0.0 => None,
         _ if is_written => Some((("dates and times", 1.0), false)),
@@ -202,11 +193,8 @@ fn unit(
 
 fn time_in(row: &Row, column: usize) -> Option<f64> {
     let cell = row.cell(column);
-    let grouped = || Decimal::Point.parse(cell).or_else(|| Decimal::Comma.parse(cell));
-    row.loose_number(column)
-        .or_else(|| time::seconds(cell))
-        .or_else(grouped)
-        .filter(|it| it.is_finite())
+    let time = row.loose_number(column).or_else(|| time::seconds(cell));
+    time.or_else(|| with_any_grouping(cell)).filter(|it| it.is_finite())
 }
 
 /// A monitor that is opened while the chip is sending misses the start of a number.
@@ -218,29 +206,12 @@ fn starts_within_a_line(table: &Table, columns: &Columns) -> bool {
     !table.has_header() && table.head.len() > 10 && first != "0" && (is_short || lacks_point)
 }
 
-/// Names in the order in which they came.
-#[derive(Default)]
-struct Names {
-    list: Vec<String>,
-    places: HashMap<String, u32>,
-}
-
-impl Names {
-    fn place(&mut self, name: &str) -> u32 {
-        self.places.get(name).copied().unwrap_or_else(|| {
-            self.places.insert(name.into(), self.list.len() as u32);
-            self.list.push(name.into());
-            self.list.len() as u32 - 1
-        })
-    }
-}
-
 struct Parser<'a> {
     table: &'a Table,
     columns: &'a Columns,
     numbers: Numbers<'a>,
-    /// Of the classes and of the groups.
-    names: [Names; 2],
+    /// Of the classes and of the groups, in the order in which they came.
+    names: [IndexSet<String>; 2],
 }
 
 impl Parser<'_> {
@@ -249,26 +220,21 @@ impl Parser<'_> {
         let flaw = |column, cause| {
             Ok(Line::Flawed(table.error(row, format!("{} {cause}", table.describe(column)))))
         };
+        let is_name = |at| table.has_header() && table.name(at) == row.cell(at).to_lowercase();
         reading.values.clear();
         for &column in &columns.channels {
             let value = self.numbers.get(row, column)?.map(|value| value as f32);
             match value.filter(|value| value.is_finite()) {
                 Some(value) => reading.values.push(value),
-                None if table.has_header()
-                    && table.name(column) == row.cell(column).to_lowercase() =>
-                {
-                    return Ok(Line::Header);
-                }
+                None if is_name(column) => return Ok(Line::Header),
                 None if self.is_message(row) => return Ok(Line::Message),
                 None if row.lacks(column) => {
-                    return flaw(
-                        column,
-                        "has no value; fill it in, or leave the column out with `exclude`",
-                    );
+                    let cause = "has no value; fill it in, or leave the column out with `exclude`";
+                    return flaw(column, cause);
                 }
                 None => {
-                    return Ok(rows::number(table, &mut self.numbers, row, column)
-                        .map_or_else(Line::Flawed, |_| Line::Whole));
+                    let number = rows::number(table, &mut self.numbers, row, column);
+                    return Ok(number.map_or_else(Line::Flawed, |_| Line::Whole));
                 }
             }
         }
@@ -276,10 +242,9 @@ impl Parser<'_> {
             columns.roles.get(at).is_none_or(|&it| it == Role::Blank) && !row.cell(at).is_empty()
         };
         if let Some(column) = (0..row.len()).find(is_stray) {
-            return flaw(
-                column,
-                "has a value, but the first rows have none there; name it in a header, or look for a stray delimiter",
-            );
+            let cause = "has a value, but the first rows have none there; name it in a header, or \
+                         look for a stray delimiter";
+            return flaw(column, cause);
         }
         if let Some(column) = columns.clock {
             let Some(time) = time_in(row, column) else {
@@ -288,7 +253,10 @@ impl Parser<'_> {
             reading.time = time;
         }
         let mut named = |of: usize, column: Option<usize>| {
-            Some(self.names[of].place(&row.text(column.filter(|&at| !row.lacks(at))?)))
+            let (names, name) =
+                (&mut self.names[of], row.text(column.filter(|&at| !row.lacks(at))?));
+            Some(names.get_index_of(&*name).unwrap_or_else(|| names.insert_full(name.into()).0)
+                as u32)
         };
         (reading.class, reading.group) = (named(0, columns.label), named(1, columns.group));
         Ok(Line::Whole)
@@ -309,8 +277,8 @@ impl Parser<'_> {
 }
 
 /// Takes the whole rows, each once the next has shown that its time is in line.
+#[derive(Default)]
 struct Recorder {
-    writer: TrackWriter,
     timer: Timer,
     runs: Vec<Run>,
     pending: Option<Reading>,
@@ -320,19 +288,8 @@ struct Recorder {
 }
 
 impl Recorder {
-    fn new(writer: TrackWriter) -> Self {
-        Self {
-            writer,
-            timer: Timer::default(),
-            runs: Vec::new(),
-            pending: None,
-            last: None,
-            steps: (0.0, 0.0),
-        }
-    }
-
     /// Says whether the row before was kept. `reading` is left with any contents.
-    fn push(&mut self, reading: &mut Reading) -> Result<bool> {
+    fn push(&mut self, reading: &mut Reading, writer: &mut TrackWriter) -> Result<bool> {
         let next = reading.time;
         let Some(before) = self.pending.replace(std::mem::take(reading)) else { return Ok(true) };
         let is_stray =
@@ -341,23 +298,23 @@ impl Recorder {
                 !(last - margin..=next + margin).contains(&before.time)
             });
         if !is_stray {
-            self.keep(&before)?;
+            self.keep(&before, writer)?;
         }
         *reading = before;
         Ok(!is_stray)
     }
 
-    fn keep(&mut self, reading: &Reading) -> Result<()> {
+    fn keep(&mut self, reading: &Reading, writer: &mut TrackWriter) -> Result<()> {
         let (row, &Reading { time, class, group, .. }) = (self.timer.rows(), reading);
         Run { rows: row..row + 1, class, group }.append_to(&mut self.runs);
         if let Some(last) = self.last.replace(time).filter(|&last| time > last) {
             self.steps = (self.steps.0 + time - last, self.steps.1 + 1.0);
         }
         self.timer.add(time);
-        self.writer.write(&reading.values)
+        writer.write(&reading.values)
     }
 
-    fn finish(mut self, classes: &[String]) -> Result<(Stretch, Timing)> {
+    fn finish(mut self, classes: &[String], mut writer: TrackWriter) -> Result<(Stretch, Timing)> {
         if let Some(mut last) = self.pending.take() {
             // The power may have gone within the last row's label.
             let name = |class: Option<u32>| class.map_or("", |class| &classes[class as usize]);
@@ -365,10 +322,10 @@ impl Recorder {
             if name(before).starts_with(name(last.class)) {
                 last.class = before;
             }
-            self.keep(&last)?;
+            self.keep(&last, &mut writer)?;
         }
         let stretch =
-            Stretch { recording: 0, start: 0.0, runs: self.runs, track: self.writer.finish()? };
+            Stretch { recording: 0, start: 0.0, runs: self.runs, track: writer.finish()? };
         Ok((stretch, self.timer.finish()))
     }
 }

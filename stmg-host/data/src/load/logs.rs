@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use stmg_base::error::{Error, Result};
 
@@ -19,9 +20,9 @@ use crate::interpretation::Interpretation;
 use crate::labels::Labels;
 use crate::options::OpenOptions;
 use crate::read::file::Format;
-use crate::read::json;
 use crate::read::table::Table;
-use crate::signal::{Kind, Recordings, Run, Spool};
+use crate::read::{json, text};
+use crate::signal::{Kind, Recordings, Run, Spool, Stretch};
 use stmg_base::statistics::quantile;
 
 /// So many recordings decide the columns of all.
@@ -47,17 +48,14 @@ pub fn tables(item: &Item, options: &OpenOptions) -> Result<Tables> {
         match columns::open(file, options.label_column.as_deref()) {
             Ok(table) => tables.push((sensor.clone(), table)),
             // A sensor that gave nothing may have just its header.
-            Err(_)
-                if item.files.len() > 1
-                    && crate::read::text::lines(file).is_ok_and(|it| it.len() < 2) => {}
+            Err(_) if item.files.len() > 1 && text::lines(file).is_ok_and(|it| it.len() < 2) => {}
             Err(error) => return Err(error),
         }
     }
     if tables.is_empty() {
-        Err(Error::file(&item.name, "is empty: it holds no rows of data"))
-    } else {
-        Ok(tables)
+        return Err(Error::file(&item.name, "is empty: it holds no rows of data"));
     }
+    Ok(tables)
 }
 
 /// The results in order, or the error of the first that failed.
@@ -75,8 +73,14 @@ pub fn load(
     let surveyed = each(items.par_iter().step_by(items.len().div_ceil(SURVEYED)).map(open))?;
     let has_other_labels = listing.labelled_by.as_ref().is_some_and(|origin| origin != NAMES);
     let sensors = channels::sensors(&surveyed, has_other_labels, &mut meaning, options)?;
-    let logs =
-        each(items.par_iter().map(|item| read(item, &open(item)?, &sensors, &spool, options)))?;
+    let logs = each(items.par_iter().map(|item| {
+        let tables = open(item)?;
+        let logs = sensors.iter().map(|sensor| {
+            let table = sensor.table(&tables, &item.name)?;
+            Log::read(&item.name, table, &sensor.columns(table)?, &spool, options)
+        });
+        join::joined(logs.try_collect()?, &item.name, &spool)
+    }))?;
     meaning.clock = logs.iter().find_map(|log| log.clock.clone());
     for sensor in &sensors {
         let table = surveyed.iter().find_map(|tables| sensor.table(tables, &listing.root).ok());
@@ -86,58 +90,51 @@ pub fn load(
     }
 
     // A log with no times has the rate that the user gave, or else that of the others.
-    let rates: Vec<_> = logs.iter().map(|log| log.rate.or(options.rate_hz)).collect();
-    let usual = quantile(rates.iter().flatten().copied(), 0.5).map(rounded);
+    let own_rate = |log: &Log| log.rate.or(options.rate_hz);
+    let usual = quantile(logs.iter().filter_map(own_rate), 0.5).map(rounded);
     let is_timeless = options.expected.cut.is_some_and(|cut| cut.signal.rate == 0.0);
     let rate = options.wanted_rate().or(usual).filter(|_| !is_timeless).unwrap_or(0.0);
     let mut recordings = gather(listing, &logs, rate, &mut meaning, options)?;
 
     // Converted rows depend on each other, so whether they are a signal is settled first.
-    let has_spans = items.iter().any(|item| item.spans.is_some()) && options.fit.is_none();
+    let has_spans = listing.has_spans() && options.fit.is_none();
     let order = if has_spans { Order::Given(true) } else { order::order(&recordings, options)? };
-    if let Some(at) = logs.iter().position(|log| log.runs_backwards && order.matters()) {
+    if let Some(log) = logs.iter().find(|log| log.runs_backwards && order.matters()) {
         return Err(Error::file(
-            &items[at].name,
+            &log.name,
             "runs backwards in time; sort it, the oldest row first",
         ));
     }
-    let other = |at: usize| rates[at].filter(|&own| order.matters() && join::differs(own, rate));
+    let other =
+        |log: &Log| own_rate(log).filter(|&own| order.matters() && join::differs(own, rate));
     let stretches = std::mem::take(&mut recordings.stretches).into_par_iter().map(|stretch| {
-        let Some(own) = other(stretch.recording) else { return Ok(stretch) };
-        let name = &items[stretch.recording].name;
-        let converted = join::converted(&stretch, recordings.channels, [own, rate], name, &spool)?;
-        converted.ok_or_else(|| Error::file(name, "is too short to convert"))
+        let log = &logs[stretch.recording];
+        let Some(own) = other(log) else { return Ok(stretch) };
+        let converted =
+            join::converted(&stretch, recordings.channels, [own, rate], &log.name, &spool)?;
+        converted.ok_or_else(|| Error::file(&log.name, "is too short to convert"))
     });
     recordings.stretches = each(stretches)?;
 
-    let named = |describe: &dyn Fn(usize) -> Option<String>| {
-        Vec::from_iter(
-            (0..items.len())
-                .filter_map(|at| Some(format!("{}{}", items[at].name.display(), describe(at)?))),
-        )
-    };
-    tell_of_flaws(&logs, &named, &mut meaning);
+    tell_of_flaws(&logs, &mut meaning);
     if order.matters() {
-        let converted = named(&|at| other(at).map(|own| format!(" ({} Hz)", rounded(own))));
-        meaning.note_of(format_args!("Converted to {rate} Hz"), converted.iter());
-        let timeless = named(&|at| (rate > 0.0 && rates[at].is_none()).then(String::new));
-        meaning.note_of(format_args!("No times, so taken to be at {rate} Hz"), timeless.iter());
+        let converted = named(&logs, |log| other(log).map(|own| format!(" ({} Hz)", rounded(own))));
+        meaning.note_of(format_args!("Converted to {rate} Hz"), converted);
+        let timeless =
+            named(&logs, |log| (rate > 0.0 && own_rate(log).is_none()).then(String::new));
+        meaning.note_of(format_args!("No times, so taken to be at {rate} Hz"), timeless);
         if let gaps @ 1.. = logs.iter().map(|log| log.stretches.len() - 1).sum::<usize>() {
             meaning.note(format_args!("Gaps in time, which end a window: {gaps}"));
         }
-        let uneven = named(&|at| {
-            logs[at]
-                .uneven_rates
-                .map(|it| it.map(rounded))
-                .map(|[a, b]| format!(" ({a} to {b} Hz)"))
-        });
+        let range =
+            |[least, most]: [f64; 2]| format!(" ({} to {} Hz)", rounded(least), rounded(most));
         let what = "the rate changes within a log, and its mean is taken for all of it, so answers may be wrong; split it where it changes";
-        meaning.warn_of(what, uneven.iter());
+        meaning.warn_of(what, named(&logs, |log| log.uneven_rates.map(range)));
     }
     // A log that was not converted keeps its own rate, within the tolerance.
     let clock = |at: usize| clips::Clock {
-        own_rate: rates[at],
-        rate: other(at).map_or(rates[at].unwrap_or(rate), |_| rate),
+        own_rate: own_rate(&logs[at]),
+        rate: own_rate(&logs[at]).filter(|_| other(&logs[at]).is_none()).unwrap_or(rate),
         origin: logs[at].origin,
     };
     let recordings = clips::annotated(recordings, listing, clock, &mut meaning, options)?;
@@ -147,40 +144,23 @@ pub fn load(
     Ok(dataset)
 }
 
-fn read(
-    item: &Item,
-    tables: &Tables,
-    sensors: &[Sensor],
-    spool: &Spool,
-    options: &OpenOptions,
-) -> Result<Log> {
-    let logs = sensors.iter().map(|sensor| {
-        let table = sensor.table(tables, &item.name)?;
-        Log::read(table, &sensor.columns(table)?, spool, options)
-    });
-    join::joined(logs.collect::<Result<_>>()?, &item.name, spool)
+/// The logs of which there is something to say, each with that after its name.
+fn named(logs: &[Log], remark: impl Fn(&Log) -> Option<String>) -> Vec<String> {
+    logs.iter().filter_map(|log| Some(format!("{}{}", log.name.display(), remark(log)?))).collect()
 }
 
-/// What there is to say of the log with this index.
-type Remark<'a> = &'a dyn Fn(usize) -> Option<String>;
-
-/// `named` lists the logs of which there is something to say.
-fn tell_of_flaws(
-    logs: &[Log],
-    named: &dyn Fn(Remark) -> Vec<String>,
-    meaning: &mut Interpretation,
-) {
+fn tell_of_flaws(logs: &[Log], meaning: &mut Interpretation) {
     let counted = |count: usize| (count > 0).then(|| format!(" ({count})"));
     let are_many = |log: &Log| log.flawed > 2 && log.flawed * RARE_FLAWS > log.rows();
-    meaning.leave_out("lines with no readings", named(&|at| counted(logs[at].messages)));
-    meaning.leave_out("rows that are not whole", named(&|at| counted(logs[at].flawed)));
-    let flawed = named(&|at| counted(logs[at].flawed).filter(|_| are_many(&logs[at])));
-    meaning.warn_of("rows that lack a value are left out", flawed.iter());
-    let cut_off = named(&|at| logs[at].ends_in_zeros.then(String::new));
-    meaning.warn_of("ends in zero bytes, and is read up to its last whole line", cut_off.iter());
+    meaning.leave_out("lines with no readings", named(logs, |log| counted(log.messages)));
+    meaning.leave_out("rows that are not whole", named(logs, |log| counted(log.flawed)));
+    let flawed = named(logs, |log| counted(log.flawed).filter(|_| are_many(log)));
+    meaning.warn_of("rows that lack a value are left out", flawed);
+    let cut_off = named(logs, |log| log.ends_in_zeros.then(String::new));
+    meaning.warn_of("ends in zero bytes, and is read up to its last whole line", cut_off);
     if logs.iter().any(|log| log.label_column.is_some()) {
-        let without = named(&|at| logs[at].label_column.is_none().then(String::new));
-        meaning.warn_of("no column of labels, unlike the other logs", without.iter());
+        let without = named(logs, |log| log.label_column.is_none().then(String::new));
+        meaning.warn_of("no column of labels, unlike the other logs", without);
     }
 }
 
@@ -196,36 +176,32 @@ fn gather(
     let (mut labels, groups) =
         (classes::of_text(all(|log| &log.classes)), Labels::from_names(all(|log| &log.groups)));
     let of_files = Labels::from_names(listing.items.iter().map(|item| &item.label));
-    let has_spans = listing.items.iter().any(|item| item.spans.is_some());
     let is_by_column =
-        !has_spans && labels.classes().len() > usize::from(of_files.classes().len() > 1);
-    if let Some(column) =
-        logs.iter().find_map(|log| log.label_column.as_ref()).filter(|_| is_by_column)
-    {
+        !listing.has_spans() && labels.classes().len() > usize::from(of_files.classes().len() > 1);
+    if is_by_column && let Some(column) = logs.iter().find_map(|log| log.label_column.as_ref()) {
         labels = classes::unified(labels, format!("{column} (`label_column`)"), meaning, options)?;
     }
-    let (mut stretches, mut firsts) = (Vec::new(), [0, 0]);
+    // Each log's own classes and groups follow those of the logs before it.
+    let (mut stretches, mut to_class, mut to_group) =
+        (Vec::new(), labels.indices(), groups.indices());
     for (recording, log) in logs.iter().enumerate() {
         for mut stretch in log.stretches.iter().cloned() {
-            stretch.recording = recording;
             stretch.change_runs(|Run { rows, class, group }| Run {
                 rows,
-                class: class
-                    .filter(|_| is_by_column)
-                    .map(|own| labels.indices()[firsts[0] + own as usize]),
-                group: group.map(|own| groups.indices()[firsts[1] + own as usize]),
+                class: class.filter(|_| is_by_column).map(|own| to_class[own as usize]),
+                group: group.map(|own| to_group[own as usize]),
             });
-            stretches.push(stretch);
+            stretches.push(Stretch { recording, ..stretch });
         }
-        firsts = [firsts[0] + log.classes.len(), firsts[1] + log.groups.len()];
+        (to_class, to_group) = (&to_class[log.classes.len()..], &to_group[log.groups.len()..]);
     }
     let mut recordings =
         Recordings::new(Kind::Log, rate, logs[0].channels, listing.names(), stretches);
     recordings.groups = groups.classes().into();
     if is_by_column {
         recordings.classes = labels.classes().into();
-    } else {
-        clips::label_whole(&mut recordings, listing, meaning, options)?;
+    } else if let Some(labels) = listing.labels(meaning, options)? {
+        recordings.label(&labels);
     }
     Ok(recordings)
 }

@@ -61,15 +61,11 @@ pub fn finish(dataset: Dataset, options: &OpenOptions) -> Result<Dataset> {
             return Err(Error::setting("group_by", cause));
         };
         if groups.len() == dataset.len() {
-            let shown = some_of(&groups);
-            dataset
-                .meaning
-                .warn(format_args!("`group_by` gives each sample a group of its own ({shown})"));
+            let what = "`group_by` gives each sample a group of its own";
+            dataset.meaning.warn(format_args!("{what} ({})", some_of(&groups)));
         }
         dataset.meaning.groups = groups;
     }
-    dataset
-        .meaning
-        .add_files(options.group_by.iter().filter(|it| std::path::Path::new(it).is_file()));
+    dataset.meaning.add_files(options.groups_file());
     resize::fit(dataset, options)
 }

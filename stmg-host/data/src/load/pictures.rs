@@ -7,12 +7,11 @@ use stmg_base::error::{Error, InFile, Result};
 use stmg_core::{Resize, Shape};
 
 use super::failures::for_all;
-use crate::colour::luma;
 use crate::dataset::Dataset;
 use crate::depth::Depth;
 use crate::images::{Pixels, Source, Value};
+use crate::interpret::groups;
 use crate::interpret::listing::Listing;
-use crate::interpret::{classes, groups};
 use crate::interpretation::Interpretation;
 use crate::options::OpenOptions;
 use crate::read::file::File;
@@ -31,10 +30,10 @@ pub fn load(
     mut meaning: Interpretation,
     options: &OpenOptions,
 ) -> Result<Dataset> {
-    let (path, files) =
-        (&listing.root, Vec::from_iter(listing.items.iter().map(|it| it.file().clone())));
-    let headings =
-        for_all(paths(&files), files.par_iter().map(|it| picture::heading(it.place())).collect())?;
+    let path = &listing.root;
+    let files = Vec::from_iter(listing.items.iter().map(|item| item.file().clone()));
+    let headings = files.par_iter().map(|file| picture::heading(file.place()));
+    let headings = for_all(paths(&files), headings.collect())?;
     let sizes: Vec<_> = headings.iter().map(|heading| heading.size).collect();
     let shape = match options.fit {
         Some((shape, _)) if matches!(shape.channels, 1 | 3) && options.expected.cut.is_none() => {
@@ -51,10 +50,9 @@ pub fn load(
             let largest = options.largest_side.unwrap_or(LARGEST_SIDE);
             let (height, width) = options.size.unwrap_or_else(|| default_size(&sizes, largest));
             // A file that fails here is reported when it is read.
-            let is_grey = options.grey
-                || files
-                    .par_iter()
-                    .all(|file| Photo::open(file.place()).map_or(true, |photo| photo.is_grey()));
+            let looks_grey =
+                |file: &File| Photo::open(file.place()).map_or(true, |it| it.is_grey());
+            let is_grey = options.grey || files.par_iter().all(looks_grey);
             Shape::new(height, width, if is_grey { 1 } else { 3 })
         }
     };
@@ -64,24 +62,15 @@ pub fn load(
     let method = resize::method(options);
     let is_native = sizes.iter().all(|&size| size == (shape.height, shape.width));
     meaning.warnings.extend(warning);
-    let labels = listing.labelled_by.as_ref().map(|origin| {
-        classes::unified(
-            classes::of_text(listing.items.iter().map(|it| &it.label)),
-            origin,
-            &mut meaning,
-            options,
-        )
-    });
+    let labels = listing.labels(&mut meaning, options)?;
     let mut dataset = Dataset::new(meaning, Photos { files, shape, method, depth });
     if !is_native || options.size.is_some() || options.resize.is_some() {
         dataset.resize = method;
     }
     dataset.depth = Some(depth);
     dataset.is_resizable = options.size.is_none() && options.fit.is_none();
-    dataset.labels = labels.transpose()?;
-    if options.group_by.is_some() {
-        dataset.groups = groups::of_files(&listing.names(), path, options)?;
-    }
+    dataset.labels = labels;
+    dataset.groups = groups::of_files(&listing.names(), path, options)?;
     Ok(dataset)
 }
 
@@ -138,7 +127,7 @@ struct Photos {
 }
 
 impl Photos {
-    fn decode<T: Value + Default>(
+    fn decode<T: Value>(
         &self,
         files: &[File],
         values_of: impl Fn(Photo) -> Vec<T> + Sync,
@@ -147,23 +136,12 @@ impl Photos {
         let mut pixels = pixels.map_err(|cause| Error::setting("size", cause))?;
         let samples = files.par_iter().zip(pixels.par_chunks_mut(self.shape.values()));
         let decoded = samples.map(|(file, sample)| {
-            Photo::open(file.place()).map(|photo| self.fit(photo.shape, values_of(photo), sample))
+            Photo::open(file.place()).map(|photo| {
+                let own = photo.shape;
+                resize::fit_one(&values_of(photo), own, self.shape, self.method, sample);
+            })
         });
         for_all(paths(files), decoded.collect()).map(|_| pixels)
-    }
-
-    fn fit<T: Value>(&self, shape: Shape, mut values: Vec<T>, sample: &mut [T]) {
-        if (shape.height, shape.width) != (self.shape.height, self.shape.width) {
-            values = resize::resample(&values, shape, self.shape, self.method);
-        }
-        for (to, from) in sample.chunks_mut(self.shape.channels).zip(values.chunks(shape.channels))
-        {
-            match (to, from) {
-                (to, &[grey]) => to.fill(grey),
-                ([grey], &[r, g, b]) => *grey = luma([r, g, b]),
-                (to, from) => to.copy_from_slice(from),
-            }
-        }
     }
 }
 

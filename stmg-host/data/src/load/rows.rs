@@ -1,21 +1,20 @@
 //! A table with a plain vector in each row.
 
 use std::io::{BufWriter, Write};
-use std::path::Path;
 
 use stmg_base::error::{InFile, Result};
 use stmg_base::text::some_of;
 
 use super::arrays;
 use crate::dataset::Dataset;
-use crate::interpret::classes;
 use crate::interpret::columns::{self, Columns};
 use crate::interpret::keyed::{Keyed, Keys};
 use crate::interpret::roles::{self, Role, Setting};
+use crate::interpret::{classes, label_files};
 use crate::interpretation::{Interpretation, Kind};
 use crate::labels::Labels;
 use crate::options::OpenOptions;
-use crate::read::array::{self, Array, ArrayHeader, Number, Order};
+use crate::read::array::{self, Array, ArrayHeader, Number};
 use crate::read::file::File;
 use crate::read::number::is_number;
 use crate::read::table::{Numbers, Row, Table};
@@ -30,10 +29,8 @@ pub fn load(
     let asked = options.label_column.as_deref();
     // A plain list that is no table is read in its order.
     let keyed = |file: &File| Keyed::open(file).ok().flatten();
-    let groups =
-        options.group_by.as_deref().map(Path::new).filter(|file| file.is_file()).map(File::at);
     let keyed_labels = labels.and_then(keyed);
-    let keyed_groups = groups.transpose()?.as_ref().and_then(keyed);
+    let keyed_groups = options.groups_file().map(File::at).transpose()?.as_ref().and_then(keyed);
 
     let setting = Setting { options, is_log: false, has_other_labels: labels.is_some() };
     let mut roles = roles::of(table, setting)?;
@@ -70,12 +67,8 @@ pub fn load(
     for (column, cells) in texts {
         if Some(column) == columns.label {
             let origin = format!("{} (`label_column`)", table.describe(column));
-            dataset.labels = Some(classes::unified(
-                classes::of_text(cells),
-                origin,
-                &mut dataset.meaning,
-                options,
-            )?);
+            let labels = classes::of_text(cells);
+            dataset.labels = Some(classes::unified(labels, origin, &mut dataset.meaning, options)?);
         } else if Some(column) == columns.group {
             dataset.groups = Some(Labels::from_names(cells));
         } else {
@@ -87,20 +80,20 @@ pub fn load(
         dataset.groups = groups.map(Labels::from_names);
     }
     let joined = keyed_labels.map(|keyed| keyed.of_rows(&keys, asked)).transpose()?.flatten();
-    let dataset = match joined.zip(labels) {
-        Some((names, file)) => arrays::with_labels(dataset, classes::of_text(names), file, options),
-        None => arrays::with_listed_labels(dataset, labels, options),
-    };
-    arrays::with_listed_groups(dataset?, options)
+    if let Some(file) = labels {
+        let meaning = &mut dataset.meaning;
+        dataset.labels = Some(match joined {
+            Some(names) => classes::of_file(classes::of_text(names), file, meaning, options)?,
+            None => label_files::classes(file, meaning, options)?,
+        });
+    }
+    arrays::with_listed_groups(dataset, options)
 }
 
 fn check(table: &Table, names: &[String], meaning: &mut Interpretation, options: &OpenOptions) {
     let (path, known) = (table.path.display(), &options.expected.columns);
-    if !known.is_empty()
-        && names != known
-        && options.channels.is_empty()
-        && names.iter().any(|it| !is_number(it))
-    {
+    let are_others = !known.is_empty() && names != known && !names.iter().all(|it| is_number(it));
+    if are_others && options.channels.is_empty() {
         meaning.warn(format_args!(
             "{path} has none of the columns that the model knows ({}), so its own are taken for \
              them in their order ({}). Give `channels` to be sure",
@@ -147,17 +140,17 @@ fn read(
         check_row(table, &columns.roles, row)?;
         texts.iter_mut().for_each(|(column, cells)| cells.push(row.text(*column).into()));
         for &column in &columns.channels {
-            floats
-                .write_all(&number(table, &mut numbers, row, column)?.to_le_bytes())
-                .in_file(&temporary)?;
+            let value = number(table, &mut numbers, row, column)?;
+            floats.write_all(&value.to_le_bytes()).in_file(&temporary)?;
         }
         count += 1;
     }
-    let sides = side.map_or(vec![columns.channels.len()], |side| vec![side; 2]);
-    let dimensions =
-        Vec::from_iter([count].into_iter().chain(sides.into_iter().map(|it| it as u64)));
+    let dimensions = match side {
+        Some(side) => vec![count, side as u64, side as u64],
+        None => vec![count, columns.channels.len() as u64],
+    };
     let number = Number { kind: array::Kind::Float, bytes: 4, big_endian: false };
-    let layout = ArrayHeader::of(&dimensions, number, 0, Order::Records { prefix: 0 });
+    let layout = ArrayHeader::of(&dimensions, number, 0);
     Array::new(&table.path, floats.into_inner().in_file(&temporary)?, layout.in_file(&table.path)?)
 }
 
@@ -175,11 +168,9 @@ fn check_row(table: &Table, roles: &[Role], row: &Row) -> Result<()> {
             (Role::Group, _) if row.text(column).is_empty() => {
                 "is empty; fill it in, or delete the row".into()
             }
-            (Role::Blank, cell) if !cell.is_empty() => {
-                format!(
-                    "holds {cell:?}, but the first row has no such column; look for a stray delimiter"
-                )
-            }
+            (Role::Blank, cell) if !cell.is_empty() => format!(
+                "holds {cell:?}, but the first row has no such column; look for a stray delimiter"
+            ),
             _ => continue,
         };
         return Err(table.error(row, format!("{} {cause}", table.describe(column))));
@@ -198,11 +189,9 @@ pub fn number(table: &Table, numbers: &mut Numbers, row: &Row, column: usize) ->
             format!("holds {cell:?}, which is not a finite float32; correct it, or delete the row")
         }
         (None, cell) if cell.is_empty() => "is empty or NaN; fill it in, or delete the row".into(),
-        (None, cell) if is_number(&cell) => {
-            format!(
-                "holds {cell:?}, but other numbers have another decimal mark; use one throughout"
-            )
-        }
+        (None, cell) if is_number(&cell) => format!(
+            "holds {cell:?}, but other numbers have another decimal mark; use one throughout"
+        ),
         (None, cell) => format!(
             "holds {cell:?}, which is not a number; correct it, or give `label_column` if these are \
              labels, or leave the column out with `exclude`"

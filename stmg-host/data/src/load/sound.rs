@@ -1,8 +1,8 @@
 //! Sound files, brought to one rate.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use stmg_base::error::{Error, Result};
 
@@ -37,10 +37,9 @@ pub fn load(
     let (items, names) = (&listing.items, || listing.items.iter().map(|item| item.name.as_path()));
     let header = |file| Sound::open(file).map(|sound| (sound.rate, sound.channels));
     let headers = for_all(names(), items.par_iter().map(|it| header(it.file().place())).collect())?;
-    let mut counts = BTreeMap::new();
-    headers.iter().for_each(|&(rate, _)| *counts.entry(rate).or_insert(0) += 1);
+    let rates = || headers.iter().map(|&(rate, _)| rate).sorted();
     // At the lowest rate all have the same bandwidth, so that no class is known by its recorder.
-    let lowest = counts.keys().next().map_or(USUAL_RATE, |&rate| f64::from(rate));
+    let lowest = rates().next().map_or(USUAL_RATE, f64::from);
     let rate = options.wanted_rate().unwrap_or(lowest.min(USUAL_RATE)).round();
     if rate < LEAST_RATE && options.fit.is_none() {
         let cause = format!("must be at least {LEAST_RATE} for sound, and is {rate}");
@@ -52,10 +51,8 @@ pub fn load(
     let decoded = items.par_iter().map(|item| decode(item.file().place(), rate, &spool, options));
     let decoded = for_all(names(), decoded.collect::<Result<_>>()?)?;
     let mut warn = |what: &str, is_so: &dyn Fn(usize) -> bool| {
-        meaning.warn_of(
-            what,
-            (0..items.len()).filter(|&at| is_so(at)).map(|at| items[at].name.display()),
-        );
+        let found = (0..items.len()).filter(|&at| is_so(at));
+        meaning.warn_of(what, found.map(|at| items[at].name.display()));
     };
     let full_scale = options.expected.cut.and_then(|cut| Some(cut.signal.log_mel?.full_scale));
     warn("truncated or damaged, and read as far as it goes", &|at| decoded[at].is_cut_short);
@@ -71,8 +68,8 @@ pub fn load(
     let slow =
         format!("recorded at less than the model's {rate} Hz, so its high tones are missing");
     warn(&slow, &|at| f64::from(headers[at].0) < rate);
-    counts.retain(|&own, _| f64::from(own) != rate);
-    let others = counts.iter().map(|(own, count)| format!("{count} at {own} Hz"));
+    let others = rates().filter(|&own| f64::from(own) != rate).dedup_with_count();
+    let others = others.map(|(count, own)| format!("{count} at {own} Hz"));
     meaning.note_of(format_args!("Converted to {rate} Hz"), others);
     if let mixed @ 1.. = headers.iter().filter(|&&(_, channels)| channels > 1).count() {
         meaning.note(format_args!("Mixed down to one channel: {mixed}"));
@@ -81,7 +78,7 @@ pub fn load(
     let stretches = decoded.into_iter().enumerate().map(|(at, it)| Stretch::whole(at, it.track, 1));
     let mut recordings =
         Recordings::new(Kind::Sound, rate, 1, listing.names(), stretches.collect());
-    clips::label_whole(&mut recordings, listing, &mut meaning, options)?;
+    listing.labels(&mut meaning, options)?.iter().for_each(|labels| recordings.label(labels));
     let clock =
         |at: usize| clips::Clock { own_rate: Some(headers[at].0.into()), rate, origin: None };
     let recordings = clips::annotated(recordings, listing, clock, &mut meaning, options)?;

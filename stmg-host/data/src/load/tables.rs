@@ -23,13 +23,8 @@ pub fn of_file(bundle: &Bundle, meaning: Interpretation, options: &OpenOptions) 
     let table = columns::open(file, options.label_column.as_deref().filter(|_| labels.is_none()))?;
     let folder = Folder::of(file.clone());
     let loose = Loose::new(&folder, Kind::Logs, &[Format::Sheet, Format::Text, Format::Other]);
-    load(
-        &table,
-        labels.as_ref(),
-        |meaning| labelling::listing(&folder, &loose, meaning, options),
-        meaning,
-        options,
-    )
+    let listing = |meaning: &mut _| labelling::listing(&folder, &loose, meaning, options);
+    load(&table, labels.as_ref(), listing, meaning, options)
 }
 
 pub fn of_frame(table: &Table, meaning: Interpretation, options: &OpenOptions) -> Result<Dataset> {

@@ -1,6 +1,5 @@
 //! From recordings, or an array that runs in time, to a data set of windows.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use stmg_base::error::{Error, Result};
@@ -57,10 +56,8 @@ fn cut_into(
     }
     if cut.signal.channels != recordings.channels {
         let (wanted, found) = (cut.signal.channels, recordings.channels);
-        return Err(Error::file(
-            dataset.path(),
-            format!("has {found} channels, but the model takes {wanted}"),
-        ));
+        let cause = format!("has {found} channels, but the model takes {wanted}");
+        return Err(Error::file(dataset.path(), cause));
     }
     recordings.drop_blank_class();
     dataset.meaning.rate_hz = Some(recordings.rate).filter(|&rate| rate > 0.0);
@@ -112,33 +109,25 @@ pub fn of_array(dataset: Dataset, options: &OpenOptions) -> Result<Dataset> {
     for first in (0..dataset.len()).step_by(size) {
         let mut writer = spool.writer();
         for at in (first..first + size).step_by(ARRAY_ROWS) {
-            match dataset.read(at..(first + size).min(at + ARRAY_ROWS))?.pixels {
-                Pixels::F32(values) => writer.write(&values)?,
-                Pixels::U8(bytes) => {
-                    writer.write(&Vec::from_iter(bytes.into_iter().map(f32::from)))?
-                }
-            }
+            let rows = dataset.read(at..(first + size).min(at + ARRAY_ROWS))?;
+            writer.write(&rows.pixels.into_floats())?;
         }
         let mut runs = Vec::new();
         for (row, at) in (0..).step_by(each).zip(first..first + size) {
             let (class, group) = (of(dataset.labels(), at), of(dataset.groups(), at));
             Run { rows: row..row + each, class, group }.append_to(&mut runs);
         }
-        stretches.push(Stretch {
-            recording: names.len(),
-            start: 0.0,
-            runs,
-            track: writer.finish()?,
-        });
+        let track = writer.finish()?;
+        stretches.push(Stretch { recording: names.len(), start: 0.0, runs, track });
         names.push(if are_rows {
             dataset.path().into()
         } else {
-            PathBuf::from(dataset.sample_name(first))
+            dataset.sample_name(first).into()
         });
     }
     let kind = if are_rows { Kind::Log } else { Kind::Array };
     let mut recordings = Recordings::new(kind, rate_of_array(options)?, channels, names, stretches);
-    [recordings.classes, recordings.groups] = [dataset.labels(), dataset.groups()]
-        .map(|labels| labels.map_or(Vec::new(), |labels| labels.classes().into()));
+    [recordings.classes, recordings.groups] =
+        [dataset.labels(), dataset.groups()].map(Labels::names_of);
     cut_into(dataset, recordings, Order::Given(true), options)
 }

@@ -67,11 +67,8 @@ impl Archives {
         }
         let stream = || -> io::Result<Box<dyn Read>> {
             let file = BufReader::new(File::open(archive)?);
-            Ok(if head.starts_with(&[0x1f, 0x8b]) {
-                Box::new(MultiGzDecoder::new(file))
-            } else {
-                Box::new(file)
-            })
+            let is_gzip = head.starts_with(&[0x1f, 0x8b]);
+            Ok(if is_gzip { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) })
         };
         let mut first = [0; TAR_MARK.end];
         let is_tar = stream().and_then(|mut it| it.read_exact(&mut first)).is_ok()
@@ -83,10 +80,11 @@ impl Archives {
             return Ok(None);
         }
         let folder = self.new_folder().in_file(std::env::temp_dir())?;
-        let mut unpacking = Unpacking { folder: &folder, used: &mut self.used, monitor };
-        let entries =
+        let (used, entries) = (&mut self.used, Entries::default());
+        let mut unpacking = Unpacking { folder: &folder, used, entries, monitor };
+        let stored =
             if is_zip { unpacking.zip(archive) } else { stream().and_then(|it| unpacking.tar(it)) };
-        let outcome = entries.and_then(|entries| unpacking.links(&entries));
+        let outcome = stored.and_then(|()| unpacking.links());
         monitor.check()?;
         let lost =
             outcome.map_err(|it| Error::file(shown_as, format!("cannot be unpacked: {it}")))?;
@@ -107,46 +105,43 @@ impl Archives {
 struct Unpacking<'a> {
     folder: &'a Path,
     used: &'a mut Used,
+    entries: Entries,
     monitor: &'a Monitor,
 }
 
 impl Unpacking<'_> {
-    fn zip(&mut self, archive: &Path) -> io::Result<Entries> {
+    fn zip(&mut self, archive: &Path) -> io::Result<()> {
         let mut zip = zip::ZipArchive::new(BufReader::new(File::open(archive)?))?;
         let bytes = zip.decompressed_size().unwrap_or(0).try_into().unwrap_or(u64::MAX);
         self.used.and(zip.len(), bytes)?;
-        let mut entries = Entries::default();
         for index in 0..zip.len() {
             let file = zip.by_index(index)?;
             // Some tools on Windows write backslashes, against the specification.
             let name = PathBuf::from(file.name()?.replace('\\', "/"));
             if file.is_symlink() {
                 let target = io::read_to_string(file.take(LONGEST_TARGET)).unwrap_or_default();
-                self.note_link(&mut entries, &name, symbolic(&name, target.as_ref()))?;
+                self.note_link(&name, symbolic(&name, target.as_ref()))?;
             } else if file.is_file() {
-                self.store(&mut entries, &name, file.size(), file)?;
+                self.store(&name, file.size(), file)?;
             }
         }
-        Ok(entries)
+        Ok(())
     }
 
-    fn tar(&mut self, stream: impl Read) -> io::Result<Entries> {
+    fn tar(&mut self, stream: impl Read) -> io::Result<()> {
         use tar::EntryType::{Continuous, GNUSparse, Link, Regular, Symlink};
-        let mut entries = Entries::default();
         for entry in tar::Archive::new(stream).entries()? {
             let entry = entry?;
             let name = entry.path()?.into_owned();
             let target = entry.link_name()?.unwrap_or_default().into_owned();
             match entry.header().entry_type() {
-                Regular | Continuous | GNUSparse => {
-                    self.store(&mut entries, &name, entry.size(), entry)?;
-                }
-                Link => self.note_link(&mut entries, &name, Some(target))?,
-                Symlink => self.note_link(&mut entries, &name, symbolic(&name, &target))?,
+                Regular | Continuous | GNUSparse => self.store(&name, entry.size(), entry)?,
+                Link => self.note_link(&name, Some(target))?,
+                Symlink => self.note_link(&name, symbolic(&name, &target))?,
                 _ => self.count(0)?,
             }
         }
-        Ok(entries)
+        Ok(())
     }
 
     fn count(&mut self, bytes: u64) -> io::Result<()> {
@@ -155,13 +150,7 @@ impl Unpacking<'_> {
         Ok(())
     }
 
-    fn store(
-        &mut self,
-        entries: &mut Entries,
-        name: &Path,
-        bytes: u64,
-        content: impl Read,
-    ) -> io::Result<()> {
+    fn store(&mut self, name: &Path, bytes: u64, content: impl Read) -> io::Result<()> {
         self.count(bytes)?;
         let place = place_of(name)?;
         let mut file = self.create(&place, |path| File::create(path))?;
@@ -169,7 +158,7 @@ impl Unpacking<'_> {
             let cause = format!("{} is not as long as it claims", name.display());
             return Err(io::Error::other(cause));
         }
-        entries.0.insert(place, Entry::File { bytes });
+        self.entries.0.insert(place, Entry::File { bytes });
         Ok(())
     }
 
@@ -181,22 +170,17 @@ impl Unpacking<'_> {
     }
 
     /// Links wait until the end, since a symbolic one may come before its target.
-    fn note_link(
-        &mut self,
-        entries: &mut Entries,
-        name: &Path,
-        target: Option<PathBuf>,
-    ) -> io::Result<()> {
+    fn note_link(&mut self, name: &Path, target: Option<PathBuf>) -> io::Result<()> {
         self.count(0)?;
         // GNU tar stores a file that it is given twice as a link to itself.
         let link = Entry::Link(target.as_deref().map(names::steps));
-        entries.0.entry(place_of(name)?).or_insert(link);
+        self.entries.0.entry(place_of(name)?).or_insert(link);
         Ok(())
     }
 
     /// Gives those that are lost.
-    fn links(&mut self, entries: &Entries) -> io::Result<Vec<PathBuf>> {
-        let mut lost = Vec::new();
+    fn links(&mut self) -> io::Result<Vec<PathBuf>> {
+        let (entries, mut lost) = (&std::mem::take(&mut self.entries), Vec::new());
         for (link, _) in entries.0.iter().filter(|(_, entry)| matches!(entry, Entry::Link(_))) {
             if !self.follow(entries, &[link], link)? {
                 lost.push(link.clone());

@@ -60,26 +60,16 @@ pub struct ArrayHeader {
     pub strides: [usize; 3],
     /// The bytes before the first record.
     pub start: u64,
-    pub order: Order,
-}
-
-#[derive(Clone, Copy)]
-pub enum Order {
-    /// One record after another, each with `prefix` bytes ahead of its values.
-    Records { prefix: usize },
-    /// The first value of every sample, then the second of every sample, and so on.
-    Fortran,
+    /// The bytes of each record ahead of its values.
+    pub prefix: usize,
+    /// In place of records: the first value of every sample, then the second, and so on.
+    pub is_fortran: bool,
 }
 
 impl ArrayHeader {
-    /// The layout of values with the usual axes for their dimensions.
-    pub fn of(
-        dimensions: &[u64],
-        number: Number,
-        start: u64,
-        order: Order,
-    ) -> Result<Self, String> {
-        Self::with_axes(dimensions, Axes::usual(dimensions)?, number, start, order)
+    /// The layout of records with the usual axes for their dimensions.
+    pub fn of(dimensions: &[u64], number: Number, start: u64) -> Result<Self, String> {
+        Self::with_axes(dimensions, Axes::usual(dimensions)?, number, start, false)
     }
 
     pub fn with_axes(
@@ -87,14 +77,13 @@ impl ArrayHeader {
         axes: Axes,
         number: Number,
         start: u64,
-        order: Order,
+        is_fortran: bool,
     ) -> Result<Self, String> {
         let mut sizes = dimensions.to_vec();
         let count = sizes.remove(axes.samples);
         limits::array_bytes(&[&[count], &sizes[..]].concat(), number.bytes)?;
         let sizes: Vec<_> =
             sizes.iter().map(|&n| usize::try_from(n).unwrap_or(usize::MAX)).collect();
-        let is_fortran = matches!(order, Order::Fortran);
         let [rows, columns, channels] = axes.within.map(|place| {
             let Some(at) = place.map(|at| at - usize::from(axes.samples == 0)) else {
                 return (1, 0);
@@ -106,23 +95,12 @@ impl ArrayHeader {
         limits::check_shape(shape)?;
         let strides = [rows.1, columns.1, channels.1];
         // With the samples last, each memory order holds them as the other does with them first.
-        let order = match (axes.samples, is_fortran) {
-            (0, _) => order,
-            (_, true) => Order::Records { prefix: 0 },
-            (_, false) => Order::Fortran,
-        };
-        Ok(Self { count: count as usize, shape, number, strides, start, order })
-    }
-
-    fn prefix(&self) -> usize {
-        match self.order {
-            Order::Records { prefix } => prefix,
-            Order::Fortran => 0,
-        }
+        let is_fortran = is_fortran == (axes.samples == 0);
+        Ok(Self { count: count as usize, shape, number, strides, start, prefix: 0, is_fortran })
     }
 
     fn record_bytes(&self) -> usize {
-        self.prefix() + self.shape.values() * self.number.bytes
+        self.prefix + self.shape.values() * self.number.bytes
     }
 
     /// The size of the whole file.
@@ -169,10 +147,7 @@ impl Array {
     fn block(&self, first: usize, count: usize) -> io::Result<Vec<u8>> {
         let layout = &self.layout;
         let mut block = vec![0; count * layout.record_bytes()];
-        let step = match layout.order {
-            Order::Records { .. } => layout.record_bytes(),
-            Order::Fortran => layout.number.bytes,
-        };
+        let step = if layout.is_fortran { layout.number.bytes } else { layout.record_bytes() };
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         for (run, bytes) in (0..).zip(block.chunks_mut(count * step)) {
             let position = run * layout.count as u64 + first as u64;
@@ -187,19 +162,19 @@ impl Array {
         range: Range<usize>,
         decode: impl Fn(&[u8]) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let ArrayHeader { shape, number, strides: [down, across, deep], order, .. } = self.layout;
+        let ArrayHeader { shape, number, strides: [down, across, deep], prefix, .. } = self.layout;
         let mut values = limits::buffer(range.len() * shape.values()).in_file(&self.path)?;
         let blocks = values.par_chunks_mut(self.block_len() * shape.values()).enumerate();
         let decoded = blocks.try_for_each(|(index, values)| {
             let count = values.len() / shape.values();
             let block = self.block(range.start + index * self.block_len(), count)?;
-            let (sample_step, value_step) = match order {
-                Order::Records { .. } => (self.layout.record_bytes(), number.bytes),
-                Order::Fortran => (number.bytes, count * number.bytes),
+            let (sample_step, value_step) = match self.layout.is_fortran {
+                true => (number.bytes, count * number.bytes),
+                false => (self.layout.record_bytes(), number.bytes),
             };
             for (line, values) in values.chunks_mut(shape.width * shape.channels).enumerate() {
                 let (sample, row) = (line / shape.height, line % shape.height);
-                let bytes = &block[sample * sample_step + self.layout.prefix()..];
+                let bytes = &block[sample * sample_step + prefix..];
                 for (column, pixel) in values.chunks_mut(shape.channels).enumerate() {
                     for (channel, value) in pixel.iter_mut().enumerate() {
                         let at = row * down + column * across + channel * deep;
@@ -226,7 +201,7 @@ impl Array {
             let count = self.block_len().min(layout.count - first);
             let block = self.block(first, count).in_file(&self.path)?;
             let records = block.chunks(layout.record_bytes());
-            prefixes.extend(records.flat_map(|record| &record[..layout.prefix()]));
+            prefixes.extend(records.flat_map(|record| &record[..layout.prefix]));
         }
         Ok(prefixes)
     }

@@ -1,9 +1,9 @@
 //! What a serial monitor shows: lines that a time stamp leads, or that name each value.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use csv::StringRecord;
+use itertools::Itertools;
 use regex_lite::Regex;
 
 use super::time;
@@ -97,8 +97,7 @@ impl Template {
         let may_be_marked = |line: &&&str| line.contains([':', '=', '(', '[']);
         let marked = with_digits.clone().filter(may_be_marked).filter(|it| MARKED.is_match(it));
         let marked: Vec<_> = marked.map(|line| pieces(line)).collect();
-        let mut counts = HashMap::<_, usize>::new();
-        marked.iter().for_each(|pieces| *counts.entry(skeleton(pieces)).or_default() += 1);
+        let mut counts = marked.iter().counts_by(|pieces| skeleton(pieces));
         let least = (RECURRING * *counts.values().max()? as f64).max(2.0);
         counts.retain(|_, count| *count as f64 >= least);
         if 2 * counts.values().sum::<usize>() <= with_digits.count() {
@@ -106,10 +105,8 @@ impl Template {
         }
         let kinds = marked.iter().filter(|pieces| counts.remove(&skeleton(pieces)).is_some());
         let kinds: Vec<_> = kinds.map(Vec::as_slice).collect();
-        Some(Self {
-            skeletons: kinds.iter().map(|it| skeleton(it)).collect(),
-            names: names(&kinds),
-        })
+        let skeletons = kinds.iter().map(|pieces| skeleton(pieces)).collect();
+        Some(Self { skeletons, names: names(&kinds) })
     }
 
     /// Adds a line's values to a row that has `filled` lines so far.
@@ -140,9 +137,8 @@ pub(super) enum Added {
 fn names(kinds: &[&[(&str, &str)]]) -> Vec<String> {
     let name = |(at, (before, _)): (usize, &(&str, &str))| {
         let own = before.rsplit([',', ';', '\t', '|', '{']).next().unwrap_or_default();
-        let words =
-            own.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty());
-        let words: Vec<_> = words.collect();
+        let words = own.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let words = words.filter(|word| !word.is_empty()).collect_vec();
         // Without a delimiter, the unit of the value before comes first.
         let is_run_on = at > 0 && own.len() == before.len() && !own.contains('(');
         words[if is_run_on { words.len().saturating_sub(1) } else { 0 }..].join(" ").to_lowercase()
@@ -160,9 +156,5 @@ fn names(kinds: &[&[(&str, &str)]]) -> Vec<String> {
         }));
     }
     let is_named = lines.iter().flatten().any(|name| !name.is_empty());
-    if is_named && HashSet::<_>::from_iter(&names).len() == names.len() {
-        names
-    } else {
-        Vec::new()
-    }
+    if is_named && names.iter().all_unique() { names } else { Vec::new() }
 }

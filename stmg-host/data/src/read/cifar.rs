@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use stmg_base::error::{InFile, Result};
 use stmg_core::Shape;
 
-use super::array::{Array, ArrayHeader, Number, Order};
+use super::array::{Array, ArrayHeader, Number};
 use super::file::File;
 use super::text;
 use crate::images::Source;
@@ -107,9 +107,9 @@ impl Variant {
                 "is truncated or not {title}: {size} bytes are not whole records of {record}"
             )));
         }
-        let order = Order::Records { prefix: self.label_ranges.len() };
-        let layout = ArrayHeader::of(&[size / record, 3, 32, 32], Number::BYTE, 0, order);
-        Array::new(&file.path, file.open()?, layout.in_file(&file.path)?)
+        let layout = ArrayHeader::of(&[size / record, 3, 32, 32], Number::BYTE, 0);
+        let layout = ArrayHeader { prefix: self.label_ranges.len(), ..layout.in_file(&file.path)? };
+        Array::new(&file.path, file.open()?, layout)
     }
 
     /// Checks the label bytes. A file of names may list more or fewer classes than the standard.
@@ -117,11 +117,9 @@ impl Variant {
         let mut ranges: Vec<usize> = self.label_ranges.iter().map(|&range| range.into()).collect();
         let last = ranges.len() - 1;
         ranges[last] = classes;
-        for (record, labels) in label_bytes.chunks(ranges.len()).enumerate() {
-            if let Some((label, range)) =
-                labels.iter().zip(&ranges).find(|&(&l, &r)| usize::from(l) >= r)
-            {
-                let title = self.title;
+        for (at, (&label, &range)) in label_bytes.iter().zip(ranges.iter().cycle()).enumerate() {
+            if usize::from(label) >= range {
+                let (title, record) = (self.title, at / ranges.len());
                 return Err(format!(
                     "label {label} of {title} record {record} is out of range for {range} classes"
                 ));

@@ -7,7 +7,7 @@ use byteorder::{BigEndian, ReadBytesExt};
 use flate2::read::MultiGzDecoder;
 use stmg_base::error::Result;
 
-use super::array::{Array, ArrayHeader, Kind, Number, Order, check_length};
+use super::array::{Array, ArrayHeader, Kind, Number, check_length};
 use super::file::File;
 use crate::limits;
 
@@ -47,8 +47,7 @@ fn header(reader: &mut impl Read) -> io::Result<ArrayHeader> {
     let dimensions = (0..rank).map(|_| reader.read_u32::<BigEndian>().map(u64::from));
     let dimensions = dimensions.collect::<io::Result<Vec<_>>>()?;
     let start = 4 + 4 * u64::from(rank);
-    ArrayHeader::of(&dimensions, number, start, Order::Records { prefix: 0 })
-        .map_err(io::Error::other)
+    ArrayHeader::of(&dimensions, number, start).map_err(io::Error::other)
 }
 
 pub fn array(file: &File) -> Result<Array> {
@@ -72,15 +71,14 @@ fn unpack(packed: fs::File) -> io::Result<(fs::File, ArrayHeader)> {
     let layout = header(&mut stream)?;
     let claimed = layout.file_bytes();
     if claimed > most {
-        return Err(io::Error::other(format!(
-            "is truncated: it cannot hold the {claimed} bytes that its header claims"
-        )));
+        let cause =
+            format!("is truncated: it cannot hold the {claimed} bytes that its header claims");
+        return Err(io::Error::other(cause));
     }
     if claimed > limits::UNPACKED_BYTES {
         let limit = limits::UNPACKED_BYTES >> 30;
-        return Err(io::Error::other(format!(
-            "is past the limit of {limit} GiB for gzip; unpack it first"
-        )));
+        let cause = format!("is past the limit of {limit} GiB for gzip; unpack it first");
+        return Err(io::Error::other(cause));
     }
     let mut file = tempfile::tempfile()?;
     file.write_all(&vec![0; layout.start as usize])?;

@@ -8,7 +8,7 @@ use npyz::{DType, Endianness, NpyFile, NpyHeader, TypeChar, TypeStr};
 
 use stmg_base::error::{Error, InFile, Result};
 
-use super::array::{Array, ArrayHeader, Kind, Number, Order, Storage, check_length};
+use super::array::{Array, ArrayHeader, Kind, Number, Storage, check_length};
 use super::axes::Axes;
 use crate::{Labels, limits};
 
@@ -41,10 +41,8 @@ impl<'a, F: Storage> Npy<'a, F> {
         file.rewind().in_file(path)?;
         let header = NpyHeader::from_reader(&mut file).map_err(|cause| {
             let cause = cause.to_string();
-            Error::file(
-                path,
-                format!("has no valid NPY header: {}", cause.lines().next().unwrap_or("")),
-            )
+            let cause = cause.lines().next().unwrap_or("");
+            Error::file(path, format!("has no valid NPY header: {cause}"))
         })?;
         match header.dtype() {
             DType::Plain(item) if !item.uses_pickled_array() => {
@@ -67,22 +65,17 @@ impl<'a, F: Storage> Npy<'a, F> {
             (TypeChar::Int, bytes @ (1 | 2 | 4 | 8)) => (Kind::Signed, bytes),
             (TypeChar::Float, bytes @ (2 | 4 | 8)) => (Kind::Float, bytes),
             _ => {
-                let cause = format!(
-                    "holds the type {}, not integers or floats of up to 64 bits",
-                    self.item
-                );
+                let item = self.item;
+                let cause =
+                    format!("holds the type {item}, not integers or floats of up to 64 bits");
                 return Err(Error::file(self.path, cause));
             }
         };
         let number = Number { kind, bytes, big_endian: self.item.endianness() == Endianness::Big };
-        let order = match self.header.order() {
-            npyz::Order::C => Order::Records { prefix: 0 },
-            npyz::Order::Fortran => Order::Fortran,
-        };
+        let is_fortran = self.header.order() == npyz::Order::Fortran;
         let start = self.file.stream_position().in_file(self.path)?;
-        let layout = ArrayHeader::with_axes(self.header.shape(), axes, number, start, order)
-            .in_file(self.path)?;
-        Array::new(self.path, self.file, layout)
+        let layout = ArrayHeader::with_axes(self.header.shape(), axes, number, start, is_fortran);
+        Array::new(self.path, self.file, layout.in_file(self.path)?)
     }
 }
 

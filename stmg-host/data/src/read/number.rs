@@ -44,8 +44,13 @@ pub fn is_missing(cell: &str) -> bool {
     MISSING.iter().any(|missing| cell.eq_ignore_ascii_case(missing))
 }
 
+/// A cell's value with a decimal point if it can have one, and otherwise with a comma.
+pub fn with_any_grouping(cell: &str) -> Option<f64> {
+    Decimal::Point.parse(cell).or_else(|| Decimal::Comma.parse(cell))
+}
+
 pub fn is_number(cell: &str) -> bool {
-    Decimal::Point.parse(cell).or_else(|| Decimal::Comma.parse(cell)).is_some()
+    with_any_grouping(cell).is_some()
 }
 
 /// The decimal mark that a cell proves, if it is a number with only one of them.

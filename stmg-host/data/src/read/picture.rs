@@ -290,10 +290,7 @@ impl Photo {
     /// Its values on the scale of another depth.
     pub fn floats(self, depth: Depth) -> Vec<f32> {
         let factor = depth.white() / self.depth.white();
-        match self.values {
-            Pixels::U8(values) => values.into_iter().map(|x| f32::from(x) * factor).collect(),
-            Pixels::F32(values) => values.into_iter().map(|x| x * factor).collect(),
-        }
+        self.values.into_floats().into_iter().map(|x| x * factor).collect()
     }
 
     pub fn bytes(self) -> Vec<u8> {

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use super::number::{is_missing, is_number, with_either_mark};
 use super::row::Row;
 use super::time;
@@ -24,12 +26,11 @@ fn has_number(row: &Row) -> bool {
 /// The commonest number of filled cells. Messages among a log's readings have no say.
 pub(super) fn usual_width(rows: &[Row]) -> usize {
     let readings = rows.iter().filter(|row| has_number(row));
-    let mut widths: Vec<_> = readings.map(Row::filled).collect();
+    let mut widths = readings.map(Row::filled).collect_vec();
     if 4 * widths.len() < rows.len() {
         widths = rows.iter().map(Row::filled).collect();
     }
-    widths.sort_unstable();
-    widths.chunk_by(usize::eq).max_by_key(|same| same.len()).map_or(0, |same| same[0])
+    widths.into_iter().sorted().dedup_with_count().max().map_or(0, |(_, width)| width)
 }
 
 /// Whether these rows, split at spaces, are names that have spaces in them.

@@ -2,7 +2,7 @@
 
 use stmg_base::error::{InFile, Result};
 
-use super::array::{Array, ArrayHeader, Number, Order};
+use super::array::{Array, ArrayHeader, Number};
 use super::file::File;
 use super::text;
 use crate::{Labels, limits};
@@ -19,7 +19,7 @@ pub fn array(file: &File) -> Result<Array> {
         )));
     }
     let dimensions = [size / IMAGE_BYTES, 3, SIDE as u64, SIDE as u64];
-    let layout = ArrayHeader::of(&dimensions, Number::BYTE, 0, Order::Records { prefix: 0 });
+    let layout = ArrayHeader::of(&dimensions, Number::BYTE, 0);
     let layout = ArrayHeader { strides: [1, SIDE, SIDE * SIDE], ..layout.in_file(&file.path)? };
     Array::new(&file.path, file.open()?, layout)
 }

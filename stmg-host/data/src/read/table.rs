@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use stmg_base::error::{Error, InFile, Result};
 
 use super::capture::{Added, Template, are_stamped, stamped};
@@ -72,8 +73,7 @@ impl Table {
 
     pub fn of_frame(path: &Path, frame: Arc<Frame>) -> Result<Self> {
         let folded: Vec<_> = frame.names.iter().map(|name| name.trim().to_lowercase()).collect();
-        let is_distinct = std::collections::HashSet::<_>::from_iter(&folded).len() == folded.len();
-        let names = if is_distinct { folded } else { frame.names.clone() };
+        let names = if folded.iter().all_unique() { folded } else { frame.names.clone() };
         Self { names, ..Self::of(path, Source::Frame(frame)) }.with_head()
     }
 
@@ -88,16 +88,12 @@ impl Table {
             let table = Self::of(&text.file.path, source);
             table.first_rows(TOP_LINES).map(|rows| (table, rows))
         };
-        let mut found = None;
-        for delimiter in DELIMITERS {
-            let (table, rows) = split_at(delimiter)?;
-            let splits_names = delimiter == b' ' && sheet::are_names(&rows);
-            if sheet::usual_width(&rows) > 1 + usize::from(is_stamped) && !splits_names {
-                found = Some((table, rows));
-                break;
-            }
-        }
-        let (mut table, rows) = found.map_or_else(|| split_at(b','), Ok)?;
+        let has_columns = |(table, rows): &(Self, Vec<Row>)| {
+            let splits_names = table.delimiter() == Some(b' ') && sheet::are_names(rows);
+            sheet::usual_width(rows) > 1 + usize::from(is_stamped) && !splits_names
+        };
+        let found = DELIMITERS.into_iter().map(split_at).filter_ok(has_columns).next();
+        let (mut table, rows) = found.unwrap_or_else(|| split_at(b','))?;
         table.top = Top::of(&rows, label).map_err(|(at, cause)| table.error(&rows[at], cause))?;
         table.units = table.top.units.map(|at| rows[at].clone()).unwrap_or_default();
         if let Some(at) = table.top.header {
@@ -129,13 +125,11 @@ impl Table {
     fn with_head(mut self) -> Result<Self> {
         self.head = self.first_rows(HEAD_ROWS)?.iter().map(Row::written).collect();
         if self.head.is_empty() {
-            return Err(Error::file(&self.path, "is empty: it holds no rows of data"));
+            return Err(self.refusal("is empty: it holds no rows of data"));
         }
-        let mut lengths: Vec<_> = self.head.iter().map(Row::len).collect();
-        let first = lengths[0];
-        lengths.sort_unstable();
-        let usual = lengths.chunk_by(usize::eq).max_by_key(|same| (same.len(), same[0] == first));
-        self.width = if self.has_header() { self.names.len() } else { usual.map_or(0, |it| it[0]) };
+        let lengths = self.head.iter().map(Row::len).sorted().dedup_with_count();
+        let usual = lengths.max_by_key(|&(count, length)| (count, length == self.head[0].len()));
+        self.width = if self.has_header() { self.names.len() } else { usual.map_or(0, |it| it.1) };
         Ok(self)
     }
 
@@ -214,13 +208,17 @@ impl Table {
         Rows::after(self, self.top.header.unwrap_or(self.top.data))
     }
 
+    /// An error of the whole table.
+    pub fn refusal(&self, cause: impl Display) -> Error {
+        Error::file(&self.path, cause)
+    }
+
     /// An error that names the line of `row`.
     pub fn error(&self, row: &Row, cause: impl Display) -> Error {
-        let place = match self.source {
-            Source::Frame(_) => format!("row {} (counted from 0)", row.line),
-            _ => format!("line {}", row.line),
-        };
-        Error::file(&self.path, format!("{place}: {cause}"))
+        self.refusal(match self.source {
+            Source::Frame(_) => format!("row {} (counted from 0): {cause}", row.line),
+            _ => format!("line {}: {cause}", row.line),
+        })
     }
 
     /// A reader of the numbers in these columns.
@@ -269,7 +267,7 @@ impl Read for Tidied {
                 line = line.trim_end_matches(' ').trim_end_matches(';');
             }
             if self.delimiter == b' ' {
-                tidy.extend(Vec::from_iter(line.split_whitespace()).join(" ").bytes());
+                tidy.extend(line.split_whitespace().join(" ").bytes());
             } else {
                 tidy.extend(line.as_bytes());
             }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use stmg_base::error::{Error, Result};
+use stmg_base::error::{Error, InFile, Result};
 
 use super::file::File;
 use super::number::with_either_mark;
@@ -43,9 +43,7 @@ pub fn read(file: &File) -> Result<Option<Vec<Span>>> {
     let (mut lines, mut spans) = (Text::open(file)?.lines()?, Vec::new());
     loop {
         let place = format!("line {}", lines.number + 1);
-        let Some(line) = lines.next().map_err(|cause| file.error(cause))? else {
-            return Ok(Some(spans));
-        };
+        let Some(line) = lines.next().in_file(&file.path)? else { return Ok(Some(spans)) };
         // A backslash leads the range of frequencies of the label above.
         if line.trim().is_empty() || line.starts_with('\\') {
             continue;

@@ -95,21 +95,14 @@ impl Folder {
         formats.iter().map(|&format| self.counts[format as usize]).sum()
     }
 
-    /// Itself and every folder within it.
-    pub fn descendants(&self) -> Vec<&Self> {
-        let (mut all, mut next) = (vec![self], 0);
-        while let Some(&folder) = all.get(next) {
-            all.extend(&folder.folders);
-            next += 1;
-        }
-        all
-    }
-
     /// The accepted files at any depth, in the order of their paths. One that links lead to as
     /// well is there once, under its own name.
     pub fn all(&self, accept: impl Fn(&File) -> bool) -> Vec<&File> {
-        let files = self.descendants().into_iter().flat_map(|folder| &folder.files);
-        let mut files: Vec<_> = files.filter(|file| accept(file)).collect();
+        let (mut folders, mut files) = (vec![self], Vec::new());
+        while let Some(folder) = folders.pop() {
+            folders.extend(&folder.folders);
+            files.extend(folder.files.iter().filter(|file| accept(file)));
+        }
         if files.iter().any(|file| file.is_linked) {
             let mut seen = HashSet::new();
             files.sort_by_key(|file| (file.is_linked, &file.path));

@@ -123,6 +123,30 @@ impl Cut {
         let span = span.unwrap_or(usual.max(log_mel.frame + (FEWEST_ROWS - 1) * log_mel.step));
         Self::windows(recordings, span, Some(log_mel), placing, asked)
     }
+
+    /// What else a search may try on a long log: shorter and longer windows, and a spectrogram.
+    pub fn others(&self, recordings: &Recordings, asked: Asked) -> Result<Vec<Cut>> {
+        let span = self.signal.span_samples();
+        if recordings.kind == Kind::Sound || self.placing != Placing::Even {
+            return Ok(Vec::new());
+        }
+        let is_free = asked.span.is_none() && recordings.kind == Kind::Log;
+        let longest = longest_span(recordings);
+        let fits =
+            |&other: &usize| is_free && other >= LOG_ROWS[0] && other.max(span) <= longest / 2;
+        let spans = [span / 2, 2 * span].into_iter().filter(fits);
+        let mut forms: Vec<_> = spans.map(|span| (span, None)).collect();
+        let mut log_mel = LogMel::new(recordings.rate as u32);
+        if recordings.rate >= SPECTROGRAM_HZ && span >= log_mel.frame + FEWEST_ROWS * log_mel.step {
+            log_mel.full_scale = full_scale(recordings)?;
+            // A machine's loudness tells its state.
+            log_mel.quiet_db = 0;
+            log_mel.floor_db = 80;
+            forms.push((span, Some(log_mel)));
+        }
+        let cut = |(span, log_mel)| Cut::windows(recordings, span, log_mel, Placing::Even, asked);
+        Ok(forms.into_iter().flat_map(cut).collect())
+    }
 }
 
 /// The longest span that three in four runs of every class have room for.
@@ -156,39 +180,11 @@ pub fn usual_span(recordings: &Recordings) -> usize {
 /// The value that a spectrogram takes for full scale: 1 for sound, unless it is stored louder.
 pub fn full_scale(recordings: &Recordings) -> Result<f32> {
     let mut peak = 0.0_f32;
-    for stretch in &recordings.stretches {
-        for block in recordings.blocks(stretch) {
-            peak = block?.iter().fold(peak, |peak, value| peak.max(value.abs()));
-        }
+    for block in recordings.stretches.iter().flat_map(|stretch| recordings.blocks(stretch)) {
+        peak = block?.iter().fold(peak, |peak, value| peak.max(value.abs()));
     }
     let is_usual = peak == 0.0 || recordings.kind == Kind::Sound && peak < 2.0;
     Ok(if is_usual { 1.0 } else { peak.log2().ceil().exp2() })
-}
-
-impl Cut {
-    /// What else a search may try on a long log: shorter and longer windows, and a spectrogram.
-    pub fn others(&self, recordings: &Recordings, asked: Asked) -> Result<Vec<Cut>> {
-        let span = self.signal.span_samples();
-        if recordings.kind == Kind::Sound || self.placing != Placing::Even {
-            return Ok(Vec::new());
-        }
-        let is_free = asked.span.is_none() && recordings.kind == Kind::Log;
-        let longest = longest_span(recordings);
-        let spans = [span / 2, 2 * span].into_iter();
-        let spans = spans
-            .filter(|&other| is_free && other >= LOG_ROWS[0] && other.max(span) <= longest / 2);
-        let mut forms: Vec<_> = spans.map(|span| (span, None)).collect();
-        let mut log_mel = LogMel::new(recordings.rate as u32);
-        if recordings.rate >= SPECTROGRAM_HZ && span >= log_mel.frame + FEWEST_ROWS * log_mel.step {
-            log_mel.full_scale = full_scale(recordings)?;
-            // A machine's loudness tells its state.
-            log_mel.quiet_db = 0;
-            log_mel.floor_db = 80;
-            forms.push((span, Some(log_mel)));
-        }
-        let cut = |(span, log_mel)| Cut::windows(recordings, span, log_mel, Placing::Even, asked);
-        Ok(forms.into_iter().flat_map(cut).collect())
-    }
 }
 
 impl fmt::Display for Cut {

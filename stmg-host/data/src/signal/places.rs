@@ -44,32 +44,24 @@ impl Places {
 
     pub fn iter(&self) -> impl Iterator<Item = Place> + Clone + '_ {
         let ends = self.series.iter().skip(1).map(|series| series.before).chain([self.len]);
-        self.series
-            .iter()
-            .zip(ends)
-            .flat_map(|(&series, end)| (series.before..end).map(move |at| series.at(at)))
-    }
-}
-
-impl Extend<Place> for Places {
-    fn extend<I: IntoIterator<Item = Place>>(&mut self, places: I) {
-        for place in places {
-            if let Some(last) = self.series.last_mut().filter(|last| last.before + 1 == self.len) {
-                last.step = place.first - last.start.first;
-            }
-            if self.series.last().is_none_or(|last| last.at(self.len) != place) {
-                self.series.push(Series { before: self.len, start: place, step: 0 });
-            }
-            self.len += 1;
-        }
+        let each = self.series.iter().zip(ends);
+        each.flat_map(|(&series, end)| (series.before..end).map(move |at| series.at(at)))
     }
 }
 
 impl FromIterator<Place> for Places {
     fn from_iter<I: IntoIterator<Item = Place>>(places: I) -> Self {
-        let mut all = Self::default();
-        all.extend(places);
-        all
+        let Self { mut series, mut len } = Self::default();
+        for place in places {
+            if let Some(last) = series.last_mut().filter(|last| last.before + 1 == len) {
+                last.step = place.first - last.start.first;
+            }
+            if series.last().is_none_or(|last| last.at(len) != place) {
+                series.push(Series { before: len, start: place, step: 0 });
+            }
+            len += 1;
+        }
+        Self { series, len }
     }
 }
 

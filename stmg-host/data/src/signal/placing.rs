@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::cut::{Cut, Placing};
@@ -28,13 +29,11 @@ impl Recordings {
     /// Every window, of any class or none, in the order of the recordings.
     pub(crate) fn places(&self, cut: &Cut) -> Result<Places> {
         let of_stretch = |(index, stretch): (usize, &Stretch)| {
-            let mut places = Places::default();
-            for (run, Run { rows, .. }) in stretch.runs.iter().enumerate() {
-                let firsts = self.firsts(cut, index, rows.len())?;
-                let start = rows.start as isize;
-                places.extend(firsts.map(|at| Place { stretch: index, run, first: start + at }));
-            }
-            Ok(places)
+            let of_run = |(run, Run { rows, .. }): (usize, &Run)| {
+                let (firsts, start) = (self.firsts(cut, index, rows.len())?, rows.start as isize);
+                Ok(firsts.map(move |at| Place { stretch: index, run, first: start + at }))
+            };
+            stretch.runs.iter().enumerate().map(of_run).flatten_ok().collect::<Result<Places>>()
         };
         let places = self.stretches.par_iter().enumerate().map(of_stretch);
         Ok(places.collect::<Result<Vec<_>>>()?.iter().flat_map(Places::iter).collect())
@@ -87,11 +86,8 @@ impl Recordings {
 
     /// The groups that the user has named.
     pub(crate) fn named_groups(&self, places: &Places) -> Option<Labels> {
-        let name = |place| Some(&self.groups[self.at(&place).1.group? as usize]);
-        places
-            .iter()
-            .all(|it| name(it).is_some())
-            .then(|| Labels::from_names(places.iter().filter_map(name)))
+        let name = |place| self.at(&place).1.group.map(|at| &self.groups[at as usize]).ok_or(());
+        places.iter().map(name).process_results(|names| Labels::from_names(names)).ok()
     }
 
     /// Each recording is a group. One that validation cannot spare is cut into parts, and the

@@ -53,6 +53,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// The same with each of its ends at another row.
+    pub(crate) fn moved(&self, to: impl Fn(usize) -> usize) -> Self {
+        Self { rows: to(self.rows.start)..to(self.rows.end), ..*self }
+    }
+
     /// Adds it after others, as a part of the last if that has the same class and group.
     pub(crate) fn append_to(self, runs: &mut Vec<Self>) {
         match runs.last_mut().filter(|last| (last.class, last.group) == (self.class, self.group)) {
@@ -81,18 +86,16 @@ impl Stretch {
         Self {
             recording: self.recording,
             start: self.start + rows.start as f64,
-            runs: runs
-                .map(|run| Run { rows: within(run.rows.start)..within(run.rows.end), ..*run })
-                .collect(),
+            runs: runs.map(|run| run.moved(within)).collect(),
             track: self.track.part(rows.start * channels..rows.end * channels),
         }
     }
 
     /// Changes each run, and joins those that become alike.
     pub(crate) fn change_runs(&mut self, change: impl Fn(Run) -> Run) {
-        std::mem::take(&mut self.runs)
-            .into_iter()
-            .for_each(|run| change(run).append_to(&mut self.runs));
+        for run in std::mem::take(&mut self.runs) {
+            change(run).append_to(&mut self.runs);
+        }
     }
 
     /// All of it, a block at a time.

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use stmg_core::{Shape, Windows};
 
@@ -73,13 +74,8 @@ impl Windowed {
 
     /// The samples of each recording that has some.
     pub fn by_recording(&self) -> impl Iterator<Item = Range<usize>> {
-        let mut end = 0;
-        std::iter::from_fn(move || {
-            let (first, count) = (end, self.places.len());
-            let is_another = |&at: &usize| self.recording(at) != self.recording(first);
-            end = (first..count).find(is_another).unwrap_or(count);
-            (first < end).then_some(first..end)
-        })
+        let counts = (0..self.places.len()).map(|at| self.recording(at)).dedup_with_count();
+        counts.scan(0, |end, (count, _)| Some(std::mem::replace(end, *end + count)..*end))
     }
 
     /// The recording that a sample is from.

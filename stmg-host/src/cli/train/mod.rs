@@ -15,7 +15,6 @@ use super::{Reply, Setup};
 use crate::settings::PRESETS;
 use crate::{Budget, Model, Recipe, RecipeSource, Resize, Result, Trainer};
 use stmg_base::output::OutputFile;
-use summary::Summary;
 
 const AUTO: &str = "auto";
 
@@ -105,8 +104,7 @@ impl Train {
         }
         let trained = trainer.train(data)?;
         file.write_all_and_commit(trained.model.bytes())?;
-        let (backend, seconds) = (setup.run.backend, started.elapsed().as_secs_f64());
-        Ok(Summary { trained: &trained, out: &self.out, backend, seconds }.reply())
+        Ok(summary::of(&trained, &self.out, setup.run.backend, started.elapsed().as_secs_f64()))
     }
 
     fn trainer(&self, setup: &Setup) -> Result<Trainer> {

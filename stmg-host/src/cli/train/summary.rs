@@ -8,130 +8,120 @@ use stmg_core::{Backend, Stage};
 use crate::cli::eval::test_accuracy;
 use crate::cli::{Reply, int8, novelty, signal};
 use crate::{Estimate, Trained};
-use stmg_base::text::{percent, printable};
+use stmg_base::text::{percent, printable, printable_path};
 
-pub(super) struct Summary<'a> {
-    pub trained: &'a Trained,
-    pub out: &'a Path,
-    pub backend: Backend,
-    pub seconds: f64,
+pub(super) fn of(trained: &Trained, out: &Path, backend: Backend, seconds: f64) -> Reply {
+    let architecture = trained.model.architecture();
+    let (features, dead) = (architecture.features(), trained.dead_filters);
+    let text = format!(
+        "Wrote {}: {features} features, {dead} dead filters, in {seconds:.0} s on {backend}\n",
+        printable_path(out)
+    );
+    let json = json!({
+        "backend": backend.name(),
+        "features": features,
+        "classes": architecture.classes(),
+        "multiply_adds": trained.model.multiply_adds_of_view(),
+        "dead_filters": dead,
+        "seconds": seconds,
+    });
+    let mut reply = Reply::new(text, json).with_warnings(trained.warnings.clone());
+    add_classes(&mut reply, trained);
+    signal::add_signal(&mut reply, &trained.model);
+    if trained.is_chosen {
+        add_choice(&mut reply, trained);
+    }
+    add_augmentation(&mut reply, trained);
+    add_accuracies(&mut reply, trained);
+    novelty::add_head(&mut reply, &trained.model);
+    if let Some(normality) = &trained.normality {
+        novelty::add_normality(&mut reply, normality, &trained.model);
+    }
+    trained.detection.iter().for_each(|it| novelty::add_detection(&mut reply, it));
+    trained.int8.iter().for_each(|check| int8::add_check(&mut reply, check));
+    crate::cli::cost::add_cost(&mut reply, &trained.model);
+    reply
 }
 
-impl Summary<'_> {
-    pub fn reply(&self) -> Reply {
-        let Self { trained, backend, seconds, .. } = *self;
-        let architecture = trained.model.architecture();
-        let (features, dead) = (architecture.features(), trained.dead_filters);
-        let text = format!(
-            "Wrote {}: {features} features, {dead} dead filters, in {seconds:.0} s on {backend}\n",
-            stmg_base::text::printable_path(self.out)
-        );
-        let json = json!({
-            "backend": backend.name(),
-            "features": features,
-            "classes": architecture.classes(),
-            "multiply_adds": trained.model.multiply_adds_of_view(),
-            "dead_filters": dead,
-            "seconds": seconds,
-        });
-        let mut reply = Reply::new(text, json).with_warnings(trained.warnings.clone());
-        self.add_classes(&mut reply);
-        signal::add_signal(&mut reply, &trained.model);
-        if trained.is_chosen {
-            self.add_choice(&mut reply);
-        }
-        self.add_augmentation(&mut reply);
-        self.add_accuracies(&mut reply);
-        novelty::add_head(&mut reply, &trained.model);
-        if let Some(normality) = &trained.normality {
-            novelty::add_normality(&mut reply, normality, &trained.model);
-        }
-        trained.detection.iter().for_each(|it| novelty::add_detection(&mut reply, it));
-        trained.int8.iter().for_each(|check| int8::add_check(&mut reply, check));
-        crate::cli::cost::add_cost(&mut reply, &trained.model);
-        reply
-    }
+fn add_classes(reply: &mut Reply, trained: &Trained) {
+    let classes = || trained.model.class_names().iter().zip(&trained.class_counts);
+    let listed: Vec<_> = classes().map(|(name, count)| format!("{name} ({count})")).collect();
+    reply.json["class_counts"] =
+        classes().map(|(name, count)| json!({"name": name, "images": count})).collect();
+    reply.text += &match listed.len() {
+        0 if trained.normality.is_some() => "All samples count as good.\n".into(),
+        0 => "The data has no labels, so the model is for `extract` or --from.\n".into(),
+        count => format!("{count} classes: {}\n", printable(&listed.join(", "))),
+    };
+}
 
-    fn add_classes(&self, reply: &mut Reply) {
-        let classes = || self.trained.model.class_names().iter().zip(&self.trained.class_counts);
-        let listed: Vec<_> = classes().map(|(name, count)| format!("{name} ({count})")).collect();
-        reply.json["class_counts"] =
-            classes().map(|(name, count)| json!({"name": name, "images": count})).collect();
-        reply.text += &match listed.len() {
-            0 if self.trained.normality.is_some() => "All samples count as good.\n".into(),
-            0 => "The data has no labels, so the model is for `extract` or --from.\n".into(),
-            count => format!("{count} classes: {}\n", printable(&listed.join(", "))),
-        };
-    }
+fn add_choice(reply: &mut Reply, trained: &Trained) {
+    let architecture = trained.model.architecture();
+    let (input, stages) = (architecture.input(), architecture.stages());
+    let mirror = trained.augmentations.contains(&"mirror");
+    let describe = |stage: &Stage| {
+        let ([height, width], [rows, columns]) = (stage.axes().map(|it| it.patch), stage.grid);
+        format!("{} filters of {height} × {width} on a {rows} × {columns} grid", stage.filters)
+    };
+    reply.text += &format!(
+        "Chose size {input}; {} stage{}: {}{}; {}mirroring\n",
+        stages.len(),
+        if stages.len() == 1 { "" } else { "s" },
+        stages.iter().map(describe).collect::<Vec<_>>().join(", then "),
+        if architecture.has_levels() { ", and each channel's level" } else { "" },
+        if mirror { "" } else { "no " },
+    );
+    reply.json["chosen"] = json!({
+        "height": input.height,
+        "width": input.width,
+        "stages": stages.len(),
+        "filters": stages.iter().map(|stage| stage.filters).collect::<Vec<_>>(),
+        "grids": stages.iter().map(|stage| stage.grid).collect::<Vec<_>>(),
+        "mirror": mirror,
+        "levels": architecture.has_levels(),
+        "augment": trained.augmentations,
+    });
+}
 
-    fn add_choice(&self, reply: &mut Reply) {
-        let architecture = self.trained.model.architecture();
-        let (input, stages) = (architecture.input(), architecture.stages());
-        let mirror = self.trained.augmentations.contains(&"mirror");
-        let describe = |stage: &Stage| {
-            let ([height, width], [rows, columns]) = (stage.axes().map(|it| it.patch), stage.grid);
-            format!("{} filters of {height} × {width} on a {rows} × {columns} grid", stage.filters)
-        };
+fn add_augmentation(reply: &mut Reply, trained: &Trained) {
+    let Trained { augmentations, copies, .. } = trained;
+    (reply.json["augment"], reply.json["copies"]) = (json!(augmentations), json!(copies));
+    if *copies > 0 {
+        let noun = if *copies == 1 { "view" } else { "views" };
         reply.text += &format!(
-            "Chose size {input}; {} stage{}: {}{}; {}mirroring\n",
-            stages.len(),
-            if stages.len() == 1 { "" } else { "s" },
-            stages.iter().map(describe).collect::<Vec<_>>().join(", then "),
-            if architecture.has_levels() { ", and each channel's level" } else { "" },
-            if mirror { "" } else { "no " },
+            "Augmented with {copies} {noun} of each sample: {}\n",
+            augmentations.join(", ")
         );
-        reply.json["chosen"] = json!({
-            "height": input.height,
-            "width": input.width,
-            "stages": stages.len(),
-            "filters": stages.iter().map(|stage| stage.filters).collect::<Vec<_>>(),
-            "grids": stages.iter().map(|stage| stage.grid).collect::<Vec<_>>(),
-            "mirror": mirror,
-            "levels": architecture.has_levels(),
-            "augment": self.trained.augmentations,
-        });
     }
+}
 
-    fn add_augmentation(&self, reply: &mut Reply) {
-        let Trained { augmentations, copies, .. } = self.trained;
-        (reply.json["augment"], reply.json["copies"]) = (json!(augmentations), json!(copies));
-        if *copies > 0 {
-            let noun = if *copies == 1 { "view" } else { "views" };
-            reply.text += &format!(
-                "Augmented with {copies} {noun} of each sample: {}\n",
-                augmentations.join(", ")
-            );
+fn add_accuracies(reply: &mut Reply, trained: &Trained) {
+    let Trained { penalty, train_accuracy, estimate, test, .. } = trained;
+    let Some(penalty) = *penalty else { return };
+    reply.json["penalty"] = penalty.into();
+    reply.json["train_accuracy"] = json!(train_accuracy);
+    if let Some(estimate) = *estimate {
+        let Estimate { accuracy, interval: [low, high], samples, scenes, .. } = estimate;
+        reply.json["validation_accuracy"] = accuracy.into();
+        reply.json["validation_interval"] = json!([low, high]);
+        reply.json["validation_images"] = samples.into();
+        reply.json["scenes"] = scenes.into();
+        reply.text += &format!(
+            "Estimated accuracy: {} (95% interval {:.1} to {:.1}), from {samples} held-out samples in {scenes} distinct scenes or groups, at penalty {penalty:.1e}\n",
+            percent(accuracy),
+            100.0 * low,
+            100.0 * high,
+        );
+        if let Some(balanced) = estimate.balanced_accuracy {
+            reply.json["validation_balanced_accuracy"] = balanced.into();
+            reply.text += &format!("Balanced over the uneven classes: {}\n", percent(balanced));
         }
     }
-
-    fn add_accuracies(&self, reply: &mut Reply) {
-        let Trained { penalty, train_accuracy, estimate, test, .. } = self.trained;
-        let Some(penalty) = *penalty else { return };
-        reply.json["penalty"] = penalty.into();
-        reply.json["train_accuracy"] = json!(train_accuracy);
-        if let Some(estimate) = *estimate {
-            let Estimate { accuracy, interval: [low, high], samples, scenes, .. } = estimate;
-            reply.json["validation_accuracy"] = accuracy.into();
-            reply.json["validation_interval"] = json!([low, high]);
-            reply.json["validation_images"] = samples.into();
-            reply.json["scenes"] = scenes.into();
-            reply.text += &format!(
-                "Estimated accuracy: {} (95% interval {:.1} to {:.1}), from {samples} held-out samples in {scenes} distinct scenes or groups, at penalty {penalty:.1e}\n",
-                percent(accuracy),
-                100.0 * low,
-                100.0 * high,
-            );
-            if let Some(balanced) = estimate.balanced_accuracy {
-                reply.json["validation_balanced_accuracy"] = balanced.into();
-                reply.text += &format!("Balanced over the uneven classes: {}\n", percent(balanced));
-            }
+    if let Some(test) = test {
+        reply.json["test_accuracy"] = test.accuracy.into();
+        if let Some(balanced) = test.balanced_accuracy() {
+            reply.json["test_balanced_accuracy"] = balanced.into();
         }
-        if let Some(test) = test {
-            reply.json["test_accuracy"] = test.accuracy.into();
-            if let Some(balanced) = test.balanced_accuracy() {
-                reply.json["test_balanced_accuracy"] = balanced.into();
-            }
-            reply.text += &format!("{}\n", test_accuracy(test));
-        }
+        reply.text += &format!("{}\n", test_accuracy(test));
     }
 }
