@@ -11,13 +11,10 @@ use stmg_base::monitor::Monitor;
 use stmg_base::output;
 use stmg_core::{Resize, Shape};
 
-use crate::depth::Depth;
-use crate::images::{Images, Pixels, Source, Subset};
-use crate::interpretation::Interpretation;
-use crate::labels::Labels;
-use crate::options::{Expected, Expects, Reading};
+use crate::images::{Source, Subset};
 use crate::read::archive::Archives;
 use crate::signal::{Placing, Windowed};
+use crate::{Depth, Expected, Expects, Images, Interpretation, Labels, Pixels, Reading};
 
 /// Samples of one shape that are read on demand, and their labels if they have any.
 #[derive(Clone)]

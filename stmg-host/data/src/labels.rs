@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-
-use crate::read::name::composed;
-
 use stmg_base::error::{Error, Result};
 use stmg_base::text::some_of;
+
+use crate::read::name::composed;
 
 /// Class names, and for each sample the index of its class.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,18 +7,14 @@ use std::sync::Arc;
 use stmg_base::error::{Error, InFile, Result};
 use stmg_core::Shape;
 
-use crate::dataset::Dataset;
 use crate::interpret::clock::unit_named;
 use crate::interpret::plan::{self, Part, Plan, Tree};
 use crate::interpret::{classes, label_files};
-use crate::interpretation::Interpretation;
-use crate::labels::Labels;
-use crate::options::{LabelsFrom, OpenOptions};
 use crate::read::axes::Axes;
 use crate::read::file::File;
 use crate::read::frame::{Cells, Frame};
 use crate::read::table::Table;
-use crate::{limits, load};
+use crate::{Dataset, Interpretation, Labels, LabelsFrom, OpenOptions, limits, load};
 
 /// The data to train on, and the data to test on where there is some.
 #[derive(Clone, Debug)]

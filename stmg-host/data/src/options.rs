@@ -9,9 +9,8 @@ use stmg_base::error::{Error, Result};
 use stmg_base::monitor::Monitor;
 use stmg_core::{Resize, Shape};
 
-use crate::depth::Depth;
-use crate::interpretation::Kind;
 use crate::signal::{Cut, Length, Placing};
+use crate::{Depth, Kind};
 
 /// How to open data. The default needs no choice from the user.
 #[derive(Clone, Debug, Default)]

@@ -4,13 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use stmg_base::error::{Error, InFile, Result};
 use stmg_core::{Resize, Shape};
 
-use crate::dataset::Dataset;
-use crate::images::{Images, Pixels, Source, Value};
-use crate::limits;
-use crate::options::OpenOptions;
-use stmg_base::error::{Error, InFile, Result};
+use crate::images::{Source, Value};
+use crate::{Dataset, Images, OpenOptions, Pixels, limits};
 
 /// How many values of the original data are held at a time.
 const BATCH_VALUES: usize = 1 << 24;

@@ -8,9 +8,8 @@ use stmg_base::error::{Error, Result};
 use stmg_base::text::some_of;
 use stmg_core::Signal;
 
-use crate::dataset::Dataset;
-use crate::labels::Labels;
 use crate::signal::{Asked, Cut, Places, Placing, Recordings, Windowed};
+use crate::{Dataset, Labels};
 
 /// Training takes an even spread of this many windows, where there are more.
 const MOST_WINDOWS: usize = 40_000;

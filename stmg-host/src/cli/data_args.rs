@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-
-use super::Setup;
-use crate::Model;
-use stmg_base::error::Result;
 use stmg_base::output::OutputFile;
 use stmg_data::{Dataset, Kind, LabelsFrom, Length, OpenOptions};
+
+use super::Setup;
+use crate::{Model, Result};
 
 #[derive(Args)]
 pub(super) struct DataArgs {

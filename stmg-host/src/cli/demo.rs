@@ -4,14 +4,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
-
-use super::Setup;
-use super::{Reply, eval};
-use crate::Recipe;
-use crate::train;
-use stmg_base::error::Result;
 use stmg_base::output::OutputFile;
 use stmg_data::generated;
+
+use super::{Reply, Setup, eval};
+use crate::{Recipe, Result, train};
 
 const TRAINING_IMAGES: usize = 3000;
 const TEST_IMAGES: usize = 1200;

@@ -2,14 +2,12 @@
 
 use clap::Args;
 use serde_json::json;
+use stmg_base::text::{percent, table};
 
-use super::Reply;
-use super::Setup;
 use super::data_args::ModelAndData;
 use super::novelty::add_detection;
-use crate::{ClassResult, Evaluation};
-use stmg_base::error::Result;
-use stmg_base::text::{percent, table};
+use super::{Reply, Setup};
+use crate::{ClassResult, Evaluation, Result};
 
 #[derive(Args)]
 pub(super) struct Eval {

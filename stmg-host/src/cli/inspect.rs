@@ -6,18 +6,16 @@ use std::io::Read;
 use clap::Args;
 use itertools::Itertools;
 use serde_json::{Value, json};
+use stmg_base::text::{printable, table};
+use stmg_core::internal::{Geometry, Node, Tree};
 use stmg_core::{Activation, Axis, Pool, Shape, Stage};
+use stmg_data::Dataset;
 
 use super::data_args::DataArgs;
 use super::reply::spelled;
 use super::settings::with_flags;
 use super::{Reply, Setup};
-use crate::Model;
-use crate::Trainer;
-use stmg_base::error::Result;
-use stmg_base::text::{printable, table};
-use stmg_core::internal::{Geometry, Node, Tree};
-use stmg_data::Dataset;
+use crate::{Model, Result, Trainer};
 
 #[derive(Args)]
 #[command(mut_arg("data", |data| data.value_name("MODEL|DATA").help("A model file, or data as `train` takes it")))]

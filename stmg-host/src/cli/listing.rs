@@ -5,12 +5,11 @@ use std::path::Path;
 use clap::ValueEnum;
 use csv::{QuoteStyle, WriterBuilder};
 use serde_json::{Value, json};
+use stmg_base::text::{percent, printable, printable_json};
 use unicode_width::UnicodeWidthStr;
 
 use super::reply::spelled;
 use crate::{Answer, Error, Model, Result};
-use stmg_base::text::printable_json;
-use stmg_base::text::{percent, printable};
 
 /// One very long name should not push every other row off the screen.
 const WIDEST_COLUMN: usize = 80;

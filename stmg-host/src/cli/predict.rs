@@ -6,16 +6,14 @@ use std::slice::from_ref;
 
 use clap::Args;
 use serde_json::json;
-
-use super::Reply;
-use super::Setup;
-use super::data_args::ModelAndData;
-use super::listing::{Cell, Format, Listing};
-use crate::{Answer, Model, Per, Runner};
-use stmg_base::error::Result;
 use stmg_base::output::{OutputFile, cannot_write};
 use stmg_base::text::printable_path;
 use stmg_data::Dataset;
+
+use super::data_args::ModelAndData;
+use super::listing::{Cell, Format, Listing};
+use super::{Reply, Setup};
+use crate::{Answer, Model, Per, Result, Runner};
 
 #[derive(Args)]
 pub(super) struct Predict {

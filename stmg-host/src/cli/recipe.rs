@@ -5,9 +5,8 @@ use clap::builder::PossibleValuesParser;
 use serde_json::json;
 
 use super::Reply;
-use crate::Recipe;
 use crate::settings::{PRESETS, preset_text};
-use stmg_base::error::Result;
+use crate::{Recipe, Result};
 
 #[derive(Args)]
 pub(super) struct PrintRecipe {

@@ -4,13 +4,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
-
-use super::Reply;
-use super::Setup;
-use super::data_args::ModelAndData;
-use crate::Disturbance;
-use stmg_base::error::Result;
 use stmg_base::text::{percent, printable_path};
+
+use super::data_args::ModelAndData;
+use super::{Reply, Setup};
+use crate::{Disturbance, Result};
 
 #[derive(Args)]
 pub(super) struct Report {

@@ -10,9 +10,8 @@ use stmg_base::text::some_of;
 
 use super::columns::Columns;
 use super::roles::{self, Role, Setting};
-use crate::interpretation::Interpretation;
-use crate::options::OpenOptions;
 use crate::read::table::Table;
+use crate::{Interpretation, OpenOptions};
 
 /// A sensor with under this share of the fastest one's rows, such as a phone's GPS, is left out.
 const SLOW_SHARE: usize = 8;

@@ -6,11 +6,9 @@ use std::fmt::Display;
 use itertools::Itertools;
 use stmg_base::error::{Error, Result};
 
-use crate::interpretation::Interpretation;
-use crate::labels::Labels;
-use crate::options::OpenOptions;
 use crate::read::file::File;
 use crate::read::number::with_either_mark;
+use crate::{Interpretation, Labels, OpenOptions};
 
 /// Labels from text, where an empty one stands for none. Whole numbers that were saved as floats,
 /// such as `3.0e+00`, get the names of integers.

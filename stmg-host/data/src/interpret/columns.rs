@@ -8,10 +8,9 @@ use stmg_base::text::some_of;
 
 use super::roles::{self, Role, Setting, is_label_name, is_named, make_channels};
 use super::{evidence, words};
-use crate::interpretation::Interpretation;
-use crate::options::{OpenOptions, Reading};
 use crate::read::file::File;
 use crate::read::table::Table;
+use crate::{Interpretation, OpenOptions, Reading};
 
 pub struct Columns {
     pub roles: Vec<Role>,

@@ -4,13 +4,11 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use regex_lite::Regex;
-
 use stmg_base::error::{Error, InFile, Result};
 
 use super::keyed::Keyed;
-use crate::labels::Labels;
-use crate::options::OpenOptions;
 use crate::read::file::File;
+use crate::{Labels, OpenOptions};
 
 /// The group of each of the files under `root`, if the user has named any.
 pub fn of_files(files: &[PathBuf], root: &Path, options: &OpenOptions) -> Result<Option<Labels>> {

@@ -5,11 +5,9 @@ use stmg_base::error::Result;
 use super::classes;
 use super::keyed::Keyed;
 use super::roles::is_label_name;
-use crate::interpretation::Interpretation;
-use crate::labels::Labels;
-use crate::options::OpenOptions;
 use crate::read::file::{File, Format};
 use crate::read::{idx, npy, stl, text};
+use crate::{Interpretation, Labels, OpenOptions};
 
 /// The class of each sample.
 pub fn classes(file: &File, meaning: &mut Interpretation, options: &OpenOptions) -> Result<Labels> {

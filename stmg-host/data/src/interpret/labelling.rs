@@ -11,13 +11,12 @@ use super::keyed::{Entry, Keyed};
 use super::listing::{Item, Listing, Loose, Share};
 use super::words::{self, LABELLING, Split, SplitName, is_normal_name, split_of, stem_words};
 use super::{extras, stems, tracks};
-use crate::interpretation::{Interpretation, Kind};
-use crate::options::{LabelsFrom, OpenOptions};
 use crate::read::file::{File, Format};
 use crate::read::manifest::{self, Listed};
 use crate::read::name::{name, stem};
 use crate::read::text;
 use crate::read::tree::{Folder, Patterns};
+use crate::{Interpretation, Kind, LabelsFrom, OpenOptions};
 
 /// The most tables that are tried, of those that lie with the data.
 const MOST_TRIED: usize = 8;

@@ -2,9 +2,8 @@
 
 use stmg_base::error::Result;
 
-use crate::interpretation::Kind;
-use crate::options::OpenOptions;
 use crate::signal::{FEWEST_ROWS, Length, Recordings, longest_span, mean_and_deviation};
+use crate::{Kind, OpenOptions};
 
 /// So many runs, and so many rows of each, stand for all.
 const RUNS: usize = 200;

@@ -11,11 +11,10 @@ use super::labelling;
 use super::listing::{Loose, Share};
 use super::splits::{Finder, Folders};
 use super::words::{Split, SplitName, is_unlabelled};
-use crate::interpretation::Kind;
-use crate::options::OpenOptions;
 use crate::read::archive::Archives;
 use crate::read::file::{File, Format};
 use crate::read::tree::{Folder, Patterns, Walker};
+use crate::{Kind, OpenOptions};
 
 /// torchvision's `data/MNIST/raw` is two down, and an archive may add one.
 const MOST_WRAPPERS: usize = 3;

@@ -2,17 +2,15 @@
 
 use stmg_base::error::{InFile, Result};
 
-use crate::dataset::Dataset;
 use crate::images::Source;
 use crate::interpret::bundles::{Bundle, Reader, idx_name};
 use crate::interpret::{axes, label_files};
-use crate::interpretation::Interpretation;
-use crate::options::OpenOptions;
 use crate::read::array::Storage;
 use crate::read::axes::Axes;
 use crate::read::file::File;
 use crate::read::npy::Npy;
 use crate::read::{cifar, idx, stl};
+use crate::{Dataset, Interpretation, OpenOptions};
 
 pub fn load(
     bundle: &Bundle,

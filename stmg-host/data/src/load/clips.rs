@@ -2,16 +2,14 @@
 
 use itertools::Itertools;
 use stmg_base::error::Result;
+use stmg_base::statistics::quantile;
 
 use crate::interpret::listing::Listing;
 use crate::interpret::words::is_normal_name;
 use crate::interpret::{classes, groups};
-use crate::interpretation::Interpretation;
-use crate::labels::Labels;
-use crate::options::OpenOptions;
 use crate::read::track::Span;
 use crate::signal::{Recordings, Stretch};
-use stmg_base::statistics::quantile;
+use crate::{Interpretation, Labels, OpenOptions};
 
 /// What the time between events is called.
 const BACKGROUND: &str = "background";

@@ -3,19 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
-
 use stmg_base::error::{Error, Result};
 
 use super::rows;
 use crate::interpret::clock::{IN_MS_OR_US, Timer, Timing, Unit, unit_named, unit_of_numbers};
 use crate::interpret::columns::{self, Columns};
 use crate::interpret::roles::Role;
-use crate::interpretation::Clock;
-use crate::options::OpenOptions;
 use crate::read::number::{is_number, with_any_grouping};
 use crate::read::table::{Numbers, Row, Table};
 use crate::read::time;
 use crate::signal::{Run, Spool, Stretch, TrackWriter};
+use crate::{Clock, OpenOptions};
 
 /// Without a clock, a blank line, a repeated header or a restart is a gap of this many rows.
 const BREAK_ROWS: f64 = 100.0;

@@ -5,25 +5,22 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 use stmg_base::error::{Error, Result};
+use stmg_base::statistics::quantile;
 
 use super::join::{self, rounded};
 use super::log::Log;
 use super::{clips, windows};
-use crate::dataset::Dataset;
 use crate::interpret::channels::{self, Sensor, Tables};
 use crate::interpret::labelling::NAMES;
 use crate::interpret::listing::{Item, Listing};
 use crate::interpret::order::{self, Order};
 use crate::interpret::words::SIDE_FILES;
 use crate::interpret::{classes, columns};
-use crate::interpretation::Interpretation;
-use crate::labels::Labels;
-use crate::options::OpenOptions;
 use crate::read::file::Format;
 use crate::read::table::Table;
 use crate::read::{json, text};
 use crate::signal::{Kind, Recordings, Run, Spool, Stretch};
-use stmg_base::statistics::quantile;
+use crate::{Dataset, Interpretation, Labels, OpenOptions};
 
 /// So many recordings decide the columns of all.
 const SURVEYED: usize = 32;

@@ -16,13 +16,10 @@ mod windows;
 use stmg_base::error::{Error, Result};
 use stmg_base::text::some_of;
 
-use crate::dataset::Dataset;
 use crate::interpret::bundles::Reader;
 use crate::interpret::labelling;
 use crate::interpret::plan::{Part, Tree};
-use crate::interpretation::{Interpretation, Kind};
-use crate::options::OpenOptions;
-use crate::resize;
+use crate::{Dataset, Interpretation, Kind, OpenOptions, resize};
 
 pub fn part(
     tree: &Tree,

@@ -4,20 +4,16 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use stmg_base::error::{Error, InFile, Result};
+use stmg_base::statistics::quantile;
 use stmg_core::{Resize, Shape};
 
 use super::failures::for_all;
-use crate::dataset::Dataset;
-use crate::depth::Depth;
-use crate::images::{Pixels, Source, Value};
+use crate::images::{Source, Value};
 use crate::interpret::groups;
 use crate::interpret::listing::Listing;
-use crate::interpretation::Interpretation;
-use crate::options::OpenOptions;
 use crate::read::file::File;
 use crate::read::picture::{self, Photo};
-use crate::{limits, resize};
-use stmg_base::statistics::quantile;
+use crate::{Dataset, Depth, Interpretation, OpenOptions, Pixels, limits, resize};
 
 const LARGEST_SIDE: usize = 64;
 /// So many of the deep files stand for all of them.

@@ -6,19 +6,16 @@ use stmg_base::error::{InFile, Result};
 use stmg_base::text::some_of;
 
 use super::arrays;
-use crate::dataset::Dataset;
 use crate::interpret::columns::{self, Columns};
 use crate::interpret::keyed::{Keyed, Keys};
 use crate::interpret::roles::{self, Role, Setting};
 use crate::interpret::{classes, label_files};
-use crate::interpretation::{Interpretation, Kind};
-use crate::labels::Labels;
-use crate::options::OpenOptions;
 use crate::read::array::{self, Array, ArrayHeader, Number};
 use crate::read::file::File;
 use crate::read::number::is_number;
 use crate::read::table::{Numbers, Row, Table};
 use crate::read::text::GARBLED;
+use crate::{Dataset, Interpretation, Kind, Labels, OpenOptions};
 
 pub fn load(
     table: &Table,

@@ -4,15 +4,13 @@ use itertools::Itertools;
 use stmg_base::error::{Error, Result};
 
 use super::{rows, windows};
-use crate::dataset::Dataset;
 use crate::interpret::order::Order;
 use crate::interpret::{classes, columns, label_files};
-use crate::interpretation::{Interpretation, Kind};
-use crate::options::OpenOptions;
 use crate::read::file::File;
 use crate::read::series;
 use crate::read::table::{Row, Table};
 use crate::signal::{self, Recordings, Spool, Stretch};
+use crate::{Dataset, Interpretation, Kind, OpenOptions};
 
 #[derive(Default)]
 struct Collection {

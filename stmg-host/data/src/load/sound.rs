@@ -8,14 +8,12 @@ use stmg_base::error::{Error, Result};
 
 use super::failures::for_all;
 use super::{clips, windows};
-use crate::dataset::Dataset;
 use crate::interpret::listing::Listing;
 use crate::interpret::order::Order;
-use crate::interpretation::Interpretation;
-use crate::options::OpenOptions;
 use crate::read::sound::Sound;
 use crate::signal::rates::{self, Converter};
 use crate::signal::{Kind, Recordings, Spool, Stretch, Track};
+use crate::{Dataset, Interpretation, OpenOptions};
 
 /// The rate of most microphones on small devices, and all that speech needs.
 const USUAL_RATE: f64 = 16_000.0;

@@ -3,19 +3,17 @@
 use stmg_base::error::Result;
 
 use super::{arrays, log, logs, rows, series};
-use crate::dataset::Dataset;
 use crate::interpret::bundles::{Bundle, is_of_ucr};
 use crate::interpret::columns::{self, Columns};
 use crate::interpret::listing::{Item, Listing, Loose};
 use crate::interpret::order::STREAM_HZ;
 use crate::interpret::roles::Setting;
 use crate::interpret::{labelling, tracks};
-use crate::interpretation::{Interpretation, Kind};
-use crate::options::OpenOptions;
 use crate::read::file::{File, Format};
 use crate::read::table::Table;
 use crate::read::tree::Folder;
 use crate::signal::FEWEST_ROWS;
+use crate::{Dataset, Interpretation, Kind, OpenOptions};
 
 pub fn of_file(bundle: &Bundle, meaning: Interpretation, options: &OpenOptions) -> Result<Dataset> {
     let (file, labels) = (&bundle.files[0], arrays::labels_file(bundle, options)?);

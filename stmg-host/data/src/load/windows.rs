@@ -4,13 +4,9 @@ use std::sync::Arc;
 
 use stmg_base::error::{Error, Result};
 
-use crate::dataset::Dataset;
-use crate::images::{Images, Pixels};
 use crate::interpret::order::Order;
-use crate::interpretation::Interpretation;
-use crate::labels::Labels;
-use crate::options::OpenOptions;
 use crate::signal::{Asked, Cut, Kind, Recordings, Run, Spool, Stretch};
+use crate::{Dataset, Images, Interpretation, Labels, OpenOptions, Pixels};
 
 /// The rows of an array that are read at a time.
 const ARRAY_ROWS: usize = 1 << 12;

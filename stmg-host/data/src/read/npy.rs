@@ -5,7 +5,6 @@ use std::io::{BufReader, Read, Seek};
 use std::path::Path;
 
 use npyz::{DType, Endianness, NpyFile, NpyHeader, TypeChar, TypeStr};
-
 use stmg_base::error::{Error, InFile, Result};
 
 use super::array::{Array, ArrayHeader, Kind, Number, Storage, check_length};

@@ -15,7 +15,6 @@ use stmg_core::Shape;
 use tiff::decoder::{Decoder as TiffDecoder, DecodingResult};
 
 use super::name::{has_extension, head};
-
 use crate::limits::{PHOTO_BYTES, PHOTO_PIXELS};
 use crate::{Depth, Pixels};
 use memory::Reservation;
