@@ -120,6 +120,11 @@ pub mod internal {
         pub use crate::stream::events::{Detector, Observation};
     }
 
+    /// What it takes to train a network, beside the product.
+    pub mod backpropagation {
+        pub use crate::kernels::backpropagation::*;
+    }
+
     /// What it takes to train and write a hidden head.
     pub mod hidden {
         pub use crate::ops::hidden::int8::{HiddenPart, HiddenParts, HiddenTable, Int8Hidden};

@@ -1,6 +1,7 @@
 //! The vector kernels, each written once over the `Simd` trait.
 
 pub(crate) mod activation;
+pub(crate) mod backpropagation;
 pub(crate) mod codes;
 pub(crate) mod contrast;
 pub(crate) mod elementwise;

@@ -20,6 +20,14 @@ impl<T: Pod> Aligned<T> {
         Self { values, start }
     }
 
+    /// Gives it this length, in the same memory if that has room. Its values are then arbitrary.
+    pub fn set_len(&mut self, len: usize) {
+        match self.start + len {
+            end if end <= self.values.capacity() => self.values.resize(end, T::zeroed()),
+            _ => *self = Self::zeroed(len),
+        }
+    }
+
     pub fn copy_of(values: &[T]) -> Self {
         let mut copy = Self::zeroed(values.len());
         copy.copy_from_slice(values);

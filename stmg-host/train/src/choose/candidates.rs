@@ -4,12 +4,13 @@ use stmg_core::{Architecture, Shape};
 
 use super::budget::{Blueprint, Budget};
 use super::plan::Plan;
+use super::pooled;
 use super::task::{Novelty, Task};
 use super::widths::WIDEST;
 use crate::recipe::{Augment, Overrides, Recipe};
 use crate::train::novelty::ideal;
 use crate::train::{Memory, Targets, TrainOptions};
-use stmg_base::error::Result;
+use stmg_base::error::{Error, Result};
 use stmg_data::Dataset;
 
 /// What the final model may cost over all its training images: about CIFAR-10's `fast`.
@@ -22,6 +23,10 @@ const MOST_FOLDED: usize = 5000;
 /// The hidden head that is tried, and what validating it and training it may cost.
 const HIDDEN: [usize; 2] = [128, 128];
 const MOST_HIDDEN_MULTIPLY_ADDS: u64 = MOST_MULTIPLY_ADDS / 5;
+
+/// A user who gives one of these has chosen a head, and it is not the pooled one.
+const OF_OTHER_HEADS: [&str; 7] =
+    ["layers", "hidden", "penalty", "dropout", "classifier_epochs", "copies", "grid"];
 
 /// The data and the limits of a search.
 #[derive(Clone, Copy)]
@@ -71,6 +76,21 @@ impl Search<'_> {
     pub(super) fn known_best(&self) -> Result<Option<Candidate>> {
         let plan = Plan::for_many_labels(self.data)?.filter(|_| !self.budget.is_set());
         Ok(plan.and_then(|plan| self.among(vec![plan], false).ok()?.pop()))
+    }
+
+    /// The plan with a pooled head, where the data and the settings allow one.
+    pub(super) fn pooled_candidate(&self, levels: bool) -> Result<Option<Candidate>> {
+        let plan =
+            pooled::plan(self.data, self.resizes).filter(|_| !Targets::of(self.data).is_none());
+        if self.overrides.asks_for_layers() {
+            let cause = "are for labelled pictures and signals, unless `recipe` gives the stages";
+            return Ok(self
+                .among(vec![plan.ok_or(Error::setting("layers", cause))?], levels)?
+                .pop());
+        }
+        let is_open = !OF_OTHER_HEADS.iter().any(|name| self.overrides.has(name));
+        let is_tried = is_open && self.known_best()?.is_none();
+        Ok(plan.filter(|_| is_tried).and_then(|plan| self.among(vec![plan], levels).ok()?.pop()))
     }
 
     fn among(&self, plans: Vec<Plan>, levels: bool) -> Result<Vec<Candidate>> {
@@ -146,8 +166,11 @@ impl Search<'_> {
         (views.mirror, views.mirror_vote) =
             (false, may_augment && !self.budget.is_set() && data.signal().is_none());
         views.levels |= levels;
+        let has_layers = !recipe.classifier.layers.is_empty();
         match data.len() {
             0 | 1 => {}
+            _ if has_layers && pooled::has_few_labels(data) => {}
+            ..=MOST_FOLDED if has_layers => recipe.classifier.folds = 3,
             labels @ ..=MOST_FOLDED => recipe.classifier.folds = labels.min(5),
             // A tenth of a few groups would be too few to choose anything by.
             _ if data.groups().is_some() => recipe.classifier.folds = 5,

@@ -3,6 +3,8 @@
 use super::budget::{Blueprint, USUAL_PACE};
 use super::candidates::Search;
 use super::caveats::check_overlap;
+use super::pooled::{is_better, is_flawless};
+use super::search::Choice;
 use super::task::{Novelty, Task};
 use super::{RecipeSource, Trained, Trainer, TrainingData};
 use crate::recipe::Recipe;
@@ -14,6 +16,23 @@ use stmg_data::{Dataset, is_normal_name};
 
 const USUAL_FALSE_ALARMS: f64 = 0.01;
 
+/// A model, with the data and the options that it was trained with.
+struct Fitted {
+    learned: Learned,
+    data: TrainingData,
+    options: TrainOptions,
+}
+
+impl Fitted {
+    fn of(recipe: &Recipe, data: TrainingData, mut options: TrainOptions) -> Result<Self> {
+        options.unlabelled = data.unlabelled.clone().or(options.unlabelled);
+        if options.unlabelled.is_none() && options.from.is_none() {
+            options.unlabelled = data.train.unlabelled_part();
+        }
+        Ok(Self { learned: train_in_job(&data.train, recipe, &options)?, data, options })
+    }
+}
+
 impl Trainer {
     /// Learns a model, and scores it on the test data where there is some.
     pub fn train(&self, data: impl Into<TrainingData>) -> Result<Trained> {
@@ -22,17 +41,12 @@ impl Trainer {
 
     fn run(&self, mut data: TrainingData) -> Result<Trained> {
         let task = &self.task(&mut data)?;
-        let mut options = self.options_for(&data.train)?;
-        let (recipe, data) = match self.fixed_recipe(&data.train)? {
-            Some(recipe) => (recipe, data),
-            None => self.choose(data, task, &mut options)?,
+        let options = self.options_for(&data.train)?;
+        let Fitted { mut learned, data, options } = match self.fixed_recipe(&data.train)? {
+            Some(recipe) => Fitted::of(&recipe, data, options)?,
+            None => self.choose(data, task, &options)?,
         };
         let (train, test, context) = (&data.train, data.test.as_ref(), &options.context());
-        options.unlabelled = data.unlabelled.or(options.unlabelled);
-        if options.unlabelled.is_none() && options.from.is_none() {
-            options.unlabelled = train.unlabelled_part();
-        }
-        let mut learned = train_in_job(train, &recipe, &options)?;
         let normality = self.add_novelty(&mut learned, train, task, &options)?;
 
         let (mut evaluation, mut detection) = (None, None);
@@ -63,13 +77,13 @@ impl Trainer {
         Ok(trained)
     }
 
-    /// The recipe that a search finds, and the data at the size and in the windows that it takes.
+    /// Trains the recipe that a search finds, and a pooled head too, unless that has nothing to gain.
     fn choose(
         &self,
         mut data: TrainingData,
         task: &Task,
-        options: &mut TrainOptions,
-    ) -> Result<(Recipe, TrainingData)> {
+        options: &TrainOptions,
+    ) -> Result<Fitted> {
         if let Some(cut) = self.search(&data, task, options).better_cut()? {
             options.monitor.say(format_args!("Better samples: {cut}"));
             data = data.recut(cut)?;
@@ -81,9 +95,31 @@ impl Trainer {
                 USUAL_PACE / 1e6
             ));
         }
-        let choice = search.run()?;
-        options.optimism = choice.optimism;
-        Ok((choice.recipe, self.resized(data, choice.size)?))
+        let fit = |Choice { recipe, size, optimism }| {
+            // Only the warnings about the model that is kept reach the user.
+            let options = TrainOptions {
+                optimism,
+                monitor: options.monitor.for_new_job(),
+                ..options.clone()
+            };
+            Fitted::of(&recipe, self.resized(data.clone(), size)?, options)
+        };
+        if self.overrides.asks_for_layers()
+            && let Some(choice) = search.pooled(false)?
+        {
+            return fit(choice);
+        }
+        let linear = fit(search.run()?)?;
+        let (answers, levels) = (&linear.learned.held_out, linear.learned.recipe.views.levels);
+        let Some(choice) = search.pooled(levels)?.filter(|_| !is_flawless(answers)) else {
+            return Ok(linear);
+        };
+        let pooled = fit(choice)?;
+        let is_kept = is_better(&pooled.learned.held_out, answers);
+        options
+            .monitor
+            .say(format_args!("Keeping the {} head", if is_kept { "pooled" } else { "linear" }));
+        Ok(if is_kept { pooled } else { linear })
     }
 
     /// Where it can, a model with a head keeps up with its stream, and leaves room for novelty.

@@ -7,6 +7,7 @@ mod inputs;
 mod job;
 mod ladder;
 mod plan;
+mod pooled;
 mod search;
 mod series;
 mod task;

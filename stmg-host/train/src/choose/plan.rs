@@ -243,7 +243,7 @@ fn sizes(shape: Shape, count: usize, resizes: bool) -> Vec<Shape> {
 }
 
 /// The same proportions, with a longest side of at most `side`.
-fn no_larger(shape: Shape, side: usize) -> Shape {
+pub(super) fn no_larger(shape: Shape, side: usize) -> Shape {
     let longest = shape.height.max(shape.width);
     let scaled = |own: usize| ((own * side.min(longest) + longest / 2) / longest).max(1);
     Shape::new(scaled(shape.height), scaled(shape.width), shape.channels)

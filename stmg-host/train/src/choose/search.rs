@@ -1,6 +1,7 @@
 //! The search: which plan, whether with levels, and how wide.
 
 use rayon::prelude::*;
+use stmg_core::Shape;
 
 use super::candidates::{Candidate, Search};
 use super::widths::SEARCH_WIDTH;
@@ -37,6 +38,12 @@ pub(super) struct Choice {
     pub size: (usize, usize),
     /// The bias of the final model's validation, from having been chosen on the same images.
     pub optimism: f64,
+}
+
+impl Choice {
+    fn of(recipe: Recipe, input: Shape, optimism: f64) -> Self {
+        Self { recipe, size: (input.height, input.width), optimism }
+    }
 }
 
 /// A small model that has been validated.
@@ -133,6 +140,14 @@ impl Search<'_> {
         let fair = share_right(&outcome_of_choosing(&trials, &sample.scenes));
         let optimism = (best_of(&entries).trial.accuracy() - fair).max(0.0);
         self.choice(candidate, width, levels, optimism * count as f64 / self.data.len() as f64)
+    }
+
+    /// The widest pooled head that may be tried.
+    pub fn pooled(&self, levels: bool) -> Result<Option<Choice>> {
+        let Some(Candidate { plan, widest }) = self.pooled_candidate(levels)? else {
+            return Ok(None);
+        };
+        Ok(Some(Choice::of(self.recipe(&plan, widest, levels)?, plan.input, 0.0)))
     }
 
     fn sample(&self) -> Result<Option<Sample>> {
@@ -291,6 +306,6 @@ impl Search<'_> {
     fn choice(&self, it: &Candidate, width: usize, levels: bool, optimism: f64) -> Result<Choice> {
         let (recipe, input) = (self.recipe(&it.plan, width, levels)?, it.plan.input);
         let recipe = self.offering_hidden_head(recipe, input)?;
-        Ok(Choice { recipe, size: (input.height, input.width), optimism })
+        Ok(Choice::of(recipe, input, optimism))
     }
 }

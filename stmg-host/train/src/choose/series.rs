@@ -58,6 +58,17 @@ impl Sketch {
         Sides::Pair(if self.axis == 0 { [along, across] } else { [across, along] })
     }
 
+    /// One stage, whose short patches give about this many cells for a pooled head to read.
+    pub fn for_layers(&self, cells: usize) -> Result<Recipe> {
+        let (mut recipe, sides) = (self.recipe(0)?, [self.input.height, self.input.width]);
+        let stage = &mut recipe.stages[0];
+        let (patch, stride) = (stage.patch.sides()[self.axis], stage.stride.sides()[self.axis]);
+        let patch = patch.min(PATCH_STEPS / 2 * stride);
+        stage.patch = self.sides(patch, sides[1 - self.axis]);
+        stage.window = self.sides((sides[self.axis] / stride / cells).max(1), 1);
+        Ok(recipe)
+    }
+
     pub fn recipe(&self, width: usize) -> Result<Recipe> {
         let mut recipe = Recipe::starting_point()?;
         let sides = [self.input.height, self.input.width];

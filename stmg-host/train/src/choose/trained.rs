@@ -23,11 +23,11 @@ pub struct Trained {
     pub class_counts: Vec<usize>,
     /// The augmentations that the classifier was trained with, as `augment` names them.
     pub augmentations: Vec<&'static str>,
-    /// The augmented views of each sample, beside any mirror image.
+    /// The augmented views of each sample, beside any mirror image. A pooled head has none that last.
     pub copies: usize,
     /// The filters that answer no patch.
     pub dead_filters: usize,
-    /// The classifier's penalty, if there is a classifier.
+    /// The classifier's penalty, if there is a classifier. A pooled head's is 0.
     pub penalty: Option<f64>,
     /// Its accuracy on up to 10,000 of its training samples.
     pub train_accuracy: Option<f64>,
@@ -65,6 +65,7 @@ impl Trained {
             let classes = model.class_names().iter().zip(class_counts.iter().copied());
             check_estimate(estimate, classes, test.as_ref(), context);
         }
+        let has_layers = notes.layers > 0;
         let viewing = classifier.map(|_| Viewing::of(data, &recipe));
         Self {
             is_chosen,
@@ -72,7 +73,7 @@ impl Trained {
             augmentations: viewing
                 .as_ref()
                 .map_or(Vec::new(), |_| recipe.views.augmentations().words()),
-            copies: viewing.map_or(0, |viewing| viewing.augmented),
+            copies: viewing.filter(|_| !has_layers).map_or(0, |viewing| viewing.augmented),
             dead_filters: notes.stages.iter().map(|stage| stage.dead_filters).sum(),
             penalty: classifier.map(|classifier| classifier.penalty),
             train_accuracy: classifier.map(|classifier| classifier.train_accuracy),

@@ -1,6 +1,7 @@
 //! A model file in memory.
 
 mod cases;
+mod cells;
 mod cost;
 mod engine;
 pub(crate) mod estimate;

@@ -19,6 +19,8 @@ pub(crate) struct Notes {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub columns: Vec<String>,
     pub stages: Vec<StageNotes>,
+    /// The model's last stages that are the layers of a pooled head.
+    pub layers: usize,
     pub classifier: Option<ClassifierNotes>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub novelty: Option<NoveltyNotes>,

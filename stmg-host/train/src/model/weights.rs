@@ -62,6 +62,13 @@ pub(crate) struct Weights {
     pub heads: Vec<Head>,
 }
 
+impl Model {
+    /// Its first stages, which saw no label. The rest are the layers of its pooled head.
+    pub fn frozen_stages(&self) -> usize {
+        self.architecture().stages().len().saturating_sub(self.notes().layers).max(1)
+    }
+}
+
 impl Weights {
     /// Stages that read samples of this shape as they are, with no head.
     pub fn new(input: Shape, stages: Vec<StageWeights>) -> Self {
@@ -74,7 +81,7 @@ impl Weights {
         }
     }
 
-    /// All that gives a model's features, without its heads.
+    /// A model without its heads, of which a pooled one's layers are part.
     pub fn stages_of(model: &Model) -> Result<Self> {
         let float = model.float()?;
         let matrix = |slot| {
@@ -82,7 +89,9 @@ impl Weights {
             let [rows, columns] = tensor.size();
             Matrix::from_fn(rows, columns, |row, column| tensor.get(row, column))
         };
-        let stages = model.architecture().stages().iter().enumerate().map(|(index, &stage)| {
+        let (stages, kept) = (model.architecture().stages(), model.frozen_stages());
+        let stages = stages[..kept].iter().enumerate().map(|(index, &(mut stage))| {
+            stage.projection *= usize::from(index + 1 < kept);
             let parts = Part::ALL.map(|part| (part, matrix(Slot::Stage(index, part))));
             StageWeights { stage, parts: parts.into() }
         });

@@ -1,5 +1,6 @@
 //! The settings of the classifier.
 
+use super::Sides;
 use super::setting::settings;
 
 settings! {
@@ -28,6 +29,19 @@ settings! {
         hidden_shifts: bool = false,
         /// Keep the hidden head only if validation finds it clearly better than the linear one
         hidden_if_better: bool = false,
+        /// Train a pooled head, whose convolutions have these filters, in place of the linear one
+        layers: Vec<usize> = Vec::new(),
+        /// The channels that each of those layers reads: one number, or one for each
+        layer_inputs: Vec<usize> = vec![32],
+        /// The places that the last layer is pooled into
+        layer_grid: Sides = Sides::Square(2),
+        /// The pooled head's steps: by default 500 to 6,000, as the samples grow
+        layer_steps: Option<usize> = None
+            => check(|x| (1.0..=1e7).contains(&x), "must be from 1 to 10,000,000"),
+        /// The samples in each of those steps
+        layer_batch: usize = 32 => check(|x| (1.0..=4096.0).contains(&x), "must be from 1 to 4,096"),
+        /// The strength of the pooled head's jitter
+        layer_jitter: f64 = 0.75 => check(|x| (0.0..=2.0).contains(&x), "must be from 0 to 2"),
     }
 }
 

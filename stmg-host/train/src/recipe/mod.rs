@@ -2,6 +2,7 @@
 
 mod augmentation;
 mod classifier;
+mod layers;
 mod many_labels;
 mod overrides;
 mod record;
@@ -178,11 +179,11 @@ impl Recipe {
         self.finish(Architecture::of_tree::<true>(&tree, classes)?)
     }
 
-    /// The same architecture, with levels if this recipe asks for them, if its heads fit it.
+    /// The same architecture, with any levels and layers that this recipe asks for, if its heads fit it.
     pub(crate) fn finish(&self, plain: Architecture) -> Result<Architecture> {
         let architecture = if self.views.levels { plain.with_levels()? } else { plain };
         self.hidden_layout(&architecture)?;
-        Ok(architecture)
+        self.classifier.with_layers(architecture)
     }
 
     /// The shape of the hidden head, if the recipe has one.

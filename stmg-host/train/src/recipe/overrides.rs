@@ -84,6 +84,10 @@ impl Overrides {
         self.values(name).is_some()
     }
 
+    pub(crate) fn asks_for_layers(&self) -> bool {
+        self.values("layers").is_some_and(|given| given != [Value::Array(Vec::new())])
+    }
+
     fn values(&self, name: &str) -> Option<&[Value]> {
         self.0.iter().find(|given| given.setting.name == name).map(|given| &given.values[..])
     }

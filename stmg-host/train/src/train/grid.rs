@@ -1,6 +1,9 @@
 //! The weights that mix a stage's cells into its grid.
 
 use crate::base::matrix::Matrix;
+use crate::model::{StageWeights, Weights};
+use stmg_base::error::Result;
+use stmg_core::internal::Part;
 
 /// A weight below this share of the largest is dropped, which saves its work.
 const NEGLIGIBLE: f32 = 0.02;
@@ -24,4 +27,17 @@ pub(super) fn mix(cells: usize, grid: usize, blur: f32) -> Matrix {
         row.iter_mut().for_each(|weight| *weight /= sum);
     }
     weights.transposed()
+}
+
+/// The same stages with a last grid that shows where things are, as a pooled head's cells do.
+pub(super) fn refined(weights: &Weights) -> Result<Weights> {
+    const SIDE: usize = 4;
+    let (mut weights, last) = (weights.clone(), weights.stages.len() - 1);
+    let cells = weights.tree()?.geometry(last).cells;
+    let StageWeights { stage, parts } = &mut weights.stages[last];
+    stage.grid = cells.map(|cells| cells.min(SIDE));
+    for (axis, part) in [Part::RowMix, Part::ColumnMix].into_iter().enumerate() {
+        parts.insert(part, mix(cells[axis], stage.grid[axis], 0.5));
+    }
+    Ok(weights)
 }

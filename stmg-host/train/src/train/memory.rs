@@ -6,7 +6,8 @@ use stmg_core::Architecture;
 
 use super::augment::Viewing;
 use super::classify::coding::Coding;
-use super::classify::hidden::training_bytes;
+use super::classify::hidden::MOST_SHARDS;
+use super::network::{LayerShape, SHARD, training_bytes};
 use super::{Targets, TrainOptions};
 use crate::recipe::{Learner, Recipe, StageRecipe};
 use stmg_base::error::{Error, Result};
@@ -108,10 +109,23 @@ fn of_stage(index: usize, shape: &Geometry, stage: &StageRecipe, pictures: usize
 }
 
 fn of_classifier(data: &Dataset, recipe: &Recipe, model: &Architecture) -> Need {
+    if let count @ 1.. = recipe.classifier.layers.len() {
+        let shards = recipe.classifier.layer_batch.div_ceil(SHARD);
+        return Need {
+            bytes: training_bytes(&LayerShape::of_stages(model, count), shards),
+            setting: "classifier.layers".into(),
+            what: "the pooled head".into(),
+            remedy: "`layers`, `layer_batch` or `size`",
+        };
+    }
     let (viewing, width) = (Viewing::of(data, recipe), padded(Coding::width_of(model)) as f64);
     let rows = data.len() * viewing.views();
     let fitting = PRECONDITIONER_BYTES + WEIGHT_BYTES * padded(model.classes()) as f64;
-    let hidden = recipe.hidden_layout(model).ok().flatten().map_or(0.0, |it| training_bytes(&it));
+    let hidden = recipe
+        .hidden_layout(model)
+        .ok()
+        .flatten()
+        .map_or(0.0, |it| training_bytes(&LayerShape::of_hidden_head(&it), MOST_SHARDS));
     if hidden > width * rows as f64 {
         return Need {
             bytes: hidden + width * (rows as f64 + fitting),

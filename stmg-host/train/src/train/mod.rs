@@ -13,6 +13,7 @@ pub(crate) mod learners;
 mod link;
 mod maps;
 mod memory;
+pub(crate) mod network;
 pub(crate) mod novelty;
 mod options;
 mod patches;
@@ -82,7 +83,7 @@ pub(crate) fn train_in_job(
     let images = data.read(0..data.len())?;
     let (mut weights, mut notes) = match &options.from {
         Some(model) => {
-            let mut notes = Notes { classifier: None, ..model.notes().clone() };
+            let mut notes = Notes { classifier: None, layers: 0, ..model.notes().clone() };
             if !notes.stages.is_empty() {
                 notes.stage_seed.get_or_insert(notes.seed);
             }
@@ -175,7 +176,8 @@ pub(crate) fn planned_architecture(
     from: Option<&Model>,
 ) -> Result<Architecture> {
     let classes = Targets::of(data).names().len();
-    match from.map(Model::architecture) {
+    let kept = from.map(|model| Weights::stages_of(model)?.architecture()).transpose()?;
+    match kept {
         None => followed(data, recipe, None)?.architecture(data.shape(), classes),
         Some(kept) if classes > 0 => recipe.finish(kept.with_classes(classes)?),
         Some(kept) => Ok(kept.with_classes(0)?),
@@ -232,11 +234,27 @@ fn add_classifier(
 ) -> Result<(Recipe, Vec<HeldOut>)> {
     let extractor = weights.to_model(&Notes::default())?;
     let runner = extractor.runner_in(&options.context())?;
-    let recipe = augment::select::by_validation(&runner, (data, images), recipe, options)?;
-    let (heads, classifier_notes, held_out) =
-        classify::learn(&runner, (data, images, labels), &recipe, options)?;
+    let select = |runner| augment::select::by_validation(runner, (data, images), recipe, options);
+    let (recipe, (classifier_notes, held_out)) = if recipe.classifier.layers.is_empty() {
+        let recipe = select(&runner)?;
+        let (heads, notes, held_out) =
+            classify::learn(&runner, (data, images, labels), &recipe, options)?;
+        weights.heads.extend(heads);
+        (recipe, (notes, held_out))
+    } else {
+        let probe = grid::refined(weights)?.to_model(&Notes::default())?;
+        let recipe = augment::select::by_validation(
+            &probe.runner_in(&options.context())?,
+            (data, images),
+            recipe,
+            options,
+        )?;
+        let samples = (data, images, labels);
+        let learned = classify::layers::learn((weights, &runner), samples, &recipe, options)?;
+        (recipe, learned)
+    };
+    notes.layers = recipe.classifier.layers.len();
     weights.input.set_background(labels.classes());
-    weights.heads.extend(heads);
     notes.classifier = Some(classifier_notes);
     notes.recipe = options.from.as_ref().map_or(recipe.to_string(), |it| recipe.record_over(it));
     Ok((recipe, held_out))

@@ -46,6 +46,12 @@ impl Matrix {
         matrix
     }
 
+    /// Makes it a buffer of this size, for a kernel that writes all of it.
+    pub fn reshape(&mut self, rows: usize, columns: usize) {
+        (self.rows, self.columns) = (rows, columns);
+        self.values.set_len(rows * self.stride());
+    }
+
     /// A copy of these rows, which each have `columns` values.
     pub fn of_rows(columns: usize, rows: Vec<&[f32]>) -> Self {
         let mut matrix = Self::zeros(rows.len(), columns);

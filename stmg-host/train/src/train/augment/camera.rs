@@ -22,6 +22,7 @@ const STOPS: RangeInclusive<f32> = -1.0..=0.3;
 /// As a share of the side.
 const SHIFT: f32 = 0.1;
 const TILT_DEGREES: f32 = 8.0;
+const ZOOM: f32 = 0.2;
 const NOISE: f32 = 3.0;
 /// The share of the views that are blurred at all.
 const BLURRED: f64 = 0.35;
@@ -33,6 +34,8 @@ pub(crate) struct Shot {
     /// To the right and down, as shares of the sides.
     pub shift: [f32; 2],
     pub tilt_degrees: f32,
+    /// The logarithm of how much wider and taller things look.
+    pub zoom: [f32; 2],
     /// From 0 to 1, which is a 3 × 3 binomial blur.
     pub blur: f32,
     /// The change in each colour's light. One stop doubles it.
@@ -57,7 +60,7 @@ impl Shot {
             stops: [(); 3].map(|()| (1.0 + within(Augmentation::Colour, COLOUR_GAIN)).log2()),
             offsets: [(); 3].map(|()| within(Augmentation::Colour, COLOUR_OFFSET)),
             noise: within(Augmentation::Noise, NOISE).abs(),
-            is_565: false,
+            ..Self::default()
         };
         shot.blur *= f32::from(random.random_bool(BLURRED));
         if augmentations.has(Augmentation::Exposure) || augmentations.has(Augmentation::Gain) {
@@ -65,6 +68,17 @@ impl Shot {
             shot.stops = shot.stops.map(|stops| stops + exposure);
         }
         shot
+    }
+
+    /// For a network, which learns more from wilder views than a linear head can. A strength of 1
+    /// is about the most that leaves a picture's class plain to see.
+    pub fn at_strength(mut self, strength: f32, kinds: Augmentations, random: &mut Random) -> Self {
+        self.shift = self.shift.map(|shift| strength * shift);
+        self.tilt_degrees *= 1.5 * strength;
+        if kinds.has(Augmentation::Tilt) {
+            self.zoom = [strength * ZOOM * random.random_range(-1.0..=1.0); 2];
+        }
+        self
     }
 }
 
@@ -88,22 +102,14 @@ impl<'a> Camera<'a> {
         samples: &[usize],
         plan: impl Fn(usize) -> (Shot, Random) + Sync,
     ) -> Result<Images> {
-        let (shape, pictures) = (self.images.shape(), Pictures::new([self.images]));
-        let taken = samples.par_iter().map(|&sample| {
+        let shape = self.images.shape();
+        altered(self.images, samples, |sample, values| {
             let (shot, mut random) = plan(sample);
-            let mut values = moved(pictures.values(sample), shape, &shot);
+            let mut values = moved(values, shape, &shot);
             blur(&mut values, shape, shot.blur);
             self.expose(&mut values, &shot, &mut random);
             values
-        });
-        let pixels = match self.images.pixels() {
-            Pixels::U8(_) => {
-                let bytes = |values: Vec<f32>| values.iter().map(|x| (x + 0.5) as u8).collect();
-                Pixels::U8(taken.map(bytes).collect::<Vec<Vec<u8>>>().concat())
-            }
-            Pixels::F32(_) => Pixels::F32(taken.collect::<Vec<_>>().concat()),
-        };
-        Images::new(shape, pixels)
+        })
     }
 
     fn expose(&self, values: &mut [f32], shot: &Shot, random: &mut Random) {
@@ -127,6 +133,24 @@ impl<'a> Camera<'a> {
     }
 }
 
+/// What `alter` makes of the values of each of `samples`, in the type that they had.
+pub(super) fn altered(
+    images: &Images,
+    samples: &[usize],
+    alter: impl Fn(usize, Vec<f32>) -> Vec<f32> + Sync,
+) -> Result<Images> {
+    let pictures = Pictures::new([images]);
+    let taken = samples.par_iter().map(|&sample| alter(sample, pictures.values(sample)));
+    let pixels = match images.pixels() {
+        Pixels::U8(_) => {
+            let bytes = |values: Vec<f32>| values.iter().map(|x| (x + 0.5) as u8).collect();
+            Pixels::U8(taken.map(bytes).collect::<Vec<Vec<u8>>>().concat())
+        }
+        Pixels::F32(_) => Pixels::F32(taken.collect::<Vec<_>>().concat()),
+    };
+    Images::new(images.shape(), pixels)
+}
+
 /// What a byte's 0 and one step of it are worth in this data: its least value and its range over
 /// 255, outliers aside.
 fn black_and_step(images: &Images) -> (f32, f32) {
@@ -140,38 +164,53 @@ fn black_and_step(images: &Images) -> (f32, f32) {
     (sample[sample.len() / 1000], range.map_or(1.0, |range| range / 255.0))
 }
 
-/// Posed, shifted and tilted, with the edge repeated. Straight lines between the pixels would blur
+/// Posed, shifted, tilted and zoomed, with the edge repeated. Straight lines between the pixels would blur
 /// every view, so that the sharp originals became the odd ones out.
-fn moved(values: Vec<f32>, shape: Shape, shot: &Shot) -> Vec<f32> {
-    if (shot.pose, shot.shift, shot.tilt_degrees) == Default::default() {
+pub(super) fn moved(mut values: Vec<f32>, shape: Shape, shot: &Shot) -> Vec<f32> {
+    if (shot.pose, shot.shift, shot.tilt_degrees, shot.zoom) == Default::default() {
         return values;
     }
     let Shape { height, width, channels } = shape;
     let centre = [width, height].map(|side| (side - 1) as f32 / 2.0);
     let (sine, cosine) = shot.tilt_degrees.to_radians().sin_cos();
+    let shrink = shot.zoom.map(|zoom| (-zoom).exp());
     let mut out = vec![0.0; values.len()];
-    for (at, pixel) in out.chunks_exact_mut(channels).enumerate() {
-        let x = (at % width) as f32 - centre[0] - shot.shift[0] * width as f32;
-        let y = (at / width) as f32 - centre[1] - shot.shift[1] * height as f32;
+    // Four channels at a time make one vector. The last may reach into the next pixel.
+    values.extend([0.0; 3]);
+    let places = (0..height).flat_map(|y| (0..width).map(move |x| [x, y].map(|at| at as f32)));
+    for ([x, y], pixel) in places.zip(out.chunks_exact_mut(channels)) {
+        let x = (x - centre[0] - shot.shift[0] * width as f32) * shrink[0];
+        let y = (y - centre[1] - shot.shift[1] * height as f32) * shrink[1];
         let [x, y] = shot.pose.source([cosine * x + sine * y, cosine * y - sine * x]);
         let (rows, columns) = (taps(y + centre[1], height), taps(x + centre[0], width));
-        for (channel, out) in pixel.iter_mut().enumerate() {
-            for &(row, down) in &rows {
-                let value = |tap: usize| {
-                    columns[tap].1 * values[(row * width + columns[tap].0) * channels + channel]
-                };
-                *out += down * (value(0) + value(1) + value(2) + value(3));
+        for (first, out) in (0..).step_by(4).zip(pixel.chunks_mut(4)) {
+            let mut sum = [0.0; 4];
+            for (row, down) in rows {
+                let (row, mut across) = (&values[row * width * channels + first..], [0.0; 4]);
+                for (column, weight) in columns {
+                    add_four(&mut across, weight, &row[column * channels..]);
+                }
+                add_four(&mut sum, down, &across);
             }
+            out.iter_mut().zip(sum).for_each(|(out, sum)| *out = sum);
         }
     }
     out
 }
 
+#[inline(always)]
+fn add_four(sums: &mut [f32; 4], weight: f32, values: &[f32]) {
+    let [a, b, c, d, ..] = *values else { return };
+    *sums =
+        [sums[0] + weight * a, sums[1] + weight * b, sums[2] + weight * c, sums[3] + weight * d];
+}
+
 /// The four pixels around a position, and their weights on the Catmull-Rom curve.
+#[inline(always)]
 fn taps(position: f32, side: usize) -> [(usize, f32); 4] {
     let position = position.clamp(0.0, (side - 1) as f32);
-    let (at, last) = (position as usize, side - 1);
-    let t = position - at as f32;
+    let whole = position as i32;
+    let (at, last, t) = (whole as usize, side - 1, position - whole as f32);
     let u = 1.0 - t;
     [
         (at.saturating_sub(1), -0.5 * t * u * u),

@@ -4,6 +4,7 @@ pub(crate) mod camera;
 mod pose;
 pub(super) mod select;
 pub(crate) mod signal;
+mod spectrogram;
 
 use rayon::prelude::*;
 use rayon::slice::ChunksMut;
@@ -35,10 +36,11 @@ pub(crate) fn are_pictures(data: &Dataset) -> bool {
 }
 
 /// The augmentations that validation may pick from.
-fn suited_to(data: &Dataset) -> Augmentations {
+fn suited_to(data: &Dataset, recipe: &Recipe) -> Augmentations {
     match usual_augmented(data) {
         _ if data.signal().is_some() => Augmentations::OF_SIGNALS,
         _ if !are_pictures(data) => Augmentation::Mirror.into(),
+        _ if !recipe.classifier.layers.is_empty() => Augmentations::ALL,
         0 => Augmentation::Mirror.into(),
         1 | 2 => Augmentations::JITTER.with(Augmentation::Mirror),
         _ => Augmentations::ALL,
@@ -90,8 +92,8 @@ impl Viewing {
     /// Half of the jittered views stay upright, since that is how most new samples will come.
     fn pose(&self, sample: usize, draw: usize) -> Pose {
         let (poses, turn) = match self.toppled[..] {
-            _ if self.jitter.is_empty() => return self.toppled[draw],
             [] => (&self.upright, draw),
+            _ if self.jitter.is_empty() && draw < self.toppled.len() => return self.toppled[draw],
             _ if draw.is_multiple_of(2) => (&self.upright, draw / 2),
             _ => (&self.toppled, draw / 2),
         };
@@ -106,6 +108,8 @@ pub(crate) struct Augmenter<'a> {
     /// The recordings, from which a signal's views are cut anew.
     windowed: Option<&'a Windowed>,
     viewing: Viewing,
+    /// That of a network's views. A linear head's have none.
+    strength: Option<f32>,
     seed: u64,
 }
 
@@ -116,7 +120,8 @@ impl<'a> Augmenter<'a> {
     }
 
     fn new(data: &'a Dataset, images: &'a Images, viewing: Viewing, seed: u64) -> Self {
-        Self { images, camera: Camera::new(images), windowed: data.windowed(), viewing, seed }
+        let (camera, windowed) = (Camera::new(images), data.windowed());
+        Self { images, camera, windowed, viewing, strength: None, seed }
     }
 
     pub fn len(&self) -> usize {
@@ -168,19 +173,31 @@ impl<'a> Augmenter<'a> {
         Self { viewing, ..*self }
     }
 
+    /// One whose views are for a network.
+    pub fn at_strength(&self, strength: f32) -> Self {
+        Self { viewing: self.viewing.clone(), strength: Some(strength), ..*self }
+    }
+
     /// One augmented view of each of `samples`. Any number gives another.
     pub fn augment(&self, samples: &[usize], draw: usize) -> Result<Images> {
+        let random = |sample| stream(self.seed, &format!("sample {sample} copy {draw}"));
         if let Some(windowed) = self.windowed {
             let has = |augmentation| self.viewing.jitter.has(augmentation);
             let gain = has(Augmentation::Gain) || has(Augmentation::Exposure);
             let jitter =
                 Jitter { shift: has(Augmentation::Shift), gain, noise: has(Augmentation::Noise) };
-            return signal::jittered(windowed, samples, jitter, (draw, self.seed));
+            let Some((mel, strength)) = windowed.cut.signal.log_mel.zip(self.strength) else {
+                return signal::jittered(windowed, samples, jitter, (draw, self.seed));
+            };
+            return camera::altered(self.images, samples, |sample, values| {
+                let form = (self.images.shape(), &mel);
+                spectrogram::jittered(values, form, (jitter, strength), &mut random(sample))
+            });
         }
         self.camera.retake(samples, |sample| {
-            let mut random = stream(self.seed, &format!("sample {sample} copy {draw}"));
-            let pose = self.viewing.pose(sample, draw);
-            (Shot::jittered(self.viewing.jitter, pose, &mut random), random)
+            let (kinds, mut random) = (self.viewing.jitter, random(sample));
+            let shot = Shot::jittered(kinds, self.viewing.pose(sample, draw), &mut random);
+            (self.strength.map_or(shot, |it| shot.at_strength(it, kinds, &mut random)), random)
         })
     }
 }

@@ -37,10 +37,11 @@ pub(crate) fn by_validation(
     options: &TrainOptions,
 ) -> Result<Recipe> {
     let (mut recipe, context) = (recipe.clone(), options.context());
+    let (suited, has_layers) = (suited_to(data, &recipe), !recipe.classifier.layers.is_empty());
     let views = &mut recipe.views;
     let (mut given, mut open) = (views.augmentations(), Augmentations::NONE);
     if views.augment.is_auto {
-        open = usable(views.augment.augmentations.among(suited_to(data)), images);
+        open = usable(views.augment.augmentations.among(suited), images);
         given = if views.mirror { Augmentation::Mirror.into() } else { Augmentations::NONE };
     }
     let vote_is_open =
@@ -61,11 +62,12 @@ pub(crate) fn by_validation(
         let bar = context.monitor.bar("Trying augmentations", 1);
         let mut bench = Bench::new(runner, (data, images), sample, options.seed)?;
         for augmentation in suspects.iter() {
-            if bench.of_poses(augmentation.into())? == Verdict::Confuses {
+            if bench.of_poses(augmentation.into(), Verdict::Free)? == Verdict::Confuses {
                 context.warn(warning(augmentation, given.has(augmentation)));
             }
         }
-        kept = bench.pick(open, kept)?;
+        // A small network has no weights to spare for poses that new samples do not come in.
+        kept = bench.pick(open, kept, if has_layers { Verdict::Helps } else { Verdict::Free })?;
         match open.without(kept).words() {
             refused if refused.is_empty() => bar.finish("done"),
             refused => bar.finish(format_args!("{} would cost accuracy", refused.join(", "))),
@@ -106,6 +108,7 @@ fn warning(augmentation: Augmentation, is_trained: bool) -> String {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Verdict {
+    Helps,
     Free,
     /// The classes stay apart, but are harder to tell.
     Costs,
@@ -148,8 +151,13 @@ impl<'a> Bench<'a> {
         })
     }
 
-    /// `kept`, and those of `open` that can join it.
-    fn pick(&mut self, open: Augmentations, mut kept: Augmentations) -> Result<Augmentations> {
+    /// `kept`, and those of `open` that can join it. A pose must be no worse than `least`.
+    fn pick(
+        &mut self,
+        open: Augmentations,
+        mut kept: Augmentations,
+        least: Verdict,
+    ) -> Result<Augmentations> {
         let mut jitter = open.among(Augmentations::JITTER);
         if !jitter.is_empty() && self.judge(jitter, Pose::default())? == Verdict::Confuses {
             jitter = Augmentations::NONE;
@@ -160,7 +168,7 @@ impl<'a> Bench<'a> {
             }
         }
         for augmentation in open.among(Augmentations::POSES).iter() {
-            if self.of_poses(kept.with(augmentation))? == Verdict::Free {
+            if self.of_poses(kept.with(augmentation), least)? <= least {
                 kept = kept.with(augmentation);
             }
         }
@@ -168,18 +176,18 @@ impl<'a> Bench<'a> {
     }
 
     /// Two classes are confused only if one pose takes the first to the second, so each pose that
-    /// the augmentations reach is tried alone. It stops at the first that is not free.
-    fn of_poses(&mut self, augmentations: Augmentations) -> Result<Verdict> {
+    /// the augmentations reach is tried alone. It stops at the first that is worse than `least`.
+    fn of_poses(&mut self, augmentations: Augmentations, least: Verdict) -> Result<Verdict> {
         let shape = self.images.shape();
         for pose in Pose::all(augmentations, shape.height == shape.width).into_iter().skip(1) {
             if !self.poses.contains_key(&pose) {
                 self.poses.insert(pose, self.judge(Augmentations::NONE, pose)?);
             }
-            if self.poses[&pose] != Verdict::Free {
+            if self.poses[&pose] > least {
                 return Ok(self.poses[&pose]);
             }
         }
-        Ok(Verdict::Free)
+        Ok(least)
     }
 
     /// Trains on each sample and one augmented view of it.
@@ -201,6 +209,8 @@ impl<'a> Bench<'a> {
                 Verdict::Confuses
             } else if original.loss_over(&self.plain, scenes).exceeds(POSE_LOSS, 1.0) {
                 Verdict::Costs
+            } else if self.plain.loss_over(original, scenes).exceeds(0.0, 1.0) {
+                Verdict::Helps
             } else {
                 Verdict::Free
             },

@@ -1,8 +1,10 @@
 //! The heads that give classes: the only step of training that sees a label.
 
 pub(crate) mod coding;
+mod entropy;
 mod held_out;
 pub(crate) mod hidden;
+pub(crate) mod layers;
 mod linear;
 mod preconditioner;
 pub(crate) mod ridge;
@@ -14,18 +16,18 @@ mod tests;
 pub(crate) mod trial;
 mod validation;
 
-use crate::base::options::Context;
 use crate::base::random::stream;
 use crate::model::{Classifier, ClassifierNotes, Head, Runner};
 use crate::recipe::Recipe;
+use crate::train::TrainOptions;
 use crate::train::augment::Augmenter;
-use crate::train::{Scenes, TrainOptions};
 pub use held_out::HeldOut;
 pub(crate) use linear::shares;
 use stmg_base::error::{Error, Result};
-use stmg_data::{Dataset, Images, Labels, some_of};
+use stmg_data::{Dataset, Images, Labels};
 use store::Store;
 use trial::{checked_samples, training_accuracy};
+use validation::scenes_of;
 
 /// Finds what would fail, before any long work.
 pub(crate) fn check(data: &Dataset, labels: &Labels, recipe: &Recipe) -> Result<()> {
@@ -82,21 +84,4 @@ pub(crate) fn learn(
     found.iter().for_each(|found| found.record_estimate(options.optimism, &mut notes));
     notes.doubts = held_out::doubts(&held_out, data);
     Ok((heads, notes, held_out))
-}
-
-/// Finds the scenes, and says what they mean for the estimate.
-fn scenes_of(data: &Dataset, images: &Images, labels: &Labels, context: &Context) -> Scenes {
-    let bar = context.monitor.bar("Look-alikes", 1);
-    let scenes = Scenes::of(data, images);
-    bar.finish(format_args!("{} distinct scenes in {} samples", scenes.count(), images.len()));
-    if !scenes.cut_classes.is_empty() {
-        let name = |&class: &u32| format!("{:?}", labels.classes()[class as usize]);
-        context.warn(format_args!(
-            "the samples of {} are {}, so the estimate cannot tell how another would do, and \
-             may be far too high",
-            some_of(scenes.cut_classes.iter().map(name)),
-            if data.groups().is_some() { "all of one group" } else { "nearly all of one scene" },
-        ));
-    }
-    scenes
 }

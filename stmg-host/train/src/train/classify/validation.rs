@@ -4,11 +4,13 @@ use super::held_out::Validation;
 use super::sgd::Problem;
 use super::trial::{Trial, best, fit_inverse_temperature, outcome_of_choosing};
 use crate::base::matrix::Matrix;
+use crate::base::options::Context;
 use crate::base::random::Random;
+use crate::recipe::ClassifierRecipe;
 use crate::train::scenes::{Scenes, splits};
 use stmg_base::error::Result;
 use stmg_base::monitor::Monitor;
-use stmg_data::Labels;
+use stmg_data::{Dataset, Images, Labels, some_of};
 
 /// The ratio between the penalties that are tried.
 const STEP: f64 = 3.0;
@@ -26,10 +28,7 @@ pub(super) fn run(
     progress: &Monitor,
 ) -> Result<Validation> {
     let (labels, settings) = (problem.labels.indices(), &problem.recipe.classifier);
-    let folds = match settings.folds {
-        0 => vec![scenes.held_out(Some(labels), settings.holdout, random)],
-        count => scenes.folds(Some(labels), count, random),
-    };
+    let folds = deal(problem.labels, settings, scenes, random);
     let samples = folds.concat();
     let truth: Vec<_> = samples.iter().map(|&sample| labels[sample]).collect();
     let (mut penalties, mut trials, mut scores) = (Vec::new(), Vec::new(), Vec::new());
@@ -55,6 +54,19 @@ pub(super) fn run(
         truth,
         scenes,
     })
+}
+
+/// The samples of each fold that the recipe asks for.
+pub(super) fn deal(
+    labels: &Labels,
+    settings: &ClassifierRecipe,
+    scenes: &Scenes,
+    random: &mut Random,
+) -> Vec<Vec<usize>> {
+    match settings.folds {
+        0 => vec![scenes.held_out(Some(labels.indices()), settings.holdout, random)],
+        count => scenes.folds(Some(labels.indices()), count, random),
+    }
 }
 
 /// Walks from the first penalty in whichever direction helps, until it stops helping.
@@ -103,4 +115,26 @@ pub(super) fn score_folds(
     let parts = splits(folds, labels.indices().len()).map(|(kept, fold)| score(&kept, fold));
     let parts = parts.collect::<Result<Vec<_>>>()?;
     Ok(Matrix::of_rows(labels.classes().len(), parts.iter().flat_map(Matrix::each_row).collect()))
+}
+
+/// Finds the scenes, and says what they mean for the estimate.
+pub(super) fn scenes_of(
+    data: &Dataset,
+    images: &Images,
+    labels: &Labels,
+    context: &Context,
+) -> Scenes {
+    let bar = context.monitor.bar("Look-alikes", 1);
+    let scenes = Scenes::of(data, images);
+    bar.finish(format_args!("{} distinct scenes in {} samples", scenes.count(), images.len()));
+    if !scenes.cut_classes.is_empty() {
+        let name = |&class: &u32| format!("{:?}", labels.classes()[class as usize]);
+        context.warn(format_args!(
+            "the samples of {} are {}, so the estimate cannot tell how another would do, and \
+             may be far too high",
+            some_of(scenes.cut_classes.iter().map(name)),
+            if data.groups().is_some() { "all of one group" } else { "nearly all of one scene" },
+        ));
+    }
+    scenes
 }

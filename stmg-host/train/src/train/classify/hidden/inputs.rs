@@ -5,13 +5,14 @@ use crate::base::matrix::Matrix;
 use crate::model::Runner;
 use crate::train::augment::Augmenter;
 use crate::train::classify::sgd::Problem;
+use crate::train::network::{Inputs, Network};
 use stmg_base::error::Result;
 use stmg_core::internal::hidden::HiddenLayout;
 
 /// The last epochs read the store even so: that is free, and new samples come unshifted.
 const STORED_EPOCHS: usize = 2;
 
-pub(super) struct Inputs<'a> {
+pub(super) struct Reader<'a> {
     pub problem: &'a Problem<'a>,
     pub layout: HiddenLayout<'a>,
     pub standard: Standard,
@@ -20,9 +21,9 @@ pub(super) struct Inputs<'a> {
     pub shifter: Option<Augmenter<'a>>,
 }
 
-impl Inputs<'_> {
+impl Reader<'_> {
     /// A row for each place of each sample, as it is seen in this epoch.
-    pub fn of_epoch(&self, samples: &[usize], epoch: usize) -> Result<Matrix> {
+    pub fn of_epoch(&self, samples: &[usize], epoch: usize) -> Result<Inputs> {
         let Problem { store, views, recipe, .. } = self.problem;
         let is_fresh = epoch + STORED_EPOCHS < recipe.classifier.hidden_epochs;
         let Some(shifter) = self.shifter.as_ref().filter(|_| is_fresh) else {
@@ -37,14 +38,20 @@ impl Inputs<'_> {
         Ok(self.spread(codes.chunks_exact(store.features())))
     }
 
-    /// The same of one stored view of each sample.
-    pub fn stored(&self, samples: &[usize], view: impl Fn(usize) -> usize) -> Matrix {
+    /// Samples × classes. With `vote`, the mean over each sample and its mirror image.
+    pub fn scores(&self, network: &Network, samples: &[usize], vote: bool) -> Result<Matrix> {
+        let read = |samples: &[usize], view| Ok(self.stored(samples, |_| view));
+        network.outputs(samples, 1 + usize::from(vote), read)
+    }
+
+    fn stored(&self, samples: &[usize], view: impl Fn(usize) -> usize) -> Inputs {
         let store = self.problem.store;
         self.spread(samples.iter().map(|&sample| store.row(sample * store.views + view(sample))))
     }
 
-    fn spread<'c>(&self, samples: impl ExactSizeIterator<Item = &'c [i8]>) -> Matrix {
+    fn spread<'c>(&self, samples: impl ExactSizeIterator<Item = &'c [i8]>) -> Inputs {
         let first = self.layout.first();
+        let features = Matrix::zeros(samples.len(), 0);
         let mut map = Matrix::zeros(samples.len() * first.places(), first.channels);
         for (sample, codes) in samples.enumerate() {
             for place in 0..first.places() {
@@ -62,6 +69,6 @@ impl Inputs<'_> {
                 }
             }
         }
-        map
+        Inputs { maps: map, features }
     }
 }

@@ -2,8 +2,6 @@
 
 mod fit;
 mod inputs;
-mod network;
-mod optimiser;
 mod standard;
 #[cfg(test)]
 mod tests;
@@ -15,13 +13,12 @@ use super::validation::score_folds;
 use crate::base::random::stream;
 use crate::model::{ClassifierNotes, Hidden, Runner};
 use crate::train::augment::Augmenter;
-use fit::{MOST_SHARDS, SHARD, batches, fit};
-use inputs::Inputs;
+pub(crate) use fit::MOST_SHARDS;
+use fit::{batches, fit};
+use inputs::Reader;
 use standard::Standard;
 use stmg_base::error::Result;
 use stmg_base::monitor::Monitor;
-use stmg_core::internal::hidden::HiddenLayout;
-use stmg_core::internal::padded;
 
 /// To be worth its cost, it must be right more often by this share and this many standard errors.
 const WORTHWHILE: (f64, f64) = (0.002, 1.5);
@@ -44,7 +41,7 @@ pub(super) fn learn(
     let shifter = recipe.classifier.hidden_shifts.then(|| augmenter.shifting(recipe));
     let standard = Standard::new(&layout, &problem.store.coding);
     let (inputs, progress) =
-        (Inputs { problem, layout, standard, runner, shifter }, &runner.context().monitor);
+        (Reader { problem, layout, standard, runner, shifter }, &runner.context().monitor);
     if validation.is_none() && labels.indices().len() < FEW_LABELS {
         runner.context().warn(format_args!(
             "with {} labels a hidden head is often worse than the linear one; \
@@ -60,25 +57,22 @@ pub(super) fn learn(
 
     let all: Vec<_> = (0..labels.indices().len()).collect();
     let bar = progress.bar("Hidden head", batches(all.len()) * recipe.classifier.hidden_epochs);
-    let fitted = fit(&inputs, &all, &mut stream(seed, "hidden"), &bar)?;
-    let scores = fitted.scores(&inputs, &checked_samples(labels), false);
-    (notes.train_accuracy, notes.losses) = (training_accuracy(&scores, labels), fitted.losses);
+    let (network, losses) = fit(&inputs, &all, &mut stream(seed, "hidden"), &bar)?;
+    let scores = inputs.scores(&network, &checked_samples(labels), false)?;
+    (notes.train_accuracy, notes.losses) = (training_accuracy(&scores, labels), losses);
     bar.finish(format_args!("{:.1}% on its training samples", 100.0 * notes.train_accuracy));
 
-    let mut layers = fitted.network.folded(&fitted.moments);
-    inputs.standard.fold_into(&mut layers[0]);
-    if let Some(last) = layers.last_mut() {
-        last.weights.scale(inverse_temperature);
-        last.bias.iter_mut().for_each(|bias| *bias *= inverse_temperature);
-    }
-    Ok(Some(Hidden {
-        layers: layers.into_iter().map(|layer| (layer.weights, layer.bias)).collect(),
-    }))
+    let (mut layers, mut last) = network.folded();
+    layers[0].read_raw(&inputs.standard.channels);
+    last.weights.scale(inverse_temperature);
+    last.bias.scale(inverse_temperature);
+    let layers = layers.into_iter().chain([last]).map(|it| (it.weights, it.bias[0].into()));
+    Ok(Some(Hidden { layers: layers.collect() }))
 }
 
 /// Scores the folds of the linear head. If this head is kept, returns what calibrates its scores.
 fn validate(
-    inputs: &Inputs,
+    inputs: &Reader,
     found: &mut Validation,
     seed: u64,
     progress: &Monitor,
@@ -88,8 +82,8 @@ fn validate(
     let steps: usize = found.folds.iter().map(|fold| batches(count - fold.len())).sum();
     let bar = progress.bar("Validating the hidden head", steps * settings.hidden_epochs);
     let scores = score_folds(labels, &found.folds, |kept, fold| {
-        let fitted = fit(inputs, kept, &mut stream(seed, "hidden"), &bar)?;
-        Ok(fitted.scores(inputs, fold, recipe.views.mirror_vote))
+        let (network, _) = fit(inputs, kept, &mut stream(seed, "hidden"), &bar)?;
+        inputs.scores(&network, fold, recipe.views.mirror_vote)
     })?;
     let [linear, hidden] =
         [&found.scores, &scores].map(|it| Trial::new(it, &found.truth, settings.balance));
@@ -107,15 +101,4 @@ fn validate(
         (found.scores, found.correct) = (scores, hidden.correct);
     }
     Ok(is_kept.then_some(found.inverse_temperature))
-}
-
-/// About the most memory that training a head of this shape takes.
-pub(crate) fn training_bytes(layout: &HiddenLayout) -> f64 {
-    let at_once = MOST_SHARDS * SHARD;
-    let floats = layout.layers().chain([layout.last()]).map(|layer| {
-        let (depth, width) = (padded(layer.depth()) as f64, padded(layer.width) as f64);
-        let each = layer.places() as f64 * 3.0 * (depth + width);
-        at_once as f64 * each + (2 * MOST_SHARDS) as f64 * depth * width + 4.0 * width * width
-    });
-    4.0 * floats.sum::<f64>()
 }

@@ -1,13 +1,12 @@
 //! Standardising what the first layer reads. A channel is treated alike at every place, so that
 //! this can be folded into the layer's weights.
 
-use super::network::Layer;
 use crate::train::classify::coding::{CODES_PER_DEVIATION, Coding};
 use stmg_core::internal::hidden::HiddenLayout;
 
 pub(super) struct Standard {
     /// Each channel's mean, and one over its deviation.
-    channels: Vec<[f32; 2]>,
+    pub channels: Vec<[f32; 2]>,
     /// For each place and channel, a value is `code · slope + offset`.
     pub slopes: Vec<f32>,
     pub offsets: Vec<f32>,
@@ -37,15 +36,5 @@ impl Standard {
             .map(|(&at, [mean, gain])| (step(at) * gain, (coding.mean[at] - mean) * gain))
             .unzip();
         Self { channels, slopes, offsets }
-    }
-
-    /// Makes a first layer read the features as they are.
-    pub fn fold_into(&self, layer: &mut Layer) {
-        for (row, [mean, gain]) in layer.weights.each_row_mut().zip(&self.channels) {
-            for (weight, bias) in row.iter_mut().zip(&mut layer.bias) {
-                *weight *= gain;
-                *bias -= *weight * mean;
-            }
-        }
     }
 }

@@ -1,52 +1,10 @@
-use stmg_core::{Architecture, Shape, Stage};
+use stmg_core::Shape;
 
-use super::network::{Layer, Network};
-use super::optimiser::orthogonalised;
-use crate::base::matrix::{Matrix, dot};
 use crate::base::random::{normal, stream};
 use crate::model::Model;
 use crate::recipe::Recipe;
 use crate::train::{TrainOptions, train};
-use stmg_core::internal::hidden::HiddenLayout;
 use stmg_data::{Dataset, Images, Labels, Pixels, generated};
-
-#[test]
-fn the_slopes_are_those_of_the_scores() {
-    let mut stage = Stage::new(3, 5);
-    stage.grid = [4, 5];
-    let architecture = Architecture::new(Shape::new(12, 12, 1), &[stage], 3).unwrap();
-    let random = &mut stream(0, "test");
-    let mut network = Network::new(&HiddenLayout::new(&architecture, &[6, 7, 4]).unwrap(), random);
-    network.layers[3].weights = normal(4, 3, 1.0, random);
-    let (inputs, errors) = (normal(8 * 20, 5, 1.0, random), normal(8, 3, 1.0, random));
-    let slopes = network.backward(&network.forward(inputs.clone(), None).1, &errors);
-
-    for (index, slope) in slopes.iter().enumerate() {
-        for (in_weights, in_bias) in [(1.0, 0.0), (0.0, 1.0)] {
-            let squares = in_weights * slope.weights.sum_of_squares() as f32
-                + in_bias * dot(&slope.bias, &slope.bias);
-            let (start, step) = (network.layers[index].clone(), 1e-4 / squares.sqrt());
-            let [below, above] = [-step, step].map(|step| {
-                let Layer { weights, bias } = &mut network.layers[index];
-                weights.add_scaled(step * in_weights, &slope.weights);
-                bias.iter_mut().zip(&slope.bias).for_each(|(to, x)| *to += step * in_bias * x);
-                let scores = network.forward(inputs.clone(), None).0;
-                network.layers[index] = start.clone();
-                dot(scores.values(), errors.values())
-            });
-            let ratio = (above - below) / (2.0 * step * squares);
-            assert!((ratio - 1.0).abs() < 0.03, "layer {index}: {ratio}");
-        }
-    }
-}
-
-#[test]
-fn orthogonalising_evens_out_the_singular_values() {
-    let lengths = [1.0, 0.3, 0.02];
-    let even =
-        orthogonalised(Matrix::from_fn(7, 3, |row, at| f32::from(row == 2 * at) * lengths[at]));
-    assert!((0..3).all(|at| (0.6..1.25).contains(&even[2 * at][at])), "{even:?}");
-}
 
 /// Vectors of three values, whose class is `rule` of them.
 fn vectors(count: usize, seed: u64, rule: fn(&[f32]) -> bool) -> Dataset {

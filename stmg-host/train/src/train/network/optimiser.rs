@@ -1,16 +1,16 @@
 //! Steps that need no rate from the user.
 //!
-//! A hidden layer's weights keep one length, since their sums are normalised anyway, and move
+//! A convolution's weights keep one length, since their sums are normalised anyway, and move
 //! equally far along every direction of their gradient (Muon: Jordan and others, 2024). Features
 //! are strongly correlated, and plain steps would crawl along all but a few directions. Biases and
-//! the last layer take Adam's steps.
+//! the linear layer take Adam's steps.
 
 use rayon::prelude::*;
 
-use super::network::{Layer, Network};
+use super::convolution::Layer;
 use crate::base::matrix::Matrix;
 
-/// A hidden layer's first step as a share of its length, times the root of the number of steps.
+/// A convolution's first step as a share of its length, times the root of the number of steps.
 const TRAVEL: f32 = 3.4;
 const LONGEST_STEP: f32 = 0.25;
 const MOMENTUM: f32 = 0.8;
@@ -22,59 +22,58 @@ const POLYNOMIAL: [f32; 3] = [3.4445, -4.775, 2.0315];
 const ITERATIONS: usize = 4;
 
 pub(super) struct Optimiser {
-    /// For each layer, the running means of its slopes and of their squares.
+    /// For each layer, the running means of its gradients and of their squares.
     means: Vec<[Layer; 2]>,
     taken: usize,
     steps: usize,
 }
 
 impl Optimiser {
-    pub fn new(network: &Network, steps: usize) -> Self {
-        let zeros = |Layer { weights, bias }: &Layer| Layer {
-            weights: Matrix::zeros(weights.rows(), weights.columns()),
-            bias: vec![0.0; bias.len()],
-        };
-        let means = network.layers.iter().map(|layer| [zeros(layer), zeros(layer)]).collect();
+    pub fn new(layers: &[Layer], steps: usize) -> Self {
+        let zeros = |it: &Layer| Layer::zeros(it.weights.rows(), it.weights.columns());
+        let means = layers.iter().map(|layer| [zeros(layer), zeros(layer)]).collect();
         Self { means, taken: 0, steps }
     }
 
-    pub fn step(&mut self, network: &mut Network, slopes: Vec<Layer>) {
+    pub fn step(&mut self, layers: &mut [Layer], gradients: Vec<Layer>) {
         // The rate falls to nothing, which averages out the noise of the batches.
         let left = 1.0 - self.taken as f32 / self.steps as f32;
         let rate = left * (TRAVEL / (self.steps as f32).sqrt()).min(LONGEST_STEP);
         self.taken += 1;
         let [first, second] = ADAM_MEMORY.map(|memory| 1.0 - memory.powi(self.taken as i32));
-        let (adam_rate, hidden) = (ADAM_SHARE * rate * second.sqrt() / first, network.shapes.len());
-        let layers = network.layers.par_iter_mut().zip(&mut self.means).zip(slopes);
-        layers.enumerate().for_each(|(index, ((layer, [mean, square]), slope))| {
-            adam(&mut layer.bias, &slope.bias, [&mut mean.bias, &mut square.bias], adam_rate);
-            if index < hidden {
-                muon(&mut layer.weights, slope.weights, &mut mean.weights, rate);
+        let (adam_rate, convolutions) =
+            (ADAM_SHARE * rate * second.sqrt() / first, layers.len() - 1);
+        let layers = layers.par_iter_mut().zip(&mut self.means).zip(gradients);
+        layers.enumerate().for_each(|(index, ((layer, [mean, square]), gradient))| {
+            let means = [mean.bias.values_mut(), square.bias.values_mut()];
+            adam(layer.bias.values_mut(), gradient.bias.values(), means, adam_rate);
+            if index < convolutions {
+                muon(&mut layer.weights, gradient.weights, &mut mean.weights, rate);
             } else {
                 let means = [mean.weights.values_mut(), square.weights.values_mut()];
-                let rate = adam_rate * (16.0 / slope.weights.rows() as f32).sqrt();
-                adam(layer.weights.values_mut(), slope.weights.values(), means, rate);
+                let rate = adam_rate * (16.0 / gradient.weights.rows() as f32).sqrt();
+                adam(layer.weights.values_mut(), gradient.weights.values(), means, rate);
             }
         });
     }
 }
 
-fn adam(values: &mut [f32], slopes: &[f32], [means, squares]: [&mut [f32]; 2], rate: f32) {
-    for ((value, slope), (mean, square)) in
-        values.iter_mut().zip(slopes).zip(means.iter_mut().zip(squares))
+fn adam(values: &mut [f32], gradients: &[f32], [means, squares]: [&mut [f32]; 2], rate: f32) {
+    for ((value, gradient), (mean, square)) in
+        values.iter_mut().zip(gradients).zip(means.iter_mut().zip(squares))
     {
-        *mean += (1.0 - ADAM_MEMORY[0]) * (slope - *mean);
-        *square += (1.0 - ADAM_MEMORY[1]) * (slope * slope - *square);
+        *mean += (1.0 - ADAM_MEMORY[0]) * (gradient - *mean);
+        *square += (1.0 - ADAM_MEMORY[1]) * (gradient * gradient - *square);
         *value -= rate * *mean / (square.sqrt() + 1e-8);
     }
 }
 
-fn muon(weights: &mut Matrix, mut slope: Matrix, velocity: &mut Matrix, rate: f32) {
+fn muon(weights: &mut Matrix, mut gradient: Matrix, velocity: &mut Matrix, rate: f32) {
     velocity.scale(MOMENTUM);
-    velocity.add_scaled(1.0, &slope);
-    slope.add_scaled(MOMENTUM, velocity);
+    velocity.add_scaled(1.0, &gradient);
+    gradient.add_scaled(MOMENTUM, velocity);
     set_length(weights, (weights.rows().min(weights.columns()) as f32).sqrt());
-    weights.add_scaled(-rate, &orthogonalised(slope));
+    weights.add_scaled(-rate, &orthogonalised(gradient));
 }
 
 /// The same singular vectors, with each singular value that is not tiny near 1.

@@ -1,0 +1,74 @@
+//! The pooled head: stages that learn from the labels, after those that learn without.
+
+use stmg_core::{Architecture, Pool, Stage};
+
+use super::{ClassifierRecipe, require};
+use stmg_base::error::{Error, Result};
+use stmg_core::internal::{Node, Tree};
+
+/// A map with a shorter side is not pooled along it.
+const SHORTEST_POOLED: usize = 4;
+
+impl ClassifierRecipe {
+    /// The same model with any layers after its last stage, which keeps its own features.
+    pub(super) fn with_layers(&self, plain: Architecture) -> Result<Architecture> {
+        if self.layers.is_empty() || plain.classes() == 0 {
+            return Ok(plain);
+        }
+        let (count, given) = (self.layers.len(), self.layer_inputs.len());
+        let last = plain.stages().len() - 1;
+        let explained = |error: stmg_core::Error| Error::setting("classifier.layers", error);
+        let rule = "must number at most 4, with the stages";
+        require(last + count < 4, "classifier.layers", rule)?;
+        require(self.hidden.is_empty(), "classifier.layers", "cannot go with `hidden`")?;
+        let rule = "need a last stage with a window, whose cells they read";
+        require(plain.stages()[last].window > 0, "classifier.layers", rule)?;
+        let is_possible = (given == 1 || given == count) && !self.layer_inputs.contains(&0);
+        let rule = "must be one width, or one for each of `layers`, and none 0";
+        require(is_possible, "classifier.layer_inputs", rule)?;
+        let inputs =
+            |layer: usize| if layer < count { self.layer_inputs[layer % given] } else { 0 };
+
+        let mut tree = Tree::new(plain.input());
+        for &node in plain.tree().nodes() {
+            let pushed = match node {
+                Node::Op(op) => tree.push::<true>(op),
+                Node::Stage(index) => {
+                    let mut stage = plain.stages()[usize::from(index)];
+                    stage.projection += if usize::from(index) == last { inputs(0) } else { 0 };
+                    tree.push_stage::<true>(stage)
+                }
+            };
+            pushed.map_err(explained)?;
+        }
+        for (index, &filters) in self.layers.iter().enumerate() {
+            let map = tree.next_input();
+            let stage = self.layer([map.height, map.width], filters, inputs(index + 1));
+            tree.push_stage::<true>(stage).map_err(explained)?;
+        }
+        let model = Architecture::of_tree::<true>(&tree, plain.classes())?;
+        Ok(if plain.has_levels() { model.with_levels()? } else { model })
+    }
+
+    /// One that pools by the largest for the next layer, or else by the sum for the scores.
+    fn layer(&self, map: [usize; 2], filters: usize, projection: usize) -> Stage {
+        let mut stage = Stage::new(1, filters);
+        let mut axes = stage.axes();
+        for (at, axis) in axes.iter_mut().enumerate() {
+            axis.padding = match (map[at], map[1 - at]) {
+                (1, _) => 0,
+                (_, 1) => 2,
+                _ => 1,
+            };
+            axis.patch = 2 * axis.padding + 1;
+            axis.window = usize::from(projection > 0) << u8::from(map[at] >= SHORTEST_POOLED);
+        }
+        stage = stage.with_axes(axes);
+        (stage.contrast_epsilon, stage.projection) = (None, projection);
+        (stage.pool, stage.grid) = match projection {
+            0 => (Pool::Sum, [0, 1].map(|at| self.layer_grid.sides()[at].min(map[at]))),
+            _ => (Pool::Max, [0; 2]),
+        };
+        stage
+    }
+}

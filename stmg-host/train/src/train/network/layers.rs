@@ -1,0 +1,158 @@
+//! A whole network: normalised convolutions, and a linear layer that gives the outputs.
+
+use rayon::prelude::*;
+use stmg_core::Backend;
+use stmg_core::internal::padded;
+
+use super::convolution::{Convolution, Layer, Trace};
+use super::shape::{LayerShape, SHARD, area};
+use crate::base::matrix::Matrix;
+use crate::base::random::{Random, normal};
+use stmg_base::error::Result;
+
+/// What a network reads of one shard of samples.
+pub(crate) struct Inputs {
+    /// A row for each place of each sample.
+    pub maps: Matrix,
+    /// A row for each sample, of any values that skip to the linear layer.
+    pub features: Matrix,
+}
+
+/// The buffers of one pass.
+#[derive(Default)]
+pub(super) struct Workspace {
+    pub(super) traces: Vec<Trace>,
+    /// What the linear layer read.
+    read: Matrix,
+}
+
+pub(crate) struct Network {
+    convolutions: Vec<Convolution>,
+    /// One for each convolution, and the linear layer. That reads the features, and then the last map.
+    pub layers: Vec<Layer>,
+    /// The moments that normalise each convolution, once training has ended.
+    pub(super) moments: Option<Vec<Matrix>>,
+    /// What takes the sums of the last map to means.
+    share: f32,
+}
+
+impl Network {
+    /// There must be at least one shape.
+    pub fn new(
+        shapes: &[LayerShape],
+        [features, outputs]: [usize; 2],
+        backend: Backend,
+        random: &mut Random,
+    ) -> Self {
+        let first_weights = |shape: &LayerShape| {
+            let deviation = ((area(shape.patch) * shape.channels) as f32).sqrt().recip();
+            let mut weights = normal(shape.depth(), shape.width, deviation, random);
+            for (row, weights) in weights.each_row_mut().enumerate() {
+                if row % padded(shape.channels) >= shape.channels {
+                    weights.fill(0.0);
+                }
+            }
+            Layer { weights, bias: Matrix::zeros(1, shape.width) }
+        };
+        let last = &shapes[shapes.len() - 1];
+        let linear = Layer::zeros(features + last.places() * last.width, outputs);
+        Self {
+            convolutions: shapes.iter().map(|&shape| Convolution::new(shape, backend)).collect(),
+            layers: shapes.iter().map(first_weights).chain([linear]).collect(),
+            moments: None,
+            share: last.places() as f32 / area(last.cells()) as f32,
+        }
+    }
+
+    /// Samples × outputs.
+    pub(super) fn forward(&self, inputs: &Inputs, work: &mut Workspace) -> Matrix {
+        work.traces.resize_with(self.convolutions.len(), Trace::default);
+        let mut map = &inputs.maps;
+        for (index, trace) in work.traces.iter_mut().enumerate() {
+            let known = self.moments.as_ref().map(|all| &all[index]);
+            self.convolutions[index].forward(&self.layers[index], map, known, trace);
+            map = &trace.output;
+        }
+        let (linear, samples) = (&self.layers[self.convolutions.len()], inputs.features.rows());
+        let (skipped, places, width) =
+            (inputs.features.columns(), map.rows() / samples, map.columns());
+        work.read = Matrix::from_fn(samples, linear.weights.rows(), |sample, at| {
+            match at.checked_sub(skipped) {
+                None => inputs.features[sample][at],
+                Some(at) => self.share * map[sample * places + at / width][at % width],
+            }
+        });
+        let mut outputs = work.read.times(&linear.weights);
+        for row in outputs.each_row_mut() {
+            row.iter_mut().zip(&linear.bias[0]).for_each(|(output, bias)| *output += bias);
+        }
+        outputs
+    }
+
+    /// The same for any number of samples, on all threads, as the mean over some views of each.
+    pub fn outputs(
+        &self,
+        samples: &[usize],
+        views: usize,
+        read: impl Fn(&[usize], usize) -> Result<Inputs> + Sync,
+    ) -> Result<Matrix> {
+        let width = self.layers[self.convolutions.len()].bias.columns();
+        let parts = samples.par_chunks(SHARD).map_init(Workspace::default, |work, samples| {
+            let mut mean = Matrix::zeros(samples.len(), width);
+            for view in 0..views {
+                mean.add_scaled((views as f32).recip(), &self.forward(&read(samples, view)?, work));
+            }
+            Ok(mean)
+        });
+        let parts = parts.collect::<Result<Vec<_>>>()?;
+        Ok(Matrix::of_rows(width, parts.iter().flat_map(Matrix::each_row).collect()))
+    }
+
+    /// What [`Self::backward`] needs of the weights. The first layer passes no gradient on.
+    pub(super) fn transposes(&self) -> Vec<Matrix> {
+        self.layers[1..self.convolutions.len()].iter().map(|it| it.weights.transposed()).collect()
+    }
+
+    /// Each layer's gradient, from `errors`: those of the outputs that `work` was last used for.
+    pub(super) fn backward(
+        &self,
+        (mut inputs, errors): (Inputs, &Matrix),
+        transposes: &[Matrix],
+        work: &mut Workspace,
+    ) -> Vec<Layer> {
+        let count = self.convolutions.len();
+        let bias = Matrix::from_fn(1, errors.columns(), |_, at| {
+            errors.each_row().map(|row| row[at]).sum()
+        });
+        let mut found = vec![Layer { weights: work.read.transposed_times(errors), bias }];
+        let of_read = errors.times_transposed(&self.layers[count].weights);
+        let (last, skipped) = (&mut work.traces[count - 1].output, inputs.features.columns());
+        let width = last.columns();
+        let places = of_read.each_row().flat_map(|row| row[skipped..].chunks(width));
+        last.each_row_mut().zip(places).for_each(|(to, from)| to.copy_from_slice(from));
+        last.scale(self.share);
+
+        for index in (0..count).rev() {
+            let (before, own) = work.traces.split_at_mut(index);
+            let map = match before.last_mut() {
+                Some(trace) => (&mut trace.output, Some(&transposes[index - 1])),
+                None => (&mut inputs.maps, None),
+            };
+            found.push(self.convolutions[index].backward(&self.layers[index], map, &mut own[0]));
+        }
+        found.reverse();
+        found
+    }
+
+    /// The trained convolutions as plain layers, and the linear one as it reads means.
+    pub fn folded(mut self) -> (Vec<Layer>, Layer) {
+        let each = self.convolutions.iter().zip(&self.layers).zip(self.moments.iter().flatten());
+        let plain = each.map(|((it, layer), moments)| it.folded(layer, moments)).collect();
+        (plain, self.layers.swap_remove(self.convolutions.len()))
+    }
+
+    /// What takes the sums in a place of the last grid to their mean.
+    pub fn share(&self) -> f32 {
+        self.share
+    }
+}

@@ -1,0 +1,62 @@
+use stmg_core::Backend;
+
+use super::layers::Workspace;
+use super::optimiser::orthogonalised;
+use super::{Inputs, Layer, LayerShape, Network};
+use crate::base::matrix::{Matrix, dot};
+use crate::base::random::{normal, stream};
+
+#[test]
+fn the_gradients_are_those_of_the_outputs() {
+    let shapes = [
+        LayerShape { has_relu: false, ..LayerShape::pointwise([5, 7], 5, 6) },
+        LayerShape {
+            patch: [3, 3],
+            padding: [1, 1],
+            window: [2, 2],
+            ..LayerShape::pointwise([5, 7], 6, 40)
+        },
+        LayerShape {
+            patch: [2, 3],
+            padding: [0, 1],
+            grid: Some([1, 2]),
+            ..LayerShape::pointwise([2, 3], 40, 4)
+        },
+    ];
+    for backend in Backend::available() {
+        let (random, work) = (&mut stream(0, "test"), &mut Workspace::default());
+        let mut network = Network::new(&shapes, [2, 3], backend, random);
+        network.layers[3].weights = normal(2 + 2 * 4, 3, 1.0, random);
+        let (maps, features) = (normal(8 * 35, 5, 1.0, random), normal(8, 2, 1.0, random));
+        let inputs = || Inputs { maps: maps.clone(), features: features.clone() };
+        let errors = normal(8, 3, 1.0, random);
+        network.forward(&inputs(), work);
+        let gradients = network.backward((inputs(), &errors), &network.transposes(), work);
+
+        // The next normalisation takes away the bias of a layer with no ReLU.
+        let parts = (0..4).map(|index| (index, 0.0)).chain((1..4).map(|index| (index, 1.0)));
+        for (index, in_bias) in parts {
+            let (gradient, start) = (&gradients[index], network.layers[index].clone());
+            let moved = if in_bias > 0.0 { &gradient.bias } else { &gradient.weights };
+            let length = moved.sum_of_squares().sqrt() as f32;
+            let [below, above] = [-3e-4, 3e-4].map(|step: f32| {
+                let Layer { weights, bias } = &mut network.layers[index];
+                weights.add_scaled(step * (1.0 - in_bias) / length, &gradient.weights);
+                bias.add_scaled(step * in_bias / length, &gradient.bias);
+                let outputs = network.forward(&inputs(), work);
+                network.layers[index] = start.clone();
+                dot(outputs.values(), errors.values())
+            });
+            let ratio = (above - below) / (6e-4 * length);
+            assert!((ratio - 1.0).abs() < 0.03, "layer {index}, {in_bias}: {ratio}");
+        }
+    }
+}
+
+#[test]
+fn orthogonalising_evens_out_the_singular_values() {
+    let lengths = [1.0, 0.3, 0.02];
+    let even =
+        orthogonalised(Matrix::from_fn(7, 3, |row, at| f32::from(row == 2 * at) * lengths[at]));
+    assert!((0..3).all(|at| (0.6..1.25).contains(&even[2 * at][at])), "{even:?}");
+}
