@@ -57,14 +57,21 @@ fn add_classes(reply: &mut Reply, trained: &Trained) {
 
 fn add_choice(reply: &mut Reply, trained: &Trained) {
     let architecture = trained.model.architecture();
-    let (input, stages) = (architecture.input(), architecture.stages());
+    let (stages, layers) = architecture.stages().split_at(trained.model.frozen_stages());
+    let (input, layers) =
+        (architecture.input(), Vec::from_iter(layers.iter().map(|it| it.filters)));
     let mirror = trained.augmentations.contains(&"mirror");
     let describe = |stage: &Stage| {
         let ([height, width], [rows, columns]) = (stage.axes().map(|it| it.patch), stage.grid);
         format!("{} filters of {height} × {width} on a {rows} × {columns} grid", stage.filters)
     };
+    let head = if layers.is_empty() {
+        String::new()
+    } else {
+        format!("a pooled head of {layers:?} filters; ")
+    };
     reply.text += &format!(
-        "Chose size {input}; {} stage{}: {}{}; {}mirroring\n",
+        "Chose size {input}; {} stage{}: {}{}; {head}{}mirroring\n",
         stages.len(),
         if stages.len() == 1 { "" } else { "s" },
         stages.iter().map(describe).collect::<Vec<_>>().join(", then "),
@@ -77,10 +84,15 @@ fn add_choice(reply: &mut Reply, trained: &Trained) {
         "stages": stages.len(),
         "filters": stages.iter().map(|stage| stage.filters).collect::<Vec<_>>(),
         "grids": stages.iter().map(|stage| stage.grid).collect::<Vec<_>>(),
+        "layers": layers,
         "mirror": mirror,
         "levels": architecture.has_levels(),
         "augment": trained.augmentations,
     });
+}
+
+fn has_layers(trained: &Trained) -> bool {
+    trained.model.frozen_stages() < trained.model.architecture().stages().len()
 }
 
 fn add_augmentation(reply: &mut Reply, trained: &Trained) {
@@ -92,6 +104,8 @@ fn add_augmentation(reply: &mut Reply, trained: &Trained) {
             "Augmented with {copies} {noun} of each sample: {}\n",
             augmentations.join(", ")
         );
+    } else if has_layers(trained) && !augmentations.is_empty() {
+        reply.text += &format!("Augmented anew at every step: {}\n", augmentations.join(", "));
     }
 }
 
@@ -106,8 +120,10 @@ fn add_accuracies(reply: &mut Reply, trained: &Trained) {
         reply.json["validation_interval"] = json!([low, high]);
         reply.json["validation_images"] = samples.into();
         reply.json["scenes"] = scenes.into();
+        let setting =
+            if has_layers(trained) { String::new() } else { format!(", at penalty {penalty:.1e}") };
         reply.text += &format!(
-            "Estimated accuracy: {} (95% interval {:.1} to {:.1}), from {samples} held-out samples in {scenes} distinct scenes or groups, at penalty {penalty:.1e}\n",
+            "Estimated accuracy: {} (95% interval {:.1} to {:.1}), from {samples} held-out samples in {scenes} distinct scenes or groups{setting}\n",
             percent(accuracy),
             100.0 * low,
             100.0 * high,

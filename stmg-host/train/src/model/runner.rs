@@ -151,7 +151,7 @@ impl Runner<'_> {
         Ok(())
     }
 
-    fn ready(&self) -> Result<Engine<'_>> {
+    pub(super) fn ready(&self) -> Result<Engine<'_>> {
         Ok(match (&self.engine, &self.filters) {
             (Engine::Float(float), Some(filters)) => Engine::Float(float.with_narrow(filters)?),
             (Engine::Int8(int8, scales), Some(filters)) => {

@@ -119,7 +119,8 @@ pub(super) fn stages(model: &Model) -> Markup {
                     @let (stage, learned) = (geometry.stage, notes.stages.get(index));
                     tr {
                         td { (index + 1) }
-                        td { (learned.map_or("–", |learned| &learned.learner)) }
+                        @let other = if index < model.frozen_stages() { "–" } else { "the labels" };
+                        td { (learned.map_or(other, |learned| &learned.learner)) }
                         td {
                             (geometry.input)
                             @if index > 0 && tree.reads_pixels(index) { ", from the input" }

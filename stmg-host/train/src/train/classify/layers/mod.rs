@@ -3,6 +3,8 @@
 
 mod fit;
 mod reader;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 
