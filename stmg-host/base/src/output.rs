@@ -59,6 +59,11 @@ impl OutputFile {
         Ok(output)
     }
 
+    /// A draft at `place` of the file that messages call `path`.
+    pub(crate) fn standing_for(path: PathBuf, place: PathBuf) -> Self {
+        Self { path, target: Some(place), writer: None, draft: None, is_terminal: false }
+    }
+
     /// The path as it was given.
     pub fn path(&self) -> &Path {
         &self.path

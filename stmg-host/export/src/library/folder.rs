@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Component, Path};
 
 use serde::{Deserialize, Serialize};
 
 use stmg_base::error::{Error, Result};
-use stmg_base::output::{cannot_write, synced};
-use stmg_base::scratch::{Scratch, uninterrupted};
+use stmg_base::folder::OutputFolder;
+use stmg_base::output::cannot_write;
 
 const RECORD: &str = "stmg-export.json";
 
@@ -25,36 +25,17 @@ struct Record {
 
 /// Returns the bytes that it wrote.
 pub(crate) fn write(folder: &Path, name: &str, mut files: Vec<TextFile>) -> Result<usize> {
-    let failed = |cause| cannot_write(folder, cause);
-    let exists = match fs::metadata(folder) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => false,
-        Ok(found) if !found.is_dir() => {
-            return Err(Error::file(folder, "is a file; give a folder"));
-        }
-        found => found.map(|_| true).map_err(failed)?,
-    };
+    let mut output = OutputFolder::create(folder)?;
     let checksums = files.iter().map(|(path, text)| (path.clone(), checksum(text.as_bytes())));
     let record = Record { name: name.into(), checksums: checksums.collect() };
     let outdated = outdated_files(folder, &record)?;
-    let text = serde_json::to_string_pretty(&record).map_err(|cause| failed(cause.into()))?;
-    files.push((RECORD.into(), text + "\n"));
-
-    // The draft lies on the same file system, so that only renaming is left to do.
-    let parent = folder.parent().filter(|parent| !parent.as_os_str().is_empty());
-    let beside = if exists { folder } else { parent.unwrap_or(Path::new(".")) };
-    fs::create_dir_all(beside).map_err(failed)?;
-    let holder = Scratch::folder_in(beside).map_err(failed)?;
-    let (draft, aside) = (holder.path().join("draft"), holder.path().join("aside"));
+    let text = serde_json::to_string_pretty(&record);
+    // As the first, it is in whatever part of an export a kill may leave.
+    files.insert(0, (RECORD.into(), text.map_err(|it| cannot_write(folder, it.into()))? + "\n"));
     for (path, text) in &files {
-        uninterrupted(|| write_file(&draft.join(path), text)).map_err(failed)?;
+        output.file(path)?.write_all_and_commit(text.as_bytes())?;
     }
-    if exists {
-        let out = outdated.iter().map(|path| [folder.join(path), aside.join(path)]);
-        let into = files.iter().map(|(path, _)| [draft.join(path), folder.join(path)]);
-        uninterrupted(|| move_all(&out.chain(into).collect::<Vec<_>>())).map_err(failed)?;
-    } else {
-        uninterrupted(|| fs::rename(&draft, folder)).map_err(failed)?;
-    }
+    output.commit(&outdated)?;
     Ok(files.iter().map(|(_, text)| text.len()).sum())
 }
 
@@ -75,7 +56,6 @@ fn outdated_files(folder: &Path, new: &Record) -> Result<Vec<String>> {
                 format!("holds an export named {:?}; give each its own folder", earlier.name);
             return Err(Error::file(folder, cause));
         }
-        outdated.push(RECORD.into());
     }
     let is_within =
         |path: &&String| Path::new(path).components().all(|it| matches!(it, Component::Normal(_)));
@@ -106,26 +86,4 @@ fn checksum(bytes: &[u8]) -> u32 {
     let mut crc = flate2::Crc::new();
     bytes.split(|&byte| byte == b'\r').for_each(|piece| crc.update(piece));
     crc.sum()
-}
-
-fn write_file(path: &Path, text: &str) -> io::Result<()> {
-    make_parent(path)?;
-    let mut file = fs::File::create_new(path)?;
-    file.write_all(text.as_bytes())?;
-    synced(file.sync_all())
-}
-
-/// Makes each move in turn. If one fails, those before it are undone.
-fn move_all(moves: &[[impl AsRef<Path>; 2]]) -> io::Result<()> {
-    for (done, [from, to]) in moves.iter().enumerate() {
-        if let Err(cause) = make_parent(to.as_ref()).and_then(|()| fs::rename(from, to)) {
-            moves[..done].iter().rev().for_each(|[from, to]| _ = fs::rename(to, from));
-            return Err(cause);
-        }
-    }
-    Ok(())
-}
-
-fn make_parent(path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)
 }

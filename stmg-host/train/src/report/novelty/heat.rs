@@ -10,9 +10,13 @@ use crate::base::plot::Chart;
 use crate::model::picture::png;
 use crate::model::{Model, Runner};
 use crate::report::gallery;
-use stmg_base::error::{InFile, Result};
-use stmg_base::output::{OutputFile, npy_f32_writer};
+use stmg_base::error::Result;
+use stmg_base::folder::OutputFolder;
+use stmg_base::output::{npy_f32_writer, spare};
 use stmg_data::{Dataset, Images};
+
+/// Names the heat maps in a folder, by which the next ones tell them from the user's files.
+const LIST: &str = ".stmg-heat-maps";
 
 /// The novelty at which a place starts to glow, and that at which it is wholly red.
 const GLOW: [f32; 2] = [0.7, 1.2];
@@ -89,15 +93,19 @@ fn file_name(number: usize, name: &str, extension: &str) -> String {
 
 impl Runner<'_> {
     /// Writes `heat_maps.npy`, with a row of places for each sample, into `folder`. Beside it go a
-    /// PNG for each picture, or an SVG for each recording. Gives the number of files.
+    /// PNG for each picture, or an SVG for each recording. They replace all earlier ones at once.
+    /// Gives the number of files.
     pub fn write_heat_maps(&self, data: &Dataset, folder: impl AsRef<Path>) -> Result<usize> {
         let (places, folder, model) = (self.places()?, folder.as_ref(), self.model());
-        fs::create_dir_all(folder).in_file(folder)?;
-        let mut files = 0;
-        let mut create = |name: &str| {
+        let spared = |name: &str| {
             let path = folder.join(name);
-            files += 1;
-            data.spare(&path).and_then(|()| OutputFile::sparing(&path, [&model.path().into()]))
+            data.spare(&path).and_then(|()| spare(&path, [&model.path().into()]))
+        };
+        let (mut output, mut names) = (OutputFolder::create(folder)?, Vec::new());
+        let list = output.file(LIST)?;
+        let mut create = |name: &str| {
+            names.push(name.to_owned());
+            spared(name).and_then(|()| output.file(name))
         };
         let mut array = npy_f32_writer(create("heat_maps.npy")?, data.len(), places)?;
         let mut scores = Vec::new();
@@ -118,6 +126,13 @@ impl Runner<'_> {
             let file = create(&file_name(number, &chart.title, "svg"))?;
             file.write_all_and_commit(chart.svg().as_bytes())?;
         }
-        array.commit().map(|()| files)
+        array.commit()?;
+        list.write_all_and_commit(names.join("\n").as_bytes())?;
+        let earlier = fs::read_to_string(folder.join(LIST)).unwrap_or_default();
+        let is_outdated = |name: &&str| {
+            Path::new(name).file_name() == Some(name.as_ref()) && spared(name).is_ok()
+        };
+        output.commit(&Vec::from_iter(earlier.lines().filter(is_outdated).map(String::from)))?;
+        Ok(names.len())
     }
 }
