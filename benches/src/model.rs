@@ -20,7 +20,8 @@ pub fn classify(
         let model = model.with_prepared(products, filters)?;
         let (image, scratch) =
             (picture(model.architecture().input())?, aligned(model.scratch_bytes()));
-        (0..count).try_for_each(|_| model.classify(image, scratch).map(drop))?;
+        let scores = aligned(model.architecture().classes());
+        (0..count).try_for_each(|_| model.scores(image, scratch, scores))?;
         return Ok(model.architecture().multiply_adds());
     }
     let mut model = Model::parse(file)?.with_backend(backend);
@@ -30,7 +31,8 @@ pub fn classify(
         model = model.with_narrow(filters)?;
     }
     let (image, scratch) = (picture(model.architecture().input())?, aligned(model.scratch_bytes()));
-    (0..count).try_for_each(|_| model.classify(image, scratch).map(drop))?;
+    let scores = aligned(model.architecture().classes());
+    (0..count).try_for_each(|_| model.scores(image, scratch, scores))?;
     Ok(model.architecture().multiply_adds())
 }
 

@@ -71,6 +71,7 @@ fn run_floats(model: Model, image: Image) {
                     Ok(()) | Err(Error::NotFinite)
                 ));
             }
+            Err(Error::Unknown) => assert!(assessed.unwrap().unknown),
             Err(error) => assert_eq!(error, Error::NotFinite),
         }
     }

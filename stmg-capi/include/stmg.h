@@ -42,10 +42,11 @@ enum {
     STMG_ERROR_ORDER = 15,         /* a learner's steps or a frame's rows are out of order */
     STMG_ERROR_INTERNAL = 16,      /* a bug in STMG; without an operating system, a trap instead */
     STMG_ERROR_NO_NOVELTY = 17,    /* the model has no novelty head */
-    STMG_ERROR_NO_SIGNAL = 18      /* the model was not trained on sound or a sensor's log */
+    STMG_ERROR_NO_SIGNAL = 18,     /* the model was not trained on sound or a sensor's log */
+    STMG_UNKNOWN = 19               /* the sample is unlike those of training, so it has no class */
 };
 
-/* A constant sentence for any status. Never null. */
+/* A constant sentence for any status, or "unknown" for STMG_UNKNOWN. Never null. */
 const char *stmg_status_message(stmg_status status);
 
 /* ---- Images ---------------------------------------------------------------------------------- */
@@ -112,7 +113,8 @@ stmg_status stmg_class_name(const stmg_model *model, size_t class_index, const c
                             size_t *name_bytes);
 
 /* From STMG_U8 pixels, int8 scores and features take integer arithmetic only, and are the same on
- * every target. `count` must equal the model's classes, or its features. */
+ * every target. `count` must equal the model's classes, or its features. Classifying gives
+ * STMG_UNKNOWN, and a prediction of zeros, where the model's novelty head says so. */
 stmg_status stmg_int8_classify(const stmg_model *model, const stmg_image *image, void *scratch,
                                size_t scratch_bytes, stmg_prediction *prediction);
 stmg_status stmg_int8_scores(const stmg_model *model, const stmg_image *image, void *scratch,
@@ -159,7 +161,9 @@ enum {
     STMG_RGB565_LE = 4, /* the low byte first: a uint16_t on a little-endian chip */
     STMG_RGB565_BE = 5, /* the high byte first, as a sensor sends it */
     STMG_YUYV = 6,      /* YUV 4:2:2 in JPEG's full range */
-    STMG_UYVY = 7
+    STMG_UYVY = 7,
+    STMG_YUYV_LIMITED = 8, /* the same in video's range of 16 to 235, as from an ESP32's camera */
+    STMG_UYVY_LIMITED = 9
 };
 
 typedef struct {
@@ -242,7 +246,10 @@ stmg_status stmg_f32_stream_start(stmg_stream *stream, const stmg_model *model, 
                                   size_t state_bytes, void *scratch, size_t scratch_bytes);
 
 /* Takes samples up to the next event: call it until none is found. Between bursts the model rests.
- * A sample that is not finite gives an error, and is left at the front of the block. */
+ *
+ * In the place of a sample that is not finite, its channel's last one is taken. A window that lost
+ * more than about one sample in 16 is passed over. If no sound one follows it in the block, the
+ * status is STMG_ERROR_NOT_FINITE: the whole block has been taken, and the stream goes on. */
 stmg_status stmg_stream_next_event(stmg_stream *stream, stmg_samples *samples, stmg_result *event);
 
 /* Takes samples up to the next window, which may complete an event: call it until no window is found. */

@@ -11,9 +11,9 @@ use crate::model::CModel;
 use crate::status::Status;
 
 /// In the order of the header's numbers, from 1.
-const FORMATS: [PixelFormat; 7] = {
-    use PixelFormat::{Bgr888, Grey, Rgb565Be, Rgb565Le, Rgb888, Uyvy, Yuyv};
-    [Grey, Rgb888, Bgr888, Rgb565Le, Rgb565Be, Yuyv, Uyvy]
+const FORMATS: [PixelFormat; 9] = {
+    use PixelFormat::*;
+    [Grey, Rgb888, Bgr888, Rgb565Le, Rgb565Be, Yuyv, Uyvy, YuyvLimited, UyvyLimited]
 };
 
 #[derive(Clone, Copy)]

@@ -38,6 +38,7 @@ statuses! {
     Internal: c"there is a bug in STMG",
     NoNovelty: c"the model has no novelty head",
     NoSignal: c"the model was not trained on sound or a sensor's log",
+    Unknown: c"unknown",
 }
 
 impl From<Error> for Status {
@@ -56,6 +57,7 @@ impl From<Error> for Status {
             Error::OutOfOrder(_) => Self::Order,
             Error::NoNovelty => Self::NoNovelty,
             Error::NoSignal => Self::NoSignal,
+            Error::Unknown => Self::Unknown,
             _ => Self::Internal,
         }
     }

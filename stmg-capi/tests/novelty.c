@@ -66,6 +66,10 @@ int main(void) {
         stmg_assessment found;
         float places[9], mean = 0;
         assert(!stmg_int8_assess(&model, &image, scratch, sizeof scratch, &found));
+        stmg_prediction best;
+        const stmg_status status = stmg_int8_classify(&model, &image, scratch, sizeof scratch, &best);
+        assert(status == (found.unknown ? STMG_UNKNOWN : STMG_OK));
+        assert(best.class_index == (found.unknown ? 0 : found.prediction.class_index));
         assert(!stmg_int8_heat_map(&model, &image, scratch, sizeof scratch, places, 9));
         for (int at = 0; at < 9; at++) mean += places[at] / 9;
         assert(mean > 0.999f * found.novelty && mean < 1.001f * found.novelty);

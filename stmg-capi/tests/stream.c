@@ -77,8 +77,10 @@ static void sound_gives_its_words(void) {
     stmg_result event;
     stmg_samples wrong = scaled;
     floats[5] = NAN;
+    listen(scaled, 777, 0, sound_class_names);
+    for (size_t at = 0; at < count; at++) floats[at] = NAN;
     assert(stmg_stream_next_event(&stream, &wrong, &event) == STMG_ERROR_NOT_FINITE);
-    assert(wrong.values == floats + 5 && wrong.count == count - 5 && !event.found);
+    assert(wrong.values == floats + count && wrong.count == 0 && !event.found);
     wrong.type = STMG_U8;
     assert(stmg_stream_next_event(&stream, &wrong, &event) == STMG_ERROR_ARGUMENT);
     wrong = (stmg_samples){scratch, 8, STMG_I16};

@@ -18,7 +18,10 @@ fn classify<'a>(
 ) -> Result<(&'a str, f32), Error> {
     let model = Int8Model::parse(file)?;
     let image = Image::new(pixels, model.architecture().input(), Layout::Planar)?;
-    let prediction = model.classify(image, scratch)?;
+    let prediction = match model.classify(image, scratch) {
+        Err(Error::Unknown) => return Ok(("unknown", 0.0)),
+        other => other?,
+    };
     let name = model.class_names().nth(prediction.class).unwrap_or_default();
     Ok((name, prediction.confidence))
 }

@@ -60,6 +60,8 @@ pub enum Error {
     NoSignal,
     /// The model has no novelty head, so it cannot tell how normal a sample is.
     NoNovelty,
+    /// The sample is unlike those of training, so it has no class.
+    Unknown,
 }
 
 impl fmt::Display for Error {
@@ -85,6 +87,7 @@ impl fmt::Display for Error {
             }
             Self::NoSignal => f.write_str("the model was not trained on sound or a sensor's log"),
             Self::NoNovelty => f.write_str("the model has no novelty head"),
+            Self::Unknown => f.write_str("unknown"),
             Self::NotFinite => f.write_str("a value is NaN or infinite"),
             Self::DamagedState(cause) => write!(f, "not a usable saved state: {cause}"),
             Self::OutOfOrder(rule) => f.write_str(rule),

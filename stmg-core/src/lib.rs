@@ -116,6 +116,7 @@ pub mod internal {
         pub use crate::input::reading::{CONVERSION_BITS, Conversion};
         pub use crate::input::section::read_signal;
         pub use crate::input::spectrogram::bin_place;
+        pub use crate::input::windows::LOSS_WEIGHT;
         pub use crate::kernels::fft::{SINES, TURN};
         pub use crate::stream::events::{Detector, Observation};
     }

@@ -222,8 +222,8 @@ pub fn compare<'py>(
     let row = |model: &Compared| {
         Ok(record!(py, {
             "accuracy": model.accuracy,
-            "flash_bytes": model.int8_footprint.map(|it| it.flash_bytes),
-            "ram_bytes": model.int8_footprint.map(|it| it.ram_bytes()),
+            "flash_bytes": model.footprint.flash_bytes,
+            "ram_bytes": model.footprint.ram_bytes(),
             "multiply_adds": model.multiply_adds,
             "p_value": model.p_value,
             "worse": model.is_worse(),

@@ -66,10 +66,13 @@ fn the_estimate_on_noise_is_chance() {
 #[test]
 fn a_budget_is_kept_or_the_smallest_need_is_named() {
     let folder = Folder::with_cifar();
-    let reply = folder.json(&format!("train cifar --flash 6K --ram 16K {QUICK}"));
+    let reply = folder.json(&format!("train cifar --flash 14K --ram 16K {QUICK}"));
     assert!(number(&reply, "test_accuracy") > 0.9, "{reply}");
     folder.json("export m.stmg --format int8 --out q.stmg");
-    assert!((3 << 10..=6 << 10).contains(&folder.read("q.stmg").len()));
+    let flash = folder.read("q.stmg").len() + number(&reply["chip"], "code_bytes") as usize;
+    assert!((10 << 10..=14 << 10).contains(&flash), "{reply}");
+    let wider = "train cifar --from m.stmg --hidden 256,256 --out n.stmg";
+    folder.fails(wider, &["--flash", "too small"]);
     assert!(number(&folder.json("inspect q.stmg"), "ram_bytes") <= f64::from(12 << 10));
     folder.fails("train cifar --flash 300 --out m.stmg", &["--flash", "smallest", "needs"]);
     folder.fails("train cifar --preset fast --ram 1K --out m.stmg", &["--ram", "needs"]);
@@ -113,9 +116,12 @@ fn many_labels_get_a_hidden_head_only_where_it_is_better() {
 fn a_budget_counts_a_hidden_head() {
     let folder = Folder::with_cifar();
     let flags =
-        "cifar --flash 16K --ram 20K --augment none --hidden-epochs 1 --out m.stmg --hidden";
+        "cifar --flash 24K --ram 20K --augment none --hidden-epochs 1 --out m.stmg --hidden";
     let chip = &folder.json(&format!("train {flags} 16,16"))["chip"];
-    assert!(number(chip, "model_bytes") <= 16_384.0 && number(chip, "ram_bytes") <= 20_480.0);
+    assert!(
+        number(chip, "model_bytes") + number(chip, "code_bytes") <= 24_576.0
+            && number(chip, "ram_bytes") <= 20_480.0
+    );
     folder.fails(&format!("train {flags} 256,256"), &["--flash", "too small"]);
 }
 

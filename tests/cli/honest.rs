@@ -125,3 +125,16 @@ fn a_job_past_the_memory_names_its_setting() {
         "train cifar --preset paper --filters 65536 --grid 9 --batch 1000000 --patches 4000000";
     folder.fails(&format!("{command} --out m.stmg"), &["memory", "--batch"]);
 }
+
+#[test]
+fn a_model_that_int8_spoils_is_not_exported() {
+    let (folder, mut random) = (Folder::new(), random(5));
+    let row = |at: u32| {
+        let (line, class) = (random.random_range(0.0..1000.0), at % 2);
+        format!("{line:.2},{:.2},{class}\n", line - f64::from(2 * class))
+    };
+    folder.write("t.csv", format!("inlet,outlet,label\n{}", String::from_iter((0..400).map(row))));
+    folder.json("train t.csv --out m.stmg");
+    folder.fails("export m.stmg --format library --out c", &["int8 loses", "steps"]);
+    folder.fails("train t.csv --from m.stmg --flash 64K --out n.stmg", &["int8 loses"]);
+}

@@ -81,7 +81,8 @@ fn a_comparison_tells_a_real_difference_from_chance() {
     let [bad, good, int8] = [0, 1, 2].map(|at| &json["models"][at]);
     assert_eq!(good["test_accuracy"], folder.json("eval m.stmg b_x.npy")["test_accuracy"]);
     assert_eq!([bad, good, int8].map(|it| it["worse"] == true), [true, false, false], "{json}");
-    assert_eq!((&good["p_value"], &good["flash_bytes"]), (&Value::Null, &flash));
+    assert_eq!((&good["p_value"], &int8["flash_bytes"]), (&Value::Null, &flash));
+    assert!(number(good, "flash_bytes") > 2.0 * number(int8, "flash_bytes"), "{json}");
 
     // Three people cannot show more than three tosses of a coin can.
     folder.write("people.txt", "ann\nbob\ncy\n".repeat(20));

@@ -90,7 +90,7 @@ fn a_search_that_resizes_the_photos_keeps_the_callers_groups_and_choice_of_no_te
         photo.save(folder.path(&name)).unwrap();
     }
     let mut trainer = Trainer::default();
-    (trainer.budget.flash, trainer.budget.ram) = (Some(8 << 10), Some(14 << 10));
+    (trainer.budget.flash, trainer.budget.ram) = (Some(16 << 10), Some(14 << 10));
     let mut data = trainer.open(folder.path("d")).unwrap();
     let names = Vec::from_iter((0..8).map(|it| it.to_string()));
     let groups = Labels::new(names, (0..32).map(|at| at % 8).collect()).unwrap();

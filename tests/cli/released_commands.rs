@@ -172,7 +172,7 @@ fn auto_keeps_its_json_keys_on_uneven_classes() {
     for (name, rows) in [("t/train.csv", 0..90), ("t/test.csv", 90..120)] {
         folder.write(name, format!("a,b,label\n{}", String::from_iter(rows.map(row))));
     }
-    let told = folder.json("train t --flash 4K --out m.stmg");
+    let told = folder.json("train t --flash 8K --out m.stmg");
     has(&told, INT8);
     has(
         &told,

@@ -75,7 +75,11 @@ static void streams(void) {
     assert(motion_stream_set_unit(&motion, 2, 0.01f) == 0);
     for (int at = 0; at < 3 * 64; at++) {
         if (!motion_stream_push_float(&motion, at % 3 == 2 ? 9.8f : 0)) continue;
-        assert(!strcmp(motion_class_names[motion_classify(motion.window, scratch, NULL)], "rest"));
+        /* No sensor is this still. Here the changelog's upgrade step gives the release's class. */
+        motion_assessment found;
+        assert(motion_classify(motion.window, scratch, NULL) == MOTION_UNKNOWN);
+        assert(motion_assess(motion.window, scratch, &found, NULL) == 1);
+        assert(!strcmp(motion_class_names[found.class_index], "rest"));
         assert(motion_stream_event(&motion, scratch, &spell) >= 0);
         windows++;
     }

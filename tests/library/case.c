@@ -72,8 +72,9 @@ static void give_event(int is_there, const MODEL_event *event) {
 }
 #endif
 
-/* The signal goes by twice: as integers, and then as floats, in other units. */
+/* The signal goes by twice: as integers, and then as floats, in other units and with losses. */
 static void check_stream(void) {
+    volatile float zero = 0.0f;
     for (size_t at = 0; at < sizeof stream; at++) ((uint8_t *)&stream)[at] = 0xA5;
     MODEL_stream_start(&stream);
     for (int pass = 0; pass < 2; pass++) {
@@ -81,9 +82,10 @@ static void check_stream(void) {
         MODEL_event event;
 #endif
         for (size_t at = 0; at < COUNT(samples); at++) {
-            const float value = (float)samples[at] * (at % 3 ? UNIT : OFF_UNIT);
-            if (!(pass ? MODEL_stream_push_float(&stream, value)
-                       : MODEL_stream_push(&stream, samples[at]))) {
+            const int is_lost = at % 97 == 0 || at - COUNT(samples) / 2 < 60;
+            const float value = is_lost ? zero / zero : (float)samples[at] * (at % 3 ? UNIT : OFF_UNIT);
+            if ((pass ? MODEL_stream_push_float(&stream, value)
+                      : MODEL_stream_push(&stream, samples[at])) != 1) {
                 continue;
             }
             give_digest(stream.window);
@@ -143,6 +145,11 @@ static void check_frames(void) {
     has_failed |= MODEL_resizer_start(&resizer, MODEL_GREY, 0, 1) != -1;
     has_failed |= MODEL_resize_row(&resizer, 0, pixels, input) != -1;
 }
+#endif
+
+#if defined(__SSP_ALL__) && defined(__thumb__)
+uintptr_t __stack_chk_guard = 0x5eed;
+void __stack_chk_fail(void) { __builtin_trap(); }
 #endif
 
 int main(void) {

@@ -74,6 +74,13 @@ impl Case {
         folder
     }
 
+    /// What a budget counts for its flash, less what the file pads its filters with.
+    pub fn most_flash(&self, folder: &Path) -> usize {
+        let tables = export(&self.file, &self.name, folder).unwrap().footprint.unwrap().flash_bytes;
+        let cost = Model::from_bytes(&self.file).unwrap().chip_cost().unwrap();
+        cost.code_bytes + cost.model_bytes.min(tables)
+    }
+
     /// Noise, faint noise, and the extremes.
     fn add_samples(&mut self, model: &Int8Model, choices: &mut Choices) {
         let (shape, mut inputs) = (model.architecture().input(), Vec::new());
@@ -99,8 +106,8 @@ impl Case {
         let pixels: Vec<u8> = (0..5000).map(|_| choices.byte()).collect();
         let (mut frames, mut storage) = (Vec::new(), vec![0; Resizer::storage_bytes(shape)]);
         let formats =
-            [Grey, Rgb888, Bgr888, Rgb565Le, Rgb565Be, Yuyv, Uyvy].into_iter().enumerate();
-        for (number, format) in formats.cycle().take(14) {
+            [Grey, Rgb888, Bgr888, Rgb565Le, Rgb565Be, Yuyv, Uyvy, YuyvLimited, UyvyLimited];
+        for (number, format) in formats.into_iter().enumerate().cycle().take(18) {
             let any = [choices.from(1, 45), choices.from(1, 35)];
             let [width, height] = choices.one_of(&[any, any, any, [801, 2], [2, 500]]);
             let frame = Frame::new(format, width, height);
@@ -135,7 +142,15 @@ impl Case {
         let signal = model.signal().unwrap();
         let samples = samples(&signal, choices);
         let value = |(at, &sample): (usize, &i16)| {
-            f32::from(sample) * if at % 3 > 0 { UNIT } else { OFF_UNIT }
+            let is_lost = at % 97 == 0 || (0..60).contains(&at.wrapping_sub(samples.len() / 2));
+            f32::from(sample)
+                * if is_lost {
+                    f32::NAN
+                } else if at % 3 > 0 {
+                    UNIT
+                } else {
+                    OFF_UNIT
+                }
         };
         let floats: Vec<f32> = samples.iter().enumerate().map(value).collect();
         self.inputs += &format!("#define UNIT {UNIT}f\n#define OFF_UNIT {OFF_UNIT}f\n");
@@ -166,7 +181,7 @@ impl Case {
             self.inputs += "#define HAS_EVENTS\n";
         }
         let mut hops = Vec::new();
-        while windows.push(&mut for_windows).unwrap() {
+        while windows.push(&mut for_windows) == Ok(true) {
             self.expected.push(digest(windows.values()));
             if has_events {
                 let hop = stream.push(&mut for_stream, &mut scratch).unwrap().unwrap();
@@ -200,7 +215,10 @@ fn results(model: &Int8Model, image: Image) -> Vec<i64> {
         vec![found.unknown.into(), model.novelty_total(image, scratch).unwrap().into()];
     // The threshold is a power of two, and the map's integers fit a float.
     results.extend(map.iter().map(|&place| (place * models::THRESHOLD as f32) as i64));
-    results.extend(found.prediction.iter().flat_map(|_| &own));
+    if let Some(best) = found.prediction {
+        results.extend([best.class as i64].iter().chain(&own[1..]));
+        assert_eq!(own[0] as usize, if found.unknown { own.len() - 1 } else { best.class });
+    }
     [results, own].concat()
 }
 
@@ -213,7 +231,7 @@ fn class_results(model: &Int8Model, image: Image) -> Vec<i64> {
     }
     let mut scores = vec![0; architecture.classes()];
     model.scores(image, scratch, &mut scores).unwrap();
-    let class = model.classify(image, scratch).unwrap().class as i64;
+    let class = model.classify(image, scratch).map_or(scores.len(), |best| best.class) as i64;
     [class].into_iter().chain(scores.into_iter().map(i64::from)).collect()
 }
 

@@ -1,5 +1,6 @@
 //! The folder: what an export may replace, and the build systems that read it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -7,7 +8,7 @@ use std::process::{Command, Stdio};
 
 use crate::cases::{cases, export};
 use crate::models::Kind;
-use crate::targets::{command, run};
+use crate::targets::{command, run, sources};
 
 fn model(kind: Kind) -> Vec<u8> {
     let has_classes =
@@ -46,6 +47,27 @@ fn an_export_replaces_only_its_own_files() {
         assert!(refusal(&image, name, &work.path().join("new")).contains("name: must"), "{name}");
     }
     assert_eq!(work.path().read_dir().unwrap().count(), 2);
+}
+
+/// As `FRAME_WIDTH` in the sketch once did with the name `frame`.
+#[test]
+fn no_name_of_an_export_can_clash_with_one_within_it() {
+    let (work, mut text) = (tempfile::tempdir().unwrap(), String::new());
+    let has_novelty =
+        |file: &Vec<u8>| stmg_core::Int8Model::parse(file).unwrap().novelty_grid().is_some();
+    for kind in [Kind::Bytes, Kind::Floats, Kind::Motion, Kind::Sound] {
+        let file = cases(kind).map(|case| case.file).find(has_novelty).unwrap();
+        export(&file, "zq", work.path()).unwrap();
+        let others = ["src/zq.h", "examples/zq_example/zq_example.ino", "examples/desktop/main.c"];
+        let paths = sources(work.path()).into_iter().chain(others.map(|it| work.path().join(it)));
+        text.extend(paths.map(|path| fs::read_to_string(path).unwrap()));
+    }
+    let words = BTreeSet::from_iter(text.split(|c: char| c != '_' && !c.is_alphanumeric()));
+    let (public, own): (Vec<&str>, Vec<&str>) =
+        words.into_iter().partition(|word| word.to_lowercase().starts_with("zq_"));
+    for ending in public.iter().map(|word| &word[2..]) {
+        assert_eq!(own.iter().find(|word| word.ends_with(ending)), None);
+    }
 }
 
 #[test]

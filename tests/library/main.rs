@@ -13,14 +13,13 @@ use cases::{Case, cases};
 use models::Kind;
 use rayon::prelude::*;
 use stmg_core::Int8Model;
-use targets::Target;
+use targets::{Target, command, run, sources};
 
 /// Checks so many models of each kind that suit the target, after those that other targets take.
 fn check(target: Target, skipped: usize, counts: [usize; 4], suits: fn(&Int8Model) -> bool) {
-    let times = std::env::var("STMG_CASES").map_or(1, |text| text.parse().unwrap());
     let kinds = [Kind::Bytes, Kind::Floats, Kind::Motion, Kind::Sound].into_iter().zip(counts);
     let suits = |case: &Case| suits(&Int8Model::parse(&case.file).unwrap());
-    let own = |(kind, count)| cases(kind).filter(suits).skip(skipped).take(times * count);
+    let own = |(kind, count)| cases(kind).filter(suits).skip(skipped).take(times() * count);
     // It stays if a case fails.
     let work = tempfile::tempdir().unwrap().keep();
     kinds
@@ -29,6 +28,33 @@ fn check(target: Target, skipped: usize, counts: [usize; 4], suits: fn(&Int8Mode
         .par_iter()
         .for_each(|case| target.check(&case.write(&work)));
     std::fs::remove_dir_all(work).unwrap();
+}
+
+/// Builds all of a library's sources, for some models of each kind.
+fn check_flash(compiler: &str) {
+    let work = tempfile::tempdir().unwrap();
+    let kinds = [Kind::Bytes, Kind::Floats, Kind::Motion, Kind::Sound];
+    let own = kinds.into_iter().flat_map(|kind| cases(kind).take(2 * times()));
+    Vec::from_iter(own).par_iter().for_each(|case| {
+        let folder = work.path().join(&case.name);
+        let most = case.most_flash(&folder);
+        let mut build = command(&format!("{compiler} -Os -r -nostdlib -I src -o all.o"), &folder);
+        run(build.args(sources(&folder)).arg("-lgcc"));
+        let sizes = run(&mut command("size all.o", &folder));
+        let sizes = sizes.split_whitespace().filter_map(|word| word.parse::<usize>().ok());
+        let built: usize = sizes.take(2).sum();
+        assert!((most * 2 / 3..=most).contains(&built), "{}: {built} of {most}", case.name);
+    });
+}
+
+fn times() -> usize {
+    std::env::var("STMG_CASES").map_or(1, |text| text.parse().unwrap())
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn a_built_library_takes_no_more_flash_than_a_budget_counts() {
+    check_flash("gcc -fno-asynchronous-unwind-tables -fno-stack-protector -fcf-protection=none");
 }
 
 #[test]
@@ -75,6 +101,8 @@ fn optimised_cpp_matches_the_core() {
 fn a_cortex_m4_matches_the_core() {
     check(targets::M4, 1, [3, 2, 1, 1], |_| true);
     check(targets::M4, 0, [1, 0, 0, 0], |model| model.hidden_head().is_some());
+    check(targets::GUARDED_M4, 0, [1, 0, 0, 0], |_| true);
+    check_flash("arm-none-eabi-gcc -mcpu=cortex-m4 -mfloat-abi=hard -ffreestanding");
 }
 
 #[test]

@@ -22,6 +22,10 @@ pub const M4: Target = Target::Board(
     "arm-none-eabi-gcc -mcpu=cortex-m4 -mfloat-abi=hard -std=gnu99 -Os",
     "qemu-system-arm -M mps2-an386",
 );
+pub const GUARDED_M4: Target = Target::Board(
+    "arm-none-eabi-gcc -mcpu=cortex-m4 -std=gnu99 -O2 -fstack-protector-all",
+    "qemu-system-arm -M mps2-an386",
+);
 pub const M0: Target = Target::Board(
     "arm-none-eabi-gcc -mcpu=cortex-m0 -std=c99 -Os",
     "qemu-system-arm -M mps2-an385",

@@ -98,8 +98,11 @@ impl<'a> Model<'a> {
         Ok(())
     }
 
-    /// The image's best class.
+    /// The image's best class, or [`Error::Unknown`] if the model's novelty head says so.
     pub fn classify(&self, image: Image, scratch: &mut [u8]) -> Result<Prediction, Error> {
+        if self.novelty.is_some() {
+            return self.assess(image, scratch)?.known_class();
+        }
         self.score(image, scratch, &mut |_| {}).map(Prediction::from_scores)
     }
 

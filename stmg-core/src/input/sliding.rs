@@ -47,6 +47,17 @@ impl<'a, T: Copy> Sliding<'a, T> {
         self.is_full()
     }
 
+    /// Adds again the value from `distance` before, and returns whether the buffer had it. If not,
+    /// it adds `blank`.
+    pub fn repeat(&mut self, distance: usize, blank: T) -> bool {
+        if self.next(1).is_none() {
+            return true;
+        }
+        let at = self.filled - 1;
+        self.values[at] = at.checked_sub(distance).map_or(blank, |from| self.values[from]);
+        at >= distance
+    }
+
     #[inline(never)]
     fn slide(&mut self) {
         let dropped = self.step.min(self.values.len());

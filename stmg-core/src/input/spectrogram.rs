@@ -77,6 +77,13 @@ impl<'a, F: Form> Spectrogram<'a, F> {
         self.samples.push(F::counts(reading, self.counts_per_value)) && self.add_frame()
     }
 
+    /// Adds its channel's last sample again. Returns whether there was one, and whether that
+    /// completes a window.
+    pub fn repeat(&mut self) -> [bool; 2] {
+        let has_last = self.samples.repeat(self.channels, bytemuck::Zeroable::zeroed());
+        [has_last, self.samples.is_full() && self.add_frame()]
+    }
+
     #[inline(never)]
     fn add_frame(&mut self) -> bool {
         let (LogMel { frame, bands, .. }, channels) = (self.settings, self.channels);

@@ -11,6 +11,9 @@ use crate::error::require;
 use crate::storage::{bytes_for, carve, floats_in, total};
 use crate::{Error, Image, Layout, Signal};
 
+/// A window bears the loss of one row, and of one sample in this many of a channel.
+pub const LOSS_WEIGHT: usize = 16;
+
 /// Takes samples in blocks of any size, and gives a window at each hop, in memory that the caller
 /// owns. A `Windows<f32>` works in floats, and a `Windows<u8>` in integers.
 ///
@@ -36,6 +39,8 @@ pub struct Windows<'a, V: Value> {
     /// The channel of the next sample.
     channel: usize,
     completed: u64,
+    /// Each lost sample adds [`LOSS_WEIGHT`], and each row that leaves the window takes off 1.
+    losses: usize,
 }
 
 impl<'a, V: Value> Windows<'a, V> {
@@ -77,6 +82,7 @@ impl<'a, V: Value> Windows<'a, V> {
             channels,
             channel: 0,
             completed: 0,
+            losses: 0,
         }
     }
 
@@ -110,39 +116,76 @@ impl<'a, V: Value> Windows<'a, V> {
     pub fn reset(&mut self) {
         self.window.clear();
         self.spectrogram.iter_mut().for_each(Spectrogram::clear);
-        (self.channel, self.completed) = (0, 0);
+        (self.channel, self.completed, self.losses) = (0, 0, 0);
     }
 
     /// Takes interleaved samples off the front of `samples`, until a window is complete or none is
-    /// left, and returns whether one is complete. It stops before a sample that is not finite.
+    /// left, and returns whether one is complete.
+    ///
+    /// A sample that is not finite is lost, and its channel's last one takes its place. A window
+    /// that lost more than about one sample in 16 is passed over. If no sound one follows it in
+    /// `samples`, the result is [`Error::NotFinite`]: all have been taken, and the stream goes on.
     pub fn push<R: Reading>(&mut self, samples: &mut &[R]) -> Result<bool, Error> {
-        let (mut rest, mut is_complete) = (*samples, false);
-        while !is_complete && let [sample, later @ ..] = rest {
-            if !sample.is_finite() {
-                *samples = rest;
-                return Err(Error::NotFinite);
-            }
+        let (mut rest, mut outcome) = (*samples, Ok(false));
+        while let [sample, later @ ..] = rest {
             rest = later;
-            is_complete = match &mut self.spectrogram {
+            let is_complete = match &mut self.spectrogram {
+                _ if !sample.is_finite() => self.push_lost(),
                 Some(spectrogram) => spectrogram.push(*sample),
                 None => self.push_plain(*sample),
             };
-        }
-        *samples = rest;
-        if is_complete {
-            self.completed += 1;
-            if let Some(spectrogram) = &self.spectrogram {
-                spectrogram.write_window(self.window.values);
+            if is_complete {
+                if self.complete() {
+                    outcome = Ok(true);
+                    break;
+                }
+                outcome = Err(Error::NotFinite);
             }
         }
-        Ok(is_complete)
+        *samples = rest;
+        outcome
     }
 
     #[inline(always)]
     fn push_plain(&mut self, sample: impl Reading) -> bool {
         let value = V::of_reading(sample, &Channel::from_words(self.channels[self.channel]));
-        self.channel = if self.channel + 1 == self.channels.len() { 0 } else { self.channel + 1 };
+        self.turn();
         self.window.push(value)
+    }
+
+    #[inline(always)]
+    fn turn(&mut self) {
+        self.channel = if self.channel + 1 == self.channels.len() { 0 } else { self.channel + 1 };
+    }
+
+    #[cold]
+    fn push_lost(&mut self) -> bool {
+        let [is_replaced, is_complete] = if let Some(spectrogram) = &mut self.spectrogram {
+            spectrogram.repeat()
+        } else {
+            self.turn();
+            [self.window.repeat(self.signal.channels, V::zeroed()), self.window.is_full()]
+        };
+        let (bearable, losses) = (self.bearable_losses(), self.losses.saturating_add(LOSS_WEIGHT));
+        let least = if is_replaced { 0 } else { bearable.saturating_add(1) };
+        self.losses = losses.max(least).min(bearable.saturating_add(self.signal.span_samples()));
+        is_complete
+    }
+
+    const fn bearable_losses(&self) -> usize {
+        self.signal.span_samples().saturating_add(LOSS_WEIGHT * self.signal.channels)
+    }
+
+    /// Returns whether the window is sound.
+    #[inline(never)]
+    fn complete(&mut self) -> bool {
+        self.completed += 1;
+        if let Some(spectrogram) = &self.spectrogram {
+            spectrogram.write_window(self.window.values);
+        }
+        let is_sound = self.losses <= self.bearable_losses();
+        self.losses = self.losses.saturating_sub(self.signal.hop_samples());
+        is_sound
     }
 
     /// The window that [`Self::push`] has just completed, interleaved in [`Signal::shape`].

@@ -230,9 +230,13 @@ impl<'a> Int8Model<'a> {
         Ok(())
     }
 
-    /// The image's best class. Only its confidence is computed in floats.
+    /// The image's best class, or [`Error::Unknown`] if the model's novelty head says so. Only the
+    /// confidence is computed in floats.
     #[inline]
     pub fn classify(&self, image: Image, scratch: &mut [u8]) -> Result<Prediction, Error> {
+        if self.novelty.is_some() {
+            return self.assess(image, scratch)?.known_class();
+        }
         self.score(image, scratch).map(|scores| self.best_of(scores))
     }
 

@@ -46,14 +46,10 @@ impl Plan<'_> {
 }
 
 impl Architecture {
-    /// The exact scratch that an f32 [`Model`](crate::Model) of this shape takes.
+    /// The exact scratch of the f32 model that a [`Learner`](crate::Learner) of this shape writes.
+    /// A trained file may have more heads, which its own `scratch_bytes` counts.
     pub const fn scratch_bytes(&self) -> usize {
         bytes_for(total(&float_buffers(self, None, false)))
-    }
-
-    /// The exact scratch that an [`Int8Model`](crate::Int8Model) of this shape takes.
-    pub const fn int8_scratch_bytes(&self) -> usize {
-        bytes_for(total(&int8_buffers(self, 0, 0)))
     }
 }
 

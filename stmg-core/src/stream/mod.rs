@@ -48,7 +48,8 @@ pub struct Hop {
 /// for block in microphone {
 ///     let mut samples = &block[..];
 ///     while let Some(event) = stream.next_event(&mut samples, &mut scratch)? {
-///         println!("class {} at sample {}", event.class, event.start);
+///         let name = model.class_names().nth(event.class).filter(|_| !event.unknown);
+///         println!("{} at sample {}", name.unwrap_or("unknown"), event.start);
 ///     }
 /// }
 /// # Ok::<(), stmg_core::Error>(())
@@ -116,7 +117,7 @@ impl<'a, M: Scorer> Stream<'a, M> {
 
     /// Takes interleaved samples off the front of `samples` up to the next hop, and gives its
     /// result. `None` means that all have been taken. `scratch` is the model's, and holds nothing
-    /// between calls.
+    /// between calls. Samples that are not finite fare as in [`Windows::push`].
     pub fn push<R: Reading>(
         &mut self,
         samples: &mut &[R],

@@ -117,7 +117,11 @@ macro_rules! answers {
                     let mut scores = vec![Default::default(); classes];
                     model.scores(image, scratch, &mut scores)?;
                     self.$numbers(input, "scores", scores);
-                    let best = model.classify(image, scratch)?;
+                    // A release gave an unknown sample its best class, which `assess` still has.
+                    let best = match model.classify(image, scratch) {
+                        Err(Error::Unknown) => model.assess(image, scratch)?.prediction.unwrap(),
+                        other => other?,
+                    };
                     self.exact(input, "class", best.class);
                     self.floats(input, "confidence", vec![best.confidence]);
                 }

@@ -17,7 +17,10 @@ fn colour(format: PixelFormat, row: &[u8], x: usize) -> [f64; 3] {
             .map(|(shift, top)| f64::from(bits >> shift & top) * 255.0 / f64::from(top))
     };
     let yuv = |y: usize, u: usize| {
-        let (y, u, v) = (byte(y), byte(u) - 128.0, byte(u + 2) - 128.0);
+        let (mut y, mut u, mut v) = (byte(y), byte(u) - 128.0, byte(u + 2) - 128.0);
+        if matches!(format, PixelFormat::YuyvLimited | PixelFormat::UyvyLimited) {
+            (y, u, v) = ((y - 16.0) * 255.0 / 219.0, u * 255.0 / 224.0, v * 255.0 / 224.0);
+        }
         [y + 1.402 * v, y - 0.344_136 * u - 0.714_136 * v, y + 1.772 * u]
     };
     match format {
@@ -26,8 +29,8 @@ fn colour(format: PixelFormat, row: &[u8], x: usize) -> [f64; 3] {
         PixelFormat::Bgr888 => [2, 1, 0].map(|channel| byte(3 * x + channel)),
         PixelFormat::Rgb565Le => packed(2 * x + 1, 2 * x),
         PixelFormat::Rgb565Be => packed(2 * x, 2 * x + 1),
-        PixelFormat::Yuyv => yuv(2 * x, x / 2 * 4 + 1),
-        PixelFormat::Uyvy => yuv(2 * x + 1, x / 2 * 4),
+        PixelFormat::Yuyv | PixelFormat::YuyvLimited => yuv(2 * x, x / 2 * 4 + 1),
+        PixelFormat::Uyvy | PixelFormat::UyvyLimited => yuv(2 * x + 1, x / 2 * 4),
         _ => unimplemented!("{format:?}"),
     }
 }
@@ -41,9 +44,9 @@ fn resized(frame: Frame, input: Shape, pixels: &[u8]) -> Vec<u8> {
 
 #[test]
 fn every_format_gives_its_colours_with_any_stride() {
-    use PixelFormat::{Bgr888, Grey, Rgb565Be, Rgb565Le, Rgb888, Uyvy, Yuyv};
+    use PixelFormat::*;
     let mut random = Random(3);
-    for format in [Grey, Rgb888, Bgr888, Rgb565Le, Rgb565Be, Yuyv, Uyvy] {
+    for format in [Grey, Rgb888, Bgr888, Rgb565Le, Rgb565Be, Yuyv, Uyvy, YuyvLimited, UyvyLimited] {
         let frame = Frame::new(format, WIDTH, HEIGHT);
         let stride = frame.row_bytes() + 3;
         let pixels: Vec<_> =

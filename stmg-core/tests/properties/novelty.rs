@@ -72,7 +72,7 @@ proptest! {
             assert_close(&map, &scaled, 1e-4, "heat map");
             assert_close(&[found.novelty], &[total / 8.0], 1e-4, "novelty");
             assert_eq!(found.unknown, found.novelty > 1.0);
-            assert_eq!(found.prediction, model.classify(image, &mut scratch).ok());
+            assert_eq!(model.classify(image, &mut scratch), answer(found));
             assert!(matches!(model.assess(image, &mut scratch[1..]), Err(Error::Storage { .. })));
         }
     }
@@ -114,7 +114,7 @@ proptest! {
                 let scaled = |at: &i64| (at * layout.worst as i64) as f32 / threshold as f32;
                 assert_eq!(map, places.iter().map(scaled).collect::<Vec<_>>());
                 assert_eq!(found.unknown, total > threshold.into());
-                assert_eq!(found.prediction, model.classify(image, &mut scratch).ok());
+                assert_eq!(model.classify(image, &mut scratch), answer(found));
             }
         }
     }
@@ -136,4 +136,10 @@ fn an_impossible_head_is_refused_and_a_missing_one_named() {
     assert!([0.0, -1.0, f32::NAN, f32::INFINITY].iter().all(|&wrong| !opens(good, wrong, 64)));
     let image = Image::new(&[0_u8; 36][..], architecture.input(), Layout::Interleaved).unwrap();
     assert_eq!(plain.model().assess(image, &mut [0; 9000]), Err(Error::NoNovelty));
+}
+
+/// What `classify` must say of a sample with this assessment.
+fn answer(found: stmg_core::Assessment) -> Result<stmg_core::Prediction, Error> {
+    let best = found.prediction.ok_or(Error::NoClassifier)?;
+    if found.unknown { Err(Error::Unknown) } else { Ok(best) }
 }

@@ -148,10 +148,24 @@ fn bad_settings_short_state_and_samples_that_are_no_numbers_are_refused() {
         assert!(matches!(Windows::<u8>::new(&bad, &mut state), Err(Error::Setting { .. })));
     }
     assert!(matches!(Windows::<u8>::new(&good, &mut state[1..]), Err(Error::Storage { .. })));
-    let mut block = &[0.5, f32::INFINITY, 0.0][..];
-    assert_eq!(
-        Windows::<u8>::new(&good, &mut state).unwrap().push(&mut block),
-        Err(Error::NotFinite)
-    );
-    assert_eq!(block.len(), 2);
+}
+
+#[test]
+fn a_lost_sample_keeps_the_channels_in_step_and_a_dead_sensor_is_an_error() {
+    let signal = Signal::new(50.0, 2, 16, 8);
+    let mut state = vec![0; Windows::<f32>::state_bytes(&signal)];
+    let mut windows = Windows::<f32>::new(&signal, &mut state).unwrap();
+    let mut starts = |mut block: &[f32]| {
+        let mut starts = Vec::new();
+        while windows.push(&mut block).inspect_err(|_| assert!(block.is_empty()))? {
+            assert_eq!(windows.values(), [1.0, 2.0].repeat(16));
+            starts.push(windows.start());
+        }
+        Ok(starts)
+    };
+    let mut rows = [1.0, 2.0].repeat(32);
+    (rows[7], rows[40]) = (f32::NAN, f32::INFINITY);
+    assert_eq!(starts(&rows), Ok(vec![0, 8, 16]));
+    assert_eq!(starts(&[f32::NAN; 64]), Err(Error::NotFinite));
+    assert_eq!(starts(&[1.0, 2.0].repeat(32)), Ok(vec![64, 72, 80]));
 }

@@ -6,6 +6,6 @@ mod onnx;
 mod source;
 
 pub use c::{Prefix, header};
-pub use library::Library;
+pub use library::{Heads, Library, code_bytes};
 pub use onnx::to_onnx;
 pub use source::Source;

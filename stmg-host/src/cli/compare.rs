@@ -42,23 +42,23 @@ impl Compare {
                 "model": name,
                 "test_accuracy": model.accuracy,
                 "test_images": model.samples,
-                "flash_bytes": model.int8_footprint.map(|it| it.flash_bytes),
-                "ram_bytes": model.int8_footprint.map(|it| it.ram_bytes()),
+                "flash_bytes": model.footprint.flash_bytes,
+                "ram_bytes": model.footprint.ram_bytes(),
                 "multiply_adds": model.multiply_adds,
                 "p_value": model.p_value,
                 "worse": model.is_worse(),
             })
         };
         let row = |(name, model): (String, &Compared)| {
-            let sizes = model.int8_footprint.map(|it| [it.flash_bytes, it.ram_bytes()]);
-            let [flash, ram] = [0, 1].map(|at| sizes.map_or("-".into(), |it| it[at].to_string()));
+            let sizes = [model.footprint.flash_bytes, model.footprint.ram_bytes()];
+            let [flash, ram] = sizes.map(|bytes| bytes.to_string());
             let work = model.multiply_adds.to_string();
             vec![name, percent(model.accuracy), flash, ram, work, verdict(model)]
         };
         let header = ["Model", "Accuracy", "Flash", "RAM", "Multiply-adds", "Against the best"];
         let text = format!(
-            "{}\nFlash and RAM are the bytes of the int8 form. The test is paired, over {scenes} \
-             distinct scenes or groups.",
+            "{}\nEach row is of its file as it is, f32 or int8, without code or stack. The test is \
+             paired, over {scenes} distinct scenes or groups.",
             table(&header, named().map(row)),
         );
         Reply::new(text, json!({"models": Vec::from_iter(named().map(entry)), "scenes": scenes}))

@@ -15,9 +15,9 @@ pub(super) fn add_cost(reply: &mut Reply, model: &Model) {
     let each = if model.signal().is_some() { "window" } else { "sample" };
     let stream = cost.instructions_per_second.map(|all| format!(", up to {} a second", count(all)));
     reply.text += &format!(
-        "In int8 on a Cortex-M4: {} of model, about {} of the library's code, {} of RAM with the \
-         stack, and about {} instructions a {each}{}\n",
-        kib(cost.model_bytes),
+        "In int8 on a Cortex-M4: at most {} of flash as plain C, of which {} is code; {} of RAM with the \
+         stack; and about {} instructions a {each}{}\n",
+        kib(cost.flash_bytes()),
         kib(cost.code_bytes),
         kib(cost.ram_bytes),
         count(cost.instructions),
@@ -26,6 +26,7 @@ pub(super) fn add_cost(reply: &mut Reply, model: &Model) {
     reply.json["chip"] = json!({
         "model_bytes": cost.model_bytes,
         "code_bytes": cost.code_bytes,
+        "library_bytes": cost.library_bytes,
         "ram_bytes": cost.ram_bytes,
         "instructions": cost.instructions,
         "instructions_per_second": cost.instructions_per_second,

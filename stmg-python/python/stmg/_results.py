@@ -106,12 +106,12 @@ class Suggestion(NamedTuple):
 
 
 class Compared(NamedTuple):
-    """A row of `stmg compare`. Flash and RAM are those of the int8 form."""
+    """A row of `stmg compare`. All of it is of the model as it was given, f32 or int8."""
 
     model: str
     accuracy: float
-    flash_bytes: int | None
-    ram_bytes: int | None
+    flash_bytes: int
+    ram_bytes: int
     multiply_adds: int
     p_value: float | None
     """How often chance alone would put it so far from the best. The best has none."""

@@ -5,7 +5,7 @@
 
 use serde_json::{Value, json};
 use stmg_core::internal::int8::{Linear, Table, write_weights};
-use stmg_core::internal::{Draft, Header, Precision};
+use stmg_core::internal::{Draft, Header, Plan, Precision};
 use stmg_core::{Architecture, Resize, Shape, Stage};
 
 use crate::Result;
@@ -30,7 +30,8 @@ impl Layer {
         (stage.contrast_epsilon, stage.grid) = (None, [1, 1]);
         let architecture = Architecture::new(IMAGE, &[stage], 0)?;
         let pixels: Vec<u8> = (0..IMAGE.values()).map(noise).collect();
-        let scratch_bytes = architecture.int8_scratch_bytes();
+        let scratch_bytes = Plan { architecture: &architecture, hidden: None, novelty: None }
+            .scratch_bytes(Precision::Int8);
         let job = Job {
             program: "layer",
             constants: &[

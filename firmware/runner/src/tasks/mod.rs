@@ -64,7 +64,7 @@ fn estimate(file: &[u8]) -> Result<Value> {
         "instructions": cost.instructions,
         "instructions_per_second": cost.instructions_per_second,
         "ram_bytes": cost.ram_bytes,
-        "code_bytes": cost.code_bytes,
+        "code_bytes": cost.library_bytes,
     }))
 }
 

@@ -18,6 +18,10 @@ pub enum PixelFormat {
     Yuyv,
     /// The same as `U Y V Y`.
     Uyvy,
+    /// `Y U Y V` in video's limited range, as from an ESP32's camera: black is 16 and white 235.
+    YuyvLimited,
+    /// The same as `U Y V Y`.
+    UyvyLimited,
 }
 
 /// The format and size of a camera's frames.
@@ -48,7 +52,10 @@ impl Frame {
             PixelFormat::Grey => self.width,
             PixelFormat::Rgb888 | PixelFormat::Bgr888 => self.width.saturating_mul(3),
             PixelFormat::Rgb565Le | PixelFormat::Rgb565Be => self.width.saturating_mul(2),
-            PixelFormat::Yuyv | PixelFormat::Uyvy => self.width.div_ceil(2).saturating_mul(4),
+            PixelFormat::Yuyv
+            | PixelFormat::Uyvy
+            | PixelFormat::YuyvLimited
+            | PixelFormat::UyvyLimited => self.width.div_ceil(2).saturating_mul(4),
         }
     }
 }
@@ -65,11 +72,11 @@ impl PixelFormat {
             }
             Self::Rgb565Le => from_565(u16::from_le_bytes(row.as_chunks().0[x])),
             Self::Rgb565Be => from_565(u16::from_be_bytes(row.as_chunks().0[x])),
-            Self::Yuyv | Self::Uyvy => {
-                let (pair, luma): (&[u8; 4], _) =
-                    (&row.as_chunks().0[x / 2], usize::from(self == Self::Uyvy));
-                let y = pair[x % 2 * 2 + luma];
-                if has_colour { from_yuv(y, pair[1 - luma], pair[3 - luma]) } else { [y; 3] }
+            Self::Yuyv | Self::Uyvy | Self::YuyvLimited | Self::UyvyLimited => {
+                let pair: &[u8; 4] = &row.as_chunks().0[x / 2];
+                let luma = usize::from(matches!(self, Self::Uyvy | Self::UyvyLimited));
+                let chroma = if has_colour { [pair[1 - luma], pair[3 - luma]] } else { [128; 2] };
+                from_yuv(pair[x % 2 * 2 + luma], chroma, matches!(self, Self::Yuyv | Self::Uyvy))
             }
         }
     }
@@ -82,12 +89,17 @@ fn from_565(pixel: u16) -> [u8; 3] {
     [red << 3 | red >> 2, green << 2 | green >> 4, blue << 3 | blue >> 2]
 }
 
-/// The equations of JFIF, with 16 binary places.
+/// The equations of JFIF for the full range, or else of ITU-R BT.601, with 16 binary places.
 #[inline(always)]
-fn from_yuv(y: u8, u: u8, v: u8) -> [u8; 3] {
-    let (u, v) = (i32::from(u) - 128, i32::from(v) - 128);
-    let plus = |chroma: i32| (i32::from(y) + ((chroma + (1 << 15)) >> 16)).clamp(0, 255) as u8;
-    [plus(91_881 * v), plus(-22_554 * u - 46_802 * v), plus(116_130 * u)]
+fn from_yuv(y: u8, chroma: [u8; 2], is_full: bool) -> [u8; 3] {
+    let (y, [u, v]) = (i32::from(y), chroma.map(|value| i32::from(value) - 128));
+    let (luma, chroma) = if is_full {
+        (y << 16, [91_881 * v, -22_554 * u - 46_802 * v, 116_130 * u])
+    } else {
+        (76_309 * (y - 16), [104_597 * v, -25_675 * u - 53_279 * v, 132_201 * u])
+    };
+    let plus = |chroma: i32| ((luma + chroma + (1 << 15)) >> 16).clamp(0, 255) as u8;
+    [plus(chroma[0]), plus(chroma[1]), plus(chroma[2])]
 }
 
 /// The grey of ITU-R BT.601, which training takes too.

@@ -33,6 +33,17 @@ pub struct Assessment {
     pub prediction: Option<Prediction>,
 }
 
+impl Assessment {
+    /// What `classify` answers.
+    pub(crate) const fn known_class(self) -> Result<Prediction, Error> {
+        match self.prediction {
+            None => Err(Error::NoClassifier),
+            Some(_) if self.unknown => Err(Error::Unknown),
+            Some(best) => Ok(best),
+        }
+    }
+}
+
 /// The shape of a novelty head.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NoveltyLayout {

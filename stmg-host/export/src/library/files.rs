@@ -6,6 +6,7 @@ use stmg_core::{ChannelScale, Int8Model, Resize};
 
 use super::folder::{self, TextFile};
 use super::inference::Inference;
+use super::size::{Heads, code_bytes, is_a_picture};
 use super::stream::{self, StreamSizes};
 use super::template::Context;
 use super::{floats, self_test};
@@ -38,8 +39,6 @@ const FRAME_CODE: [&str; 4] = [
     include_str!("c/frame/triangle.c"),
     include_str!("c/frame/resizer.c"),
 ];
-/// The longest side that the resizer's arithmetic allows.
-const LONGEST_SIDE: usize = 1 << 14;
 
 /// A model as a folder of plain C.
 pub struct Library {
@@ -90,7 +89,10 @@ impl Library {
             add("_floats", &[include_str!("c/floats.c")], &context);
         }
         add("_self_test", &[include_str!("c/self_test.c")], &context);
-        context.set("TABLE_BYTES", table_bytes);
+        let signal = signal.map(|(signal, _)| signal);
+        let heads = Heads { hidden: context.has("hidden"), novelty: context.has("novelty") };
+        let code = code_bytes(int8.architecture(), heads, signal);
+        context.extend([("TABLE_BYTES", table_bytes), ("CODE_BYTES", code)]);
 
         let start =
             context.render(&[include_str!("c/start.c"), include_str!("c/common.c")].join("\n"));
@@ -143,10 +145,8 @@ fn describe(model: &Source, int8: &Int8Model, context: &mut Context) {
     let is_of_bytes = int8.input_scales().all(|scale| scale == ChannelScale::NONE)
         && int8.baseline_shares().len() == 0
         && model.column_names.is_empty();
-    let is_a_picture = matches!(shape.channels, 1 | 3)
-        && [shape.height, shape.width].iter().all(|side| (2..=LONGEST_SIDE).contains(side));
     context.extend([
-        ("frames", signal.is_none() && is_of_bytes && is_a_picture),
+        ("frames", signal.is_none() && is_of_bytes && is_a_picture(shape)),
         ("stretch", int8.resize() == Resize::Stretch),
         ("classes", architecture.classes() > 0),
         ("column_names", !model.column_names.is_empty()),

@@ -58,7 +58,7 @@ impl Memory {
         memory.array("int32_t", 4, "sums", most(stages, &|stage, rows| stage.strip(rows) * BLOCK));
         if let Some(layout) = novelty {
             memory.array("int32_t", 4, "distances", [layout.places(); 2]);
-            memory.array("int16_t", 2, "read_features", [layout.features().next_multiple_of(2); 2]);
+            memory.array("int16_t", 2, "features_read", [layout.features().next_multiple_of(2); 2]);
             memory.array("int16_t", 2, "deviations", [layout.width.next_multiple_of(2); 2]);
         }
         let [sums, values] = hidden.as_ref().map_or([0; 2], hidden::buffers);

@@ -13,8 +13,10 @@ mod novelty;
 mod ops;
 mod plan;
 mod self_test;
+mod size;
 mod stream;
 mod tables;
 mod template;
 
 pub use files::Library;
+pub use size::{Heads, code_bytes};

@@ -15,7 +15,7 @@ pub(super) fn describe(head: &NoveltyHead, arrays: &mut Arrays, context: &mut Co
         ("MAP_ROWS", layout.grid[0]),
         ("MAP_COLUMNS", layout.grid[1]),
         ("FIRST_READ_FEATURE", layout.first),
-        ("PLACE_FEATURES", layout.width),
+        ("PLACE_VALUES", layout.width),
         ("MODES", layout.modes),
         ("OWN_NORMALS", if layout.is_shared { 0 } else { layout.modes }),
         ("DIRECTIONS", layout.directions),

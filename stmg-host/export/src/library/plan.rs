@@ -12,9 +12,14 @@ pub(super) const WIDEST_RUN: usize = 8;
 pub(super) const LANES: usize = 4;
 /// The most positions of a cell that are pooled in one go. The core draws the same line, so a
 /// larger cell's running sums are in the budget.
-const SMALL_CELL: usize = 12;
+pub(super) const SMALL_CELL: usize = 12;
 /// The most values of a patch that is copied without a loop.
-const SHORT_PATCH: usize = 64;
+pub(super) const SHORT_PATCH: usize = 64;
+
+/// Whether it needs the table of tanh.
+pub(super) fn saturates(activation: Activation) -> bool {
+    matches!(activation, Activation::Sigmoid | Activation::Tanh)
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct StagePlan {
@@ -92,7 +97,7 @@ impl StagePlan {
     }
 
     pub fn saturates(&self) -> bool {
-        matches!(self.geometry.stage.activation, Activation::Sigmoid | Activation::Tanh)
+        saturates(self.geometry.stage.activation)
     }
 
     /// The rows of positions that are computed together.

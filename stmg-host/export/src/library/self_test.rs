@@ -1,6 +1,6 @@
 //! What `c/self_test.c` must find: the core's results for a sample that both can make.
 
-use stmg_core::{Image, Int8Model, Layout, Signal, Windows};
+use stmg_core::{Error, Image, Int8Model, Layout, Signal, Windows};
 
 use super::tables::Arrays;
 use super::template::Context;
@@ -21,7 +21,11 @@ pub(super) fn describe(
     if architecture.classes() > 0 {
         let mut scores = vec![0; architecture.classes()];
         model.scores(image, &mut scratch, &mut scores)?;
-        context.set("EXPECTED_CLASS", model.classify(image, &mut scratch)?.class);
+        let class = match model.classify(image, &mut scratch) {
+            Err(Error::Unknown) => architecture.classes(),
+            best => best?.class,
+        };
+        context.set("EXPECTED_CLASS", class);
         expected.add("expected_scores", 4, scores.into_iter().map(i64::from));
     } else {
         let mut features = vec![0; architecture.features()];

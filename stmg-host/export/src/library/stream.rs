@@ -4,7 +4,9 @@ use stmg_core::{Int8Model, LogMel, Signal, Smoothing};
 
 use super::tables::Arrays;
 use super::template::Context;
-use stmg_core::internal::signal::{CONVERSION_BITS, Conversion, SINES, TURN, bin_place, levels_in};
+use stmg_core::internal::signal::{
+    CONVERSION_BITS, Conversion, LOSS_WEIGHT, SINES, TURN, bin_place, levels_in,
+};
 
 pub(super) const CODE: [&str; 6] = [
     include_str!("c/bits.c"),
@@ -36,6 +38,8 @@ pub(super) fn describe(
         ("HOP_SAMPLES", signal.hop_samples()),
         ("SPAN", signal.span),
         ("HOP", signal.hop),
+        ("LOSS_WEIGHT", LOSS_WEIGHT),
+        ("BEARABLE_LOSSES", signal.span_samples() + LOSS_WEIGHT * signal.channels),
         ("CONVERSION_BITS", CONVERSION_BITS as usize),
     ]);
     describe_events(model, signal, smoothing, context);
@@ -51,7 +55,7 @@ pub(super) fn describe(
     };
     context.set("STREAM_TABLES", arrays.text.trim_end());
     // The single fields, and the gaps between fields.
-    const SMALL_FIELDS: usize = 96;
+    const SMALL_FIELDS: usize = 104;
     let state_bytes = window + front_end + 12 * model.architecture().classes() + SMALL_FIELDS;
     context.set("STREAM_BYTES", state_bytes);
     StreamSizes { table_bytes: arrays.bytes, state_bytes }

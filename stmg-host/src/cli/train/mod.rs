@@ -47,10 +47,10 @@ pub(super) struct Train {
     /// A recipe of your own; `stmg recipe` prints one to start from
     #[arg(long, value_name = "FILE", conflicts_with = "preset")]
     recipe: Option<PathBuf>,
-    /// Keep this model's filters, and train only a new classifier
+    /// Keep this model's filters and budget, and train only a new classifier
     #[arg(long, value_name = "MODEL", conflicts_with_all = ["unlabelled", "size", "resize"])]
     from: Option<PathBuf>,
-    /// The most bytes of the exported int8 model, such as 64K
+    /// The most bytes of the export in plain C, code included, such as 64K
     #[arg(long, value_name = "BYTES", value_parser = Budget::bytes)]
     flash: Option<usize>,
     /// The most bytes of its scratch, one sample and the stack, such as 32K

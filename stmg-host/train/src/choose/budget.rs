@@ -6,9 +6,11 @@ use crate::model::{Footprint, InputStep, Model, Outline, instructions};
 use crate::train::Targets;
 use crate::train::novelty::HeadBudget;
 use stmg_base::error::Error;
+use stmg_base::monitor::Monitor;
 use stmg_core::internal::hidden::HiddenLayout;
 use stmg_core::internal::{Header, Precision, int8};
 use stmg_data::Dataset;
+use stmg_export::{Heads, code_bytes};
 
 /// The instructions for each second of a stream: under a quarter of a Cortex-M4 at 64 MHz.
 pub(super) const USUAL_PACE: f64 = 15e6;
@@ -22,7 +24,7 @@ const NAMES: [&str; 3] = ["flash", "ram", "instructions"];
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Budget {
-    /// The most bytes of its file.
+    /// The most bytes of its export in plain C as it is built, code included.
     pub flash: Option<usize>,
     /// The most bytes of its scratch, one sample or the stream, and the stack.
     pub ram: Option<usize>,
@@ -94,13 +96,35 @@ impl Budget {
         Self { instructions: self.instructions.or(usual), ..self }
     }
 
-    /// Says if the finished model is over a limit. A novelty head's work is known only by then.
-    pub(super) fn warning(&self, model: &Model) -> Option<String> {
-        let cost = model.chip_cost()?;
-        let needs = [cost.model_bytes, cost.ram_bytes, cost.instructions as usize];
-        let at = (0..3).find(|&at| self.limits()[at].is_some_and(|limit| needs[at] > limit))?;
-        let unit = ["bytes of flash", "bytes of RAM", "instructions"][at];
-        Some(format!("the model takes about {} {unit}, which is over `{}`", needs[at], NAMES[at]))
+    /// Refuses a finished model that is over a limit. A novelty head's work is known only by then.
+    /// One that fits records the budget, for a model that is trained `from` it.
+    pub(super) fn sealed(&self, model: &Model) -> Result<Model, Error> {
+        let cost = model.chip_cost();
+        let needs =
+            cost.map_or([0; 3], |it| [it.flash_bytes(), it.ram_bytes, it.instructions as usize]);
+        if let Some(at) =
+            (0..3).find(|&at| self.limits()[at].is_some_and(|limit| needs[at] > limit))
+        {
+            let unit = ["bytes of flash", "bytes of RAM", "instructions"][at];
+            let cause = format!("is too small: the trained model takes {} {unit}", needs[at]);
+            return Err(Error::setting(NAMES[at], cause));
+        }
+        let mut notes = model.notes().clone();
+        notes.budget = Some(self.limits());
+        model.with_notes(&notes)
+    }
+
+    /// The same, with those limits of the model's own training that it does not set.
+    pub(super) fn or_that_of(self, model: &Model, monitor: &Monitor) -> Self {
+        let mut limits = self.limits();
+        for (at, kept) in model.notes().budget.into_iter().flatten().enumerate() {
+            if let (None, Some(limit)) = (limits[at], kept) {
+                monitor.say(format_args!("Keeping that model's limit on {}: {limit}", NAMES[at]));
+                limits[at] = kept;
+            }
+        }
+        let [flash, ram, instructions] = limits;
+        Self { flash, ram, instructions }
     }
 
     fn limits(&self) -> [Option<usize>; 3] {
@@ -167,7 +191,9 @@ impl Budget {
                 "is too small with these `instructions`: the model that comes closest needs {flash} \
                  bytes of flash, {ram} of RAM and about {work} instructions"
             ),
-            _ => format!("is too small: {what} needs {flash} bytes of flash and {ram} of RAM"),
+            _ => format!(
+                "is too small: {what} needs {flash} bytes of flash with its code, and {ram} of RAM"
+            ),
         };
         Error::setting(name, cause)
     }
@@ -183,5 +209,8 @@ fn needs(Blueprint { architecture: model, hidden }: Blueprint, data: &Dataset) -
     let footprint = Footprint::of(&outline, &input);
     let work =
         instructions::of_pass(model, hidden, data.signal().is_some()).instructions() as usize;
-    [footprint.flash_bytes, footprint.ram_bytes() + footprint.stack_bytes(), work]
+    // A novelty head's tables are fitted to the room that is left, so its code is counted here.
+    let heads = Heads { hidden: hidden.is_some(), novelty: true };
+    let flash = footprint.flash_bytes + code_bytes(model, heads, data.signal());
+    [flash, footprint.ram_bytes() + footprint.stack_bytes(model), work]
 }

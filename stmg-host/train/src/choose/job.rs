@@ -7,6 +7,7 @@ use super::pooled::{is_better, is_flawless};
 use super::search::Choice;
 use super::task::{Novelty, Task};
 use super::{RecipeSource, Trained, Trainer, TrainingData};
+use crate::model::Int8Check;
 use crate::recipe::Recipe;
 use crate::train::augment::are_pictures;
 use crate::train::novelty::{FEWEST_SAMPLES, HeadOptions, Normality, add_head};
@@ -36,7 +37,11 @@ impl Fitted {
 impl Trainer {
     /// Learns a model, and scores it on the test data where there is some.
     pub fn train(&self, data: impl Into<TrainingData>) -> Result<Trained> {
-        self.run(data.into()).map_err(|error| self.overrides.blame(error))
+        let mut job = self.clone();
+        if let Some(model) = &self.options.from {
+            job.budget = self.budget.or_that_of(model, &self.options.monitor);
+        }
+        job.run(data.into()).map_err(|error| self.overrides.blame(error))
     }
 
     fn run(&self, mut data: TrainingData) -> Result<Trained> {
@@ -71,8 +76,14 @@ impl Trainer {
         }
         if self.budget.is_set() {
             trained.int8 = trained.model.measure_int8(test, &context.muted())?;
+            if let Some(loss) = trained.int8.as_ref().and_then(Int8Check::refusal) {
+                return Err(Error::file(
+                    train.path(),
+                    format!("gives no model for a chip, since {loss}"),
+                ));
+            }
             trained.warnings.extend(trained.int8.iter().filter_map(|check| check.warning.clone()));
-            trained.warnings.extend(self.budget.warning(&trained.model));
+            trained.model = self.budget.sealed(&trained.model)?;
         }
         Ok(trained)
     }

@@ -23,8 +23,8 @@ pub struct Compared {
     pub accuracy: f64,
     /// What it was tested on: samples, the windows of logs, or clips of sound.
     pub samples: usize,
-    /// What it takes in int8, unless it is too large for that.
-    pub int8_footprint: Option<Footprint>,
+    /// What that same form of it takes.
+    pub footprint: Footprint,
     /// The work for one answer.
     pub multiply_adds: u64,
     /// How often chance alone would put it so far from the best, allowing for every pair of
@@ -79,7 +79,7 @@ pub fn compare(entries: &[(&Runner, &Dataset)]) -> Result<Comparison> {
     let compared = |(at, tally): (usize, &Tally)| Compared {
         accuracy: accuracy(tally),
         samples: total(tally, 0) as usize,
-        int8_footprint: entries[at].0.model().int8_footprint(),
+        footprint: entries[at].0.model().footprint(),
         multiply_adds: entries[at].0.model().multiply_adds(),
         p_value: (at != best).then(|| (pairs * by_chance(leads(&tallies[best], tally))).min(1.0)),
     };

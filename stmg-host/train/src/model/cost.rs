@@ -3,27 +3,37 @@
 use super::instruction_costs::{Work, cost};
 use super::{Footprint, Model, instructions};
 use stmg_core::internal::{Plan, Precision, int8};
+use stmg_export::{Heads, code_bytes};
 
-/// About the code of a firmware that classifies, and of one that listens. `.ci/cross` checks both.
+/// About the code of a firmware in Rust that classifies, and of one that listens. `.ci/cross` checks both.
 const CODE_BYTES: [usize; 2] = [32 << 10, 49 << 10];
 
 /// What the core's feature `trees` adds to that.
 const TREES_BYTES: usize = 1300;
 
-/// All that a model's int8 form takes on a Cortex-M4, with `stmg-core` built for size.
+/// All that a model's int8 form takes on a Cortex-M4, with the code built for size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ChipCost {
     /// The exported file.
     pub model_bytes: usize,
-    /// About the library's code. An export in plain C takes less.
+    /// The most that the export in plain C takes beside that.
     pub code_bytes: usize,
+    /// About the code of the Rust or C library, for firmware that takes one in the export's place.
+    pub library_bytes: usize,
     /// The scratch, the sample or the stream, and the stack.
     pub ram_bytes: usize,
     /// An estimate for one sample or window, with its mirror image and its novelty where they count.
     pub instructions: u64,
     /// An estimate for a stream of known rate, with its front end, if the model never rests.
     pub instructions_per_second: Option<u64>,
+}
+
+impl ChipCost {
+    /// The most flash of the export in plain C, code included. A budget bounds this.
+    pub fn flash_bytes(&self) -> usize {
+        self.model_bytes + self.code_bytes
+    }
 }
 
 impl Model {
@@ -35,11 +45,13 @@ impl Model {
             (each + instructions::of_hop(&signal).instructions()) * f64::from(signal.rate)
                 / signal.hop_samples() as f64
         });
+        let (hidden, novelty) = (self.hidden_layout().is_some(), self.novelty_layout().is_some());
         Some(ChipCost {
             model_bytes: footprint.flash_bytes,
-            code_bytes: CODE_BYTES[usize::from(signal.is_some())]
+            code_bytes: code_bytes(self.architecture(), Heads { hidden, novelty }, signal),
+            library_bytes: CODE_BYTES[usize::from(signal.is_some())]
                 + if self.architecture().tree().is_plain() { 0 } else { TREES_BYTES },
-            ram_bytes: footprint.ram_bytes() + footprint.stack_bytes(),
+            ram_bytes: footprint.ram_bytes() + footprint.stack_bytes(self.architecture()),
             instructions: each as u64,
             instructions_per_second: stream.map(|all| all as u64),
         })

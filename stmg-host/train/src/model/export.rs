@@ -85,6 +85,9 @@ impl Model {
         if *format != Format::Onnx && !f32 && !self.is_int8() {
             let context = Context::new(run, monitor.for_new_job());
             let int8 = self.measure_int8(test.as_ref(), &context)?;
+            if let Some(loss) = int8.as_ref().and_then(Int8Check::refusal) {
+                return Err(Error::file(self.path(), format!("is not exported, since {loss}")));
+            }
             let mut warnings = context.monitor.warnings();
             warnings.extend(int8.iter().filter_map(|check| check.warning.clone()));
             (exported.int8, exported.warnings) = (int8, warnings);

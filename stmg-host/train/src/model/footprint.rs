@@ -1,6 +1,6 @@
 //! The flash and RAM that a model takes on a device.
 
-use stmg_core::{Int8Model, Stream};
+use stmg_core::{Architecture, Int8Model, Resizer, Stream};
 
 use super::{InputStep, Outline};
 use stmg_core::internal::{Plan, Precision};
@@ -36,8 +36,12 @@ impl Footprint {
     }
 
     /// The most stack that opening and running an int8 model takes on any board. `.ci/cross` checks it.
-    pub(crate) fn stack_bytes(&self) -> usize {
-        if self.stream_bytes > 0 { 6656 } else { 5632 }
+    /// The export in plain C takes under 1.5 KiB, but for a picture it holds a resizer too.
+    pub(crate) fn stack_bytes(&self, model: &Architecture) -> usize {
+        let input = model.input();
+        let resizer =
+            if input.height > 1 { Resizer::storage_bytes(input) - input.values() } else { 0 };
+        if self.stream_bytes > 0 { 6656 } else { (1536 + resizer).max(5632) }
     }
 
     /// The scratch, and the image or the stream.

@@ -29,6 +29,9 @@ pub(crate) struct Notes {
     /// How the int8 form did on training samples.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub int8: Option<Int8Check>,
+    /// The limits on flash, RAM and instructions that it was trained within.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<[Option<usize>; 3]>,
 }
 
 impl Notes {
@@ -107,6 +110,6 @@ pub struct Int8Check {
     pub int8_auroc: Option<f64>,
     /// How far int8 moves a sample's features, as a share of how far samples lie from their mean.
     pub feature_error: f64,
-    /// The loss and its cause, if it is over 2 points.
+    /// The loss and its cause, if it is over 2 points. Over 3, an export is refused.
     pub warning: Option<String>,
 }

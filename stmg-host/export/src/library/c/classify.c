@@ -40,13 +40,18 @@ static int score_classes(memory *m, int32_t *scores) {
 }
 
 int {{name}}_classify(const uint8_t *input, void *scratch, int32_t *scores) {
+//% if novelty
+    {{name}}_assessment found;
+    const int is_unknown = {{name}}_assess(input, scratch, &found, NULL);
+    if (is_unknown < 0) return -1;
+    for (int index = 0; scores && index < {{NAME}}_CLASSES; index++) scores[index] = found.scores[index];
+    return is_unknown ? {{NAME}}_UNKNOWN : found.class_index;
+//% else
     if (!input || !scratch) return -1;
     memory *const m = (memory *)aligned_within(scratch);
     m->input = input;
-//% if kept
-    m->first_kept = m->kept_count = 0;
-//% endif
     return score_classes(m, scores);
+//% endif
 }
 //% else
 int {{name}}_features(const uint8_t *input, void *scratch, int16_t *features) {

@@ -1,6 +1,11 @@
-/* Tables stay in flash, which an AVR reads with instructions of its own. */
+/* Tables stay in flash, which an AVR reads with instructions of its own, and an ESP8266 only in
+ * whole words. */
+#if defined(__AVR__) || defined(ARDUINO_ARCH_ESP8266)
 #ifdef __AVR__
 #include <avr/pgmspace.h>
+#else
+#include <pgmspace.h>
+#endif
 #define IN_FLASH PROGMEM
 #define READ_8(at) ((int8_t)pgm_read_byte(at))
 #define READ_16(at) ((int16_t)pgm_read_word(at))

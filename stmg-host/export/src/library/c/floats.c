@@ -14,6 +14,31 @@ static int16_t nearest(float value) {
     return (int16_t)truncated(value < 0.0f ? value - 0.5f : value + 0.5f, -32768, 32767);
 }
 
+/* Pushes again the last sample of the next one's channel. */
+static int push_lost({{name}}_stream *stream) {
+//% if spectrogram
+    const struct {{name}}_sliding *const own = &stream->frame;
+    const int16_t *const values = stream->samples;
+    const uint32_t size = sizeof stream->samples, step = (uint32_t)2 * {{NAME}}_SIGNAL_CHANNELS * {{STEP}};
+//% else
+    const struct {{name}}_sliding *const own = &stream->rows;
+    const uint8_t *const values = stream->window;
+    const uint32_t size = sizeof stream->window, step = (uint32_t){{NAME}}_HOP_SAMPLES * {{NAME}}_CHANNELS;
+//% endif
+    const uint32_t filled = own->filled / sizeof *values, bearable = {{BEARABLE_LOSSES}};
+    const int is_full = own->filled == size;
+    const int is_skipped = is_full ? step > size : own->gap > 0;
+    const int has_last = is_full ? step < size : filled >= {{NAME}}_SIGNAL_CHANNELS;
+    stream->losses += {{LOSS_WEIGHT}};
+    if (!is_skipped && !has_last && stream->losses <= bearable) stream->losses = bearable + 1;
+    if (stream->losses > bearable + {{NAME}}_SPAN_SAMPLES) stream->losses = bearable + {{NAME}}_SPAN_SAMPLES;
+//% if spectrogram
+    return {{name}}_stream_push(stream, has_last ? values[filled - {{NAME}}_SIGNAL_CHANNELS] : 0);
+//% else
+    return {{name}}_stream_push_byte(stream, has_last ? values[filled - {{NAME}}_SIGNAL_CHANNELS] : 0);
+//% endif
+}
+
 //% endif
 //% if not spectrogram
 /* A channel's byte stands for offset + byte * scale. */
@@ -66,14 +91,14 @@ int {{name}}_input_from_floats(const float *values, uint8_t *input) {
 }
 //% elif spectrogram
 int {{name}}_stream_push_float({{name}}_stream *stream, float value) {
-    if (!is_finite(value)) return -1;
+    if (!is_finite(value)) return push_lost(stream);
     /* Stored, so that no compiler fuses it with the rounding. */
     const volatile float counts = value * {{COUNTS_PER_VALUE}};
     return {{name}}_stream_push(stream, nearest(counts));
 }
 //% else
 int {{name}}_stream_push_float({{name}}_stream *stream, float value) {
-    if (!is_finite(value)) return -1;
+    if (!is_finite(value)) return push_lost(stream);
     const int channel = stream->channel;
     const float unit = stream->conversions[channel].unit;
     /* A log of whole readings then gives the very bytes that the sensor would. */

@@ -74,7 +74,7 @@ static int add_part(memory *m, const part *p, const int16_t *values, int first, 
 }
 
 /* Takes, and overwrites, the features of `count` places from `first` on. */
-static void add_features(memory *m, const part *p, int16_t *features, int first, int count) {
+static void add_to_hidden(memory *m, const part *p, int16_t *features, int first, int count) {
     for (int place = 0; place < count; place++) {
         apply_gains(features + place * p->channels, p->channels, p->halves, p->limit);
     }

@@ -30,7 +30,7 @@ static void give_levels(memory *m) {
 //% endif
     }
 //% if hidden
-    add_features(m, &part_of_levels, m->hidden_values, 0, 1);
+    add_to_hidden(m, &part_of_levels, m->hidden_values, 0, 1);
 //% endif
 }
 //% endif

@@ -1,11 +1,11 @@
 //% if novelty
 #define PLACES ({{NAME}}_MAP_ROWS * {{NAME}}_MAP_COLUMNS)
-#define PLACE_FEATURES {{PLACE_FEATURES}}
+#define PLACE_VALUES {{PLACE_VALUES}}
 
 /* The square of the distance from a place's features to one normal. */
 static APART uint64_t squared_distance(const int16_t *features, int normal, int16_t *deviations) {
-    const int first = normal * PLACE_FEATURES, shift = READ_8(normal_shifts + normal);
-    for (int at = 0; at < PLACE_FEATURES; at++) {
+    const int first = normal * PLACE_VALUES, shift = READ_8(normal_shifts + normal);
+    for (int at = 0; at < PLACE_VALUES; at++) {
         const int32_t deviation = (int32_t)features[at] - READ_16(normal_means + first + at);
         const int32_t scaled = (deviation * READ_16(normal_gains + first + at)) >> shift;
         deviations[at] = (int16_t)clamp(scaled, -32768, 32767);
@@ -14,16 +14,16 @@ static APART uint64_t squared_distance(const int16_t *features, int normal, int1
     /* What lies along the directions in which good samples vary is mostly taken away. */
     for (int direction = normal * {{DIRECTIONS}}; direction < (normal + 1) * {{DIRECTIONS}};
          direction++) {
-        const int8_t *const weights = normal_directions + direction * PLACE_FEATURES;
+        const int8_t *const weights = normal_directions + direction * PLACE_VALUES;
         const int32_t most = 2147483647, longest = (int32_t)1 << 23;
         int64_t dot = 0;
-        for (int at = 0; at < PLACE_FEATURES; at++) {
+        for (int at = 0; at < PLACE_VALUES; at++) {
             dot += (int32_t)deviations[at] * READ_8(weights + at);
         }
         const int32_t along = dot > most ? most : dot < -most ? -most - 1 : (int32_t)dot;
         const int64_t pulled = ((int64_t)along * READ_32(normal_pulls + direction)) >> {{PULL_BITS}};
         const int32_t step = clamp((int32_t)pulled, -longest, longest);
-        for (int at = 0; at < PLACE_FEATURES; at++) {
+        for (int at = 0; at < PLACE_VALUES; at++) {
             const int32_t change =
                 (step * READ_8(weights + at) + (1 << {{STEP_BITS}} >> 1)) >> {{STEP_BITS}};
             deviations[at] = (int16_t)clamp(deviations[at] - change, -32768, 32767);
@@ -31,7 +31,7 @@ static APART uint64_t squared_distance(const int16_t *features, int normal, int1
     }
 //% endif
     uint64_t squares = 0;
-    for (int at = 0; at < PLACE_FEATURES; at++) {
+    for (int at = 0; at < PLACE_VALUES; at++) {
         squares += (uint32_t)((int32_t)deviations[at] * deviations[at]);
     }
     return squares;
@@ -40,8 +40,8 @@ static APART uint64_t squared_distance(const int16_t *features, int normal, int1
 int {{name}}_assess(const uint8_t *input, void *scratch, {{name}}_assessment *out, int32_t *heat_map) {
     if (!input || !scratch) return -1;
     memory *const m = (memory *)aligned_within(scratch);
-    m->input = input, m->kept = m->read_features;
-    m->first_kept = {{FIRST_READ_FEATURE}}, m->kept_count = PLACES * PLACE_FEATURES;
+    m->input = input, m->kept = m->features_read;
+    m->first_kept = {{FIRST_READ_FEATURE}}, m->kept_count = PLACES * PLACE_VALUES;
 //% if classes
     const int best = score_classes(m, out ? out->scores : NULL);
     if (out) out->class_index = best;
@@ -49,7 +49,7 @@ int {{name}}_assess(const uint8_t *input, void *scratch, {{name}}_assessment *ou
     run_stages(m);
 //% endif
     for (int place = 0; place < PLACES; place++) {
-        const int16_t *const features = m->read_features + place * PLACE_FEATURES;
+        const int16_t *const features = m->features_read + place * PLACE_VALUES;
         uint64_t nearest = ~(uint64_t)0;
         for (int mode = 0; mode < {{MODES}}; mode++) {
             const uint64_t squares =

@@ -4,6 +4,10 @@
 /* Checks the model, and then runs it on each {{NAME}}_INPUT_BYTES bytes of the standard input. */
 //% endif
 #include <stdio.h>
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
 
 #include "{{name}}.h"
 
@@ -19,13 +23,7 @@ static void show(const {{name}}_event *event) {
 //% endif
            (unsigned long)event->start, (unsigned long)event->end);
 }
-//% elif novelty and classes
-static void show(const uint8_t *input) {
-    {{name}}_assessment found;
-    puts({{name}}_assess(input, scratch, &found, NULL) ? "unknown"
-                                                   : {{name}}_class_names[found.class_index]);
-}
-//% elif novelty
+//% elif novelty and not classes
 static void show(const uint8_t *input) {
     puts({{name}}_assess(input, scratch, NULL, NULL) ? "unknown" : "normal");
 }
@@ -43,13 +41,21 @@ static void show(const uint8_t *input) {
 //% endif
 
 int main(void) {
-    if ({{name}}_self_test() != 0) {
+#ifdef _WIN32
+    _setmode(_fileno(stdin), _O_BINARY);
+#endif
+//% if stream
+    static {{name}}_stream stream;
+    if ({{name}}_self_test_with(&stream, scratch) != 0) {
+//% else
+    static uint8_t input[{{NAME}}_INPUT_BYTES];
+    if ({{name}}_self_test_with(input, scratch) != 0) {
+//% endif
         fputs("self-test FAILED\n", stderr);
         return 1;
     }
     fputs("self-test passed\n", stderr);
 //% if stream
-    static {{name}}_stream stream;
     int16_t sample;
 //% if events
     {{name}}_event event;
@@ -66,7 +72,6 @@ int main(void) {
     }
 //% endif
 //% else
-    static uint8_t input[{{NAME}}_INPUT_BYTES];
     while (fread(input, sizeof input, 1, stdin) == 1) show(input);
 //% endif
     return 0;

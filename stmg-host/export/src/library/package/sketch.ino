@@ -12,6 +12,7 @@ static {{name}}_stream stream;
 // Put your sensor here: wait for its next sample, at {{NAME}}_RATE_HZ, and return it.
 //% if spectrogram
 // It must queue the samples that arrive while the model runs, as an I2S or PDM driver does.
+// Return the top 16 bits: of a 24-bit I2S sample at the top of a 32-bit word, `word >> 16`.
 //% else
 // If its counts are not the units of the training data, call {{name}}_stream_set_unit in setup.
 //% endif
@@ -31,13 +32,13 @@ static void read_sensor() {
 }
 //% elif frames
 // Put your camera here. Any size will do. For a whole frame in memory, call {{name}}_resize_frame.
-static const int FRAME_WIDTH = 160, FRAME_HEIGHT = 120;
+static const int cameraWidth = 160, cameraHeight = 120;
 
 static void read_sensor() {
   static {{name}}_resizer resizer;
-  static uint8_t row[2 * FRAME_WIDTH];
-  {{name}}_resizer_start(&resizer, {{NAME}}_RGB565_BE, FRAME_WIDTH, FRAME_HEIGHT);
-  for (int y = 0; y < FRAME_HEIGHT; y++) {
+  static uint8_t row[2 * cameraWidth];
+  {{name}}_resizer_start(&resizer, {{NAME}}_RGB565_BE, cameraWidth, cameraHeight);
+  for (int y = 0; y < cameraHeight; y++) {
     memset(row, y, sizeof row);  // stands for row y of the camera's frame
     {{name}}_resize_row(&resizer, y, row, input);
   }
@@ -52,11 +53,7 @@ static void read_sensor() {
 
 //% if not events
 static void show(const uint8_t *sample) {
-//% if novelty and classes
-  {{name}}_assessment found;
-  const int is_unknown = {{name}}_assess(sample, scratch, &found, NULL);
-  Serial.println(is_unknown ? "unknown" : {{name}}_class_names[found.class_index]);
-//% elif novelty
+//% if novelty and not classes
   Serial.println({{name}}_assess(sample, scratch, NULL, NULL) ? F("unknown") : F("normal"));
 //% elif classes
   Serial.println({{name}}_class_names[{{name}}_classify(sample, scratch, NULL)]);

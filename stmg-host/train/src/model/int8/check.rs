@@ -11,6 +11,10 @@ use stmg_data::{Dataset, Images, Labels, Pixels};
 
 /// A loss of more than this share of the samples is a warning.
 const MOST_LOSS: f64 = 0.02;
+/// A model that loses more than this is not for a chip.
+const REFUSED_LOSS: f64 = 0.03;
+/// Fewer lost samples than this may be ties that fell the other way, whatever their share.
+const FEWEST_LOST: f64 = 3.0;
 /// Without labels, an error of more than this share of the features' spread is.
 const MOST_FEATURE_ERROR: f64 = 0.25;
 /// Training's own measure takes as many samples as this many multiply-adds pay for.
@@ -21,6 +25,19 @@ const COMPARED: usize = 256;
 const COMPARED_VALUES: usize = 1 << 23;
 /// A channel is cut off if more than this share of its values lies outside the bytes' range.
 const OFTEN_CLAMPED: f32 = 0.05;
+
+impl Int8Check {
+    /// The loss and its cause, if it is too large to put on a chip.
+    pub(crate) fn refusal(&self) -> Option<&str> {
+        let is_too_large = |(float, int8): (f64, f64)| {
+            let loss = float - int8;
+            loss > REFUSED_LOSS + 1e-9 && (loss * self.samples as f64).round() >= FEWEST_LOST
+        };
+        let figures =
+            [self.f32_accuracy.zip(self.int8_accuracy), self.f32_auroc.zip(self.int8_auroc)];
+        self.warning.as_deref().filter(|_| figures.into_iter().flatten().any(is_too_large))
+    }
+}
 
 impl Model {
     /// The check on `data`, or without any the one that training made.

@@ -58,19 +58,19 @@ static void finish_row({{name}}_resizer *r, uint8_t *input) {
 int {{name}}_resizer_start({{name}}_resizer *r, {{name}}_pixel_format format, int width, int height) {
     if (!r) return -1;
     r->down.pixels = r->arrived = 0;
-    if ((unsigned)format > {{NAME}}_UYVY || width < 1 || height < 1 || width > 16384 ||
+    if ((unsigned)format > {{NAME}}_UYVY_LIMITED || width < 1 || height < 1 || width > 16384 ||
         height > 16384) {
         return -1;
     }
     r->format = format;
 //% if stretch
-    start_triangle(&r->down, height, {{NAME}}_HEIGHT, height, {{NAME}}_HEIGHT);
-    start_triangle(&r->across, width, {{NAME}}_WIDTH, width, {{NAME}}_WIDTH);
+    set_taps(&r->down, height, {{NAME}}_HEIGHT, height, {{NAME}}_HEIGHT);
+    set_taps(&r->across, width, {{NAME}}_WIDTH, width, {{NAME}}_WIDTH);
 //% else
     const int is_wide = (int32_t)height * {{NAME}}_WIDTH <= (int32_t)width * {{NAME}}_HEIGHT;
     const int32_t n = is_wide ? height : width, d = is_wide ? {{NAME}}_HEIGHT : {{NAME}}_WIDTH;
-    start_triangle(&r->down, height, {{NAME}}_HEIGHT, n, d);
-    start_triangle(&r->across, width, {{NAME}}_WIDTH, n, d);
+    set_taps(&r->down, height, {{NAME}}_HEIGHT, n, d);
+    set_taps(&r->across, width, {{NAME}}_WIDTH, n, d);
 //% endif
     return 0;
 }

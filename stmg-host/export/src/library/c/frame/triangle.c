@@ -2,7 +2,7 @@
  * apart, around the middle of the frame. In units of 1 / 2d pixels, every place is whole. */
 typedef struct {{name}}_triangle triangle;
 
-static void start_triangle(triangle *t, int32_t pixels, int32_t outputs, int32_t n, int32_t d) {
+static void set_taps(triangle *t, int32_t pixels, int32_t outputs, int32_t n, int32_t d) {
     t->pixels = pixels, t->pixel_step = 2 * d, t->output_step = 2 * n;
     t->reach = 2 * (n > d ? n : d);
     t->origin = (pixels - 1) * d - (outputs - 1) * n;

@@ -3,11 +3,13 @@
 typedef enum {
     {{NAME}}_GREY,
     {{NAME}}_RGB888,
-    {{NAME}}_BGR888,
+    {{NAME}}_BGR888,    /* what an ESP32's camera library calls RGB888 */
     {{NAME}}_RGB565_LE, /* the low byte first: a uint16_t on a little-endian chip */
     {{NAME}}_RGB565_BE, /* the high byte first, as a sensor sends it */
     {{NAME}}_YUYV,      /* YUV 4:2:2, in JPEG's full range */
-    {{NAME}}_UYVY
+    {{NAME}}_UYVY,
+    {{NAME}}_YUYV_LIMITED, /* the same in video's range of 16 to 235, as from an ESP32's camera */
+    {{NAME}}_UYVY_LIMITED
 } {{name}}_pixel_format;
 
 struct {{name}}_triangle { int32_t pixels, pixel_step, output_step, reach, origin, shift; };

@@ -21,6 +21,8 @@
 
 #define {{NAME}}_CLASSES {{CLASSES}}
 //% if classes
+/* The answer for a sample that is unlike those of training. It has a name, and no score. */
+#define {{NAME}}_UNKNOWN {{CLASSES}}
 /* The softmax of the scores, each times this, gives the classes' confidences. */
 #define {{NAME}}_SCORE_SCALE {{SCORE_SCALE}}
 //% else
@@ -35,7 +37,12 @@ extern "C" {
 #endif
 
 //% if classes
-/* Returns the class with the highest score, or -1 if `input` or `scratch` is null.
+//% if novelty
+/* Returns the class with the highest score, or {{NAME}}_UNKNOWN; or -1 if `input` or `scratch` is null.
+//% else
+/* Returns the class with the highest score, or -1 if `input` or `scratch` is null. This model has no
+ * novelty head, so it never returns {{NAME}}_UNKNOWN.
+//% endif
  *
  * input    {{NAME}}_INPUT_BYTES bytes: row by row, with each pixel's channels together.
  * scratch  {{NAME}}_SCRATCH_BYTES bytes, with any alignment and any contents, apart from the input.
@@ -44,11 +51,12 @@ extern "C" {
  * It writes nothing else, so calls that each have their own scratch may overlap. */
 int {{name}}_classify(const uint8_t *input, void *scratch, int32_t *scores);
 
-/* The classes, in the order of the scores, in UTF-8. */
-static const char *const {{name}}_class_names[{{NAME}}_CLASSES] = {
+/* The classes, in the order of the scores, and then {{NAME}}_UNKNOWN. In UTF-8. */
+static const char *const {{name}}_class_names[{{NAME}}_CLASSES + 1] = {
 //% for literal in CLASS_NAMES
     {{literal}},
 //% endfor
+    "unknown",
 };
 //% else
 /* Writes {{NAME}}_FEATURES features. Returns 0, or -1 if a pointer is null.

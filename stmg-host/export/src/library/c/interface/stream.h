@@ -25,6 +25,7 @@ typedef struct {
 
     /* The rest is private. */
     uint64_t windows;
+    uint32_t losses;
     struct {{name}}_sliding rows;
 //% if spectrogram
     struct {{name}}_sliding frame;
@@ -64,11 +65,14 @@ void {{name}}_stream_start({{name}}_stream *stream);
 int {{name}}_stream_push({{name}}_stream *stream, int16_t sample);
 
 //% if spectrogram
-/* The same for a float, of which {{FULL_SCALE}} is full scale. Returns -1 if it is not finite. */
-int {{name}}_stream_push_float({{name}}_stream *stream, float value);
+/* The same for a float, of which {{FULL_SCALE}} is full scale.
 //% else
-/* The same for a value in the units of the training data. Returns -1 if it is not finite. */
+/* The same for a value in the units of the training data.
+//% endif
+ * In the place of one that is not finite, its channel's last sample is taken. For a window that lost
+ * more than about one sample in {{LOSS_WEIGHT}}, a push returns -1 in place of 1, and there is no event. */
 int {{name}}_stream_push_float({{name}}_stream *stream, float value);
+//% if not spectrogram
 
 /* The same for a sample that is a byte of input already. */
 int {{name}}_stream_push_byte({{name}}_stream *stream, uint8_t byte);

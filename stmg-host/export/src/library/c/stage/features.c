@@ -45,7 +45,7 @@ static void give_features_$(memory *m, int16_t *features, int first, int count) 
     }
 //% endif
 //% if hidden
-    add_features(m, &part_$, features, first, count);
+    add_to_hidden(m, &part_$, features, first, count);
 //% endif
 }
 

@@ -3,14 +3,8 @@
 static int score_window({{name}}_stream *stream, void *scratch) {
 //% if not classes
     return {{name}}_assess(stream->window, scratch, NULL, NULL);
-//% elif novelty
-    {{name}}_assessment found;
-    const int is_unknown = {{name}}_assess(stream->window, scratch, &found, NULL);
-    for (int index = 0; index < {{NAME}}_CLASSES; index++) stream->scores[index] = found.scores[index];
-    return is_unknown;
 //% else
-    {{name}}_classify(stream->window, scratch, stream->scores);
-    return 0;
+    return {{name}}_classify(stream->window, scratch, stream->scores) == {{NAME}}_UNKNOWN;
 //% endif
 }
 
@@ -28,7 +22,7 @@ static int leader(const {{name}}_stream *stream, int64_t weight) {
     return best;
 }
 
-static int give_event(const {{name}}_stream *stream, int index, uint64_t start, uint64_t last_start,
+static int announce(const {{name}}_stream *stream, int index, uint64_t start, uint64_t last_start,
                       {{name}}_event *event) {
     if (!event || index < 0 || index == stream->background) return 0;
     event->class_index = index, event->is_unknown = stream->is_unknown;
@@ -61,7 +55,7 @@ static int end_burst({{name}}_stream *stream, {{name}}_event *event) {
     stream->is_in_burst = 0;
 //% if classes
     const int index = leader(stream, stream->weight);
-    return give_event(stream, index, stream->peak_start, stream->peak_start, event);
+    return announce(stream, index, stream->peak_start, stream->peak_start, event);
 //% else
     if (!event) return 0;
     event->is_unknown = stream->is_unknown;
@@ -133,7 +127,7 @@ static int follow({{name}}_stream *stream, void *scratch, uint64_t start, {{name
     const uint64_t earlier = {{HOLD}} - 1;
 //% endif
     stream->settled = winner;
-    return give_event(stream, winner, start - earlier * {{NAME}}_HOP_SAMPLES, start, event);
+    return announce(stream, winner, start - earlier * {{NAME}}_HOP_SAMPLES, start, event);
 }
 //% endif
 

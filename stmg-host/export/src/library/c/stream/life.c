@@ -1,7 +1,7 @@
 typedef char the_stream_must_fit_its_budget[sizeof({{name}}_stream) <= {{STREAM_BYTES}} ? 1 : -1];
 
 static void forget({{name}}_stream *stream) {
-    stream->windows = 0;
+    stream->windows = stream->losses = 0;
     stream->rows.filled = stream->rows.gap = 0;
 //% if spectrogram
     stream->frame = stream->rows;
@@ -39,13 +39,13 @@ void {{name}}_stream_start({{name}}_stream *stream) {
 //% if events
 int {{name}}_stream_finish({{name}}_stream *stream, {{name}}_event *event) {
 //% if bursts
-    const int has_event = end_burst(stream, event);
+    const int has_ended = end_burst(stream, event);
 //% else
-    const int has_event = 0;
+    const int has_ended = 0;
     (void)event;
 //% endif
     forget(stream);
-    return has_event;
+    return has_ended;
 }
 //% else
 void {{name}}_stream_finish({{name}}_stream *stream) { forget(stream); }

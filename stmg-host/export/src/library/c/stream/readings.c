@@ -5,7 +5,7 @@ int {{name}}_stream_push_byte({{name}}_stream *stream, uint8_t byte) {
         (uint8_t *)next_place(&stream->rows, stream->window, {{NAME}}_INPUT_BYTES, step, 1);
     if (place) *place = byte;
     if (++stream->channel == {{NAME}}_CHANNELS) stream->channel = 0;
-    return stream->rows.filled == {{NAME}}_INPUT_BYTES && complete_window(stream);
+    return stream->rows.filled == {{NAME}}_INPUT_BYTES ? complete_window(stream) : 0;
 }
 
 int {{name}}_stream_push({{name}}_stream *stream, int16_t sample) {

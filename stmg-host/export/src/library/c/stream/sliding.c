@@ -22,9 +22,11 @@ INLINE void *next_place(struct {{name}}_sliding *own, void *buffer, uint32_t siz
 }
 
 static int complete_window({{name}}_stream *stream) {
+    const int is_sound = stream->losses <= {{BEARABLE_LOSSES}};
+    stream->losses = stream->losses > {{NAME}}_HOP_SAMPLES ? stream->losses - {{NAME}}_HOP_SAMPLES : 0;
     stream->windows++;
 //% if events
-    stream->is_due = 1;
+    stream->is_due = is_sound;
 //% endif
-    return 1;
+    return is_sound ? 1 : -1;
 }

@@ -111,6 +111,6 @@ int {{name}}_stream_push({{name}}_stream *stream, int16_t sample) {
         (int16_t *)next_place(&stream->frame, stream->samples, sizeof stream->samples,
                               (uint32_t)2 * {{NAME}}_SIGNAL_CHANNELS * {{STEP}}, 2);
     if (place) *place = sample;
-    return stream->frame.filled == sizeof stream->samples && add_frame(stream);
+    return stream->frame.filled == sizeof stream->samples ? add_frame(stream) : 0;
 }
 //% endif
