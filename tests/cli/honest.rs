@@ -53,6 +53,57 @@ fn groups_are_what_the_estimate_counts_and_the_test_must_not_share() {
 }
 
 #[test]
+fn too_few_labels_or_one_recording_of_each_class_give_no_estimate() {
+    let folder = Folder::new();
+    for at in 0..6 {
+        folder.write(
+            &format!("d/{}/{at}.png", at % 2),
+            encoded(photo(at % 2, at as u64), ImageFormat::Png),
+        );
+    }
+    assert!(train(&folder, "--preset tiny --folds 3")["validation_accuracy"].is_null());
+
+    let mut random = random(5);
+    for (name, level) in [("a", 0.0), ("b", 3.0)] {
+        let row = |at: u16| {
+            let swing = (f32::from(at) / 4.0).sin() + random.random_range(-0.1..0.1);
+            format!("{},{}\n", 20 * u32::from(at), swing + level)
+        };
+        folder.write(
+            &format!("logs/{name}.csv"),
+            format!("time_ms,ax\n{}", String::from_iter((0..3000).map(row))),
+        );
+    }
+    let reply = folder.json("train logs --patches 2000 --layers none --out m.stmg");
+    assert!(reply["validation_accuracy"].is_null() && warns(&reply, "one recording"), "{reply}");
+    assert_eq!(folder.json("eval m.stmg logs")["on_training_data"], true);
+}
+
+#[test]
+fn a_test_leaves_out_training_samples_and_tells_of_resaved_ones() {
+    let (folder, mut random) = (Folder::new(), random(6));
+    for at in 0..40 {
+        let noise = GrayImage::from_fn(16, 16, |_, _| [random.random()].into());
+        let path = |split: &str| format!("d/{split}/{}/{at}", at % 2);
+        let mut splits = vec![if at < 30 { "train" } else { "test" }];
+        splits.extend((at < 6).then_some("test"));
+        for split in splits {
+            folder.write(&(path(split) + ".png"), encoded(noise.clone(), ImageFormat::Png));
+        }
+        if (6..10).contains(&at) {
+            folder.write(&(path("test") + ".jpg"), encoded(noise, ImageFormat::Jpeg));
+        }
+    }
+    let reply = train(&folder, "--preset tiny");
+    assert!(warns(&reply, "6 of 20 test samples") && warns(&reply, "4 of 14"), "{reply}");
+    let tested = folder.json("eval m.stmg d");
+    assert_eq!([&tested["test_images"], &tested["seen_in_training"]], [14, 6]);
+    assert_eq!(tested["test_accuracy"], reply["test_accuracy"]);
+    let own = folder.json("eval m.stmg d --train-split");
+    assert!(own["on_training_data"] == true && warns(&own, "no test"), "{own}");
+}
+
+#[test]
 fn brightness_is_a_feature_where_it_tells_the_classes_apart() {
     let (folder, mut random) = (Folder::new(), random(2));
     for at in 0..48 {

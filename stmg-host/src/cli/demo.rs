@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 use stmg_base::output::OutputFile;
+use stmg_base::text::percent;
 use stmg_data::generated;
 
 use super::{Reply, Setup, eval};
@@ -34,7 +35,8 @@ impl Demo {
         let evaluation = setup.runner(&model)?.evaluate(&generated(TEST_IMAGES, !self.seed))?;
         file.map_or(Ok(()), |file| file.write_all_and_commit(model.bytes()))?;
         let advice = "For real ones: stmg train cifar10 --out cifar.stmg";
-        let text = format!("{}, on generated images.\n{advice}", eval::describe(&evaluation));
+        let (classes, share) = (eval::by_class(&evaluation), percent(evaluation.accuracy));
+        let text = format!("{classes}Test accuracy: {share}, on generated images.\n{advice}");
         let (accuracy, backend) = (evaluation.accuracy, setup.run.backend.name());
         Ok(Reply::new(
             text,

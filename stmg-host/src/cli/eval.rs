@@ -41,33 +41,36 @@ impl Eval {
         }
         let evaluation = runner.evaluate(&data)?;
         let class = |class: &ClassResult| json!({"name": class.name, "images": class.images, "accuracy": class.accuracy()});
-        let mut json = json!({
-            "test_accuracy": evaluation.accuracy,
+        let json = json!({
             "test_images": evaluation.samples(),
             "per_class": evaluation.classes.iter().map(class).collect::<Vec<_>>(),
             "backend": setup.run.backend.name(),
         });
-        if let Some(balanced) = evaluation.balanced_accuracy() {
-            json["test_balanced_accuracy"] = balanced.into();
-        }
-        let text = describe(&evaluation) + "\n";
-        let mut reply = Reply { text, json, warnings: runner.warnings() };
+        let mut reply = Reply { text: by_class(&evaluation), json, warnings: runner.warnings() };
+        add_accuracy(&mut reply, &evaluation);
         evaluation.detection.iter().for_each(|detection| add_detection(&mut reply, detection));
         Ok(reply)
     }
 }
 
-pub(super) fn describe(evaluation: &Evaluation) -> String {
+pub(super) fn by_class(evaluation: &Evaluation) -> String {
     let row = |class: &ClassResult| {
         let accuracy = class.accuracy().map_or("-".into(), percent);
         vec![class.name.clone(), class.images.to_string(), accuracy]
     };
-    let classes = table(&["Class", "Samples", "Accuracy"], evaluation.classes.iter().map(row));
-    format!("{classes}\n{}", test_accuracy(evaluation))
+    table(&["Class", "Samples", "Accuracy"], evaluation.classes.iter().map(row)) + "\n"
 }
 
-pub(super) fn test_accuracy(evaluation: &Evaluation) -> String {
-    let balanced = evaluation.balanced_accuracy().map(percent);
-    let balanced = balanced.map(|it| format!("\nBalanced over its uneven classes: {it}"));
-    format!("Test accuracy: {}{}", percent(evaluation.accuracy), balanced.unwrap_or_default())
+pub(super) fn add_accuracy(reply: &mut Reply, evaluation: &Evaluation) {
+    let &Evaluation { accuracy, unit, seen_in_training, is_on_training_data, .. } = evaluation;
+    let title =
+        if is_on_training_data { "Accuracy on its own training data" } else { "Test accuracy" };
+    reply.text += &format!("{title}: {} of {} {unit}\n", percent(accuracy), evaluation.samples());
+    (reply.json["test_accuracy"], reply.json["test_unit"]) = (accuracy.into(), unit.into());
+    reply.json["seen_in_training"] = seen_in_training.into();
+    reply.json["on_training_data"] = is_on_training_data.into();
+    if let Some(balanced) = evaluation.balanced_accuracy() {
+        reply.text += &format!("Balanced over its uneven classes: {}\n", percent(balanced));
+        reply.json["test_balanced_accuracy"] = balanced.into();
+    }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::json;
 use stmg_core::{Backend, Stage};
 
-use crate::cli::eval::test_accuracy;
+use crate::cli::eval::add_accuracy;
 use crate::cli::{Reply, int8, novelty, signal};
 use crate::{Estimate, Trained};
 use stmg_base::text::{percent, printable, printable_path};
@@ -115,15 +115,16 @@ fn add_accuracies(reply: &mut Reply, trained: &Trained) {
     reply.json["penalty"] = penalty.into();
     reply.json["train_accuracy"] = json!(train_accuracy);
     if let Some(estimate) = *estimate {
-        let Estimate { accuracy, interval: [low, high], samples, scenes, .. } = estimate;
+        let Estimate { accuracy, interval: [low, high], samples, scenes, unit, .. } = estimate;
         reply.json["validation_accuracy"] = accuracy.into();
         reply.json["validation_interval"] = json!([low, high]);
         reply.json["validation_images"] = samples.into();
+        reply.json["validation_unit"] = unit.into();
         reply.json["scenes"] = scenes.into();
         let setting =
             if has_layers(trained) { String::new() } else { format!(", at penalty {penalty:.1e}") };
         reply.text += &format!(
-            "Estimated accuracy: {} (95% interval {:.1} to {:.1}), from {samples} held-out samples in {scenes} distinct scenes or groups{setting}\n",
+            "Estimated accuracy: {} (95% interval {:.1} to {:.1}), from {samples} held-out {unit} in {scenes} distinct scenes or groups{setting}\n",
             percent(accuracy),
             100.0 * low,
             100.0 * high,
@@ -132,12 +133,9 @@ fn add_accuracies(reply: &mut Reply, trained: &Trained) {
             reply.json["validation_balanced_accuracy"] = balanced.into();
             reply.text += &format!("Balanced over the uneven classes: {}\n", percent(balanced));
         }
+    } else if trained.is_chosen || !trained.held_out.is_empty() {
+        reply.text += "No estimate of the accuracy: that takes over 5 samples of each class, from \
+                       more than one scene, recording or group\n";
     }
-    if let Some(test) = test {
-        reply.json["test_accuracy"] = test.accuracy.into();
-        if let Some(balanced) = test.balanced_accuracy() {
-            reply.json["test_balanced_accuracy"] = balanced.into();
-        }
-        reply.text += &format!("{}\n", test_accuracy(test));
-    }
+    test.iter().for_each(|test| add_accuracy(reply, test));
 }

@@ -2,21 +2,21 @@
 
 use crate::base::options::Context;
 use crate::model::estimate::{interval, near_commonest};
-use crate::model::{Estimate, Evaluation, labels_among};
-use crate::train::scenes::repeated;
-use crate::train::{Pictures, Targets};
+use crate::model::{Estimate, Evaluation, Overlap, Unit, labels_among};
+use crate::train::Pictures;
+use crate::train::scenes::copies;
 use stmg_base::error::Result;
 use stmg_data::{Dataset, Images, some_of};
 
 /// A larger test set is checked for duplicates only this far.
 const MOST_TEST_VALUES: usize = 1 << 28;
-/// Finding near duplicates takes time in the square of the samples. Among more, only exact ones count.
+/// Finding changed copies takes time in the square of the samples.
 const MOST_COMPARED: usize = 30_000;
 
-/// Warns of test samples and groups that training has seen. `images` are all of `train`.
-pub(super) fn check_overlap(
+/// Warns of groups that training has seen, and of copies beyond `overlap`. `images` are all of `train`.
+pub(crate) fn check_overlap(
     (train, images): (&Dataset, &Images),
-    test: &Dataset,
+    (test, overlap): (&Dataset, &Overlap),
     context: &Context,
 ) -> Result<()> {
     if let Some((known, groups)) = train.groups().zip(test.groups()) {
@@ -29,23 +29,26 @@ pub(super) fn check_overlap(
             ));
         }
     }
-    let tested = test.read(0..test.len().min(MOST_TEST_VALUES / test.shape().values()))?;
-    let (all, only_exact) = match Targets::of(train) {
-        Targets::Classes(labels) => {
-            let own = labels_among(test, labels.classes())?;
-            ([labels.indices(), &own[..tested.len()]].concat(), images.len() > MOST_COMPARED)
-        }
-        // Good parts all look alike.
-        Targets::None => (vec![0; images.len() + tested.len()], true),
+    // Good parts all look alike, and the fingerprints find what is exactly the same.
+    let Some(labels) = train.labels().filter(|_| images.len() <= MOST_COMPARED) else {
+        return Ok(());
     };
-    let found = repeated(&Pictures::new([images, &tested]), &all, images.len(), only_exact);
-    if let Some(first) = found.first() {
+    let tested = test.read(0..test.len().min(MOST_TEST_VALUES / test.shape().values()))?;
+    let all = [labels.indices(), &labels_among(test, labels.classes())?[..tested.len()]].concat();
+    let found = copies(&Pictures::new([images, &tested]), &all, images.len());
+    let is_copy = |sample: &usize| found.binary_search(&(images.len() + sample)).is_ok();
+    let mut cases = test.cases();
+    cases
+        .retain(|case| case.end <= tested.len() && overlap.counts(case.start) && !overlap.is_whole);
+    let total = cases.len();
+    cases.retain(|case| 2 * case.clone().filter(is_copy).count() > case.len());
+    if let Some(first) = cases.first() {
         context.warn(format_args!(
-            "{} of {} test samples are also in the training data, as duplicates or near duplicates, so \
-             the test scores too well; the first is {}",
-            found.len(),
-            tested.len(),
-            test.sample_name(first - images.len()),
+            "{} of {total} test {} are changed copies of training ones, or overlap them, so the \
+             test scores too well; the first is {}",
+            cases.len(),
+            Unit::of(test).name(),
+            test.case_name(first.start),
         ));
     }
     Ok(())
@@ -61,24 +64,16 @@ pub(super) fn check_estimate<'a>(
     if let Some(warning) = near_commonest("the estimated accuracy", estimate.accuracy, classes) {
         context.warn(warning);
     }
-    let Some(test) = test else { return };
-    let samples = test.samples();
+    // A test has its own luck, so the two intervals must not meet.
     let [low, high] = estimate.interval;
-    // A few test samples are often all right by luck, which misleads no one.
-    let is_above =
-        test.accuracy > high && interval(test.accuracy, samples as f64)[0] > estimate.accuracy;
-    let cause = if test.accuracy < low {
-        "the test data differs from the training data, or samples of one person, part or day were \
-         in several folds, which `group_by` prevents"
-    } else if is_above {
-        "the test data may be easier, or too like the training data"
-    } else {
-        return;
-    };
-    context.warn(format_args!(
-        "the test accuracy of {:.1}% is outside the estimate's interval of {:.1} to {:.1}: {cause}",
-        100.0 * test.accuracy,
-        100.0 * low,
-        100.0 * high,
-    ));
+    if let Some(test) = test.filter(|it| interval(it.accuracy, it.samples() as f64)[1] < low) {
+        context.warn(format_args!(
+            "the test accuracy of {:.1}% is outside the estimate's interval of {:.1} to {:.1}: the \
+             test data differs from the training data, or samples of one person, part or day were \
+             in several folds, which `group_by` prevents",
+            100.0 * test.accuracy,
+            100.0 * low,
+            100.0 * high,
+        ));
+    }
 }

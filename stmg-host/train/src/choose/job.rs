@@ -57,12 +57,13 @@ impl Trainer {
         let (mut evaluation, mut detection) = (None, None);
         if let Some(test) = test {
             let runner = learned.model.runner_in(context)?;
+            let overlap = &runner.overlap(test)?;
             match Targets::of(train) {
-                Targets::Classes(_) => evaluation = Some(runner.evaluate(test)?),
-                Targets::None => detection = Some(runner.detect(test)?),
+                Targets::Classes(_) => evaluation = Some(runner.evaluate_without(test, overlap)?),
+                Targets::None => detection = Some(runner.detect_without(test, overlap)?),
             }
             if detection.is_some() || learned.model.knows_all_of(test) {
-                check_overlap((train, &learned.images), test, context)?;
+                check_overlap((train, &learned.images), (test, overlap), context)?;
             }
         }
         let mut trained = Trained::new(learned, train, self.may_search(), evaluation, context);

@@ -2,7 +2,7 @@
 
 mod budget;
 mod candidates;
-mod caveats;
+pub(crate) mod caveats;
 mod inputs;
 mod job;
 mod ladder;

@@ -31,7 +31,7 @@ pub struct Trained {
     pub penalty: Option<f64>,
     /// Its accuracy on up to 10,000 of its training samples.
     pub train_accuracy: Option<f64>,
-    /// The accuracy to expect on new samples, where there was validation.
+    /// The accuracy to expect on new samples, where there was validation and the data can tell.
     pub estimate: Option<Estimate>,
     /// The answer on each training sample that validation held out.
     pub held_out: Vec<HeldOut>,

@@ -1,6 +1,6 @@
 //! An accuracy with its uncertainty.
 
-use super::Model;
+use super::{Model, Unit};
 
 /// Classes are uneven where the commonest has over this many times the samples of the rarest.
 const UNEVEN: f64 = 1.5;
@@ -11,22 +11,26 @@ const UNEVEN: f64 = 1.5;
 pub struct Estimate {
     /// From 0 to 1.
     pub accuracy: f64,
-    /// Its 95% interval, which counts scenes and not samples.
+    /// Its 95% interval, which counts the scenes of one class, and not samples.
     pub interval: [f64; 2],
     /// The mean of the classes' accuracies, where the classes are uneven.
     pub balanced_accuracy: Option<f64>,
     /// The samples that it is from.
     pub samples: usize,
+    /// What those are, as in a test: `"samples"`, the `"windows"` of logs, or `"clips"` of sound.
+    pub unit: &'static str,
     /// The distinct scenes among them: look-alikes, or the samples of a group, make one.
     pub scenes: usize,
 }
 
 impl Model {
-    /// What validation found in training, if there was some and the file has kept its notes.
+    /// What validation found in training, if the data could tell and the file has kept its notes.
     pub fn estimate(&self) -> Option<Estimate> {
         let notes = self.notes().classifier.as_ref()?;
         let (accuracy, samples) = (notes.validation_accuracy?, notes.validation_images);
+        let earlier = if self.signal().is_some() { Unit::Windows } else { Unit::Samples };
         Some(Estimate {
+            unit: notes.validation_unit.unwrap_or(earlier).name(),
             accuracy,
             interval: notes.validation_interval.unwrap_or(interval(accuracy, samples as f64)),
             balanced_accuracy: notes.validation_balanced_accuracy,

@@ -2,7 +2,7 @@
 
 use super::estimate::{balanced_accuracy, near_commonest};
 use super::novelty::labels_in;
-use super::{Detection, Model, Runner, Scored};
+use super::{Detection, Model, Overlap, Runner, Scored, Unit};
 use stmg_base::error::{InFile, Result};
 use stmg_data::{Dataset, Labels, some_of};
 
@@ -35,6 +35,12 @@ pub struct Evaluation {
     pub classes: Vec<ClassResult>,
     /// How its novelty head did, if it has one. Labels that it has no class for count only here.
     pub detection: Option<Detection>,
+    /// What it counts: `"samples"`, the `"windows"` of logs, or `"clips"` of sound.
+    pub unit: &'static str,
+    /// Those that the model was trained on. They are left out, unless they are nearly all.
+    pub seen_in_training: usize,
+    /// Whether they are nearly all, so that this was no test.
+    pub is_on_training_data: bool,
 }
 
 impl Evaluation {
@@ -52,6 +58,11 @@ impl Evaluation {
 impl Runner<'_> {
     /// Classifies labelled data, a chunk at a time. Classes are matched by name.
     pub fn evaluate(&self, data: &Dataset) -> Result<Evaluation> {
+        self.classes().and(labels_in(data))?;
+        self.evaluate_without(data, &self.overlap(data)?)
+    }
+
+    pub(crate) fn evaluate_without(&self, data: &Dataset, overlap: &Overlap) -> Result<Evaluation> {
         let names = self.classes().map(|_| self.model().class_names())?;
         let has_head = self.model().novelty_layout().is_some();
         let mut scored = data.labels().filter(|_| has_head).map(|it| Scored::new(self.model(), it));
@@ -59,6 +70,9 @@ impl Runner<'_> {
         let blank = |name: &String| ClassResult { name: name.clone(), images: 0, correct: 0 };
         let mut classes: Vec<_> = names.iter().map(blank).collect();
         self.each_verdict("Testing", data, |sample, verdict| {
+            if !overlap.counts(sample) {
+                return;
+            }
             let label = labels[sample] as usize;
             if let Some(class) = classes.get_mut(label) {
                 class.images += 1;
@@ -68,7 +82,14 @@ impl Runner<'_> {
         })?;
         let correct: usize = classes.iter().map(|class| class.correct).sum();
         let detection = scored.map(|scored| scored.detection());
-        let mut evaluation = Evaluation { accuracy: 0.0, classes, detection };
+        let mut evaluation = Evaluation {
+            accuracy: 0.0,
+            classes,
+            detection,
+            unit: Unit::of(data).name(),
+            seen_in_training: overlap.cases,
+            is_on_training_data: overlap.is_whole,
+        };
         evaluation.accuracy = correct as f64 / evaluation.samples().max(1) as f64;
         let counts = Vec::from_iter(evaluation.classes.iter().map(|class| class.images));
         self.warn_of_accuracy(data, evaluation.accuracy, &counts);

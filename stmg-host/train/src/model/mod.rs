@@ -24,6 +24,7 @@ mod predict;
 mod ranges;
 mod runner;
 mod section;
+pub(crate) mod seen;
 mod timeline;
 mod verdict;
 mod watch;
@@ -48,7 +49,9 @@ pub(crate) use forward::Forward;
 pub(crate) use hidden::Hidden;
 pub(crate) use input::{InputStep, ScaleBytes};
 pub use notes::Int8Check;
-pub(crate) use notes::{ClassifierNotes, Doubt, Notes, NoveltyNotes, StageNotes};
+pub(crate) use notes::{
+    ClassifierNotes, Doubt, Fingerprints, Notes, NoveltyNotes, StageNotes, Unit,
+};
 pub use novelty::{Defect, Detection};
 pub(crate) use novelty::{Novelty, Scored, share_above};
 pub(crate) use outcome::{End, Ending, Outcome};
@@ -57,6 +60,7 @@ pub(crate) use ranges::{Ranges, StageRanges};
 pub use runner::Runner;
 pub(crate) use runner::image_at;
 pub(crate) use section::OwnedSection;
+pub(crate) use seen::Overlap;
 pub use timeline::{Per, Segment};
 pub(crate) use verdict::Verdict;
 pub(crate) use watch::rounded;

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Outcome, OwnedSection, Ranges};
 use stmg_core::internal::Tag;
+use stmg_data::Dataset;
+use stmg_data::signal::Kind;
 
 /// Nothing here may depend on the clock, the threads or a path: a seed fixes the whole file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -32,6 +34,8 @@ pub(crate) struct Notes {
     /// The limits on flash, RAM and instructions that it was trained within.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub budget: Option<[Option<usize>; 3]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fingerprints: Option<Fingerprints>,
 }
 
 impl Notes {
@@ -65,12 +69,51 @@ pub(crate) struct ClassifierNotes {
     /// The accuracy on held-out training images, where there were some.
     pub validation_accuracy: Option<f64>,
     pub validation_images: usize,
+    pub validation_unit: Option<Unit>,
     pub validation_scenes: Option<usize>,
     pub validation_interval: Option<[f64; 2]>,
     pub validation_balanced_accuracy: Option<f64>,
     /// The training labels that validation believes least, the least first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub doubts: Vec<Doubt>,
+}
+
+/// What gets one answer in an estimate or a test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Unit {
+    Samples,
+    Windows,
+    Clips,
+}
+
+impl Unit {
+    pub fn of(data: &Dataset) -> Self {
+        match data.windowed().map(|windowed| windowed.recordings.kind) {
+            Some(Kind::Log) => Self::Windows,
+            Some(Kind::Sound) => Self::Clips,
+            Some(Kind::Array) | None => Self::Samples,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Samples => "samples",
+            Self::Windows => "windows",
+            Self::Clips => "clips",
+        }
+    }
+}
+
+/// Hashes of the samples that the heads were trained on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Fingerprints {
+    /// In rising order, as Base64.
+    pub each: String,
+    /// That of all of them, repeats included.
+    pub sum: u64,
+    /// How many twins a new sample has among them by chance, as rows of switches do.
+    pub chance: f64,
 }
 
 /// A training sample that a classifier which never saw it gave another class.

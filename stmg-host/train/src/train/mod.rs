@@ -118,7 +118,7 @@ pub(crate) fn train_in_job(
         }
         Targets::None => (recipe.clone(), Vec::new()),
     };
-    notes.novelty = None;
+    (notes.novelty, notes.fingerprints) = (None, Some(scenes::fingerprints(&images)));
     (notes.ranges, notes.int8) = (calibrate(&weights, &images, context)?, None);
     let model = weights.to_model(&notes)?.with_int8_checked(data, context)?;
     check_features(&model, &images, context)?;

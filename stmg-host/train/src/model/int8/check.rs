@@ -127,16 +127,18 @@ struct Quality {
 
 impl Quality {
     fn of(runner: &Runner, data: &Dataset) -> Result<Option<Self>> {
-        let model = runner.model();
+        // Both forms must count the same samples, and only one knows those of training.
+        let (model, none) = (runner.model(), &crate::model::Overlap::default());
         match data.labels() {
             Some(_) if !model.class_names().is_empty() => {
-                let found = runner.evaluate(data)?;
+                let found = runner.evaluate_without(data, none)?;
                 let (samples, accuracy) = (Some(found.samples()), Some(found.accuracy));
                 Ok(Some(Self { samples, accuracy, auroc: found.detection.and_then(|it| it.auroc) }))
             }
-            Some(_) if model.novelty_grid().is_some() => {
-                Ok(Some(Self { auroc: runner.detect(data)?.auroc, ..Self::default() }))
-            }
+            Some(_) if model.novelty_grid().is_some() => Ok(Some(Self {
+                auroc: runner.detect_without(data, none)?.auroc,
+                ..Self::default()
+            })),
             _ => Ok(None),
         }
     }

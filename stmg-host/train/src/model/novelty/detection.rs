@@ -1,6 +1,6 @@
 //! How well a novelty head tells the samples that it knows from the rest.
 
-use crate::model::{Model, Runner};
+use crate::model::{Model, Overlap, Runner};
 use stmg_base::error::{Error, Result};
 use stmg_data::{Dataset, Labels, some_of};
 
@@ -38,6 +38,17 @@ impl Detection {
     /// The samples that it was tested on.
     pub fn samples(&self) -> usize {
         self.good_samples + self.defects.iter().map(|defect| defect.samples).sum::<usize>()
+    }
+
+    /// The warning for an AUROC that luck would reach: two standard errors over a half, within bounds.
+    pub(crate) fn near_chance(&self) -> Option<String> {
+        let [good, all] = [self.good_samples, self.samples()].map(|count| count as f64);
+        let luck = 2.0 * ((all + 1.0) / (12.0 * good * (all - good))).sqrt();
+        let area = self.auroc.filter(|&area| area < 0.5 + luck.clamp(0.1, 0.2))?;
+        Some(format!(
+            "the detector is little or no better than chance: its AUROC is {area:.2}, and guessing \
+             gives 0.5"
+        ))
     }
 }
 
@@ -108,14 +119,23 @@ pub(in crate::model) fn labels_in(data: &Dataset) -> Result<&Labels> {
 impl Runner<'_> {
     /// Scores the novelty head on labelled data. A clip counts once, by the mean of its windows.
     pub fn detect(&self, data: &Dataset) -> Result<Detection> {
-        self.places()?;
+        self.places().and(labels_in(data))?;
+        self.detect_without(data, &self.overlap(data)?)
+    }
+
+    pub(crate) fn detect_without(&self, data: &Dataset, overlap: &Overlap) -> Result<Detection> {
         let labels = labels_in(data)?;
         let mut scored = Scored::new(self.model(), labels);
         self.each_verdict("Testing", data, |sample, verdict| {
-            verdict.novelty.into_iter().for_each(|novelty| scored.add(sample, novelty));
+            verdict
+                .novelty
+                .filter(|_| overlap.counts(sample))
+                .into_iter()
+                .for_each(|novelty| scored.add(sample, novelty));
         })?;
         let detection = scored.detection();
-        if detection.good_samples == 0 {
+        detection.near_chance().into_iter().for_each(|warning| self.context().warn(warning));
+        if detection.good_samples + overlap.cases == 0 {
             self.context().warn(format_args!(
                 "no label of the data ({}) is one that training had, or good, normal or ok, so all \
                  samples count as defects",

@@ -1,5 +1,7 @@
 //! What validation has found: the estimate, each held-out answer, and the labels to doubt.
 
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
 use std::path::Path;
 
 use stmg_core::Prediction;
@@ -7,12 +9,16 @@ use stmg_core::Prediction;
 use super::trial::{share_right, softmax};
 use crate::base::matrix::Matrix;
 use crate::model::estimate::{balanced_accuracy, interval};
-use crate::model::{ClassifierNotes, Doubt};
+use crate::model::{ClassifierNotes, Doubt, Unit};
 use crate::train::Scenes;
 use stmg_data::Dataset;
 
 /// The most doubts that a model's notes keep.
 const MOST_DOUBTS: usize = 200;
+/// With no more labels in a class, a fold takes so much from it that the rest is another problem.
+const FEWEST_LABELS: usize = 5;
+/// The share of the samples that may be in classes of one scene.
+const MOST_UNPROVEN: f64 = 0.5;
 
 /// What a classifier that never saw a training sample, nor one like it, says of that sample.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,20 +50,58 @@ pub(super) struct Validation {
 }
 
 impl Validation {
-    /// `optimism` is the bias from having chosen the recipe on the same samples.
-    pub fn record_estimate(&self, optimism: f64, notes: &mut ClassifierNotes) {
-        let mut classes = vec![[0; 2]; self.scores.columns()];
-        for (&label, &is_right) in self.truth.iter().zip(&self.correct) {
-            let [samples, right] = &mut classes[label as usize];
-            (*samples, *right) = (*samples + 1, *right + usize::from(is_right));
+    /// Records the estimate, unless `data` is too little to tell. `optimism` is the bias from having
+    /// chosen the recipe on the same samples.
+    pub fn record_estimate(&self, data: &Dataset, optimism: f64, notes: &mut ClassifierNotes) {
+        let (all, width) = (data.cases(), self.scores.columns());
+        let present = self.truth.iter().collect::<HashSet<_>>().len();
+        let cases = self.cases(&all);
+        let is_cut = |class: u32| self.scenes.cut_classes.contains(&class);
+        let mut classes = vec![[0; 2]; width];
+        let (mut trials, mut unproven, mut unproven_right) = (0.0, 0.0, 0.0);
+        for (class, [count, right]) in (0..).zip(&mut classes) {
+            let own = cases.iter().filter(|&&(row, _)| self.truth[row] == class);
+            let rows = Vec::from_iter(own.clone().map(|&(row, _)| row));
+            (*count, *right) = (rows.len(), own.filter(|&&(_, is_right)| is_right).count());
+            let share = *count as f64 / cases.len() as f64;
+            // One person, part or day often gives a sample of every class, and nothing shows that.
+            // So there are only as many trials as one class has scenes.
+            trials += share * self.scenes.among(&rows).worth();
+            if is_cut(class) {
+                unproven += share;
+                unproven_right += *right as f64 / cases.len() as f64;
+            }
         }
-        let sober = |accuracy: f64| (accuracy - optimism).max(0.0);
-        let accuracy = sober(share_right(&self.correct));
+        if all.len() <= FEWEST_LABELS * present || unproven > MOST_UNPROVEN {
+            return;
+        }
+        let is_right = |(row, &label)| Prediction::from_scores(row).class == label as usize;
+        let own = Vec::from_iter(self.scores.each_row().zip(&self.truth).map(is_right));
+        let luck = optimism + share_right(&own) - share_right(&self.correct);
+        let sober = |accuracy: f64| (accuracy - luck).clamp(0.0, 1.0);
+        let accuracy = sober(share_right(&Vec::from_iter(cases.iter().map(|case| case.1))));
+        // A class of one scene was scored on what it learned from, and may fail on any other.
+        let low = interval((accuracy - unproven_right).max(0.0), trials)[0];
         notes.validation_accuracy = Some(accuracy);
-        notes.validation_interval = Some(interval(accuracy, self.scenes.worth()));
+        notes.validation_interval = Some([low, interval(accuracy, trials)[1]]);
         notes.validation_balanced_accuracy = balanced_accuracy(classes.into_iter()).map(sober);
-        notes.validation_images = self.samples.len();
+        (notes.validation_images, notes.validation_unit) = (cases.len(), Some(Unit::of(data)));
         notes.validation_scenes = Some(self.scenes.count());
+    }
+
+    /// For each of `all` that was held out: a row of it, and whether the mean of its scores is right.
+    fn cases(&self, all: &[Range<usize>]) -> Vec<(usize, bool)> {
+        let mut sums = BTreeMap::new();
+        for (row, (&sample, scores)) in self.samples.iter().zip(self.scores.each_row()).enumerate()
+        {
+            let key = (all.partition_point(|case| case.end <= sample), self.truth[row]);
+            let (_, sums) = sums.entry(key).or_insert_with(|| (row, vec![0.0; scores.len()]));
+            sums.iter_mut().zip(scores).for_each(|(sum, score)| *sum += score);
+        }
+        let is_right = |row: usize, sums: &[f32]| {
+            Prediction::from_scores(sums).class == self.truth[row] as usize
+        };
+        sums.into_values().map(|(row, sums)| (row, is_right(row, &sums))).collect()
     }
 
     /// In the data's order.

@@ -81,7 +81,7 @@ pub(crate) fn learn(
     heads.extend(hidden.map(Head::Hidden));
 
     let held_out = found.as_ref().map_or(Vec::new(), |found| found.answers());
-    found.iter().for_each(|found| found.record_estimate(options.optimism, &mut notes));
+    found.iter().for_each(|found| found.record_estimate(data, options.optimism, &mut notes));
     notes.doubts = held_out::doubts(&held_out, data);
     Ok((heads, notes, held_out))
 }

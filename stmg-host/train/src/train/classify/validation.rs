@@ -1,5 +1,7 @@
 //! Cross-validating the classifier, and choosing its penalty.
 
+use std::collections::HashSet;
+
 use super::held_out::Validation;
 use super::sgd::Problem;
 use super::trial::{Trial, best, fit_inverse_temperature, outcome_of_choosing};
@@ -125,16 +127,28 @@ pub(super) fn scenes_of(
     context: &Context,
 ) -> Scenes {
     let bar = context.monitor.bar("Look-alikes", 1);
-    let scenes = Scenes::of(data, images);
+    let mut scenes = Scenes::of(data, images);
     bar.finish(format_args!("{} distinct scenes in {} samples", scenes.count(), images.len()));
     if !scenes.cut_classes.is_empty() {
         let name = |&class: &u32| format!("{:?}", labels.classes()[class as usize]);
         context.warn(format_args!(
-            "the samples of {} are {}, so the estimate cannot tell how another would do, and \
-             may be far too high",
+            "the samples of {} are {}, so validation cannot tell how another would do",
             some_of(scenes.cut_classes.iter().map(name)),
             if data.groups().is_some() { "all of one group" } else { "nearly all of one scene" },
         ));
     }
+    scenes.cut_classes.extend(recorded_once(data, labels));
     scenes
+}
+
+/// The classes whose windows are all of one recording, which the data has cut into groups.
+fn recorded_once(data: &Dataset, labels: &Labels) -> Vec<u32> {
+    let Some(windowed) = data.windowed().filter(|it| it.recordings.groups.is_empty()) else {
+        return Vec::new();
+    };
+    let mut recordings = vec![HashSet::new(); labels.classes().len()];
+    for (sample, &class) in labels.indices().iter().enumerate() {
+        recordings[class as usize].insert(windowed.recording(sample));
+    }
+    (0..).zip(recordings).filter(|(_, own)| own.len() == 1).map(|(class, _)| class).collect()
 }

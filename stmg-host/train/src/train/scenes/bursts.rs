@@ -1,5 +1,5 @@
 //! Look-alikes that no fixed distance finds: a shaken camera, a dark exposure's noise, a tilted or
-//! flipped copy, a row that was measured again.
+//! flipped copy, a row or a series that was measured again.
 //!
 //! They show as a gap: a sample lies far nearer to a few others than to any of the rest.
 
@@ -15,8 +15,6 @@ const BLOCK: usize = 256;
 const REACH: usize = 3;
 const TILTS: [f32; 8] = [-16.0, -12.0, -8.0, -4.0, 4.0, 8.0, 12.0, 16.0];
 const SHORTEST_SIDE: usize = 16;
-/// Pictures that are this near with no move are duplicates.
-const DUPLICATE: f32 = 0.25;
 
 /// What counts as a gap between one neighbour's distance and the next one's.
 struct Gap {
@@ -27,18 +25,20 @@ struct Gap {
     burst: usize,
 }
 
-/// Pairs of places in `class`. With `only_duplicates`, pictures that have moved are left out.
-pub(super) fn links(
-    sketcher: &Sketcher,
-    class: &[usize],
-    only_duplicates: bool,
-) -> Vec<[usize; 2]> {
-    let found: Vec<_> = if sketcher.is_table() {
-        let Some(rows) = sketcher.short_rows(class).filter(|_| !only_duplicates) else {
-            return vec![];
-        };
+/// Pairs of places in `class`.
+pub(super) fn links(sketcher: &Sketcher, class: &[usize]) -> Vec<[usize; 2]> {
+    let found: Vec<_> = if sketcher.is_table() || sketcher.is_series() {
         // Rows that are the very same may be so by chance, and a larger cluster is a machine's mode.
-        let gap = Gap { ratio: 0.04, least: [1e-6, 0.0], burst: (class.len() / 8).min(12) };
+        let (rows, burst) = match sketcher.is_series() {
+            true => (Some(sketcher.curves(class)), (class.len() / 3).min(32)),
+            false => (sketcher.short_rows(class), (class.len() / 8).min(12)),
+        };
+        let Some(rows) = rows else { return vec![] };
+        let gap = Gap {
+            ratio: 0.04,
+            least: [if sketcher.is_series() { 0.0 } else { 1e-6 }, 1e-9],
+            burst,
+        };
         let link = |block: &Vec<usize>| gap.links(&between_rows(&rows.select_rows(block)), block);
         neighbours::blocks(&rows, BLOCK).par_iter().map(link).collect()
     } else if sketcher.sides().into_iter().all(|side| side >= SHORTEST_SIDE) {
@@ -51,12 +51,9 @@ pub(super) fn links(
         }
         let link = |block: &Vec<usize>| {
             let samples = Vec::from_iter(block.iter().map(|&at| class[at]));
-            let [unmoved, least] = between_pictures(sketcher, &samples);
             // A class may be of two or three kinds, which new samples will be of too.
             let gap = Gap { ratio: 0.5, least: [f32::MIN, 0.3], burst: (block.len() / 4).min(32) };
-            let mut links = gap.links(&least, &Vec::from_iter(0..block.len()));
-            links.retain(|&[a, b]| !only_duplicates || unmoved[a][b] <= DUPLICATE);
-            Vec::from_iter(links.into_iter().map(|ends| ends.map(|at| block[at])))
+            gap.links(&between_pictures(sketcher, &samples), block)
         };
         blocks.par_iter().map(link).collect()
     } else {
@@ -89,8 +86,8 @@ fn between_rows(rows: &Matrix) -> Matrix {
     Matrix::from_fn(rows.rows(), rows.rows(), distance)
 }
 
-/// One less the likeness of each pair: as they lie, and after the move that suits them best.
-fn between_pictures(sketcher: &Sketcher, samples: &[usize]) -> [Matrix; 2] {
+/// One less the likeness of each pair, after the move that suits them best.
+fn between_pictures(sketcher: &Sketcher, samples: &[usize]) -> Matrix {
     let (sides, count) = (sketcher.sides(), samples.len());
     let mut textures = sketcher.textures(samples);
     textures.centre();
@@ -106,14 +103,13 @@ fn between_pictures(sketcher: &Sketcher, samples: &[usize]) -> [Matrix; 2] {
     };
     let moves = moves(sides);
     let still = moved(&moves[0]);
-    let unmoved = still.times_transposed(&still);
-    let mut best = unmoved.clone();
+    let mut best = still.times_transposed(&still);
     for places in &moves[1..] {
         let products = still.times_transposed(&moved(places));
         let both = best.values_mut().iter_mut().zip(products.values());
         both.for_each(|(best, &product)| *best = best.max(product));
     }
-    [unmoved, best].map(|it| Matrix::from_fn(count, count, |a, b| 1.0 - it[a][b].max(it[b][a])))
+    Matrix::from_fn(count, count, |a, b| 1.0 - best[a][b].max(best[b][a]))
 }
 
 /// For each move, where the pixels of a thumbnail's middle come from. The first is no move.

@@ -56,13 +56,8 @@ impl Clusters {
     }
 }
 
-/// Clusters the places in `class`, and says whether it is all one scene that had to be cut. With
-/// `only_duplicates`, samples that are merely similar stay apart.
-pub(super) fn look_alikes(
-    sketcher: &Sketcher,
-    class: &[usize],
-    only_duplicates: bool,
-) -> (Clusters, bool) {
+/// Clusters the places in `class`, and says whether it is all one scene that had to be cut.
+pub(super) fn look_alikes(sketcher: &Sketcher, class: &[usize]) -> (Clusters, bool) {
     let (count, mut clusters) = (class.len(), Clusters::new(class.len()));
     if count < 2 {
         return (clusters, false);
@@ -83,15 +78,17 @@ pub(super) fn look_alikes(
     let mut was_cut = false;
     for &[a, b] in &overlaps {
         let root = recordings.root(a);
-        let is_cut = is_most(recordings.sizes[root]) && !only_duplicates;
+        let is_cut = is_most(recordings.sizes[root]);
         clusters.join(a, b, if is_cut { piece } else { usize::MAX });
         was_cut |= is_cut;
     }
 
-    let Some((sketches, reach)) = sketcher.of(class) else { return (clusters, was_cut) };
+    // Smooth series lie close without being copies, so only a gap tells their look-alikes.
+    let sketches = (!sketcher.is_series()).then(|| sketcher.of(class)).flatten();
+    let Some((sketches, reach)) = sketches else { return (clusters, was_cut) };
     let mut links = neighbours::within(&sketches, reach);
     let longest_chain = (count / 10).max(BURST.min(count / 2));
-    for rung in &RUNGS[if only_duplicates { RUNGS.len() - 1 } else { 0 }..] {
+    for rung in RUNGS {
         links.retain(|link| link.distance <= rung * reach);
         let mut trial = Clusters::new(count);
         trial.join_all(links.iter().map(|link| link.ends));
@@ -114,7 +111,7 @@ pub(super) fn look_alikes(
         });
     }
     // What still chains is like the frames of a film: it is cut at its weakest links.
-    if !is_table && !only_duplicates {
+    if !is_table {
         links.iter().for_each(|link| clusters.join(link.ends[0], link.ends[1], piece));
     }
     (clusters, was_cut)

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 use stmg_core::Shape;
 
+use crate::model::seen::{MULTIPLIER, mix};
 use crate::train::Pictures;
 
 /// What two samples must share to be cut from one original.
@@ -27,7 +28,6 @@ const RUNS: usize = 48;
 const CHANCE_TWINS: f64 = 0.25;
 /// The distinct rows that this chance is judged from.
 const CHANCE_ROWS: usize = 1024;
-const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// Links each copy to the first of its kind, by their places in `class`. A picture's flips and
 /// quarter turns are duplicates too.
@@ -61,7 +61,7 @@ fn places(shape: Shape, is_table: bool) -> Vec<u64> {
 
 /// How many twins a row would have if its columns were drawn independently. Switches and counts
 /// repeat whole rows without any having been copied.
-fn chance_twins(pictures: &Pictures, distinct: &[usize]) -> f64 {
+pub(super) fn chance_twins(pictures: &Pictures, distinct: &[usize]) -> f64 {
     let spread = distinct.iter().step_by(distinct.len().div_ceil(CHANCE_ROWS));
     let rows: Vec<_> = spread.map(|&at| pictures.values(at)).collect();
     let agreement = |column: usize| {
@@ -120,10 +120,4 @@ fn runs(values: &[f32], Evidence { run, distinct, .. }: Evidence) -> Vec<(u64, u
 /// The same for 0 and −0.
 fn bits(value: f32) -> u64 {
     (value + 0.0).to_bits().into()
-}
-
-fn mix(value: u64) -> u64 {
-    let stir = |value: u64| (value ^ value >> 32).wrapping_mul(MULTIPLIER);
-    let stirred = stir(stir(value));
-    stirred ^ stirred >> 32
 }

@@ -5,6 +5,7 @@
 
 mod bursts;
 mod clusters;
+mod copies;
 mod exact;
 mod folds;
 mod neighbours;
@@ -18,7 +19,9 @@ use std::hash::Hash;
 use rayon::prelude::*;
 
 use super::{Pictures, Targets};
+use crate::model::Fingerprints;
 use clusters::{Clusters, PIECES, look_alikes};
+pub(crate) use copies::copies;
 pub(crate) use folds::splits;
 use sketch::Sketcher;
 use stmg_base::statistics::quantile;
@@ -31,6 +34,9 @@ const SELDOM: usize = 5;
 /// a kind of part rather than shots of one.
 const KIND_RATIO: usize = 8;
 const KIND_SHARE: usize = 20;
+
+/// Twins that are rarer than this never come by chance.
+const NO_CHANCE: f64 = 1e-6;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Scenes {
@@ -52,8 +58,7 @@ impl Scenes {
     pub fn find(pictures: &Pictures, labels: Option<&[u32]>, groups: Option<&[u32]>) -> Self {
         let count = pictures.len();
         let (classes, sketcher) = (classes(labels, count), Sketcher::new(pictures));
-        let found: Vec<_> =
-            classes.par_iter().map(|class| look_alikes(&sketcher, class, false)).collect();
+        let found: Vec<_> = classes.par_iter().map(|class| look_alikes(&sketcher, class)).collect();
 
         let (mut all, mut cut_classes) = (Clusters::new(count), Vec::new());
         if let Some(groups) = groups {
@@ -75,7 +80,7 @@ impl Scenes {
         }
         // Groups keep a burst together already.
         if groups.is_none() {
-            let find = |class: &Vec<usize>| bursts::links(&sketcher, class, false);
+            let find = |class: &Vec<usize>| bursts::links(&sketcher, class);
             let found: Vec<_> = classes.par_iter().map(find).collect();
             let each = || classes.iter().zip(&found);
             let linked =
@@ -138,7 +143,8 @@ impl Scenes {
 
     /// The scenes of some of the samples, numbered anew.
     pub fn among(&self, samples: &[usize]) -> Self {
-        Self::numbered(samples.iter().map(|&sample| self.of[sample]))
+        let cut_classes = self.cut_classes.clone();
+        Self { cut_classes, ..Self::numbered(samples.iter().map(|&sample| self.of[sample])) }
     }
 
     pub fn count(&self) -> usize {
@@ -162,32 +168,12 @@ impl Scenes {
     }
 }
 
-/// The samples from `first` on that are duplicates of one before `first`, within their class. Unless
-/// `only_exact`, a re-saved file or an overlapping window counts too.
-pub(crate) fn repeated(
-    pictures: &Pictures,
-    labels: &[u32],
-    first: usize,
-    only_exact: bool,
-) -> Vec<usize> {
-    let sketcher = Sketcher::new(pictures);
-    let of_class = |class: &Vec<usize>| {
-        let mut clusters = Clusters::new(class.len());
-        clusters.join_all(exact::duplicates(pictures, class, sketcher.is_table()));
-        if !only_exact {
-            let (mut near, _) = look_alikes(&sketcher, class, true);
-            clusters.join_all((0..class.len()).map(|at| [at, near.root(at)]));
-            clusters.join_all(bursts::links(&sketcher, class, true));
-        }
-        let earlier = class.partition_point(|&sample| sample < first);
-        let known: HashSet<_> = (0..earlier).map(|at| clusters.root(at)).collect();
-        let later = (earlier..class.len()).filter(|&at| known.contains(&clusters.root(at)));
-        later.map(|at| class[at]).collect::<Vec<_>>()
-    };
-    let mut all: Vec<_> =
-        classes(Some(labels), labels.len()).par_iter().flat_map_iter(of_class).collect();
-    all.sort_unstable();
-    all
+/// What lets a model know these samples again.
+pub(crate) fn fingerprints(images: &Images) -> Fingerprints {
+    let pictures = Pictures::new([images]);
+    let is_table = Sketcher::new(&pictures).is_table();
+    let chance = is_table.then(|| exact::chance_twins(&pictures, &Vec::from_iter(0..images.len())));
+    Fingerprints::of(images, chance.filter(|&chance| chance > NO_CHANCE).unwrap_or(0.0))
 }
 
 /// The samples of each class.

@@ -12,6 +12,8 @@ use stmg_base::statistics::quantile;
 const LENGTH: usize = 256;
 /// Samples with fewer positions than this are rows of a table: they have no detail to compare.
 const FEWEST_POSITIONS: usize = 144;
+/// A single line of at least this many positions is a series.
+const SHORTEST_SERIES: usize = 8;
 const THUMBNAIL_SIDE: usize = 32;
 /// A binomial blur with σ = 2. What it leaves out of a thumbnail does not depend on the lighting.
 const BLUR_PASSES: usize = 8;
@@ -34,8 +36,8 @@ impl<'a> Sketcher<'a> {
     pub fn new(pictures: &'a Pictures<'a>) -> Self {
         let mut sketcher = Self { pictures, places: Vec::new(), mean: vec![0.0; LENGTH] };
         let (shape, random) = (pictures.shape(), &mut stream(0, "sketch"));
-        let values =
-            if sketcher.is_table() { shape.values() } else { sides(shape).iter().product() };
+        let is_whole = sketcher.is_table() || sketcher.is_series();
+        let values = if is_whole { shape.values() } else { sides(shape).iter().product() };
         let order = shuffled(values, random).into_iter();
         let place = |at| (at % LENGTH, if random.random() { 1.0 } else { -1.0 });
         sketcher.places = order.map(place).collect();
@@ -48,6 +50,24 @@ impl<'a> Sketcher<'a> {
 
     pub fn is_table(&self) -> bool {
         self.pictures.shape().height * self.pictures.shape().width < FEWEST_POSITIONS
+    }
+
+    pub fn is_series(&self) -> bool {
+        let Shape { height, width, .. } = self.pictures.shape();
+        height.min(width) == 1 && height.max(width) >= SHORTEST_SERIES
+    }
+
+    /// Series of length 1, each channel less its mean.
+    pub fn curves(&self, samples: &[usize]) -> Matrix {
+        let channels = self.pictures.shape().channels;
+        self.sketches(samples, |mut values, sketch| {
+            let rows = (values.len() / channels) as f32;
+            for channel in 0..channels {
+                let mean = values[channel..].iter().step_by(channels).sum::<f32>() / rows;
+                values[channel..].iter_mut().step_by(channels).for_each(|value| *value -= mean);
+            }
+            self.add(unit(values), sketch);
+        })
     }
 
     /// A row for each sample, and the distance within which two are alike.

@@ -145,6 +145,22 @@ fn a_shaken_or_noisy_burst_is_one_scene() {
 }
 
 #[test]
+fn smooth_series_are_no_copies_unless_they_were_measured_again() {
+    let (random, shape) = (&mut stream(9, "test"), Shape::new(200, 1, 1));
+    let mut curve = |_| {
+        let [gain, ripple] = [0.8..1.2, -0.3..0.3].map(|range| random.random_range(range));
+        let value = |t: f32| gain * (3.0 * t).sin() + ripple * (14.0 * t).cos();
+        retake(&Vec::from_iter((0..200).map(|at| value(at as f32 / 200.0))), 1.0, 0.02, random)
+    };
+    let curves = Vec::from_iter((0..60).map(&mut curve));
+    assert_eq!(find(shape, &curves, 2, None).count(), 60);
+    let images = Images::new(shape, Pixels::F32(curves.concat())).unwrap();
+    assert_eq!(super::copies(&Pictures::new([&images]), &[0; 60], 30), [0; 0]);
+    let again = Vec::from_iter((0..180).map(|at| retake(&curves[at / 3], 1.1, 0.001, random)));
+    assert_eq!(find(shape, &again, 2, None).count(), 60);
+}
+
+#[test]
 fn short_rows_that_were_measured_again_are_one_scene() {
     let random = &mut stream(8, "test");
     let rows: Vec<_> = (0..200).map(|_| noise(3, random)).collect();

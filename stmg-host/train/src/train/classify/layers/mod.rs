@@ -75,7 +75,7 @@ pub(crate) fn learn(
     weights.heads.push(Head::Linear(classifier));
 
     let held_out = found.as_ref().map_or(Vec::new(), Validation::answers);
-    found.iter().for_each(|found| found.record_estimate(0.0, &mut notes));
+    found.iter().for_each(|found| found.record_estimate(data, 0.0, &mut notes));
     notes.doubts = doubts(&held_out, data);
     Ok((notes, held_out))
 }
