@@ -11,33 +11,52 @@ fn page(folder: &Folder, arguments: &str) -> String {
 }
 
 fn headings(page: &str) -> Vec<&str> {
-    page.split("<h2>").skip(1).map(|rest| rest.split_once('<').unwrap().0).collect()
+    page.split("<h2>")
+        .skip(1)
+        .map(|rest| rest.split_once('<').unwrap().0)
+        .filter(|&it| it != "Warnings")
+        .collect()
 }
 
 #[test]
 fn the_page_shows_the_mistake_and_needs_no_other_file() {
     let folder = with_photos(["across", "down"]);
-    folder.write("photos/across/odd.png", encoded(photo(1, 1), ImageFormat::Png));
-    assert_eq!(folder.json("report m.stmg photos --out r.html")["test_accuracy"], 24.0 / 25.0);
-    let page = page(&folder, "m.stmg photos");
-    for heading in ["Confusion matrix", "Worst mistakes", "Filters", "Learning curves"] {
+    for at in 0..24 {
+        let name = format!("new/{}/{at}.png", ["across", "down"][at % 2]);
+        folder.write(&name, encoded(photo(at % 2, 100 + at as u64), ImageFormat::Png));
+    }
+    folder.write("new/across/odd.png", encoded(photo(1, 200), ImageFormat::Png));
+    assert_eq!(folder.json("report m.stmg new --out r.html")["test_accuracy"], 24.0 / 25.0);
+    let page = page(&folder, "m.stmg new");
+    for heading in ["Confusion matrix", "Mistakes", "Filters", "Learning curves"] {
         assert!(headings(&page).contains(&heading), "{heading}");
     }
     assert!(page.contains("across taken for down: 1 of 13") && page.contains("odd.png"));
     assert_eq!((page.matches("<figure>").count(), page.matches("<polyline").count()), (1, 3));
     assert_eq!(page.matches("src=").count(), page.matches("src=\"data:image/png").count());
-    assert!(!page.contains("href=") && !page.contains("<script"));
+    assert_eq!(page.matches("href=").count(), page.matches("href=\"#").count());
+    assert!(page.contains("<b>1 of 1</b>") && !page.contains("<script"));
+}
+
+#[test]
+fn the_training_photos_are_no_test() {
+    let folder = with_photos(["across", "down"]);
+    let reply = folder.json("report m.stmg photos --out r.html");
+    assert!(reply["test_accuracy"].is_null() && reply["train_accuracy"] == 1.0, "{reply}");
+    let page = page(&folder, "m.stmg photos");
+    assert!(page.contains("This is no test") && !page.contains("Test accuracy"));
+    assert!(headings(&page).contains(&"Closest calls"));
 }
 
 #[test]
 fn an_int8_model_shows_the_size_of_its_file() {
     let folder = with_photos(["across", "down"]);
     folder.json("export m.stmg --format int8 --out q.stmg");
-    let flash = format!("<b>{}</b>", folder.read("q.stmg").len());
+    let flash = format!("model</td><td class=\"number\">{}<", folder.read("q.stmg").len());
     for (model, has_f32) in [("m.stmg", true), ("q.stmg", false)] {
         let page = page(&folder, &format!("{model} photos")).replace(',', "");
         assert!(page.contains(&flash) && page.contains("<img class=\"filters\""), "{model}");
-        assert_eq!(page.contains("<td>f32</td>"), has_f32);
+        assert_eq!(page.contains("In f32"), has_f32);
     }
 }
 
@@ -56,7 +75,7 @@ fn it_does_without_labels_or_a_classifier() {
     let folder = with_photos(["across", "down"]);
     assert_eq!(headings(&page(&folder, "m.stmg photos/down"))[..2], ["Answers", "Closest calls"]);
     folder.json(&format!("train photos/down --preset tiny {SMALL} --out bare.stmg"));
-    assert_eq!(headings(&page(&folder, "bare.stmg photos"))[..2], ["Samples", "Filters"]);
+    assert_eq!(headings(&page(&folder, "bare.stmg photos"))[..2], ["Samples", "On a chip"]);
     folder.fails("predict bare.stmg photos", &["bare.stmg", "classifier"]);
 }
 

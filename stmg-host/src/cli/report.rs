@@ -40,6 +40,11 @@ impl Report {
             text += &format!("Test accuracy: {}\n", percent(accuracy));
             json["test_accuracy"] = accuracy.into();
         }
+        if let Some(accuracy) = page.train_accuracy {
+            text += &format!("Accuracy on its own training data: {}\n", percent(accuracy));
+            json["train_accuracy"] = accuracy.into();
+        }
+        json["seen_in_training"] = page.seen_in_training.into();
         if !page.disturbances.is_empty() {
             let row = |it: &Disturbance| json!({"name": it.name, "accuracy": it.accuracy});
             json["disturbances"] = page.disturbances.iter().map(row).collect();

@@ -13,6 +13,11 @@ const MOST_TEST_VALUES: usize = 1 << 28;
 /// Finding changed copies takes time in the square of the samples.
 const MOST_COMPARED: usize = 30_000;
 
+/// Whether copies of its samples are sought. Good parts all look alike, so it must have classes.
+pub(crate) fn is_compared(train: &Dataset) -> bool {
+    train.labels().is_some() && train.len() <= MOST_COMPARED
+}
+
 /// Warns of groups that training has seen, and of copies beyond `overlap`. `images` are all of `train`.
 pub(crate) fn check_overlap(
     (train, images): (&Dataset, &Images),
@@ -29,8 +34,7 @@ pub(crate) fn check_overlap(
             ));
         }
     }
-    // Good parts all look alike, and the fingerprints find what is exactly the same.
-    let Some(labels) = train.labels().filter(|_| images.len() <= MOST_COMPARED) else {
+    let Some(labels) = train.labels().filter(|_| is_compared(train)) else {
         return Ok(());
     };
     let tested = test.read(0..test.len().min(MOST_TEST_VALUES / test.shape().values()))?;
@@ -44,7 +48,7 @@ pub(crate) fn check_overlap(
     cases.retain(|case| 2 * case.clone().filter(is_copy).count() > case.len());
     if let Some(first) = cases.first() {
         context.warn(format_args!(
-            "{} of {total} test {} are changed copies of training ones, or overlap them, so the \
+            "{} of {total} test {} are near duplicates of training ones, or overlap them, so the \
              test scores too well; the first is {}",
             cases.len(),
             Unit::of(test).name(),

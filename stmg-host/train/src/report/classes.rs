@@ -4,39 +4,39 @@ use std::cmp::Reverse;
 
 use maud::{Markup, html};
 
-use super::format::{grouped, percent};
+use super::format::{Section, grouped, percent};
 use super::tally::Tally;
 
 /// With more classes than this, the matrix is a picture with no numbers in it.
 const MOST_NUMBERED: usize = 20;
 const PAIRS: usize = 10;
 
-pub(super) fn confusion(tally: &Tally, names: &[String]) -> Markup {
-    html! {
-        section {
-            h2 { "Confusion matrix" }
-            p.note {
-                "Each row is a label and each column the model's answer. "
-                "Darker cells hold more of their row."
-                @if names.len() > MOST_NUMBERED { " Point at a cell for its classes." }
-            }
-            .columns {
-                .scroll {
-                    @if names.len() > MOST_NUMBERED { (heat_map(tally, names)) }
-                    @else { (matrix(tally, names)) }
-                }
-                (commonest_mistakes(tally, names))
-            }
-        }
-        section {
-            h2 { "Classes" }
-            p.note {
-                "Weakest first. Recall is the share of a class that was found, and precision the "
-                "share of the answers that were right."
-            }
-            (by_class(tally, names))
-        }
+pub(super) fn sections(tally: &Tally, names: &[String]) -> Vec<Section> {
+    if tally.accuracy().is_none() {
+        return vec![Section::new("Answers", answers(tally, names))];
     }
+    let confusion = html! {
+        p.note {
+            "Each row is a label and each column the model's answer. "
+            "A stronger colour holds more of its row."
+            @if names.len() > MOST_NUMBERED { " Point at a cell for its classes." }
+        }
+        .columns {
+            .scroll {
+                @if names.len() > MOST_NUMBERED { (heat_map(tally, names)) }
+                @else { (matrix(tally, names)) }
+            }
+            (commonest_mistakes(tally, names))
+        }
+    };
+    let classes = html! {
+        p.note {
+            "Weakest first. " b { "Found" } " is the share of a class that the model got right (recall). "
+            b { "Trust" } " is how often it is right when it names that class (precision)."
+        }
+        (by_class(tally, names))
+    };
+    vec![Section::new("Confusion matrix", confusion), Section::new("Classes", classes)]
 }
 
 /// From 0 to 1. The root keeps rare mistakes visible.
@@ -82,16 +82,15 @@ fn heat_map(tally: &Tally, names: &[String]) -> Markup {
 }
 
 fn commonest_mistakes(tally: &Tally, names: &[String]) -> Markup {
-    let mut pairs: Vec<_> = tally.confusion.iter().filter(|([a, b], _)| a != b).collect();
-    pairs.sort_by_key(|&(_, count)| Reverse(count));
+    let pairs = tally.confusions();
     html! {
         @if !pairs.is_empty() {
-            table.list {
-                tr { th { "Label" } th { "Most often taken for" } th.number { "Samples" } }
-                @for &(&[label, chosen], &count) in pairs.iter().take(PAIRS) {
+            .scroll.grows { table.list {
+                tr { th { "Label" } th { "Taken for" } th.number { "Times" } }
+                @for &([label, chosen], count) in pairs.iter().take(PAIRS) {
                     tr { td { (names[label]) } td { (names[chosen]) } td.number { (grouped(count)) } }
                 }
-            }
+            } }
         }
     }
 }
@@ -105,7 +104,7 @@ fn by_class(tally: &Tally, names: &[String]) -> Markup {
     order.sort_by(|&a, &b| recall(a).total_cmp(&recall(b)));
     html! {
         .scroll.tall { table.list {
-            tr { th { "Class" } th.number { "Samples" } th { "Recall" } th { "Precision" } }
+            tr { th { "Class" } th.number { "Count" } th { "Found" } th { "Trust" } }
             @for class in order {
                 tr {
                     td { (names[class]) }
@@ -119,25 +118,22 @@ fn by_class(tally: &Tally, names: &[String]) -> Markup {
 }
 
 /// How often each class was chosen: all that data without labels can show.
-pub(super) fn answers(tally: &Tally, names: &[String]) -> Markup {
+fn answers(tally: &Tally, names: &[String]) -> Markup {
     let total: usize = tally.chosen.iter().sum();
     let mut counts: Vec<_> = names.iter().zip(&tally.chosen).collect();
     counts.sort_by_key(|&(_, count)| Reverse(count));
     html! {
-        section {
-            h2 { "Answers" }
-            p.note { "The data has no labels, so there is no accuracy or confusion matrix." }
-            .scroll.tall { table.list {
-                tr { th { "Class" } th.number { "Samples" } th { "Share" } }
-                @for (name, &count) in counts {
-                    tr {
-                        td { (name) }
-                        td.number { (grouped(count)) }
-                        (bar(Some(count as f64 / total as f64)))
-                    }
+        p.note { "The data has no labels, so there is no accuracy or confusion matrix." }
+        .scroll.tall { table.list {
+            tr { th { "Class" } th.number { "Count" } th { "Share" } }
+            @for (name, &count) in counts {
+                tr {
+                    td { (name) }
+                    td.number { (grouped(count)) }
+                    (bar(Some(count as f64 / total as f64)))
                 }
-            } }
-        }
+            }
+        } }
     }
 }
 

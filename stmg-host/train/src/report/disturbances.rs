@@ -1,12 +1,12 @@
 //! The accuracy under what a real camera does to pictures.
 
-use maud::{Markup, html};
+use maud::html;
 use stmg_core::Prediction;
 
 use super::classes::bar;
-use super::format::grouped;
+use super::format::{Section, grouped};
 use crate::base::random::{shuffled, stream};
-use crate::model::Runner;
+use crate::model::{Overlap, Runner};
 use crate::train::augment::are_pictures;
 use crate::train::augment::camera::{Camera, Shot};
 use stmg_base::error::Result;
@@ -48,14 +48,18 @@ fn shots() -> [(&'static str, Shot, bool); 10] {
 }
 
 /// Nothing, unless the data is labelled pictures. The first entry is for the unchanged ones.
-pub(super) fn measure(runner: &Runner, data: &Dataset) -> Result<Vec<Disturbance>> {
+pub(super) fn measure(
+    runner: &Runner,
+    data: &Dataset,
+    overlap: &Overlap,
+) -> Result<Vec<Disturbance>> {
     let names = runner.model().class_names();
     if names.is_empty() || data.labels().is_none() || data.is_empty() || !are_pictures(data) {
         return Ok(Vec::new());
     }
     let labels = runner.model().labels_of(data)?;
     let mut places = shuffled(data.len(), &mut stream(0, "disturbances"));
-    places.retain(|&place| (labels[place] as usize) < names.len());
+    places.retain(|&place| (labels[place] as usize) < names.len() && overlap.counts(place));
     places.truncate((MOST_VALUES / data.shape().values()).clamp(1, MOST_SAMPLES));
     let images = data.gather(&places)?;
     let (camera, all) = (Camera::new(&images), Vec::from_iter(0..places.len()));
@@ -81,31 +85,27 @@ pub(super) fn measure(runner: &Runner, data: &Dataset) -> Result<Vec<Disturbance
     shots.map(measure).collect()
 }
 
-pub(super) fn section(disturbances: &[Disturbance]) -> Markup {
-    html! {
-        @if let [plain, ..] = disturbances {
-            section {
-                h2 { "Under disturbances" }
-                p.note {
-                    "The accuracy on " (grouped(plain.samples)) " samples, changed as another "
-                    "camera or another day might change them, at the size that the model sees. "
-                    "Augmenting with jitter mends a drop, unless the change is what tells "
-                    "the classes apart."
-                }
-                .scroll { table.list {
-                    tr { th { "Pictures" } th { "Accuracy" } th.number { "Points" } }
-                    @for (at, row) in disturbances.iter().enumerate() {
-                        @let change = row.accuracy - plain.accuracy;
-                        tr {
-                            td { (row.name) }
-                            (bar(Some(row.accuracy)))
-                            td.number.wrong[change < -LARGE_DROP] {
-                                @if at > 0 { (format!("{:+.1}", 100.0 * change)) }
-                            }
-                        }
-                    }
-                } }
-            }
+pub(super) fn section(disturbances: &[Disturbance]) -> Option<Section> {
+    let plain = disturbances.first()?;
+    let body = html! {
+        p.note {
+            "The accuracy on " (grouped(plain.samples)) " samples, changed as another camera or "
+            "another day might change them, at the size that the model sees. Training with "
+            code { "--augment jitter" } " mends a drop, unless the change is what tells the classes apart."
         }
-    }
+        .scroll { table.list {
+            tr { th { "Pictures" } th { "Accuracy" } th.number { "Points" } }
+            @for (at, row) in disturbances.iter().enumerate() {
+                @let change = row.accuracy - plain.accuracy;
+                tr {
+                    td { (row.name) }
+                    (bar(Some(row.accuracy)))
+                    td.number.wrong[change < -LARGE_DROP] {
+                        @if at > 0 { (format!("{:+.1}", 100.0 * change)) }
+                    }
+                }
+            }
+        } }
+    };
+    Some(Section::new("Another camera or light", body))
 }

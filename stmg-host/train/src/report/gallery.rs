@@ -3,9 +3,9 @@
 use image::{Rgb, RgbImage, imageops};
 use maud::{Markup, html};
 
-use super::format::{data_url, percent};
-use super::signals::sound;
-use super::tally::{Case, SHOWN, Tally};
+use super::format::{Section, data_url, file};
+use super::signals::Signals;
+use super::tally::SHOWN;
 use stmg_base::error::Result;
 use stmg_data::{Dataset, Images, Pixels};
 
@@ -13,73 +13,76 @@ use stmg_data::{Dataset, Images, Pixels};
 const LARGEST_SIDE: u32 = 192;
 const MOST_POINTS: usize = 512;
 
-/// The closest calls of data without labels. With labels, it is for a tally with no mistakes.
-pub(super) fn cases(tally: &Tally, data: &Dataset, names: &[String]) -> Result<Markup> {
-    let caption = |case: &Case| {
-        html! {
-            @let chosen = &names[case.prediction.class];
-            span title=(chosen) { (chosen) }
-            small { (percent(case.prediction.confidence.into())) " sure" }
-        }
-    };
-    let (title, note) = match data.labels() {
-        None => ("Closest calls", "The samples that the model is least sure of."),
-        Some(_) => ("Worst mistakes", "The model made no mistakes on this data."),
-    };
-    section(title, note, data, tally.cases.iter().map(|case| (case.index, caption(case))))
+/// The samples of a data set, drawn to one scale.
+pub(super) struct Gallery<'a> {
+    pub data: &'a Dataset,
+    pub signals: Option<Signals<'a>>,
 }
 
-/// Samples from all over the data, for a model that has no answers to show.
-pub(super) fn spread(data: &Dataset) -> Result<Markup> {
-    let indices = (0..data.len()).step_by(data.len().div_ceil(SHOWN).max(1));
-    let note = "The model has no classifier: it turns samples like these into features.";
-    section("Samples", note, data, indices.map(|index| (index, html! {})))
-}
+impl<'a> Gallery<'a> {
+    pub fn of(data: &'a Dataset) -> Result<Self> {
+        Ok(Self { data, signals: Signals::of(data)? })
+    }
 
-fn section(
-    title: &str,
-    note: &str,
-    data: &Dataset,
-    samples: impl Iterator<Item = (usize, Markup)>,
-) -> Result<Markup> {
-    Ok(html! {
-        section {
-            h2 { (title) }
-            p.note { (note) }
-            .gallery.wide[data.signal().is_some()] {
+    /// Other data, on the same scale.
+    pub fn beside(&self, data: &'a Dataset) -> Self {
+        Self { data, signals: self.signals.as_ref().and_then(|own| own.beside(data)) }
+    }
+
+    /// How many samples a section may show. Long clips make a large page.
+    pub fn room(&self) -> usize {
+        self.signals.as_ref().map_or(SHOWN, |signals| signals.room().min(SHOWN))
+    }
+
+    /// Samples from all over the data, for a model that has no answers to show.
+    pub fn spread(&self) -> Result<Section> {
+        let indices = (0..self.data.len()).step_by(self.data.len().div_ceil(self.room()).max(1));
+        let body = html! {
+            p.note { "The model has no classifier: it turns samples like these into features." }
+            (self.figures(indices.map(|index| (index, html! {})))?)
+        };
+        Ok(Section::new("Samples", body))
+    }
+
+    /// Samples with their captions.
+    pub fn figures(&self, samples: impl Iterator<Item = (usize, Markup)>) -> Result<Markup> {
+        Ok(html! {
+            .gallery.wide[self.signals.is_some()] {
                 @for (index, caption) in samples {
-                    @let name = data.sample_name(index);
                     figure {
-                        (picture(data, index)?)
-                        figcaption {
-                            (caption)
-                            small.file title=(name) { bdi { (name) } }
-                        }
+                        (self.whole(index)?)
+                        figcaption { (caption) (file(&self.data.case_name(index))) }
                     }
                 }
             }
-        }
-    })
-}
-
-pub(super) fn picture(data: &Dataset, index: usize) -> Result<Markup> {
-    Ok(html! { (drawing(data, index)?) (sound(data, index)?) })
-}
-
-pub(super) fn drawing(data: &Dataset, index: usize) -> Result<Markup> {
-    if data.windowed().is_some() {
-        return super::signals::drawing(data, index);
+        })
     }
+
+    /// A sample, or the whole clip that it is a window of, with its axes and its sound.
+    pub fn whole(&self, index: usize) -> Result<Markup> {
+        self.signals.as_ref().map_or_else(|| drawing(self.data, index), |it| it.plot(index))
+    }
+
+    /// A sample alone, with no text.
+    pub fn bare(&self, index: usize) -> Result<Markup> {
+        self.signals.as_ref().map_or_else(|| drawing(self.data, index), |it| it.bare(index))
+    }
+}
+
+fn drawing(data: &Dataset, index: usize) -> Result<Markup> {
     let (shape, image) = (data.shape(), data.read(index..index + 1)?);
     if shape.height * shape.width == 1 {
         return Ok(line(&stretched(&floats(&image))));
     }
-    let mut picture = photo(&image);
+    Ok(shrunk(photo(&image), &format!("Sample {index}")))
+}
+
+pub(super) fn shrunk(mut picture: RgbImage, text: &str) -> Markup {
     let (width, height) = picture.dimensions();
     if let shrink @ 2.. = width.max(height).div_ceil(LARGEST_SIDE) {
         picture = imageops::thumbnail(&picture, width.div_ceil(shrink), height.div_ceil(shrink));
     }
-    Ok(html! { img alt=(format!("Sample {index}")) src=(data_url(&picture)); })
+    html! { img alt=(text) src=(data_url(&picture)); }
 }
 
 /// One image, at its own size.

@@ -5,10 +5,9 @@ use image::{ImageFormat, Rgba, RgbaImage};
 use maud::{Markup, html};
 
 use super::evidence::{Evidence, Prober};
-use super::format::{grouped, percent};
-use super::gallery::drawing;
-use super::signals::sound;
-use super::tally::Case;
+use super::format::{Section, brief, file, grouped, path, percent};
+use super::gallery::{Gallery, floats};
+use super::tally::{Case, Tally};
 use crate::base::random::{sampled, stream};
 use crate::improve::Ruler;
 use crate::model::Runner;
@@ -16,66 +15,118 @@ use stmg_base::error::{Error, Result};
 use stmg_data::Dataset;
 
 const NEAREST: usize = 3;
+/// A wider table's rows are drawn as curves.
+const MOST_COLUMNS: usize = 12;
 /// The most training samples that are searched.
 const MOST_SEARCHED: usize = 10_000;
 /// The style sheet's colours for the wrong answer and for the label, made brighter.
 const COLOURS: [[u8; 3]; 2] = [[255, 110, 0], [0, 130, 255]];
 const MOST_OPAQUE: f32 = 175.0;
 
-pub(super) fn section(
+pub(super) fn section<'a>(
     runner: &Runner,
-    cases: &[Case],
-    data: &Dataset,
-    train: Option<&Dataset>,
-) -> Result<Markup> {
-    let (names, prober) = (runner.model().class_names(), Prober::new(runner, data)?);
-    let nearest = train.map(|train| nearest(runner, cases, data, train)).transpose()?;
+    tally: &Tally,
+    gallery: &Gallery<'a>,
+    train: Option<&'a Dataset>,
+) -> Result<Section> {
+    let (names, data) = (runner.model().class_names(), gallery.data);
+    let confusions = tally.worst(gallery.room());
+    if confusions.is_empty() {
+        return closest_calls(tally, gallery, names);
+    }
+    let telling = |case: &Case| Ok(Case { index: most_telling(runner, data, case)?, ..*case });
+    let cases = confusions.concat().iter().map(telling).collect::<Result<Vec<_>>>()?;
+    let prober = Prober::new(runner, data)?;
+    let nearest = train.map(|train| nearest(runner, &cases, data, train)).transpose()?;
     let bar = runner.context().monitor.bar("Explaining", cases.len());
     let card = |(at, case): (usize, &Case)| -> Result<Markup> {
-        let (chosen, name) = (case.prediction.class, data.sample_name(case.index));
-        let label = case.label.unwrap_or(chosen);
+        let [label, chosen] = case.pair();
         let evidence = prober.evidence(case.index, [chosen, label])?;
-        let sample = drawing(data, case.index)?;
+        let explained =
+            html! { .evidence { (gallery.bare(case.index)?) (overlay(&evidence, data)) } };
         bar.advance(1)?;
         Ok(html! {
             figure {
                 figcaption {
-                    span {
-                        b.label { (names[label]) } " taken for " b.wrong { (names[chosen]) }
-                        small { ", " (percent(case.prediction.confidence.into())) " sure" }
-                    }
-                    small.file title=(name) { bdi { (name) } }
+                    span { (percent(case.prediction.confidence.into())) " sure of " b.wrong { (names[chosen]) } }
+                    (file(&data.case_name(case.index)))
                 }
-                .pair { (sample) .evidence { (sample) (overlay(&evidence, data)) } }
+                @if let Some(signals) = &gallery.signals {
+                    (gallery.whole(case.index)?) (explained) (signals.window_axis(case.index)?)
+                } @else if (1..=MOST_COLUMNS).contains(&data.columns().len()) {
+                    (values(data, case.index)?)
+                } @else { .pair { (gallery.whole(case.index)?) (explained) } }
                 (telling_column(&evidence, data))
-                (sound(data, case.index)?)
                 @if let Some((train, nearest)) = train.zip(nearest.as_ref()) {
-                    (neighbours(train, &nearest[at], [&names[label], &names[chosen]])?)
+                    (neighbours(&gallery.beside(train), &nearest[at], [&names[label], &names[chosen]])?)
                 }
             }
         })
     };
-    Ok(html! {
-        section {
-            h2 { "Worst mistakes" }
-            p.note {
-                "Those whose label lost by the most; wrong labels show up here too. Beside each is "
-                "what its parts spoke for, found by smoothing each away in turn: "
-                b.wrong { "orange for the wrong answer" } ", " b.label { "blue for the label" } ". "
-                "With no colour, no one part mattered: the evidence is spread out, or is the level. "
-                @match train {
-                    Some(train) => {
-                        "Below it are the samples nearest in features among "
-                        @if train.len() > MOST_SEARCHED { (grouped(MOST_SEARCHED)) " of " }
-                        bdi { (train.path().display()) } "."
-                    }
-                    None => "Give the training data too, to see the samples most like each.",
+    let mut cards = cases.iter().enumerate().map(card);
+    let mistakes: usize = tally.confusions().iter().map(|&(_, count)| count).sum();
+    let body = html! {
+        p.note {
+            b { (cases.len()) " of " (grouped(mistakes)) } " are shown: the surest of each common "
+            "confusion. Wrong labels show up here too. Colour marks the parts that spoke "
+            b.wrong { "for the wrong answer" } " and " b.label { "for the label" } ". "
+            "With no colour, no one part mattered. "
+            @match train {
+                Some(train) => {
+                    "Under each are the most similar among "
+                    @if train.len() > MOST_SEARCHED { (grouped(MOST_SEARCHED)) " samples of " }
+                    (path(&train.path().display().to_string())) "."
                 }
-            }
-            .mistakes style=(format!("--shape:{:.3}", proportions(data))) {
-                @for entry in cases.iter().enumerate() { (card(entry)?) }
+                None => { "With " code { "--train" } ", the most similar training samples are shown too." }
             }
         }
+        @for own in &confusions {
+            @let [label, chosen] = own[0].pair();
+            h3 {
+                bdi.label { (names[label]) } " taken for " bdi.wrong { (names[chosen]) } " "
+                small.unbroken { (own.len()) " of " (grouped(tally.count(label, chosen))) }
+            }
+            .mistakes style=(format!("--shape:{:.3}", proportions(data))) {
+                @for card in cards.by_ref().take(own.len()) { (card?) }
+            }
+        }
+    };
+    Ok(Section::new("Mistakes", body))
+}
+
+fn closest_calls(tally: &Tally, gallery: &Gallery, names: &[String]) -> Result<Section> {
+    let caption = |case: &Case| {
+        html! { b { (names[case.prediction.class]) } span { (percent(case.prediction.confidence.into())) " sure" } }
+    };
+    let cases = tally.closest.iter().take(gallery.room());
+    let body = html! {
+        p.note {
+            @if tally.accuracy().is_some() { "The model made no mistake here. " }
+            "These are the answers that it was least sure of."
+        }
+        (gallery.figures(cases.map(|case| (case.index, caption(case))))?)
+    };
+    Ok(Section::new("Closest calls", body))
+}
+
+/// The window of a clip that spoke most for the wrong answer. Any other sample stands for itself.
+fn most_telling(runner: &Runner, data: &Dataset, case: &Case) -> Result<usize> {
+    let windows = data.cases().into_iter().find(|it| it.contains(&case.index));
+    let Some(windows) = windows.filter(|it| it.len() > 1) else { return Ok(case.index) };
+    let (scores, [label, chosen]) = (runner.scores(&data.read(windows.clone())?)?, case.pair());
+    let leads = scores.chunks_exact(runner.classes()?).map(|it| it[chosen] - it[label]);
+    Ok(windows.zip(leads).max_by(|a, b| a.1.total_cmp(&b.1)).map_or(case.index, |(at, _)| at))
+}
+
+/// A table's columns have units of their own, so their values say more than a curve.
+fn values(data: &Dataset, index: usize) -> Result<Markup> {
+    let row = floats(&data.read(index..index + 1)?);
+    Ok(html! {
+        .scroll { table.list {
+            @for (name, value) in data.columns().iter().zip(row) {
+                tr { td { (name) } td.number { (brief(value.into())) } }
+            }
+        } }
     })
 }
 
@@ -126,25 +177,30 @@ fn nearest(
     Ok(cases.iter().zip(likeness.each_row()).map(nearest).collect())
 }
 
-fn neighbours(train: &Dataset, samples: &[usize], [label, chosen]: [&String; 2]) -> Result<Markup> {
+fn neighbours(
+    gallery: &Gallery,
+    samples: &[usize],
+    [label, chosen]: [&String; 2],
+) -> Result<Markup> {
+    let train = gallery.data;
     Ok(html! {
         .nearest {
             @for &sample in samples {
                 @let name = train.sample_name(sample);
                 div title=(name) {
-                    (drawing(train, sample)?)
+                    (gallery.bare(sample)?)
                     @if let Some(labels) = train.labels() {
                         @let class = &labels.classes()[labels.indices()[sample] as usize];
                         b.label[class == label].wrong[class == chosen] { (class) }
                     }
-                    small.file { bdi { (name) } }
+                    (file(&name))
                 }
             }
         }
     })
 }
 
-/// The evidence, turned as [`drawing`] turns the sample. The browser stretches it.
+/// The evidence, turned as the gallery turns the sample. The browser stretches it.
 fn overlay(Evidence { rows, columns, values }: &Evidence, data: &Dataset) -> Markup {
     let (rows, columns, shape) = (*rows, *columns, data.shape());
     let pixel = |value: f32| {

@@ -9,6 +9,7 @@ mod gallery;
 mod mistakes;
 mod novelty;
 mod signals;
+mod summary;
 mod tally;
 mod training;
 
@@ -16,15 +17,16 @@ use std::path::Path;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::model::estimate::interval;
-use crate::model::{Detection, Model, Runner};
-use crate::train::Scenes;
+use crate::choose::caveats::{check_overlap, is_compared};
+use crate::model::{Detection, Overlap, Runner, labels_among};
 pub use disturbances::Disturbance;
-use format::{grouped, percent, tile};
+use format::{Section, path};
+use gallery::Gallery;
 use novelty::Survey;
 use stmg_base::error::Result;
 use stmg_base::output::OutputFile;
 use stmg_data::Dataset;
+use summary::Summary;
 use tally::Tally;
 
 /// The page runs no script and fetches nothing, and the browser is told to hold it to that.
@@ -37,11 +39,15 @@ const POLICY: &str =
 pub struct Report {
     /// The whole page. It needs no other file.
     pub html: String,
-    /// Where the data has labels and the model a classifier.
+    /// Where the data has labels and is not the training data, and the model has a classifier.
     pub accuracy: Option<f64>,
+    /// In its place, on the model's own training data.
+    pub train_accuracy: Option<f64>,
+    /// The labelled samples that the model was trained on. A test leaves them out.
+    pub seen_in_training: usize,
     /// For labelled pictures: the accuracy as they are, and then under each change.
     pub disturbances: Vec<Disturbance>,
-    /// Where the data has labels and the model a novelty head.
+    /// Where the data has labels and is not the training data, and the model has a novelty head.
     pub detection: Option<Detection>,
 }
 
@@ -49,58 +55,55 @@ impl Runner<'_> {
     /// Runs the model on `data`, and describes both. The samples of `train` that are most like
     /// each mistake are shown beside it.
     pub fn report(&self, data: &Dataset, train: Option<&Dataset>) -> Result<Report> {
-        let (model, names) = (self.model(), self.model().class_names());
-        let survey = model.novelty_grid().map(|_| Survey::of(self, data)).transpose()?;
-        let tally = (!names.is_empty()).then(|| Tally::of(self, data)).transpose()?;
+        let model = self.model();
+        let overlap = &data.labels().map(|_| self.overlap(data)).transpose()?.unwrap_or_default();
+        let survey = model.novelty_grid().map(|_| Survey::of(self, data, overlap)).transpose()?;
+        let has_classes = !model.class_names().is_empty();
+        let tally = has_classes.then(|| Tally::of(self, data, overlap)).transpose()?;
         let accuracy = tally.as_ref().and_then(Tally::accuracy);
-        let disturbances = disturbances::measure(self, data)?;
-        let title = model.path().file_name().unwrap_or_default().to_string_lossy();
-        let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy" content=(POLICY);
-                    title { (title) " · STMG report" }
-                    style { (PreEscaped(include_str!("style.css"))) }
-                }
-                body {
-                    header {
-                        h1 { (title) }
-                        p {
-                            "On " bdi { (data.path().display()) } ": "
-                            (grouped(data.len())) " samples"
-                            @match data.windowed() {
-                                Some(windowed) => { "; " (windowed.cut) }
-                                None => { " of " (data.shape()) }
-                            }
-                        }
-                    }
-                    (warnings(&self.warnings()))
-                    (summary(model, tally.as_ref(), data))
-                    @if let Some(tally) = &tally {
-                        @if accuracy.is_some() { (classes::confusion(tally, names)) }
-                        @else { (classes::answers(tally, names)) }
-                        (disturbances::section(&disturbances))
-                        @if accuracy.is_some() && !tally.cases.is_empty() {
-                            (mistakes::section(self, &tally.cases, data, train)?)
-                        } @else { (gallery::cases(tally, data, names)?) }
-                    } @else if survey.is_none() {
-                        (gallery::spread(data)?)
-                    }
-                    @if let Some(survey) = &survey { (survey.section(self)?) }
-                    (training::doubts(model))
-                    (training::filters(model)?)
-                    (training::curves(model))
-                    (device::memory(model))
-                    (training::stages(model))
-                    footer { "Made by stmg " (env!("CARGO_PKG_VERSION")) }
-                }
-            }
-        };
+        if let Some(train) = train.filter(|_| accuracy.is_some() && !overlap.is_whole) {
+            self.check_copies(train, data, overlap)?;
+        }
+        let disturbances = disturbances::measure(self, data, overlap)?;
+        let (gallery, mut sections) = (Gallery::of(data)?, Vec::new());
+        if let Some(tally) = &tally {
+            sections.extend(classes::sections(tally, model.class_names()));
+            sections.extend(disturbances::section(&disturbances));
+            sections.push(mistakes::section(self, tally, &gallery, train)?);
+        } else if survey.is_none() {
+            sections.push(gallery.spread()?);
+        }
+        if let Some(survey) = &survey {
+            sections.extend(survey.sections(self, &gallery)?);
+        }
+        sections.extend(training::doubts(model));
+        sections.extend([device::section(model), training::filters(model)?]);
+        sections.extend([training::curves(model), training::stages(model)]);
+
         let detection = survey.and_then(|survey| survey.detection());
-        Ok(Report { html: page.into_string(), accuracy, disturbances, detection })
+        let summary =
+            Summary { model, data, overlap, tally: tally.as_ref(), detection: detection.as_ref() };
+        let html = page(&summary, &self.warnings(), &sections)?.into_string();
+        let is_test = !overlap.is_whole;
+        Ok(Report {
+            html,
+            accuracy: accuracy.filter(|_| is_test),
+            train_accuracy: accuracy.filter(|_| !is_test),
+            seen_in_training: overlap.cases,
+            disturbances,
+            detection: detection.filter(|_| is_test),
+        })
+    }
+
+    /// Looks for changed copies too, where the training samples themselves are at hand.
+    fn check_copies(&self, train: &Dataset, data: &Dataset, overlap: &Overlap) -> Result<()> {
+        let is_known_other =
+            train.path() == data.path() && self.model().notes().fingerprints.is_some();
+        let has_classes = train.labels().is_some_and(|it| labels_among(data, it.classes()).is_ok());
+        if is_known_other || !has_classes || !is_compared(train) || train.shape() != data.shape() {
+            return Ok(());
+        }
+        check_overlap((train, &train.read(0..train.len())?), (data, overlap), self.context())
     }
 
     /// Writes that page whole, to a file that is neither the model nor a part of the data.
@@ -117,51 +120,42 @@ impl Runner<'_> {
     }
 }
 
-/// The page is passed on without the command's own words, so it repeats them.
-fn warnings(warnings: &[String]) -> Markup {
-    html! {
-        @if !warnings.is_empty() {
-            section.warnings {
-                h2 { "Warnings" }
-                @for warning in warnings { p { (warning.replace('`', "")) "." } }
+/// The page is passed on without the command's own words, so it repeats the warnings.
+fn page(summary: &Summary, warnings: &[String], sections: &[Section]) -> Result<Markup> {
+    let title = summary.model.path().file_name().unwrap_or_default().to_string_lossy();
+    Ok(html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                title { (title) " · STMG report" }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                header { h1 { (path(&title)) } p { (summary.data()) } }
+                (summary.results()?)
+                (device::summary(summary.model))
+                @if !warnings.is_empty() {
+                    section.warnings {
+                        h2 { "Warnings" }
+                        @for warning in warnings { p { (path(&sentence(warning))) } }
+                    }
+                }
+                nav aria-label="Contents" {
+                    b { "Contents" }
+                    @for section in sections { a href={ "#" (section.id()) } { (section.title) } }
+                }
+                @for it in sections { section id=(it.id()) { h2 { (it.title) } (it.body) } }
+                footer { "Made by stmg " (env!("CARGO_PKG_VERSION")) }
             }
         }
-    }
+    })
 }
 
-fn summary(model: &Model, tally: Option<&Tally>, data: &Dataset) -> Markup {
-    let architecture = model.architecture();
-    let votes = model.header().mirror_vote;
-    html! {
-        .tiles {
-            @if let Some((tally, accuracy)) = tally.zip(tally.and_then(Tally::accuracy)) {
-                @let samples = tally.labelled.iter().sum::<usize>() as f64;
-                @let groups = data.groups().map(|it| Scenes::numbered(it.indices()).worth());
-                @let trials = groups.unwrap_or(samples).min(samples);
-                @let detail = reach(interval(accuracy, trials), tally.balanced_accuracy());
-                (tile("Accuracy", &percent(accuracy), &detail))
-            }
-            @if let Some(estimate) = model.estimate() {
-                @let detail = format!(
-                    "{}; from {} scenes or groups",
-                    reach(estimate.interval, estimate.balanced_accuracy),
-                    grouped(estimate.scenes),
-                );
-                (tile("Estimated in training", &percent(estimate.accuracy), &detail))
-            }
-            @let classes = match architecture.classes() {
-                0 => "with no classifier".into(),
-                classes => format!("for {} classes", grouped(classes)),
-            };
-            (tile("Features", &grouped(architecture.features()), &classes))
-            @let each = if votes { "a sample, with its mirror image" } else { "a sample" };
-            (tile("Multiply-adds", &grouped(model.multiply_adds()), each))
-        }
-    }
-}
-
-fn reach(interval: [f64; 2], balanced: Option<f64>) -> String {
-    let [low, high] = interval.map(percent);
-    let balanced = balanced.map(|it| format!("; balanced over the classes: {}", percent(it)));
-    format!("95% interval: {low} to {high}{}", balanced.unwrap_or_default())
+fn sentence(warning: &str) -> String {
+    let mut letters = warning.chars().filter(|&letter| letter != '`');
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(letters).chain(['.']).collect()
 }

@@ -1,8 +1,8 @@
 //! What the model file says of itself: its filters, learning curves and stages.
 
-use maud::{Markup, PreEscaped, html};
+use maud::{PreEscaped, html};
 
-use super::format::{data_url, grouped, percent};
+use super::format::{Section, data_url, grouped, percent};
 use crate::base::plot::Chart;
 use crate::model::Model;
 use crate::model::picture::{filter_shape, learned_filters, mosaic};
@@ -14,7 +14,7 @@ const FILTERS_IN_A_ROW: usize = 20;
 const MOST_FILTERS: usize = 100;
 const MOST_WEIGHTS: usize = 1 << 20;
 
-pub(super) fn filters(model: &Model) -> Result<Markup> {
+pub(super) fn filters(model: &Model) -> Result<Section> {
     let total = model.architecture().stages()[0].filters;
     let (picture, shown, form) = match learned_filters(model, FILTERS_IN_A_ROW) {
         Some(picture) => (picture, model.notes().stages[0].preview.len(), "as they were learned"),
@@ -24,16 +24,14 @@ pub(super) fn filters(model: &Model) -> Result<Markup> {
             (picture, filters.len(), "as they are applied, with any whitening folded in")
         }
     };
-    Ok(html! {
-        section {
-            h2 { "Filters" }
-            p.note {
-                @if shown < total { (shown) " of the" } @else { "The" }
-                " first stage's " (grouped(total)) " filters, " (form) ". Mid grey is zero."
-            }
-            .scroll { img.filters alt="The first stage's filters" src=(data_url(&picture)); }
+    let body = html! {
+        p.note {
+            @if shown < total { (shown) " of the" } @else { "The" }
+            " first stage's " (grouped(total)) " filters, the patterns that it looks for, " (form) ". Mid grey is zero."
         }
-    })
+        .scroll { img.filters alt="The first stage's filters" src=(data_url(&picture)); }
+    };
+    Ok(Section::new("Filters", body))
 }
 
 /// The first filters of a file whose notes have no picture of them, such as one for a device.
@@ -53,35 +51,31 @@ fn applied_filters(model: &Model) -> Result<Vec<Vec<f32>>> {
 }
 
 /// The training labels that validation believed least.
-pub(super) fn doubts(model: &Model) -> Markup {
+pub(super) fn doubts(model: &Model) -> Option<Section> {
     let doubts = model.notes().classifier.as_ref().map_or(&[][..], |notes| &notes.doubts);
     let name = |class: usize| model.class_names().get(class).map_or("–", String::as_str);
-    html! {
-        @if !doubts.is_empty() {
-            section {
-                h2 { "Training labels to check" }
-                p.note {
-                    "A classifier that never saw these samples, nor their look-alikes, gave them "
-                    "another class. Wrong labels gather at the top of these " (doubts.len())
-                    ", and hard samples below."
-                }
-                .scroll.tall { table.list {
-                    tr { th { "Sample" } th { "Label" } th { "Looks like" } th.number { "Sure" } }
-                    @for doubt in doubts {
-                        tr {
-                            td { bdi { (doubt.name) } }
-                            td { (name(doubt.label)) }
-                            td { (name(doubt.class)) }
-                            td.number { (percent(doubt.confidence.into())) }
-                        }
-                    }
-                } }
-            }
+    let body = html! {
+        p.note {
+            "A classifier that never saw these samples, nor their look-alikes, gave them "
+            "another class. Wrong labels gather at the top of these " (doubts.len())
+            ", and hard samples below."
         }
-    }
+        .scroll.tall { table.list {
+            tr { th { "Sample" } th { "Label" } th { "Looks like" } th.number { "Sure" } }
+            @for doubt in doubts {
+                tr {
+                    td { bdi { (doubt.name) } }
+                    td { (name(doubt.label)) }
+                    td { (name(doubt.class)) }
+                    td.number { (percent(doubt.confidence.into())) }
+                }
+            }
+        } }
+    };
+    (!doubts.is_empty()).then(|| Section::new("Training labels to check", body))
 }
 
-pub(super) fn curves(model: &Model) -> Markup {
+pub(super) fn curves(model: &Model) -> Section {
     let notes = model.notes();
     let stages = notes.stages.iter().zip(1..).map(|(stage, number)| {
         let step = if stage.learner == "sparse-filtering" { "Iteration" } else { "Epoch" };
@@ -94,50 +88,50 @@ pub(super) fn curves(model: &Model) -> Markup {
             .then(|| Chart::new(&title, step, "Training loss").with_line("", points))
     };
     let charts: Vec<_> = stages.chain(classifier).filter_map(chart).collect();
-    html! {
-        section {
-            h2 { "Learning curves" }
-            @if charts.is_empty() { p.note { "This file records no losses; int8 files never do." } }
-            // A chart escapes its own text.
-            .charts { @for chart in charts { (PreEscaped(chart.svg())) } }
+    let body = html! {
+        p.note {
+            @if charts.is_empty() { "This file records no losses; int8 files never do." }
+            @else { "The loss is the error that training lowers, and an epoch one pass over the data." }
         }
-    }
+        // A chart escapes its own text.
+        .charts { @for chart in charts { (PreEscaped(chart.svg())) } }
+    };
+    Section::new("Learning curves", body)
 }
 
-pub(super) fn stages(model: &Model) -> Markup {
+pub(super) fn stages(model: &Model) -> Section {
     let (notes, tree) = (model.notes(), model.architecture().tree());
     let numbers = ["Filters", "Dead", "Features", "Multiply-adds"];
-    html! {
-        section {
-            h2 { "Stages" }
-            .scroll { table.list.unbroken {
-                tr {
-                    @for title in ["Stage", "Learner", "Input", "Patch", "Grid"] { th { (title) } }
-                    @for title in numbers { th.number { (title) } }
-                }
-                @for (index, geometry) in model.architecture().geometries().enumerate() {
-                    @let (stage, learned) = (geometry.stage, notes.stages.get(index));
-                    tr {
-                        td { (index + 1) }
-                        @let other = if index < model.frozen_stages() { "–" } else { "the labels" };
-                        td { (learned.map_or(other, |learned| &learned.learner)) }
-                        td {
-                            (geometry.input)
-                            @if index > 0 && tree.reads_pixels(index) { ", from the input" }
-                            @for (_, op) in tree.ops_before(index) { ", after " (op) }
-                        }
-                        td { (geometry.axes[0].patch) " × " (geometry.axes[1].patch) }
-                        td { (stage.grid[0]) " × " (stage.grid[1]) }
-                        td.number { (grouped(stage.filters)) }
-                        td.number { (learned.map_or("–".into(), |it| grouped(it.dead_filters))) }
-                        td.number { (grouped(stage.features())) }
-                        td.number { (grouped(geometry.multiply_adds())) }
-                    }
-                }
-            } }
-            @if !notes.recipe.is_empty() {
-                details { summary { "The recipe, with seed " (notes.seed) } pre { (notes.recipe) } }
+    let body = html! {
+        p.note { "Each stage slides its filters over patches of its input. A dead filter answers none." }
+        .scroll { table.list.unbroken {
+            tr {
+                @for title in ["Stage", "Learner", "Input", "Patch", "Grid"] { th { (title) } }
+                @for title in numbers { th.number { (title) } }
             }
+            @for (index, geometry) in model.architecture().geometries().enumerate() {
+                @let (stage, learned) = (geometry.stage, notes.stages.get(index));
+                tr {
+                    td { (index + 1) }
+                    @let other = if index < model.frozen_stages() { "–" } else { "the labels" };
+                    td { (learned.map_or(other, |learned| &learned.learner)) }
+                    td {
+                        (geometry.input)
+                        @if index > 0 && tree.reads_pixels(index) { ", from the input" }
+                        @for (_, op) in tree.ops_before(index) { ", after " (op) }
+                    }
+                    td { (geometry.axes[0].patch) " × " (geometry.axes[1].patch) }
+                    td { (stage.grid[0]) " × " (stage.grid[1]) }
+                    td.number { (grouped(stage.filters)) }
+                    td.number { (learned.map_or("–".into(), |it| grouped(it.dead_filters))) }
+                    td.number { (grouped(stage.features())) }
+                    td.number { (grouped(geometry.multiply_adds())) }
+                }
+            }
+        } }
+        @if !notes.recipe.is_empty() {
+            details { summary { "The recipe, with seed " (notes.seed) } pre { (notes.recipe) } }
         }
-    }
+    };
+    Section::new("Stages", body)
 }

@@ -7,9 +7,10 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, PreEscaped, html};
 
-use super::format::{grouped, percent, tile};
+use super::format::{Section, grouped, percent, tile};
+use super::gallery::Gallery;
 use crate::base::plot::Chart;
-use crate::model::{Detection, Runner, Scored, share_above};
+use crate::model::{Detection, Overlap, Runner, Scored, share_above};
 use stmg_base::error::Result;
 use stmg_data::Dataset;
 
@@ -29,19 +30,21 @@ pub(super) struct Survey<'d> {
 }
 
 impl<'d> Survey<'d> {
-    pub fn of(runner: &Runner, data: &'d Dataset) -> Result<Self> {
+    pub fn of(runner: &Runner, data: &'d Dataset, overlap: &Overlap) -> Result<Self> {
         let mut scores = Vec::new();
         runner.stream("Assessing", data, |_, images| {
             runner.novelty(images).map(|it| scores.extend(it))
         })?;
         let scored = data.labels().map(|labels| {
             let mut scored = Scored::new(runner.model(), labels);
-            for case in data.cases() {
+            for case in data.cases().into_iter().filter(|case| overlap.counts(case.start)) {
                 let mean = scores[case.clone()].iter().sum::<f32>() / case.len() as f32;
                 scored.add(case.start.midpoint(case.end), mean);
             }
             scored
         });
+        let warning = scored.as_ref().and_then(|it| it.detection().near_chance());
+        warning.into_iter().for_each(|warning| runner.context().warn(warning));
         Ok(Self { data, scores, scored })
     }
 
@@ -49,79 +52,73 @@ impl<'d> Survey<'d> {
         self.scored.as_ref().map(Scored::detection)
     }
 
-    pub fn section(&self, runner: &Runner) -> Result<Markup> {
+    pub fn sections(&self, runner: &Runner, gallery: &Gallery) -> Result<Vec<Section>> {
         let groups = match &self.scored {
             Some(it) => vec![("Good", it.sorted(true)), ("Not in training", it.sorted(false))],
             None => vec![("", self.scores.clone())],
         };
         let unknown = share_above(&self.scores, 1.0).unwrap_or(0.0);
-        Ok(html! {
-            section {
-                h2 { "Novelty" }
-                p.note { "How far each sample is from those of training. Past 1, it is unknown." }
-                .tiles {
-                    @if let Some(found) = self.detection() { (tiles(&found)) }
-                    @else { (tile("Unknown", &percent(unknown), "of the samples")) }
-                }
-                .columns {
-                    .charts { (PreEscaped(distributions(&groups).svg())) }
-                    @if let [(_, good), (_, others)] = &groups[..] { (thresholds(good, others)) }
-                }
+        let body = html! {
+            p.note { "How far each sample is from those of training. Past 1, the model calls it unknown." }
+            .tiles {
+                @if let Some(found) = self.detection() { (tiles(&found)) }
+                @else { (tile("Unknown", &percent(unknown), "of the samples")) }
             }
-            @if let Some(found) = self.detection() { (defects(&found)) }
-            (self.along_the_signal())
-            (self.samples(runner)?)
-        })
+            .columns {
+                .charts { (PreEscaped(distributions(&groups).svg())) }
+                @if let [(_, good), (_, others)] = &groups[..] { (thresholds(good, others)) }
+            }
+        };
+        let mut sections = vec![Section::new("Novelty", body)];
+        sections.extend(self.detection().as_ref().and_then(defects));
+        sections.extend(self.along_the_signal());
+        sections.extend(self.samples(runner, gallery)?);
+        Ok(sections)
     }
 
-    fn along_the_signal(&self) -> Markup {
+    fn along_the_signal(&self) -> Option<Section> {
         let charts: BTreeMap<_, _> =
             heat::recordings(self.data, &self.scores).into_iter().collect();
         let mut worst = Vec::from_iter(charts.keys().copied());
         worst.sort_by(|&a, &b| self.scores[b].total_cmp(&self.scores[a]));
-        html! {
-            @if !charts.is_empty() {
-                section {
-                    h2 { "Along the signal" }
-                    p.note { "The novelty of each window, in the recordings that go highest." }
-                    .charts { @for at in self.varied(worst, RECORDINGS) { (PreEscaped(charts[&at].svg())) } }
-                }
-            }
-        }
+        let body = html! {
+            p.note { "The novelty of each window, in the recordings that go highest." }
+            .charts { @for at in self.varied(worst, RECORDINGS) { (PreEscaped(charts[&at].svg())) } }
+        };
+        (!charts.is_empty()).then(|| Section::new("Along the signal", body))
     }
 }
 
-fn tiles(found: &Detection) -> Markup {
+pub(super) fn tiles(found: &Detection) -> Markup {
     let of = |count: usize, what: &str| format!("of {} {what}", grouped(count));
     html! {
         @if let Some(area) = found.auroc {
-            (tile("AUROC", &format!("{area:.3}"), "1 is perfect, and 0.5 is chance"))
+            (tile("Separation", &format!("{area:.3}"), "AUROC: 1 is perfect, and 0.5 is chance"))
         }
         @if let Some(share) = found.false_alarms {
             (tile("False alarms", &percent(share), &of(found.good_samples, "good samples")))
         }
         @if let Some(share) = found.detected {
-            (tile("Detected", &percent(share), &of(found.samples() - found.good_samples, "others")))
+            (tile("Detected", &percent(share), &of(found.samples() - found.good_samples, "faults or unknowns")))
         }
     }
 }
 
-fn defects(found: &Detection) -> Markup {
-    html! {
-        @if !found.defects.is_empty() {
-            section { h2 { "Not in training" } table.list {
-                tr { th { "Label" } @for title in ["Samples", "Detected", "AUROC"] { th.number { (title) } } }
-                @for defect in &found.defects {
-                    tr {
-                        td { bdi { (defect.name) } }
-                        td.number { (grouped(defect.samples)) }
-                        td.number { (percent(defect.detected)) }
-                        td.number { (defect.auroc.map_or("–".into(), |area| format!("{area:.3}"))) }
-                    }
+fn defects(found: &Detection) -> Option<Section> {
+    let body = html! {
+        .scroll { table.list {
+            tr { th { "Label" } @for title in ["Count", "Detected", "AUROC"] { th.number { (title) } } }
+            @for defect in &found.defects {
+                tr {
+                    td { bdi { (defect.name) } }
+                    td.number { (grouped(defect.samples)) }
+                    td.number { (percent(defect.detected)) }
+                    td.number { (defect.auroc.map_or("–".into(), |area| format!("{area:.3}"))) }
                 }
-            } }
-        }
-    }
+            }
+        } }
+    };
+    (!found.defects.is_empty()).then(|| Section::new("Not in training", body))
 }
 
 /// The last bin holds all beyond it, so that a few far samples do not squeeze the rest.
@@ -152,15 +149,22 @@ fn thresholds(good: &[f32], others: &[f32]) -> Markup {
     all.sort_by(|a, b| b.total_cmp(a));
     all.dedup();
     html! {
-        table.list {
-            tr { th { "Threshold" } th.number { "False alarms" } th.number { "Detected" } }
-            @for threshold in all {
-                tr {
-                    td { @if threshold == 1.0 { b { "1, the model's" } } @else { (format!("{threshold:.3}")) } }
-                    @for scores in [good, others] {
-                        td.number { (share_above(scores, threshold).map_or("–".into(), percent)) }
+        .grows {
+            .scroll { table.list {
+                tr { th { "Threshold" } th.number { "False alarms" } th.number { "Detected" } }
+                @for threshold in all {
+                    tr {
+                        td { @if threshold == 1.0 { b { "1, the model's" } } @else { (format!("{threshold:.3}")) } }
+                        @for scores in [good, others] {
+                            td.number { (share_above(scores, threshold).map_or("–".into(), percent)) }
+                        }
                     }
                 }
+            } }
+            p.note.after {
+                "To apply a threshold, raise the alarm where an answer's " code { "novelty" } " is over it, "
+                "in place of reading " code { "unknown" } ". Or build that rate of false alarms into the model: train again with "
+                code { "--from" } " this model and, for 5%, " code { "--false-alarms 5%" } "."
             }
         }
     }

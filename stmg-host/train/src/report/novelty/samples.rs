@@ -6,43 +6,41 @@ use maud::{Markup, html};
 
 use super::{Survey, heat};
 use crate::model::Runner;
-use crate::report::format::data_url;
-use crate::report::gallery;
+use crate::report::format::{Section, file};
+use crate::report::gallery::{self, Gallery};
 use stmg_base::error::Result;
 
-const SHOWN: usize = 24;
-const MISSED: usize = 12;
 /// A wider table's rows are drawn as curves.
 const MOST_COLUMNS: usize = 24;
 
 impl Survey<'_> {
-    pub(super) fn samples(&self, runner: &Runner) -> Result<Markup> {
+    pub(super) fn samples(&self, runner: &Runner, gallery: &Gallery) -> Result<Vec<Section>> {
         let mut worst = Vec::from_iter(0..self.scores.len());
         worst.sort_by(|&a, &b| self.scores[b].total_cmp(&self.scores[a]));
         let is_good = self.data.labels().map(|labels| runner.model().knows(labels.classes()));
         let is_missed = |&at: &usize| {
             self.scores[at] <= 1.0 && is_good.as_ref().is_some_and(|all| !all[self.label(at)])
         };
-        let missed = self.varied(worst.iter().rev().copied().filter(is_missed).collect(), MISSED);
-        Ok(html! {
-            section {
-                h2 { "Least normal" }
-                p.note {
-                    "The most novel samples" @if is_good.is_some() { " of each label" } "."
-                    @if self.has_heat_maps(runner) {
-                        " Yellow places come near the threshold, and red ones pass it."
-                    }
-                }
-                (self.show(runner, &self.varied(worst, SHOWN))?)
-            }
-            @if !missed.is_empty() {
-                section {
-                    h2 { "Missed" }
-                    p.note { "Samples with a label that training did not have, which look most normal." }
-                    (self.show(runner, &missed)?)
+        let missed = self
+            .varied(worst.iter().rev().copied().filter(is_missed).collect(), gallery.room() / 2);
+        let least_normal = html! {
+            p.note {
+                "The most novel samples" @if is_good.is_some() { " of each label" } ", with their novelty."
+                @if self.has_heat_maps(runner) {
+                    " Beside each, yellow places come near the threshold, and red ones pass it."
                 }
             }
-        })
+            (self.show(runner, gallery, &self.varied(worst, gallery.room()))?)
+        };
+        let mut sections = vec![Section::new("Least normal", least_normal)];
+        if !missed.is_empty() {
+            let body = html! {
+                p.note { "Samples with a label that training did not have, which look most normal." }
+                (self.show(runner, gallery, &missed)?)
+            };
+            sections.push(Section::new("Missed", body));
+        }
+        Ok(sections)
     }
 
     fn label(&self, sample: usize) -> usize {
@@ -71,30 +69,26 @@ impl Survey<'_> {
         heat::suits(runner.model()) && self.data.signal().is_none()
     }
 
-    fn show(&self, runner: &Runner, samples: &[usize]) -> Result<Markup> {
+    fn show(&self, runner: &Runner, gallery: &Gallery, samples: &[usize]) -> Result<Markup> {
         let data = self.data;
         if data.signal().is_none() && (1..=MOST_COLUMNS).contains(&data.columns().len()) {
             return self.rows(samples);
         }
-        let mut pictures = Vec::new();
-        if self.has_heat_maps(runner) {
-            pictures = heat::overlays(runner, &data.gather(samples)?)?;
+        let caption = |index: usize| {
+            html! {
+                @if let Some(labels) = data.labels() { b { (labels.classes()[self.label(index)]) } }
+                span.wrong[self.scores[index] > 1.0] { (format!("{:.2}", self.scores[index])) }
+            }
+        };
+        if !self.has_heat_maps(runner) {
+            return gallery.figures(samples.iter().map(|&index| (index, caption(index))));
         }
         Ok(html! {
-            .gallery.wide[data.signal().is_some()] {
-                @for (at, &index) in samples.iter().enumerate() {
-                    @let (name, score) = (data.sample_name(index), self.scores[index]);
+            .gallery.wide {
+                @for (&index, map) in samples.iter().zip(heat::overlays(runner, &data.gather(samples)?)?) {
                     figure {
-                        @if let Some(picture) = pictures.get(at) {
-                            img alt=(format!("Heat map {index}")) src=(data_url(picture));
-                        } @else { (gallery::picture(data, index)?) }
-                        figcaption {
-                            @if let Some(labels) = data.labels() {
-                                b { (labels.classes()[self.label(index)]) }
-                            }
-                            span.wrong[score > 1.0] { (format!("{score:.2}")) }
-                            small.file title=(name) { bdi { (name) } }
-                        }
+                        .pair { (gallery.bare(index)?) (gallery::shrunk(map, &format!("Heat map {index}"))) }
+                        figcaption { (caption(index)) (file(&data.sample_name(index))) }
                     }
                 }
             }
