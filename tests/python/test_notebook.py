@@ -13,5 +13,5 @@ def test_the_notebook_runs_and_shows_progress_and_the_report() -> None:
     nbclient.execute(notebook)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("Stage 1" in output.get("text", "") for output in outputs)
-    assert any("Worst mistakes" in str(output.get("data")) for output in outputs)
+    assert any("Confusion matrix" in str(output.get("data")) for output in outputs)
     assert Path("shapes.h").exists()

@@ -93,7 +93,9 @@ class Report:
 
     def _repr_html_(self) -> str:
         style = "width: 100%; height: 640px; border: 0"
-        return f'<iframe sandbox style="{style}" srcdoc="{escape(self.html)}"></iframe>'
+        # Links to its sections would otherwise lead to the notebook's own address.
+        page = self.html.replace("<head>", '<head><base href="about:srcdoc">', 1)
+        return f'<iframe sandbox style="{style}" srcdoc="{escape(page)}"></iframe>'
 
 
 class Suggestion(NamedTuple):
