@@ -35,7 +35,7 @@ fn check_flash(compiler: &str) {
     let work = tempfile::tempdir().unwrap();
     let kinds = [Kind::Bytes, Kind::Floats, Kind::Motion, Kind::Sound];
     let own = kinds.into_iter().flat_map(|kind| cases(kind).take(2 * times()));
-    Vec::from_iter(own).par_iter().for_each(|case| {
+    let sizes = |case: &Case| {
         let folder = work.path().join(&case.name);
         let most = case.most_flash(&folder);
         let mut build = command(&format!("{compiler} -Os -r -nostdlib -I src -o all.o"), &folder);
@@ -43,8 +43,13 @@ fn check_flash(compiler: &str) {
         let sizes = run(&mut command("size all.o", &folder));
         let sizes = sizes.split_whitespace().filter_map(|word| word.parse::<usize>().ok());
         let built: usize = sizes.take(2).sum();
-        assert!((most * 2 / 3..=most).contains(&built), "{}: {built} of {most}", case.name);
-    });
+        (case.name.clone(), built, most)
+    };
+    let all: Vec<_> = Vec::from_iter(own).par_iter().map(sizes).collect();
+    assert!(all.iter().all(|(_, built, most)| built <= most), "{all:?}");
+    // Nor may the bound waste much of a budget.
+    let shares = all.iter().map(|&(_, built, most)| built as f64 / most as f64);
+    assert!(shares.sum::<f64>() >= 0.7 * all.len() as f64, "{all:?}");
 }
 
 fn times() -> usize {

@@ -64,7 +64,7 @@ fn stage_code(Geometry { stage, axes: [down, across], depth, .. }: &Geometry) ->
         (stage.unit_length.into(), 450),
         (saturates(stage.activation).into(), 200),
         ((stage.window > 0 && stage.grid[0] > 0).into(), 180),
-        ((stage.projection > 0).into(), 150),
+        ((stage.projection > 0).into(), 300),
         ((stage.smoothing > 0).into(), 550),
         // These loops are unrolled.
         (if *depth <= SHORT_PATCH { *depth } else { 0 }, 22),
