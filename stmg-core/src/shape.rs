@@ -27,7 +27,13 @@ impl Shape {
 
 impl fmt::Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} × {} × {}", self.height, self.width, self.channels)
+        let Self { height, width, channels } = *self;
+        // Arrays put the height first, and cameras the width.
+        if height != width && height > 1 {
+            write!(f, "{height} high × {width} wide × {channels}")
+        } else {
+            write!(f, "{height} × {width} × {channels}")
+        }
     }
 }
 

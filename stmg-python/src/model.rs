@@ -78,6 +78,7 @@ impl Model {
             "classes": model.class_names(),
             "columns": model.column_names(),
             "input_shape": (input.height, input.width, input.channels),
+            "input_text": input.to_string(),
             "is_signal": model.signal().is_some(),
             "has_novelty": model.novelty_grid().is_some(),
             "n_features": model.architecture().features(),
@@ -99,6 +100,23 @@ impl Model {
     fn scores(&self, py: Python<'_>, source: Source, options: Options) -> PyResult<Rows> {
         let values = self.test(py, &source, &options, |runner, data| runner.case_scores(data))?;
         Ok(Rows { values, width: self.0.class_names().len() })
+    }
+
+    /// The best class of each, or `None` where it is unknown.
+    fn classes(
+        &self,
+        py: Python<'_>,
+        source: Source,
+        options: Options,
+    ) -> PyResult<Vec<Option<usize>>> {
+        let mut all = Vec::new();
+        self.test(py, &source, &options, |runner, data| {
+            runner.case_rankings(data, 1, |_, best| {
+                all.extend(best.iter().map(|it| (!it.unknown).then_some(it.class)));
+                Ok(())
+            })
+        })?;
+        Ok(all)
     }
 
     fn novelty(&self, py: Python<'_>, source: Source, options: Options) -> PyResult<Rows> {

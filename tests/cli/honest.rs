@@ -115,7 +115,7 @@ fn brightness_is_a_feature_where_it_tells_the_classes_apart() {
 }
 
 #[test]
-fn a_presets_mirroring_is_checked() {
+fn a_presets_mirroring_is_dropped_where_it_confuses_the_classes() {
     let (folder, mut random) = (Folder::new(), random(3));
     for at in 0..40 {
         let (slope, phase) = ([1.0, -1.0][at % 2], random.random_range(0.0..6.0));
@@ -124,8 +124,11 @@ fn a_presets_mirroring_is_checked() {
             (128.0 + 60.0 * wave + random.random_range(-30.0..30.0)) as u8
         });
     }
-    assert!(warns(&train(&folder, "--preset tiny"), "--mirror"));
-    assert!(!warns(&train(&folder, "--preset tiny --augment auto"), "mirror"));
+    for preset in ["tiny", "fast"] {
+        let reply = train(&folder, &format!("--preset {preset} --folds 3"));
+        assert!(number(&reply, "validation_accuracy") > 0.95, "{reply}");
+        assert_eq!(folder.json("inspect m.stmg")["mirror_vote"], false);
+    }
 }
 
 #[test]
@@ -152,7 +155,7 @@ fn int8_keeps_columns_of_any_unit_in_any_order_past_a_sentinel() {
 }
 
 #[test]
-fn data_on_another_scale_is_a_warning_and_inputs_are_never_replaced() {
+fn data_on_another_scale_is_refused_and_inputs_are_never_replaced() {
     let folder = Folder::new();
     let bytes: Vec<_> = (0..30).flat_map(|at| photo(at % 2, at as u64).into_bytes()).collect();
     let floats: Vec<_> =
@@ -162,7 +165,7 @@ fn data_on_another_scale_is_a_warning_and_inputs_are_never_replaced() {
     folder.write("bytes.npy", npy("|u1", "30, 20, 20", &bytes));
     assert!(!warns(&train(&folder, "--preset tiny"), "range"));
     for command in ["predict m.stmg bytes.npy", "extract m.stmg bytes.npy --out f.npy"] {
-        assert!(warns(&folder.json(command), "range"), "{command}");
+        folder.fails(command, &["bytes.npy", "range"]);
     }
     for file in ["d/train_x.npy", "d/train_y.npy"] {
         folder.fails(&format!("extract m.stmg d --out {file}"), &[file, "input"]);

@@ -29,6 +29,7 @@ mod support;
 #[cfg(target_os = "linux")]
 mod terminal;
 mod train;
+mod unlike;
 mod verify;
 #[cfg(unix)]
 mod whole_files;

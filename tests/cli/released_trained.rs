@@ -84,8 +84,7 @@ fn each_keeps_what_it_knew_of_its_data() {
             let keys = ["rate", "channels", "span_samples", "hop_samples", "mel_bands"];
             assert_eq!(json!(keys.map(|key| &signal[key])), stored);
         }
-        let far = folder.json(&format!("predict table/{model}.stmg far.csv"));
-        assert!(far["warnings"].to_string().contains("width"), "{far}");
+        folder.fails(&format!("extract table/{model}.stmg far.csv --out f.npy"), &["width"]);
         folder.fails(&format!("predict table/{model}.stmg short.csv"), &["tilt"]);
 
         // Only the model knows that "fine" is the normal label.

@@ -11,7 +11,7 @@ use crate::support::{Folder, number, random};
 const QUICK: &str = "--filters 16 --patches 2000 --epochs 1 --copies 2 --out m.stmg";
 
 /// A 16-bit file with the same samples in each channel.
-fn wav(samples: &[f32], rate: u32, channels: u32) -> Vec<u8> {
+pub fn wav(samples: &[f32], rate: u32, channels: u32) -> Vec<u8> {
     let counts = samples.iter().flat_map(|&x| vec![(x * 20_000.0) as i16; channels as usize]);
     let data: Vec<_> = counts.flat_map(i16::to_le_bytes).collect();
     let format = [16, 1 | channels << 16, rate, 2 * channels * rate, (2 * channels) | 16 << 16];

@@ -35,7 +35,7 @@ fn the_seed_alone_fixes_the_model() {
 }
 
 #[test]
-fn every_learner_learns_and_survives_flat_images() {
+fn every_learner_learns_and_refuses_flat_images() {
     let folder = Folder::with_cifar();
     folder.write("flat.bin", (0..20).flat_map(|at| [at % 2; 3073]).collect::<Vec<u8>>());
     for learner in ["stmg", "random", "patches", "omp1", "epls"] {
@@ -43,9 +43,8 @@ fn every_learner_learns_and_survives_flat_images() {
             let flags = format!("--preset {preset} --learner {learner} {SMALL} --out m.stmg");
             let reply = folder.json(&format!("train cifar {flags}"));
             assert!(number(&reply, "test_accuracy") > 0.9, "{flags}: {reply}");
-            let flat = folder.json(&format!("train flat.bin --test flat.bin {flags}"));
-            assert_eq!(flat["test_accuracy"], 0.5, "{flags}");
-            assert_eq!(number(&flat, "dead_filters") > 0.0, learner != "random", "{flags}");
+            let cause = if learner == "random" { "constant" } else { "dead" };
+            folder.fails(&format!("train flat.bin {flags}"), &["flat.bin", cause, "--levels"]);
         }
     }
 }

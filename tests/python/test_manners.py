@@ -21,6 +21,8 @@ X, Y = stripes(30)
     [
         ("sample 0 .* NaN", lambda model: model.predict(np.full((1, 16, 16), np.nan))),
         ("does not fit the model", lambda model: model.predict(X[:, :8])),
+        ("same scale", lambda model: model.predict(X / 255)),
+        ("dead or covered", lambda model: model.predict_proba(0 * X[:1])),
         ("one dimension", lambda model: model.predict(np.zeros(9))),
         ("at most 4 dimensions", lambda model: model.predict(np.zeros((1,) * 5))),
         ("no samples", lambda model: model.predict(X[:0])),
@@ -57,8 +59,8 @@ def test_a_report_spares_its_data(model: stmg.Model) -> None:
 
 
 def test_a_warning_points_at_the_caller(model: stmg.Model) -> None:
-    with pytest.warns(stmg.StmgWarning, match="same scale") as caught:
-        model.predict(X / 255)
+    with pytest.warns(stmg.StmgWarning, match="flat") as caught:
+        model.transform(np.concatenate([X, 0 * X[:1]]))
     assert [warning.filename for warning in caught] == [__file__]
 
 

@@ -25,6 +25,7 @@ pub struct Dataset {
     pub(crate) meaning: Interpretation,
     pub(crate) columns: Vec<String>,
     pub(crate) reading: Reading,
+    pub(crate) has_listed_channels: bool,
     pub(crate) resize: Resize,
     pub(crate) is_resizable: bool,
     /// Only image files have one.
@@ -48,6 +49,7 @@ impl Dataset {
             meaning,
             columns: Vec::new(),
             reading: Reading::default(),
+            has_listed_channels: false,
             resize: Resize::None,
             is_resizable: false,
             depth: None,
@@ -213,6 +215,11 @@ impl Dataset {
     /// The name of each value of a table's vectors, or of each channel of a log.
     pub fn columns(&self) -> &[String] {
         &self.columns
+    }
+
+    /// Whether the user has said which columns are channels.
+    pub fn has_listed_channels(&self) -> bool {
+        self.has_listed_channels
     }
 
     pub fn reading(&self) -> &Reading {

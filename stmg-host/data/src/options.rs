@@ -36,7 +36,7 @@ pub struct OpenOptions {
     pub size: Option<(usize, usize)>,
     /// The longest side that photos get when there is no `size`: 64 by default.
     pub largest_side: Option<usize>,
-    /// How to reach that size: [`Resize::Crop`] by default.
+    /// How to reach that size: [`Resize::Stretch`] by default.
     pub resize: Option<Resize>,
     /// The input of a model, or of a training set, that the data must match. It overrides `size`.
     pub fit: Option<(Shape, Resize)>,
@@ -112,7 +112,7 @@ pub struct Expected {
     pub reading: Reading,
 }
 
-/// What the user had to say of the training data's tables. It holds for new ones that it fits.
+/// How the training data was read. It holds for new data that it fits.
 #[doc(hidden)]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -124,6 +124,12 @@ pub struct Reading {
     pub time_column: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_unit: Option<String>,
+    /// The rate of the sound files, where the user had them brought to a higher one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recorded_hz: Option<u32>,
+    /// Whether the pictures kept their own size, which an array must then have too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub own_size: bool,
 }
 
 /// A model, or the data that one is trained on.

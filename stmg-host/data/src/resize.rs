@@ -13,10 +13,12 @@ use crate::{Dataset, Images, OpenOptions, Pixels, limits};
 /// How many values of the original data are held at a time.
 const BATCH_VALUES: usize = 1 << 24;
 
-/// The method for samples that have to be resized.
+/// The method for samples that have to be resized. By default it keeps all of each.
 pub(super) fn method(options: &OpenOptions) -> Resize {
     let asked = [options.fit.map(|(_, resize)| resize), options.resize];
-    asked.into_iter().flatten().find(|&resize| resize != Resize::None).unwrap_or(Resize::Crop)
+    // A chip crops its frames for a model that has no method.
+    let usual = if options.fit.is_some() { Resize::Crop } else { Resize::Stretch };
+    asked.into_iter().flatten().find(|&resize| resize != Resize::None).unwrap_or(usual)
 }
 
 /// Brings a data set to the shape that `options` asks for, or says why it cannot.
@@ -26,9 +28,10 @@ pub(super) fn fit(mut dataset: Dataset, options: &OpenOptions) -> Result<Dataset
     }
     drop_colour(&mut dataset, options)?;
     let own = dataset.shape();
+    let is_fixed = |resize| resize == Resize::None || options.expected.reading.own_size;
     let shape = match (options.fit, options.size) {
         (Some((shape, _)), _) if shape == own => return Ok(dataset),
-        (Some((shape, resize)), _) if resize == Resize::None || shape.channels != own.channels => {
+        (Some((shape, resize)), _) if is_fixed(resize) || shape.channels != own.channels => {
             let cause = format!(
                 "does not fit the model: its samples are {own}, and the model takes {shape}"
             );
@@ -36,6 +39,11 @@ pub(super) fn fit(mut dataset: Dataset, options: &OpenOptions) -> Result<Dataset
         }
         (Some((shape, _)), _) => shape,
         (None, Some((height, width))) => Shape::new(height, width, own.channels),
+        // Photos and a camera's frames of other sizes will need a method all the same.
+        (None, None) if own.height > 1 && dataset.resize == Resize::None => {
+            dataset.reading.own_size = true;
+            own
+        }
         (None, None) => return Ok(dataset),
     };
     dataset.resize = method(options);
@@ -241,7 +249,7 @@ mod tests {
 
         let sized =
             fit(dataset, &OpenOptions { size: Some((4, 4)), ..Default::default() }).unwrap();
-        assert_eq!(sized.resize(), Resize::Crop);
+        assert_eq!(sized.resize(), Resize::Stretch);
         assert_eq!(sized.read(1..2).unwrap().pixels, Pixels::U8(vec![9; 16]));
     }
 }

@@ -41,7 +41,7 @@ class Model:
         self.ram_bytes: int | None = about["ram_bytes"]
 
     def __repr__(self) -> str:
-        shape = " × ".join(map(str, self.input_shape))
+        shape = self._native.describe()["input_text"]
         heads = f"{len(self.classes)} classes" + (" and novelty" if self.has_novelty else "")
         return f"<stmg.Model: {shape} to {self.n_features} features, {heads}>"
 
@@ -69,9 +69,9 @@ class Model:
         return softmax(self.scores(data, **options))
 
     def predict(self, data: Data, **options: Unpack[Options]) -> NDArray[np.str_]:
-        """The name of the best class."""
-        best = self.scores(data, **options).argmax(axis=1)
-        return np.asarray(np.array(self.classes)[best])
+        """The name of the best class, or "unknown" where `novelty` is above 1."""
+        best = self._run(self._native.classes, data, ALL | options)
+        return np.array(["unknown" if at is None else self.classes[at] for at in best])
 
     def novelty(self, data: Data, **options: Unpack[Options]) -> NDArray[np.float32]:
         """How far each sample is from those of training. Above 1, it is unknown."""

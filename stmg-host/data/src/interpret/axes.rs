@@ -3,6 +3,10 @@
 use crate::options::OpenOptions;
 use crate::read::axes::Axes;
 
+/// A picture is never this thin: up to so many channels, and so many times as long.
+const MOST_SENSORS: u64 = 12;
+const LONGER: u64 = 8;
+
 /// The letters that the user gave, those that fit the model, or the only ones that make sense.
 pub fn letters<'a>(dimensions: &[u64], options: &'a OpenOptions) -> Result<&'a str, String> {
     if let [count] = dimensions {
@@ -14,7 +18,12 @@ pub fn letters<'a>(dimensions: &[u64], options: &'a OpenOptions) -> Result<&'a s
     }
     let usual = Axes::usual(dimensions).and(Axes::usual_letters(dimensions))?;
     let wanted = options.expected.cut.map(|cut| cut.signal.channels as u64);
+    let is_series = |time: u64, channels: u64| {
+        channels <= MOST_SENSORS && time >= LONGER * channels && options.size.is_none()
+    };
     match (dimensions, options.fit) {
+        (&[_, time, channels], None) if is_series(time, channels) => Ok("ntc"),
+        (&[_, channels, time], None) if is_series(time, channels) => Ok("nct"),
         (&[_, first, last], _) if wanted == Some(first) && wanted != Some(last) => Ok("nct"),
         (&[_, first, _, last], Some((shape, _))) => {
             match [first, last].map(|size| size == shape.channels as u64) {
@@ -54,4 +63,12 @@ fn only_a_shape_that_could_be_either_is_refused() {
     ];
     let found = shapes.map(|shape| letters(&shape, &options).ok());
     assert_eq!(found, [None, None, None, Some("nhwc"), Some("nchw"), Some("nhwc")]);
+}
+
+#[cfg(test)]
+#[test]
+fn a_long_thin_array_runs_in_time() {
+    let options = OpenOptions::default();
+    let found = [[9, 128, 3], [9, 6, 128], [9, 32, 8]].map(|shape| letters(&shape, &options).ok());
+    assert_eq!(found, [Some("ntc"), Some("nct"), Some("nhw")]);
 }

@@ -10,11 +10,12 @@ const GAP: f64 = 2.5;
 const PARTS: usize = 8;
 const PART_ROWS: usize = 200;
 const UNEVEN: f64 = 1.25;
+/// So many steps that are all alike show a rate too, however short the log.
+const STEADY_STEPS: usize = 32;
+const DAY: f64 = 86_400.0;
+const HOUR: f64 = 3600.0;
 /// The times that are judged together. A longer log takes no more memory.
 const BLOCK: usize = 1 << 15;
-
-/// A clock with such steps is as likely to count one as the other.
-pub const IN_MS_OR_US: std::ops::Range<f64> = 900.0..1100.0;
 
 /// A name, and the seconds in it.
 pub type Unit = (&'static str, f64);
@@ -49,6 +50,30 @@ pub fn unit_of_numbers(first: f64, step: f64) -> Option<(Unit, bool)> {
         _ => "ns",
     };
     unit_named(name).map(|unit| (unit, true))
+}
+
+/// The two readings of a clock with no unit, if its steps suit both.
+pub fn two_readings(step: f64) -> Option<&'static str> {
+    match step {
+        60.0 => Some("17 Hz in ms and a row a minute in s"),
+        900.0..1100.0 => Some("1 Hz in ms and 1 kHz in µs"),
+        _ => None,
+    }
+}
+
+/// Makes times of day run on past midnight.
+#[derive(Default)]
+pub struct Calendar {
+    last: f64,
+    days: f64,
+}
+
+impl Calendar {
+    pub fn elapsed(&mut self, seconds: f64) -> f64 {
+        let last = std::mem::replace(&mut self.last, seconds);
+        self.days += f64::from((DAY - HOUR..DAY).contains(&last) && seconds < HOUR);
+        seconds + DAY * self.days
+    }
 }
 
 /// What a column of times says of its rows. They may jitter, be coarser than the rows, or come in batches.
@@ -118,7 +143,11 @@ impl Timer {
         let parts = times.chunks_exact((times.len() / PARTS).max(PART_ROWS));
         // A part with few ticks of a coarse clock says nothing.
         let parts = parts.filter(|part| part.chunk_by(|a, b| a == b).count() > PARTS);
-        for step in parts.map(|part| mean(between_gaps(part))).filter(|&step| step > 0.0) {
+        // Rows that come in a batch are steady too, but far closer than their rate.
+        let steady = times.chunks_exact(STEADY_STEPS + 1).filter_map(steady_step);
+        let steady = steady.filter(|step| step * PARTS as f64 > mean((time, steps)));
+        let of_parts = parts.map(|part| mean(between_gaps(part)));
+        for step in of_parts.chain(steady).filter(|&step| step > 0.0) {
             let [least, most] = self.part_steps.unwrap_or([step; 2]);
             self.part_steps = Some([least.min(step), most.max(step)]);
         }
@@ -144,6 +173,13 @@ impl Timer {
 
 fn mean((time, steps): (f64, usize)) -> f64 {
     time / steps.max(1) as f64
+}
+
+/// The mean step, if each is near it.
+fn steady_step(times: &[f64]) -> Option<f64> {
+    let step = mean((times[times.len() - 1] - times[0], times.len() - 1));
+    let is_near = |pair: &[f64]| (1.0 / UNEVEN..UNEVEN).contains(&((pair[1] - pair[0]) / step));
+    times.windows(2).all(is_near).then_some(step)
 }
 
 fn gap_test(times: &[f64]) -> impl Fn(f64) -> bool + use<> {
@@ -215,6 +251,10 @@ mod tests {
             timing(0..800, |row| 10 * (row + row.min(400))).uneven_steps,
             Some([10.0, 20.0])
         );
+        for (rows, change) in [(150, 75), (3000, 2920)] {
+            let found = timing(0..rows, |row| 10 * (row + row.saturating_sub(change)));
+            assert_eq!(found.uneven_steps, Some([10.0, 20.0]));
+        }
         let steady = timing(0..800, |row| 20 * (row % 300) + row * 7 % 10);
         assert!(steady.uneven_steps.is_none() && !steady.runs_backwards);
         assert!(timing(0..800, |row| 20 * (800 - row)).runs_backwards);

@@ -9,6 +9,7 @@ use stmg_base::text::some_of;
 use super::roles::{self, Role, Setting, is_label_name, is_named, make_channels};
 use super::{evidence, words};
 use crate::read::file::File;
+use crate::read::number::is_number;
 use crate::read::table::Table;
 use crate::{Interpretation, OpenOptions, Reading};
 
@@ -117,6 +118,7 @@ pub fn reading(options: &OpenOptions, has_names: bool) -> Reading {
         channels: if has_names { Vec::new() } else { channels.clone() },
         time_column: options.time_column.clone().or(kept.time_column.clone()),
         time_unit: options.time_unit.clone().or(kept.time_unit.clone()),
+        ..Reading::default()
     }
 }
 
@@ -144,7 +146,8 @@ fn asked_channels(table: &Table, options: &OpenOptions) -> Result<Option<Vec<usi
     }
 }
 
-/// The columns that a model knows, found by name. `None` if the table has none of its names.
+/// The columns that a model knows, found by name. `None` if they go by their order: the user has
+/// listed them, or the table or the model has no names.
 fn known_channels(
     table: &Table,
     own: &[usize],
@@ -154,7 +157,10 @@ fn known_channels(
     let places: HashMap<_, _> = own.iter().rev().map(|&at| (table.name(at), at)).collect();
     let is_mapped =
         !options.channels.is_empty() && !known.iter().all(|it| places.contains_key(&**it));
-    if is_mapped || !known.iter().any(|name| places.contains_key(&**name)) {
+    // pandas numbers the columns that have no names.
+    let is_name = |name: &str| !name.is_empty() && !is_number(name);
+    let have_names = known.iter().any(|it| is_name(it)) && places.keys().any(|it| is_name(it));
+    if is_mapped || !have_names && !known.iter().any(|name| places.contains_key(&**name)) {
         return Ok(None);
     }
     if let Some(name) = known.iter().find(|name| !places.contains_key(name.as_str())) {

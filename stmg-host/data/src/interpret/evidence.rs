@@ -177,6 +177,11 @@ impl Evidence {
         head.len() >= FEWEST_ROWS && (never_turns && is_even(head) || is_shuffled())
     }
 
+    /// Whether it rises in nearly all of many rows and never falls, as no sensor's noise allows.
+    pub fn is_running_total(&self) -> bool {
+        self.values.is_sorted() && self.is_restless() && self.changes() >= 5 * FEWEST_ROWS
+    }
+
     /// Whether it rises in whole numbers, and falls back now and then.
     pub fn wraps_around(&self) -> bool {
         let falls = self.steps().filter(|&step| step < 0.0).count();

@@ -234,7 +234,7 @@ impl Column<'_> {
             && !self.setting.has_other_labels;
         let is_edge = self.is_first || self.at + 1 == table.width;
         if evidence.counts_rows() && (table.has_header() || is_log || self.is_first)
-            || is_log && evidence.counts_packets()
+            || is_log && (evidence.counts_packets() || evidence.is_running_total())
             || self.is_first && !table.has_header() && table.width > 1 && evidence.is_index()
         {
             Role::Counter

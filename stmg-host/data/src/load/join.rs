@@ -95,7 +95,8 @@ pub fn joined(mut logs: Vec<Log>, name: &Path, spool: &Spool) -> Result<Log> {
     let sum = |of: fn(&Log) -> usize| logs.iter().map(of).sum();
     let (channels, messages, flawed) =
         (sum(|it| it.channels), sum(|it| it.messages), sum(|it| it.flawed));
-    Ok(Log { stretches, channels, messages, flawed, ..logs.swap_remove(lead) })
+    let uneven_rates = logs.iter().find_map(|log| log.uneven_rates);
+    Ok(Log { stretches, channels, messages, flawed, uneven_rates, ..logs.swap_remove(lead) })
 }
 
 /// Each sensor comes with its channels, the leader's row at its first, and its rows for each of those.

@@ -6,7 +6,9 @@ use indexmap::IndexSet;
 use stmg_base::error::{Error, Result};
 
 use super::rows;
-use crate::interpret::clock::{IN_MS_OR_US, Timer, Timing, Unit, unit_named, unit_of_numbers};
+use crate::interpret::clock::{
+    Calendar, Timer, Timing, Unit, two_readings, unit_named, unit_of_numbers,
+};
 use crate::interpret::columns::{self, Columns};
 use crate::interpret::roles::Role;
 use crate::read::number::{is_number, with_any_grouping};
@@ -70,7 +72,8 @@ impl Log {
         options: &OpenOptions,
     ) -> Result<Self> {
         let numbers = table.numbers(&columns.channels);
-        let mut parser = Parser { table, columns, numbers, names: <_>::default() };
+        let mut parser =
+            Parser { table, columns, numbers, names: <_>::default(), calendar: <_>::default() };
         let (mut recorder, mut writer) = (Recorder::default(), spool.writer());
         let (mut messages, mut in_a_row, mut flawed, mut first_flaw) = (table.titles(), 0, 0, None);
         let (mut rows, mut reading, mut place) = (table.rows()?, Reading::default(), 0.0);
@@ -113,11 +116,11 @@ impl Log {
         let clock = columns.clock.map(|column| (column, unit(table, column, &timing, options)));
         let is_told = options.rate_hz.is_some() || options.expected.cut.is_some();
         if let Some((column, Some((_, true)))) = clock.filter(|_| !is_told)
-            && IN_MS_OR_US.contains(&timing.step)
+            && let Some(readings) = two_readings(timing.step)
         {
             let (column, step) = (table.describe(column), timing.step);
             return Err(table.refusal(format!(
-                "{column} steps by {step:.0}, which is 1 Hz in ms and 1 kHz in µs; give `time_unit`"
+                "{column} steps by {step:.0}, which is {readings}; give `time_unit`"
             )));
         }
         let seconds = clock.and_then(|(_, unit)| Some(unit?.0.1));
@@ -157,7 +160,9 @@ impl Log {
 
 /// The rate that a log's first rows show, whichever way they run.
 pub fn rate_of_head(table: &Table, clock: usize, options: &OpenOptions) -> Option<f64> {
-    let mut times: Vec<_> = table.head.iter().filter_map(|row| time_in(row, clock)).collect();
+    let mut calendar = Calendar::default();
+    let times = table.head.iter().filter_map(|row| time_in(row, clock, &mut calendar));
+    let mut times: Vec<_> = times.collect();
     if times.first() > times.last() {
         times.reverse();
     }
@@ -189,9 +194,9 @@ fn unit(
     }
 }
 
-fn time_in(row: &Row, column: usize) -> Option<f64> {
+fn time_in(row: &Row, column: usize, calendar: &mut Calendar) -> Option<f64> {
     let cell = row.cell(column);
-    let time = row.loose_number(column).or_else(|| time::seconds(cell));
+    let time = row.loose_number(column).or_else(|| Some(calendar.elapsed(time::seconds(cell)?)));
     time.or_else(|| with_any_grouping(cell)).filter(|it| it.is_finite())
 }
 
@@ -210,6 +215,7 @@ struct Parser<'a> {
     numbers: Numbers<'a>,
     /// Of the classes and of the groups, in the order in which they came.
     names: [IndexSet<String>; 2],
+    calendar: Calendar,
 }
 
 impl Parser<'_> {
@@ -245,7 +251,7 @@ impl Parser<'_> {
             return flaw(column, cause);
         }
         if let Some(column) = columns.clock {
-            let Some(time) = time_in(row, column) else {
+            let Some(time) = time_in(row, column, &mut self.calendar) else {
                 return flaw(column, "holds no time; give another `time_column`, or none");
             };
             reading.time = time;

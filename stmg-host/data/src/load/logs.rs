@@ -26,6 +26,8 @@ use crate::{Dataset, Interpretation, Labels, OpenOptions};
 const SURVEYED: usize = 32;
 /// More flawed rows than one in this many are no mere slips of a serial line.
 const RARE_FLAWS: usize = 100;
+/// A log this many times slower than a model has lost most of what that learned.
+const FAR_SLOWER: f64 = 4.0;
 
 type Open<'a> = &'a (dyn Fn(&Item) -> Result<Tables> + Sync);
 
@@ -96,11 +98,8 @@ pub fn load(
     // Converted rows depend on each other, so whether they are a signal is settled first.
     let has_spans = listing.has_spans() && options.fit.is_none();
     let order = if has_spans { Order::Given(true) } else { order::order(&recordings, options)? };
-    if let Some(log) = logs.iter().find(|log| log.runs_backwards && order.matters()) {
-        return Err(Error::file(
-            &log.name,
-            "runs backwards in time; sort it, the oldest row first",
-        ));
+    if order.matters() {
+        logs.iter().try_for_each(|log| check_clock(log, own_rate(log), rate, options))?;
     }
     let other =
         |log: &Log| own_rate(log).filter(|&own| order.matters() && join::differs(own, rate));
@@ -123,10 +122,6 @@ pub fn load(
         if let gaps @ 1.. = logs.iter().map(|log| log.stretches.len() - 1).sum::<usize>() {
             meaning.note(format_args!("Gaps in time, which end a window: {gaps}"));
         }
-        let range =
-            |[least, most]: [f64; 2]| format!(" ({} to {} Hz)", rounded(least), rounded(most));
-        let what = "the rate changes within a log, and its mean is taken for all of it, so answers may be wrong; split it where it changes";
-        meaning.warn_of(what, named(&logs, |log| log.uneven_rates.map(range)));
     }
     // A log that was not converted keeps its own rate, within the tolerance.
     let clock = |at: usize| clips::Clock {
@@ -139,6 +134,28 @@ pub fn load(
     dataset.columns = sensors.iter().flat_map(Sensor::names).collect();
     dataset.reading = columns::reading(options, !dataset.columns.is_empty());
     Ok(dataset)
+}
+
+/// Refuses a log whose rows cannot be brought to `rate`.
+fn check_clock(log: &Log, own: Option<f64>, rate: f64, options: &OpenOptions) -> Result<()> {
+    let is_rate_fixed = options.fit.is_some() && options.rate_hz.is_none();
+    let cause = match (log.uneven_rates, own) {
+        _ if log.runs_backwards => "runs backwards in time; sort it, the oldest row first".into(),
+        (Some(rates), _) => {
+            let [least, most] = rates.map(rounded);
+            format!(
+                "has a rate that changes, between {least} and {most} Hz; split it where it does. If \
+                 only its clock is uneven, give `time_column` none and `rate_hz`"
+            )
+        }
+        (_, Some(own)) if is_rate_fixed && FAR_SLOWER * own < rate => format!(
+            "has a rate of {} Hz, too low for the model's {rate} Hz. If that is wrong, give \
+             `time_unit`; to convert it all the same, `rate_hz` {rate}",
+            rounded(own)
+        ),
+        _ => return Ok(()),
+    };
+    Err(Error::file(&log.name, cause))
 }
 
 /// The logs of which there is something to say, each with that after its name.

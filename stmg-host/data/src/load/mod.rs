@@ -63,6 +63,7 @@ pub fn finish(dataset: Dataset, options: &OpenOptions) -> Result<Dataset> {
         }
         dataset.meaning.groups = groups;
     }
+    dataset.has_listed_channels = !options.channels.is_empty();
     dataset.meaning.add_files(options.groups_file());
     resize::fit(dataset, options)
 }

@@ -20,6 +20,8 @@ const LARGEST_SIDE: usize = 64;
 const SURVEYED: usize = 32;
 /// A deep image that keeps fewer levels than this as bytes has lost its picture.
 const FEWEST_LEVELS: u8 = 16;
+/// Rounding a size may change its proportions by this factor.
+const SAME_PROPORTIONS: f64 = 1.02;
 
 pub fn load(
     listing: &Listing,
@@ -54,12 +56,14 @@ pub fn load(
     };
     limits::check_shape(shape).in_file(path)?;
     let deep = files.iter().zip(&headings).filter(|(_, heading)| heading.is_deep);
-    let (depth, warning) = depth(&Vec::from_iter(deep.map(|it| it.0)), files.len(), options);
+    let depth = depth(&Vec::from_iter(deep.map(|it| it.0)), files.len(), options)?;
     let method = resize::method(options);
-    let is_native = sizes.iter().all(|&size| size == (shape.height, shape.width));
-    meaning.warnings.extend(warning);
+    if options.fit.is_some_and(|(_, resize)| resize == Resize::None) && options.resize.is_none() {
+        check_nothing_is_cropped(&files, &sizes, shape)?;
+    }
     let labels = listing.labels(&mut meaning, options)?;
     let mut dataset = Dataset::new(meaning, Photos { files, shape, method, depth });
+    let is_native = sizes.iter().all(|&size| size == (shape.height, shape.width));
     if !is_native || options.size.is_some() || options.resize.is_some() {
         dataset.resize = method;
     }
@@ -74,8 +78,22 @@ fn paths(files: &[File]) -> impl Iterator<Item = &std::path::Path> {
     files.iter().map(|file| file.path.as_path())
 }
 
-/// The model's depth, or else the commonest among `count` files, with a warning if that ruins some.
-fn depth(deep: &[&File], count: usize, options: &OpenOptions) -> (Depth, Option<String>) {
+/// A model with no method of resizing would keep only the centre of other proportions.
+fn check_nothing_is_cropped(files: &[File], sizes: &[(usize, usize)], input: Shape) -> Result<()> {
+    let is_cropped = |&(height, width): &(usize, usize)| {
+        let ratio = height as f64 * input.width as f64 / (width as f64 * input.height as f64);
+        ratio.max(1.0 / ratio) > SAME_PROPORTIONS
+    };
+    let Some(at) = sizes.iter().position(is_cropped) else { return Ok(()) };
+    let (height, width) = sizes[at];
+    Err(files[at].error(format!(
+        "is {width} wide and {height} high, but the model takes {input}, and would crop its edges \
+         away. Give it those proportions, or train the model again"
+    )))
+}
+
+/// The model's depth, or else the commonest among `count` files, unless that ruins some.
+fn depth(deep: &[&File], count: usize, options: &OpenOptions) -> Result<Depth> {
     let step = deep.len().div_ceil(SURVEYED).max(1);
     let surveyed = deep.par_iter().step_by(step).filter_map(|&file| {
         let photo = Photo::open(file.place()).ok().filter(|photo| photo.depth != Depth::Byte)?;
@@ -92,15 +110,12 @@ fn depth(deep: &[&File], count: usize, options: &OpenOptions) -> (Depth, Option<
         _ => Depth::Byte,
     };
     let ruined = surveyed.iter().find(|&&(.., is_ruined)| is_ruined && depth == Depth::Byte);
-    let warning = ruined.map(|(file, own, _)| {
-        format!(
-            "{} has {} bits and little contrast on that scale, but is read in 8 bits like the \
-             training images, which leaves it nearly blank",
-            file.path.display(),
-            own.bits()
-        )
-    });
-    (depth, warning)
+    let Some((file, own, _)) = ruined else { return Ok(depth) };
+    Err(file.error(format!(
+        "has {} bits and little contrast on that scale, so it is nearly blank in the 8 bits of the \
+         training images. Convert it as those were, or leave it out with `exclude`",
+        own.bits()
+    )))
 }
 
 /// The median aspect ratio, at the median long side or `largest` if that is less.

@@ -3,7 +3,6 @@
 use std::io::{BufWriter, Write};
 
 use stmg_base::error::{InFile, Result};
-use stmg_base::text::some_of;
 
 use super::arrays;
 use crate::interpret::columns::{self, Columns};
@@ -51,7 +50,7 @@ pub fn load(
     let array = read(table, &columns, side, &mut texts, options)?;
 
     columns.tell(table, str::to_owned, &mut meaning);
-    check(table, &names, &mut meaning, options);
+    tell_of_flaws(table, &mut meaning);
     let mut dataset = arrays::of(Interpretation { kind: Kind::Rows, ..meaning }, array);
     dataset.reading = columns::reading(options, !names.is_empty());
     match side {
@@ -87,17 +86,8 @@ pub fn load(
     arrays::with_listed_groups(dataset, options)
 }
 
-fn check(table: &Table, names: &[String], meaning: &mut Interpretation, options: &OpenOptions) {
-    let (path, known) = (table.path.display(), &options.expected.columns);
-    let are_others = !known.is_empty() && names != known && !names.iter().all(|it| is_number(it));
-    if are_others && options.channels.is_empty() {
-        meaning.warn(format_args!(
-            "{path} has none of the columns that the model knows ({}), so its own are taken for \
-             them in their order ({}). Give `channels` to be sure",
-            some_of(known),
-            some_of(names),
-        ));
-    }
+fn tell_of_flaws(table: &Table, meaning: &mut Interpretation) {
+    let path = table.path.display();
     if table.ends_in_zeros() {
         meaning
             .warn(format_args!("{path} ends in zero bytes, and is read up to its last whole line"));

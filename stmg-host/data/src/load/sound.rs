@@ -8,7 +8,7 @@ use stmg_base::error::{Error, Result};
 
 use super::failures::for_all;
 use super::{clips, windows};
-use crate::interpret::listing::Listing;
+use crate::interpret::listing::{Item, Listing};
 use crate::interpret::order::Order;
 use crate::read::sound::Sound;
 use crate::signal::rates::{self, Converter};
@@ -18,6 +18,8 @@ use crate::{Dataset, Interpretation, OpenOptions};
 /// The rate of most microphones on small devices, and all that speech needs.
 const USUAL_RATE: f64 = 16_000.0;
 const LEAST_RATE: f64 = 500.0;
+/// A recording under this share of a rate lacks tones that a model of that rate may rely on.
+const FULL_BAND: f64 = 0.9;
 
 struct Decoded {
     track: Track,
@@ -36,36 +38,42 @@ pub fn load(
     let header = |file| Sound::open(file).map(|sound| (sound.rate, sound.channels));
     let headers = for_all(names(), items.par_iter().map(|it| header(it.file().place())).collect())?;
     let rates = || headers.iter().map(|&(rate, _)| rate).sorted();
-    // At the lowest rate all have the same bandwidth, so that no class is known by its recorder.
-    let lowest = rates().next().map_or(USUAL_RATE, f64::from);
+    let own_rates = Vec::from_iter(headers.iter().map(|&(rate, _)| rate));
+    let lowest = f64::from(lowest_common_rate(items, &own_rates));
     let rate = options.wanted_rate().unwrap_or(lowest.min(USUAL_RATE)).round();
     if rate < LEAST_RATE && options.fit.is_none() {
         let cause = format!("must be at least {LEAST_RATE} for sound, and is {rate}");
         return Err(Error::setting("rate_hz", cause));
     }
     let rate = if rate < LEAST_RATE { lowest } else { rate };
+    let recorded_hz = match options.fit {
+        None => Some(lowest as u32).filter(|_| lowest < rate),
+        Some(_) => options.expected.reading.recorded_hz,
+    };
+    check_bandwidth(items, &own_rates, recorded_hz.map_or(rate, f64::from), options)?;
 
     let spool = Spool::new()?;
     let decoded = items.par_iter().map(|item| decode(item.file().place(), rate, &spool, options));
     let decoded = for_all(names(), decoded.collect::<Result<_>>()?)?;
+    let full_scale = options.expected.cut.and_then(|cut| Some(cut.signal.log_mel?.full_scale));
+    let is_clipped = |it: &Decoded| full_scale.is_some_and(|most| it.peak > 2.0 * most);
+    if let Some((at, most)) = decoded.iter().position(is_clipped).zip(full_scale) {
+        let peak = decoded[at].peak;
+        let cause =
+            format!("reaches {peak}, far past the model's full scale of {most}; scale it down");
+        return Err(Error::file(&items[at].name, cause));
+    }
     let mut warn = |what: &str, is_so: &dyn Fn(usize) -> bool| {
         let found = (0..items.len()).filter(|&at| is_so(at));
         meaning.warn_of(what, found.map(|at| items[at].name.display()));
     };
-    let full_scale = options.expected.cut.and_then(|cut| Some(cut.signal.log_mel?.full_scale));
     warn("truncated or damaged, and read as far as it goes", &|at| decoded[at].is_cut_short);
     warn(
         "much longer than its header says, and read only that far; if the recorder was cut off, \
          repair the header",
         &|at| decoded[at].has_surplus,
     );
-    warn("far past the model's full scale, and so clipped; scale it down", &|at| {
-        full_scale.is_some_and(|most| decoded[at].peak > 2.0 * most)
-    });
     warn("wholly silent, once any channels are mixed", &|at| decoded[at].is_silent);
-    let slow =
-        format!("recorded at less than the model's {rate} Hz, so its high tones are missing");
-    warn(&slow, &|at| f64::from(headers[at].0) < rate);
     let others = rates().filter(|&own| f64::from(own) != rate).dedup_with_count();
     let others = others.map(|(count, own)| format!("{count} at {own} Hz"));
     meaning.note_of(format_args!("Converted to {rate} Hz"), others);
@@ -80,7 +88,44 @@ pub fn load(
     let clock =
         |at: usize| clips::Clock { own_rate: Some(headers[at].0.into()), rate, origin: None };
     let recordings = clips::annotated(recordings, listing, clock, &mut meaning, options)?;
-    windows::cut(recordings, Order::Given(true), meaning, options)
+    let mut dataset = windows::cut(recordings, Order::Given(true), meaning, options)?;
+    dataset.reading.recorded_hz = recorded_hz;
+    Ok(dataset)
+}
+
+/// The slow files that a class of this size can have without being known by their recorder.
+fn rare_among(files: usize) -> usize {
+    (files / 5).max(1)
+}
+
+/// The lowest rate that is no rare exception in some class. At that one all have the same
+/// bandwidth, so that no class is known by its recorder.
+fn lowest_common_rate(items: &[Item], rates: &[u32]) -> u32 {
+    let of_class = |own: Vec<u32>| {
+        let rare = rare_among(own.len());
+        own.into_iter().sorted().nth(rare)
+    };
+    let classes = items.iter().map(|item| &item.label).zip(rates.iter().copied()).into_group_map();
+    let all = rates.iter().sorted().nth(rates.len() / 2).copied();
+    classes.into_values().filter_map(of_class).chain(all).min().unwrap_or_default()
+}
+
+/// Refuses a recording that lacks high tones, unless it is only one of a class's many in training.
+fn check_bandwidth(items: &[Item], rates: &[u32], rate: f64, options: &OpenOptions) -> Result<()> {
+    let is_for_filters = options.follows_training() && options.ignores_labels();
+    let sizes = items.iter().counts_by(|item| &item.label);
+    let mut slow = items.iter().zip(rates).filter(|&(_, &own)| f64::from(own) < FULL_BAND * rate);
+    let counts = slow.clone().counts_by(|(item, _)| &item.label);
+    let is_rare = |class: &String| sizes[class] > 2 && counts[class] <= rare_among(sizes[class]);
+    let is_harmless = |class| is_for_filters || options.is_for_training() && is_rare(class);
+    let Some((item, own)) = slow.find(|&(item, _)| !is_harmless(&item.label)) else {
+        return Ok(());
+    };
+    let cause = format!(
+        "has a rate of {own} Hz, so it lacks the high tones of a model at {rate} Hz. Leave it out \
+         with `exclude`, or train with `rate_hz` {own}"
+    );
+    Err(Error::file(&item.name, cause))
 }
 
 /// The inner error is the file's own fault.

@@ -94,7 +94,9 @@ fn check_size(width: u32, height: u32) -> Result<(), String> {
     match u64::from(width) * u64::from(height) {
         0 => Err("has no pixels".into()),
         1..=PHOTO_PIXELS => Ok(()),
-        _ => Err(format!("is {width} × {height} pixels, past the limit of {PHOTO_PIXELS}")),
+        _ => Err(format!(
+            "is {width} pixels wide and {height} high, past the limit of {PHOTO_PIXELS}"
+        )),
     }
 }
 
@@ -120,7 +122,7 @@ fn check_claim(
     };
     if u64::from(width) * u64::from(height) > most.max(FEW_PIXELS) {
         return Err(format!(
-            "is damaged or truncated: {bytes} bytes are too few for {width} × {height} pixels"
+            "is damaged or truncated: {bytes} bytes are too few for a width of {width} and a height of {height}"
         ));
     }
     Ok(())
@@ -212,7 +214,7 @@ impl Photo {
             Some(bytes) if jpeg::belies_its_size(&bytes) => {
                 let (width, height) = decoder.dimensions();
                 return Err(format!(
-                    "is damaged: its data is not that of the {width} × {height} pixels that it states"
+                    "is damaged: its data is not that of the width of {width} and the height of {height} that it states"
                 ));
             }
             _ => DynamicImage::from_decoder(decoder).map_err(explain)?,

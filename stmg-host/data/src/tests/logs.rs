@@ -208,3 +208,31 @@ fn one_table_with_a_fast_clock_is_a_log_unless_told_otherwise() {
     let signal = |kind| with(plain(), |it| it.kind = kind).unwrap().signal().map(|it| it.rate);
     assert_eq!([signal(None), signal(Some(Kind::Rows))], [Some(50.0), None]);
 }
+
+#[test]
+fn a_time_of_day_runs_on_past_midnight() {
+    let line = |row: usize, [x, y, z]: [f32; 3]| {
+        let time = if row < 50 { "23:59:59".into() } else { format!("00:00:0{}", row / 50 - 1) };
+        format!("{time}.{:03},{x},{y},{z}", row % 50 * 20)
+    };
+    let dataset = Folder::new().open("log.csv", lines("time,ax,ay,az\n", line)).unwrap();
+    assert!(dataset.stretches().unwrap() == [readings(0..ROWS)]);
+}
+
+#[test]
+fn a_clock_that_changes_its_rate_or_may_count_minutes_is_refused() {
+    let timed = |time: fn(usize) -> usize| {
+        with(
+            lines("time,ax,ay,az\n", |row, [x, y, z]| format!("{},{x},{y},{z}", time(row))),
+            |_| {},
+        )
+    };
+    assert_fails(timed(|row| 20 * (row + row.saturating_sub(200))), &["between 25 and 50 Hz"]);
+    assert_fails(timed(|row| 60 * row), &["a minute", "`time_unit`"]);
+}
+
+#[test]
+fn a_running_total_is_no_channel() {
+    let line = |row: usize, [x, y, z]: [f32; 3]| format!("{},{x},{y},{z},{}", 20 * row, row * row);
+    assert_reads(lines("time_ms,ax,ay,az,energy\n", line), "ax,ay,az", 50.0, readings(0..ROWS));
+}

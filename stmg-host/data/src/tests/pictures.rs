@@ -39,7 +39,10 @@ fn every_format_and_depth_gives_the_same_pixels_under_any_name() {
     for bytes in files.iter().chain([&encoded(deep, Png)]) {
         for name in ["wrong.jpg", "nameless", "frame.bin"] {
             let dataset = folder.open(name, bytes).unwrap();
-            assert_eq!((dataset.shape(), dataset.resize()), (Shape::new(16, 24, 3), Resize::None));
+            assert_eq!(
+                (dataset.shape(), dataset.resize()),
+                (Shape::new(16, 24, 3), Resize::Stretch)
+            );
             assert_eq!(pixels(&dataset), Pixels::U8(ramp().into_raw()));
         }
     }
@@ -87,8 +90,9 @@ fn photos_always_fit_a_model() {
     let fit = |shape| {
         open_test(&file, &OpenOptions { fit: Some((shape, Resize::None)), ..Default::default() })
     };
-    let grey = fit(Shape::new(2, 2, 1)).unwrap();
-    assert_eq!((pixels(&grey), grey.resize()), (Pixels::U8(vec![76; 4]), Resize::Crop));
+    assert_fails(fit(Shape::new(2, 2, 1)), &["a.png", "crop"]);
+    let grey = fit(Shape::new(3, 10, 1)).unwrap();
+    assert_eq!(pixels(&grey), Pixels::U8(vec![76; 30]));
     assert_fails(fit(Shape::new(1, 1, 20)), &["does not fit"]);
 }
 

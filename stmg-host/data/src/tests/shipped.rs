@@ -265,7 +265,7 @@ fn deep_images_keep_their_precision() {
     );
     let as_bytes =
         OpenOptions { fit: Some((Shape::new(1, 2, 1), Resize::None)), ..Default::default() };
-    assert!(open_test(&file, &as_bytes).unwrap().warnings()[0].contains("16 bits"));
+    assert_fails(open_test(&file, &as_bytes), &["a.png", "16 bits"]);
 
     let mut bytes = Cursor::new(Vec::new());
     let mut tiff = tiff::encoder::TiffEncoder::new(&mut bytes).unwrap();

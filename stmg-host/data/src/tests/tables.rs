@@ -65,10 +65,10 @@ fn a_models_columns_are_found_by_name() {
     let options =
         OpenOptions { expected: crate::Expected { columns, ..<_>::default() }, ..<_>::default() };
     let open = |text| open_test(&Folder::new().write("a.csv", text), &options);
-    for text in ["b,more,a\n-2,,1.5\n4,9,1234.25", "p,q\n1.5,-2\n1234.25,4", "1.5,-2\n1234.25,4"] {
+    for text in ["b,more,a\n-2,,1.5\n4,9,1234.25", "1.5,-2\n1234.25,4"] {
         assert_eq!(pixels(&open(text).unwrap()), values(), "{text}");
     }
-    assert!(open("p,q\n1,2\n").unwrap().warnings()[0].contains("none of the columns"));
+    assert_fails(open("p,q\n1,2\n"), &["no column \"a\"", "`channels`"]);
     assert_fails(open("b,c\n1,2\n"), &["no column \"a\""]);
 }
 

@@ -38,7 +38,7 @@ pub(super) struct Train {
     /// The size to work at: one side, or WIDTHxHEIGHT
     #[arg(long, value_parser = size)]
     size: Option<(usize, usize)>,
-    /// How images of other proportions get that size [default: crop]
+    /// How images of other proportions get that size [default: stretch]
     #[arg(long)]
     resize: Option<ResizeFlag>,
     /// A built-in recipe; auto chooses one by cross-validation [default: auto]

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use stmg_core::Prediction;
 
-use super::{Answer, Runner, Verdict, image_at};
+use super::{Answer, Duty, Runner, Verdict, image_at};
 use stmg_base::error::{Error, Result};
 use stmg_data::Dataset;
 
@@ -32,7 +32,8 @@ impl Runner<'_> {
     pub fn case_scores(&self, data: &Dataset) -> Result<Vec<f32>> {
         let mut rows = Vec::new();
         self.warn_of_long_recordings(data);
-        self.each_case("Predicting", data, |_, scores| rows.extend_from_slice(scores))?;
+        self.on(Duty::Score)
+            .each_case("Predicting", data, |_, scores| rows.extend_from_slice(scores))?;
         Ok(rows)
     }
 
@@ -56,7 +57,7 @@ impl Runner<'_> {
         self.classes()?;
         self.warn_of_long_recordings(data);
         let mut taken = Ok(());
-        let listed = self.each_verdict("Predicting", data, |sample, verdict| {
+        let listed = self.on(Duty::Answer).each_verdict("Predicting", data, |sample, verdict| {
             if taken.is_ok() {
                 taken = take(&data.case_name(sample), &ranked(sample, verdict, top))
                     .inspect_err(|_| self.context().monitor.cancel());

@@ -1,17 +1,20 @@
 //! The input step: all that is done to a sample before the first stage.
 
+use rayon::prelude::*;
 use stmg_core::{ChannelScale, Resize, Shape, Signal, Smoothing};
 
 use super::section::OwnedSection;
 use stmg_base::error::Result;
 use stmg_core::internal::{File, Names, Scales, Tag, signal, write_names};
 use stmg_data::signal::Placing;
-use stmg_data::{Dataset, Depth, Reading};
+use stmg_data::{Dataset, Depth, Images, Pixels, Reading};
 
 /// The depth of the image files in training. Only the host reads it.
 const DEPTH: Tag = Tag(*b"dpth");
 /// What the user had to say of the tables in training, as JSON. Only the host reads it.
 const READING: Tag = Tag(*b"read");
+/// How faint a sample was in training. Only the host reads it.
+const LEAST: Tag = Tag(*b"lest");
 const BACKGROUNDS: [&str; 4] = ["background", "backgroundnoise", "noise", "silence"];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -29,8 +32,11 @@ pub(crate) struct InputStep {
     /// One for each channel, or none: a table's columns.
     pub names: Vec<String>,
     pub reading: Reading,
-    /// The least and the greatest of each channel's values in training, far outliers aside, or none.
+    /// The least and the greatest of each channel's values in training, or none.
     pub seen: Vec<[f32; 2]>,
+    /// Among the training samples: the least [`magnitude`] one, and then the least width of each of
+    /// its [`Self::parts`]. An earlier release kept none.
+    pub least: Vec<f32>,
     /// How a stream is cut into samples, for sound and logs.
     pub signal: Option<Signal>,
     /// How the results of a signal's windows become events.
@@ -39,7 +45,7 @@ pub(crate) struct InputStep {
 
 impl InputStep {
     /// The sections that [`Self::sections`] writes.
-    pub const TAGS: [Tag; 9] = [
+    pub const TAGS: [Tag; 10] = [
         Tag::SCALES,
         Tag::BASELINE,
         Tag::BOUNDS,
@@ -49,6 +55,7 @@ impl InputStep {
         Tag::SIGNAL,
         Tag::EVENTS,
         READING,
+        LEAST,
     ];
 
     /// Samples of this shape, read as they are.
@@ -63,6 +70,7 @@ impl InputStep {
             names: Vec::new(),
             reading: Reading::default(),
             seen: Vec::new(),
+            least: Vec::new(),
             signal: None,
             smoothing: Smoothing::CHANGES,
         }
@@ -81,11 +89,36 @@ impl InputStep {
     pub fn largest_for(data: &Dataset, shape: Shape) -> Self {
         let mut step = Self::plain(shape).described_by(data);
         step.seen = vec![[0.0; 2]; shape.channels];
+        step.least = vec![0.0; 1 + step.parts()];
         if !data.holds_bytes() {
             step.scales = vec![ChannelScale::NONE; shape.channels];
             (step.baseline, step.bounds) = (vec![0.0; shape.channels], Some([0.0; 2]));
         }
         step
+    }
+
+    /// The parts of a sample that can go flat: each sensor of a series, or else the whole.
+    pub fn parts(&self) -> usize {
+        let Shape { height, width, channels } = self.shape;
+        if height == 1 && width > 1 { channels } else { 1 }
+    }
+
+    /// Makes `seen` and `least` hold for each of these samples too.
+    pub fn take_in(&mut self, images: &Images) {
+        let parts = self.parts();
+        let least = (0..images.len()).into_par_iter().map(|at| {
+            let spans = spans_of(images, at, parts);
+            // A row's columns may all be alike.
+            let has_width = f32::from(self.shape.values() > self.shape.channels);
+            let widths = spans.iter().map(|[low, high]| has_width * (high - low).min(f32::MAX));
+            Vec::from_iter([magnitude(&spans)].into_iter().chain(widths))
+        });
+        let least = least.chain((!self.least.is_empty()).then(|| self.least.clone()));
+        let lesser = |a: Vec<f32>, b| a.into_iter().zip(b).map(|(a, b)| a.min(b)).collect();
+        self.least = least.reduce_with(lesser).unwrap_or_default();
+        if let Pixels::F32(values) = images.pixels() {
+            widen(&mut self.seen, values);
+        }
     }
 
     /// Among bursts, a class that is named for their absence gives no event.
@@ -120,7 +153,7 @@ impl InputStep {
         if seen.len() != shape.channels || !seen.iter().all(is_range) {
             seen.clear();
         }
-        Ok(Self {
+        let mut step = Self {
             shape,
             resize: file.header.resize,
             scales: file.scales.stored().collect(),
@@ -130,9 +163,14 @@ impl InputStep {
             names: names.into_iter().flatten().map(String::from).collect(),
             reading: serde_json::from_slice(section(READING)).unwrap_or_default(),
             seen,
+            least: section(LEAST).chunks_exact(4).map(bytemuck::pod_read_unaligned).collect(),
             signal: stream.map(|(signal, _)| signal),
             smoothing: stream.map_or(Smoothing::CHANGES, |(_, smoothing)| smoothing),
-        })
+        };
+        if step.least.len() != 1 + step.parts() || !step.least.iter().all(|it| it.is_finite()) {
+            step.least.clear();
+        }
+        Ok(step)
     }
 
     /// The scales as the core reads them.
@@ -160,10 +198,41 @@ impl InputStep {
         let reading =
             (self.reading != Reading::default()).then(|| serde_json::to_vec(&self.reading));
         let reading = reading.and_then(Result::ok).unwrap_or_default();
-        let contents = [scales, baseline, bounds, depth, name_bytes, seen, signal, events, reading];
+        let least = bytemuck::cast_slice(&self.least).into();
+        let contents =
+            [scales, baseline, bounds, depth, name_bytes, seen, signal, events, reading, least];
         let sections = Self::TAGS.into_iter().zip(contents).filter(|(_, bytes)| !bytes.is_empty());
         sections.map(|(tag, bytes)| OwnedSection { tag, bytes }).collect()
     }
+}
+
+/// The least and the greatest of a sample's values: of all, or with more `parts` of each channel's.
+pub(super) fn spans_of(images: &Images, sample: usize, parts: usize) -> Vec<[f32; 2]> {
+    let (size, mut spans) = (images.shape().values(), vec![[f32::MAX, f32::MIN]; parts]);
+    match images.pixels() {
+        Pixels::U8(values) if parts == 1 => {
+            let ends = |(low, high): (u8, u8), &it| (low.min(it), high.max(it));
+            let (low, high) = values[sample * size..][..size].iter().fold((u8::MAX, 0), ends);
+            spans[0] = [low.into(), high.into()];
+        }
+        Pixels::U8(values) => widen(&mut spans, &values[sample * size..][..size]),
+        Pixels::F32(values) => widen(&mut spans, &values[sample * size..][..size]),
+    }
+    spans
+}
+
+/// Makes each span hold its values, which come round in turn.
+fn widen(spans: &mut [[f32; 2]], values: &[impl Into<f32> + Copy]) {
+    for values in values.chunks(spans.len().max(1)) {
+        for ([low, high], &value) in spans.iter_mut().zip(values) {
+            (*low, *high) = (low.min(value.into()), high.max(value.into()));
+        }
+    }
+}
+
+/// The largest magnitude in any of these spans.
+pub(super) fn magnitude(spans: &[[f32; 2]]) -> f32 {
+    spans.iter().fold(0.0, |size, &[low, high]| size.max(high).max(-low))
 }
 
 /// The sections of the scales, the baseline and the bounds.

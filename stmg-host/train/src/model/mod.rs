@@ -63,7 +63,7 @@ pub(crate) use section::OwnedSection;
 pub(crate) use seen::Overlap;
 pub use timeline::{Per, Segment};
 pub(crate) use verdict::Verdict;
-pub(crate) use watch::rounded;
+pub(crate) use watch::{Duty, Watch, rounded};
 pub(crate) use weights::{Classifier, Head, StageWeights, Weights};
 
 use crate::base::aligned::Aligned;

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
 
-use super::Runner;
+use super::{Duty, Runner};
 use stmg_base::error::{Error, Result};
 use stmg_base::output::{OutputFile, npy_f32_writer};
 use stmg_data::Dataset;
@@ -49,7 +49,7 @@ impl Runner<'_> {
         mut take: impl FnMut(&[Answer]) -> Result<()>,
     ) -> Result<()> {
         let width = self.verdict_width()?;
-        self.stream("Predicting", data, |range, images| {
+        self.on(Duty::Answer).stream("Predicting", data, |range, images| {
             let rows = self.verdicts(images)?;
             let rows = range.zip(rows.chunks_exact(width));
             let answers = rows.map(|(sample, row)| self.verdict(row).answer(sample));

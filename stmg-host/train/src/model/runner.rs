@@ -9,6 +9,7 @@ use stmg_core::{Image, Layout};
 use super::Model;
 use super::engine::Engine;
 use super::forward::may_narrow;
+use super::watch::{Duty, Watch};
 use crate::base::aligned::Aligned;
 use crate::base::options::{Context, RunOptions};
 use stmg_base::error::{Error, InFile, Result};
@@ -30,6 +31,7 @@ pub struct Runner<'a> {
     /// The filters as a desktop's integer products want them.
     filters: Option<Aligned<u8>>,
     context: Context,
+    duty: Duty,
 }
 
 impl Model {
@@ -40,20 +42,20 @@ impl Model {
 
     /// The same within a job, which then gets the runner's progress and warnings.
     pub(crate) fn runner_in(&self, options: &Context) -> Result<Runner<'_>> {
-        let context = options.clone();
+        let (context, duty) = (options.clone(), Duty::Measure);
         if self.is_int8() {
             let (int8, products) = (self.int8()?, Products::of(options.backend));
             let mut filters = Aligned::zeroed(int8.prepared_bytes(&products));
             int8.write_prepared(&products, &mut filters)?;
             let engine = Engine::Int8(int8, int8.feature_scales().collect());
-            return Ok(Runner { model: self, engine, filters: Some(filters), context });
+            return Ok(Runner { model: self, engine, filters: Some(filters), context, duty });
         }
         let float = self.float()?.with_backend(options.backend);
         let mut filters = None;
         if may_narrow(self.architecture().tree(), options) {
             float.write_narrow(filters.insert(Aligned::zeroed(float.narrow_bytes())))?;
         }
-        Ok(Runner { model: self, engine: Engine::Float(float), filters, context })
+        Ok(Runner { model: self, engine: Engine::Float(float), filters, context, duty })
     }
 }
 
@@ -87,6 +89,12 @@ impl Runner<'_> {
 
     pub(crate) fn context(&self) -> &Context {
         &self.context
+    }
+
+    /// One whose job has another duty.
+    pub(super) fn on(&self, duty: Duty) -> Runner<'_> {
+        let (engine, filters) = (self.engine.clone(), self.filters.clone());
+        Runner { model: self.model, engine, filters, context: self.context.clone(), duty }
     }
 
     /// The number of classes, or an error for a model with no classifier.
@@ -139,15 +147,41 @@ impl Runner<'_> {
         }
         data.forward_warnings(&self.context.monitor);
         let bar = self.context.monitor.bar(step, data.len());
-        let mut watch = self.model.range_watch();
+        self.watch(data, |range, images| {
+            job(range.clone(), images).and_then(|()| bar.advance(range.len()))
+        })?;
+        bar.finish(format_args!("{} samples", data.len()));
+        Ok(())
+    }
+
+    /// Gives `job` each chunk of `data`, unless that is too unlike the training data.
+    pub(super) fn watch(
+        &self,
+        data: &Dataset,
+        mut job: impl FnMut(Range<usize>, &Images) -> Result<()>,
+    ) -> Result<()> {
+        let (input, known) = (self.model.input_for(data)?, self.model.class_names());
+        let is_new = |name| !known.contains(name);
+        let shows_unknown = match self.duty {
+            // An accuracy counts the best class, whether or not the sample is unknown.
+            Duty::Measure => {
+                known.is_empty() || data.labels().is_some_and(|it| it.classes().iter().any(is_new))
+            }
+            duty => duty == Duty::Answer,
+        };
+        let unknown = |images: &Images| match self.model.novelty_grid() {
+            Some(_) if shows_unknown => {
+                Ok(self.novelty(images)?.iter().map(|&novelty| novelty > 1.0).collect())
+            }
+            _ => Ok(Vec::new()),
+        };
+        let mut watch = Watch::new(&input, data, self.duty);
         for range in self.chunks(data.len()) {
             let images = data.read(range.clone())?;
-            watch.see(&images);
-            job(range.clone(), &images)?;
-            bar.advance(range.len())?;
+            watch.see(&images, unknown)?;
+            job(range, &images)?;
         }
-        watch.warning(data).into_iter().for_each(|warning| self.context.warn(warning));
-        bar.finish(format_args!("{} samples", data.len()));
+        watch.finish()?.into_iter().for_each(|warning| self.context.warn(warning));
         Ok(())
     }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use stmg_core::{Event, Hop, Scorer, Stream};
 
 use super::novelty::{Alarms, Recent};
-use super::{Answer, Runner};
+use super::{Answer, Duty, Runner};
 use stmg_base::error::{Error, InFile, Result};
 use stmg_data::Dataset;
 use stmg_data::signal::{Recordings, Stretch, Windowed};
@@ -69,8 +69,9 @@ impl Runner<'_> {
         let model = &model.at_hop(own.hop)?;
         let timeline = Timeline { runner: self, recordings: &windowed.recordings, files, per };
         data.forward_warnings(&self.context().monitor);
-        if own.log_mel.is_none() && timeline.files.iter().all(Option::is_none) {
-            self.check_range(data)?;
+        if timeline.files.iter().all(Option::is_none) {
+            // A stream passes by the watch that other samples get.
+            self.on(Duty::Answer).watch(data, |_, _| self.context().monitor.check())?;
         }
         let scratch_bytes = model.footprint().scratch_bytes;
         let backend = self.context().backend;
@@ -78,17 +79,6 @@ impl Runner<'_> {
             true => timeline.run(&model.int8()?.with_backend(backend), scratch_bytes, take),
             false => timeline.run(&model.float()?.with_backend(backend), scratch_bytes, take),
         }
-    }
-
-    /// A stream passes by the check that other samples get, and a log in other units needs it.
-    fn check_range(&self, data: &Dataset) -> Result<()> {
-        let mut watch = self.model().range_watch();
-        for range in self.chunks(data.len()) {
-            self.context().monitor.check()?;
-            watch.see(&data.read(range)?);
-        }
-        watch.warning(data).into_iter().for_each(|warning| self.context().warn(warning));
-        Ok(())
     }
 
     /// For each recording, its answer if it is to have just one.
@@ -107,10 +97,15 @@ impl Runner<'_> {
         let are_whole: Vec<_> = recordings.each().map(is_whole).collect();
         let mut answers = vec![None; are_whole.len()];
         if are_whole.contains(&true) {
-            self.mean_scores("Predicting", data, windowed.by_recording(), |samples, mean| {
-                let recording = windowed.recording(samples.start);
-                answers[recording] = are_whole[recording].then(|| mean.answer(recording));
-            })?;
+            self.on(Duty::Answer).mean_scores(
+                "Predicting",
+                data,
+                windowed.by_recording(),
+                |samples, mean| {
+                    let recording = windowed.recording(samples.start);
+                    answers[recording] = are_whole[recording].then(|| mean.answer(recording));
+                },
+            )?;
         }
         Ok(answers)
     }

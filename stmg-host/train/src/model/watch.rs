@@ -1,192 +1,293 @@
-//! Noticing data that lies far outside the range that a model was trained on.
+//! Stopping a model from answering for data that is unlike all that it was trained on: in other
+//! units, or from a sensor that has died.
 
-use super::{InputStep, Model};
+use itertools::Itertools;
+use stmg_base::error::{Error, Result};
+use stmg_base::statistics::quantile;
+use stmg_core::ChannelScale;
+use stmg_data::signal::Kind;
 use stmg_data::{Dataset, Images, Pixels};
 
-/// Any value this many widths outside a channel's range is a warning.
-const FAR: f32 = 10.0;
-/// So is this share of a channel's values, this many widths outside.
-const OFTEN: f32 = 0.1;
-const OUTSIDE: f32 = 0.5;
-/// So is data whose values are all this many times smaller than the largest in training, if it
-/// has this many samples or could have been normalised.
-const SMALLER: f32 = 50.0;
-const ENOUGH_SAMPLES: usize = 20;
-const NORMALISED: f32 = 4.0;
+use super::Model;
+use super::input::{InputStep, magnitude, spans_of};
 
-/// Is shown a data set's samples in order, and then says what is wrong with their range.
-pub(crate) struct RangeWatch<'a> {
-    input: &'a InputStep,
-    channels: Vec<Tally>,
-    /// Whether the model takes a byte for something other than its value.
-    recodes_bytes: bool,
-    has_bytes: bool,
-    samples: usize,
-    /// The least and the greatest value. Of bytes, only as far as a warning needs them.
-    range: [f32; 2],
+/// A value is outside a channel's range from this many widths on, well outside, and far outside.
+const OUTSIDE: f32 = 0.5;
+const WELL_OUTSIDE: f32 = 2.0;
+const FAR: f32 = 10.0;
+/// A sample is outside if this share of a channel's values is.
+const OF_VALUES: f32 = 0.1;
+/// A sample is small if its magnitude is this many times below the least in training. Gravity in g
+/// is so beside m/s² even in a brisk walk.
+const SMALL: f32 = 3.0;
+/// A channel is faint, or flat, if its swing is.
+const FAINT: f32 = 6.0;
+const FLAT: f32 = 20.0;
+/// Where a file has no least size, that of a picture is taken to be this share of the greatest.
+const DIMMEST: f32 = 1.0 / 16.0;
+/// A fault counts if this share of a recording, or of other data, has it.
+const OF_SAMPLES: f32 = 0.2;
+/// The slight faults that count as one plain one. A single row has them by chance.
+const SLIGHT_ONES: usize = 3;
+/// Among more columns, some are nearly always 0, and their own width says little.
+const FEW_COLUMNS: usize = 16;
+
+/// What a job makes of the model's output, which decides how much it can bear.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Duty {
+    /// It tests or learns, so only a fault of most of the data stops it.
+    Measure,
+    /// It answers for each sample, and shows which are unknown.
+    Answer,
+    /// It gives bare scores, which cannot say "unknown".
+    Score,
 }
 
-/// One channel.
-struct Tally {
-    seen: [f32; 2],
-    /// The values past these are outside.
-    bounds: [f32; 2],
-    outside: usize,
-    /// The size of the largest value.
-    largest: f32,
-    farthest: Option<Stray>,
+#[derive(Clone, Copy, PartialEq)]
+enum Grade {
+    Slight,
+    Plain,
+    /// One sample with it is enough.
+    Gross,
 }
 
 #[derive(Clone, Copy)]
-struct Stray {
-    value: f32,
+enum Sign {
+    Outside(f32),
+    Small(f32),
+    Flat(f32),
+}
+
+#[derive(Clone, Copy)]
+struct Fault {
     sample: usize,
-    /// Its distance from the range, in widths of that.
-    widths: f32,
+    /// `None` for the sample as a whole.
+    channel: Option<usize>,
+    sign: Sign,
+    grade: Grade,
+}
+
+/// The faults of one channel.
+#[derive(Clone, Default)]
+struct Tally {
+    first: Option<Fault>,
+    count: usize,
+    /// In slight faults.
+    weight: usize,
+    /// Those whose sample the model does not call unknown.
+    answered: usize,
+}
+
+/// Is shown a data set's samples, in order.
+pub(crate) struct Watch<'a> {
+    input: &'a InputStep,
+    data: &'a Dataset,
+    duty: Duty,
+    /// Each channel's range in training, or none, and the width that distances are counted in.
+    ranges: Vec<([f32; 2], f32)>,
+    least_size: f32,
+    /// The samples of the part that is being tallied: a recording, or all the data.
+    part: std::ops::Range<usize>,
+    /// For each channel, and then for whole samples.
+    tallies: Vec<Tally>,
+    warning: Option<String>,
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(input: &'a InputStep, data: &'a Dataset, duty: Duty) -> Self {
+        let (shape, seen) = (input.shape, &input.seen);
+        let widths = seen.iter().map(|[low, high]| high - low);
+        let usual = quantile(widths, 0.5).filter(|_| shape.channels > FEW_COLUMNS).unwrap_or(0.0);
+        let ranges = seen.iter().map(|&[low, high]| ([low, high], usual.max(high - low))).collect();
+        let dimmest = if shape.height > 1 { DIMMEST * magnitude(seen) } else { 0.0 };
+        let least_size = input.least.first().copied().unwrap_or(dimmest);
+        let tallies = vec![Tally::default(); shape.channels + 1];
+        Self { input, data, duty, ranges, least_size, part: 0..0, tallies, warning: None }
+    }
+
+    /// `unknown` says which of some samples the model calls so. Those need not stop the job.
+    pub fn see(
+        &mut self,
+        images: &Images,
+        unknown: impl FnOnce(&Images) -> Result<Vec<bool>>,
+    ) -> Result<()> {
+        let first = self.part.end;
+        let faults = Vec::from_iter((0..images.len()).map(|at| self.faults(images, at, first)));
+        let odd = faults.iter().positions(|faults| !faults.is_empty()).collect_vec();
+        let unknown = if odd.is_empty() { Vec::new() } else { unknown(&images.select(&odd))? };
+        let mut unknown = unknown.into_iter();
+        for faults in faults {
+            let is_answered = !faults.is_empty() && unknown.next() != Some(true);
+            for fault in faults {
+                if fault.grade == Grade::Gross {
+                    self.raise(fault, 1, is_answered && self.duty != Duty::Measure)?;
+                }
+                let tally = &mut self.tallies[fault.channel.unwrap_or(self.input.shape.channels)];
+                tally.first.get_or_insert(fault);
+                tally.count += 1;
+                tally.weight += if fault.grade == Grade::Slight { 1 } else { SLIGHT_ONES };
+                tally.answered += usize::from(is_answered);
+            }
+            self.part.end += 1;
+            if self.ends_a_part(self.part.end) {
+                self.judge_part()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a warning of a fault that did not stop the job.
+    pub fn finish(mut self) -> Result<Option<String>> {
+        self.judge_part().map(|()| self.warning)
+    }
+
+    fn ends_a_part(&self, next: usize) -> bool {
+        let files = self.data.recorded().filter(|all| all.recordings.kind != Kind::Array);
+        next == self.data.len()
+            || self.duty != Duty::Measure
+                && files.is_some_and(|all| all.recording(next) != all.recording(next - 1))
+    }
+
+    fn judge_part(&mut self) -> Result<()> {
+        let samples = self.part.len();
+        self.part.start = self.part.end;
+        for at in 0..self.tallies.len() {
+            let Tally { first, count, weight, answered } = std::mem::take(&mut self.tallies[at]);
+            let counts = weight >= SLIGHT_ONES && count as f32 > OF_SAMPLES * samples as f32;
+            let borne = if self.duty == Duty::Measure { samples / 2 } else { 0 };
+            if let Some(fault) = first.filter(|_| counts) {
+                self.raise(fault, count, answered > borne)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn raise(&mut self, fault: Fault, count: usize, stops: bool) -> Result<()> {
+        if stops {
+            return Err(Error::file(self.data.path(), self.describe(fault, count)));
+        } else if self.warning.is_none() {
+            self.warning = Some(self.describe(fault, count));
+        }
+        Ok(())
+    }
+
+    fn faults(&self, images: &Images, at: usize, first: usize) -> Vec<Fault> {
+        let (shape, mut faults) = (images.shape(), Vec::new());
+        let is_vector = shape.values() == shape.channels;
+        let mut add = |channel, sign, grade| {
+            faults.push(Fault { sample: first + at, channel, sign, grade });
+        };
+        let spans = spans_of(images, at, self.input.parts());
+        let least_swings = self.input.least.iter().skip(1);
+        let swings = spans.iter().map(|[low, high]| high - low).zip(least_swings).enumerate();
+        let swings = swings.filter(|(_, (_, least))| **least > 0.0);
+        let is_dead = swings.clone().all(|(_, (swing, least))| FLAT * swing < *least);
+        let grade = if is_dead { Grade::Gross } else { Grade::Plain };
+        for (channel, (swing, _)) in swings.filter(|(_, (swing, least))| FAINT * swing < **least) {
+            add((spans.len() > 1).then_some(channel), Sign::Flat(swing), grade);
+        }
+        // Bytes have no other unit than that of the bytes in training.
+        let has_bytes = matches!(images.pixels(), Pixels::U8(_));
+        if has_bytes && self.input.scales.is_empty() {
+            return faults;
+        }
+
+        let (size, by_chance) = (magnitude(&spans), if is_vector { FAR } else { 1.0 });
+        if SMALL * size < self.least_size {
+            let is_plain = by_chance * SMALL * size < self.least_size;
+            add(None, Sign::Small(size), if is_plain { Grade::Plain } else { Grade::Slight });
+        }
+        let spans = spans_of(images, at, shape.channels);
+        for (channel, (&([low, high], width), own)) in self.ranges.iter().zip(spans).enumerate() {
+            let widths = |value: f32| (low - value).max(value - high) / width;
+            let farthest = own[usize::from(widths(own[1]) > widths(own[0]))];
+            let is_often = || {
+                let values = (channel..shape.values()).step_by(shape.channels);
+                let values = values.map(|place| value_at(images, at * shape.values() + place));
+                values.clone().filter(|&value| widths(value) > OUTSIDE).count() as f32
+                    > OF_VALUES * values.len() as f32
+            };
+            let grade = match widths(farthest) {
+                // A column in a larger unit lies just below its range.
+                _ if is_vector && farthest != 0.0 && FAR * farthest.abs() < low => Grade::Plain,
+                // Training says nothing of how far a constant may move.
+                _ if width == 0.0 => continue,
+                FAR.. => Grade::Gross,
+                ..WELL_OUTSIDE if is_vector && is_often() => Grade::Slight,
+                OUTSIDE.. if is_often() => Grade::Plain,
+                _ => continue,
+            };
+            add(Some(channel), Sign::Outside(farthest), grade);
+        }
+        faults
+    }
+
+    fn describe(&self, Fault { sample, channel, sign, .. }: Fault, count: usize) -> String {
+        let name = channel.map_or("the data".into(), |channel| self.input.channel_name(channel));
+        let more = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
+        let place = format!("{}{more}", self.data.sample_name(sample));
+        match sign {
+            Sign::Outside(value) => {
+                let [low, high] = self.ranges[channel.unwrap_or(0)].0.map(rounded);
+                format!(
+                    "{name} holds {} in {place}, far outside the range of {low} to {high} that the \
+                     model was trained on. Bring it to the same scale, or train on such data too",
+                    rounded(value)
+                )
+            }
+            Sign::Small(size) => format!(
+                "{name} is at most {} in {place}, below the range of training, where every sample \
+                 reached {}. Bring it to the same scale, or train on such data too",
+                rounded(size),
+                rounded(self.least_size)
+            ),
+            Sign::Flat(swing) => format!(
+                "{name} is flat or silent in {place}: it has a range of {}, and had at least {} in \
+                 training. Unless the sensor is dead or covered, bring the data to the same scale, \
+                 or train on such data too",
+                rounded(swing),
+                rounded(self.input.least[1 + channel.unwrap_or(0)])
+            ),
+        }
+    }
+}
+
+fn value_at(images: &Images, place: usize) -> f32 {
+    match images.pixels() {
+        Pixels::U8(values) => values[place].into(),
+        Pixels::F32(values) => values[place],
+    }
 }
 
 impl Model {
-    pub(crate) fn range_watch(&self) -> RangeWatch<'_> {
-        let input = self.input();
-        let tally = |seen @ [low, high]: [f32; 2]| {
-            // Training says nothing of how far a constant may move.
-            let margin = if high > low { OUTSIDE * (high - low) } else { f32::INFINITY };
-            let bounds = [low - margin, high + margin];
-            Tally { seen, bounds, outside: 0, largest: 0.0, farthest: None }
+    /// The input step that `data` is to be watched by.
+    pub(crate) fn input_for(&self, data: &Dataset) -> Result<InputStep> {
+        let mut input = self.input().clone();
+        // What the bytes of int8 cover is all that a file of the first format knows of its range.
+        let covered = match (&input.scales[..], &self.notes().ranges) {
+            ([shared], _) if self.is_int8() => Some((shared.scale, shared.offset)),
+            ([], Some(ranges)) => Some((ranges.input_scale, ranges.input_offset)),
+            _ => None,
         };
-        let channels = match self.byte_range() {
-            Some(range) if input.seen.is_empty() => vec![range; input.shape.channels],
-            _ => input.seen.clone(),
+        if let Some((scale, offset)) = covered.filter(|_| input.seen.is_empty()) {
+            input.seen = vec![[offset, offset + 255.0 * scale]; input.shape.channels];
+        }
+        if !(self.is_int8() && data.holds_bytes()) {
+            return Ok(input);
+        }
+        // An int8 model takes bytes as they are, which is right if its floats were bytes once.
+        let were_bytes = |it: &ChannelScale| {
+            it.offset == 0.0 && [1.0, 255.0, 65_535.0].iter().any(|top| it.scale == top / 255.0)
         };
-        let is_scaled = input.scales.iter().any(|&scale| scale != stmg_core::ChannelScale::NONE);
-        RangeWatch {
-            input,
-            channels: channels.into_iter().map(tally).collect(),
-            recodes_bytes: self.is_int8() && (is_scaled || !input.baseline.is_empty()),
-            has_bytes: false,
-            samples: 0,
-            range: [f32::MAX, f32::MIN],
+        if !(input.scales.iter().all(were_bytes) && input.baseline.is_empty()) {
+            let cause = "holds bytes, but the model was trained on floats, and in int8 would take a \
+                         byte for offset + byte · scale. Save the data as floats";
+            return Err(Error::file(data.path(), cause));
         }
-    }
-
-    /// What the bytes of int8 cover: all that a file of the first format knows of its range.
-    fn byte_range(&self) -> Option<[f32; 2]> {
-        let (scale, offset) = match (&self.input().scales[..], &self.notes().ranges) {
-            ([shared], _) if self.is_int8() => (shared.scale, shared.offset),
-            ([], Some(ranges)) => (ranges.input_scale, ranges.input_offset),
-            _ => return None,
-        };
-        Some([offset, offset + 255.0 * scale])
-    }
-}
-
-impl RangeWatch<'_> {
-    pub fn see(&mut self, images: &Images) {
-        let takes_any_byte = |tally: &Tally| tally.bounds[0] <= 0.0 && tally.bounds[1] >= 255.0;
-        match images.pixels() {
-            Pixels::F32(values) => self.tally(values.iter().copied()),
-            Pixels::U8(values) => {
-                self.has_bytes = true;
-                if !self.channels.iter().all(takes_any_byte) || self.is_small() {
-                    self.tally(values.iter().map(|&value| value.into()));
-                }
-            }
+        if let Some(ChannelScale { scale, .. }) = std::mem::take(&mut input.scales).pop() {
+            input.least.iter_mut().for_each(|least| *least /= scale);
         }
-        self.samples += images.len();
-    }
-
-    fn tally(&mut self, values: impl Iterator<Item = f32>) {
-        let (size, [mut low, mut high]) = (self.input.shape.values(), self.range);
-        for (at, (value, channel)) in values.zip((0..self.channels.len()).cycle()).enumerate() {
-            (low, high) = (low.min(value), high.max(value));
-            let Tally { seen, bounds, outside, largest, farthest } = &mut self.channels[channel];
-            *largest = largest.max(value.abs());
-            if value < bounds[0] || value > bounds[1] {
-                *outside += 1;
-                let widths = (seen[0] - value).max(value - seen[1]) / (seen[1] - seen[0]);
-                if farthest.is_none_or(|stray| widths > stray.widths) {
-                    *farthest = Some(Stray { value, sample: self.samples + at / size, widths });
-                }
-            }
-        }
-        self.range = [low, high];
-    }
-
-    fn seen(&self) -> [f32; 2] {
-        let ends = |end: usize| self.channels.iter().map(move |tally| tally.seen[end]);
-        [ends(0).fold(f32::MAX, f32::min), ends(1).fold(f32::MIN, f32::max)]
-    }
-
-    /// Whether the values so far are all far smaller than training's.
-    fn is_small(&self) -> bool {
-        let size = |[low, high]: [f32; 2]| high.max(-low);
-        size(self.range) * SMALLER < size(self.seen())
-    }
-
-    /// `data` is what it was shown.
-    pub fn warning(&self, data: &Dataset) -> Option<String> {
-        let path = data.path().display();
-        if self.has_bytes && self.recodes_bytes {
-            return Some(format!(
-                "{path} holds bytes, but the model was trained on floats: in int8 a byte stands for \
-                 offset + byte · scale, as on a device. For plain values, save the data as floats"
-            ));
-        }
-        let values = (self.samples * self.input.shape.values()) as f32;
-        let outside = self.channels.iter().map(|tally| tally.outside).sum::<usize>() as f32;
-        let size = self.range[1].max(-self.range[0]);
-        let is_telling = size > 0.0 && (size <= NORMALISED || self.samples >= ENOUGH_SAMPLES);
-        // Columns that have changed places leave the range of the whole table as it was.
-        let is_all_outside = outside > values / 2.0 && self.input.names.len() < 2;
-        if self.is_small() && is_telling || is_all_outside {
-            let ([low, high], [least, most]) = (self.range.map(rounded), self.seen().map(rounded));
-            return Some(format!(
-                "the values of {path} are from {low} to {high}, but the model was trained on a range \
-                 of {least} to {most}. Its answers mean little until the data has the same scale"
-            ));
-        }
-
-        let often = OFTEN * values / self.channels.len() as f32;
-        let strays = self.channels.iter().enumerate().filter_map(|(channel, tally)| {
-            let counts = |stray: &Stray| stray.widths > FAR || tally.outside as f32 > often;
-            Some((channel, tally, tally.farthest.filter(counts)?))
-        });
-        let others = strays.clone().count().saturating_sub(1);
-        let Some((channel, tally, stray)) = strays.max_by(|a, b| a.2.widths.total_cmp(&b.2.widths))
-        else {
-            return self.shrunken(data);
-        };
-        let [low, high] = tally.seen.map(rounded);
-        let more =
-            (tally.outside > 1).then(|| format!(", with {} more like it", tally.outside - 1));
-        let others =
-            (others > 0).then(|| format!("; {others} other channels have such values too"));
-        Some(format!(
-            "{} holds {} in {}, far outside the range of {low} to {high} that the model was trained \
-             on{}{}. The answers for such samples mean little: check their scale",
-            self.input.channel_name(channel),
-            rounded(stray.value),
-            data.sample_name(stray.sample),
-            more.unwrap_or_default(),
-            others.unwrap_or_default(),
-        ))
-    }
-
-    /// A column in a larger unit lies just below its range, but is many times too small.
-    fn shrunken(&self, data: &Dataset) -> Option<String> {
-        let is_shrunken =
-            |(_, it): &(usize, &Tally)| it.largest > 0.0 && FAR * it.largest < it.seen[0];
-        let mut channels =
-            self.channels.iter().enumerate().filter(|_| self.samples >= ENOUGH_SAMPLES);
-        let (channel, tally) = channels.find(is_shrunken).filter(|_| !self.has_bytes)?;
-        let [low, high] = tally.seen.map(rounded);
-        Some(format!(
-            "{} is at most {} in {}, but the model was trained on a range of {low} to {high}. Its \
-             answers mean little until the data has the same scale",
-            self.input.channel_name(channel),
-            rounded(tally.largest),
-            data.path().display(),
-        ))
+        Ok(input)
     }
 }
 

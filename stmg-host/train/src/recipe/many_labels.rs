@@ -50,15 +50,16 @@ mod tests {
                           hidden = [8, 8]";
 
     #[test]
-    fn it_holds_from_its_count_on_unless_a_flag_sets_one_of_its_keys() {
-        let followed = |labels: usize, (name, value): (&str, usize)| {
+    fn it_holds_from_its_count_on_but_for_the_keys_that_flags_set() {
+        let followed = |labels: usize, (name, value): (&str, &str)| {
             let recipe = Overrides::default().set(name, value)?.apply(&RECIPE.parse()?)?;
             let recipe = recipe.for_labels_of(&generated(labels, 0))?;
             Result::<_>::Ok((recipe.stages[0].filters, recipe.classifier.hidden))
         };
-        assert_eq!(followed(19, ("folds", 2)).unwrap(), (8, vec![]));
-        assert_eq!(followed(20, ("folds", 2)).unwrap(), (4, vec![8, 8]));
-        assert_eq!(followed(20, ("filters", 6)).unwrap(), (6, vec![]));
+        assert_eq!(followed(19, ("folds", "2")).unwrap(), (8, vec![]));
+        assert_eq!(followed(20, ("folds", "2")).unwrap(), (4, vec![8, 8]));
+        assert_eq!(followed(20, ("filters", "6")).unwrap(), (6, vec![8, 8]));
+        assert_eq!(followed(20, ("hidden", "none")).unwrap(), (8, vec![]));
     }
 
     #[test]

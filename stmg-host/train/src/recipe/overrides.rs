@@ -52,8 +52,12 @@ impl Overrides {
     /// The recipe with these settings in place of its own.
     pub fn apply(&self, recipe: &Recipe) -> Result<Recipe> {
         let mut recipe = recipe.clone();
-        // These settings are tuned together, so all give way if the user sets one.
-        recipe.many_labels.take_if(|many| many.settings.keys().any(|name| self.has(name)));
+        // Stages that are tuned for a hidden head do not suit a linear one.
+        let is_linear = self.values("hidden") == Some(&[Value::Array(Vec::new())]);
+        recipe.many_labels.take_if(|many| is_linear && many.settings.contains_key("hidden"));
+        if let Some(many) = &mut recipe.many_labels {
+            many.settings.retain(|name, _| !self.settles(name));
+        }
         recipe.classifier.tune &= !self.has("penalty");
         recipe.classifier.hidden_if_better &= !self.has("hidden");
         recipe.views.mirror_vote &= self.values("mirror") != Some(&[false.into()]);
@@ -82,6 +86,16 @@ impl Overrides {
     /// Whether the setting of this name has been set.
     pub(crate) fn has(&self, name: &str) -> bool {
         self.values(name).is_some()
+    }
+
+    /// Whether the setting of this name has been set, or one that it cannot go with.
+    fn settles(&self, name: &str) -> bool {
+        let own = Section::all_settings().find(|(_, setting)| setting.name == name);
+        let displaced = own.and_then(|(_, setting)| setting.displaces);
+        let displaces_it = |given: &Override| given.setting.displaces == Some(name);
+        self.has(name)
+            || displaced.is_some_and(|it| self.has(it))
+            || self.0.iter().any(displaces_it)
     }
 
     pub(crate) fn asks_for_layers(&self) -> bool {

@@ -17,6 +17,7 @@ pub(crate) mod network;
 pub(crate) mod novelty;
 mod options;
 mod patches;
+mod refuse;
 mod sample;
 pub(crate) mod scenes;
 mod stage;
@@ -35,8 +36,6 @@ pub(crate) use sample::Sample;
 pub(crate) use scenes::Scenes;
 pub(crate) use targets::Targets;
 
-use crate::base::options::Context;
-use crate::base::random::{shuffled, stream};
 use crate::model::{Model, Notes, Weights};
 use crate::recipe::Recipe;
 use calibrate::calibrate;
@@ -88,10 +87,11 @@ pub(crate) fn train_in_job(
                 notes.stage_seed.get_or_insert(notes.seed);
             }
             (notes.recipe, notes.seed) = (recipe.record_over(model), options.seed);
-            let mut watch = model.range_watch();
-            watch.see(&images);
-            watch.warning(data).into_iter().for_each(|warning| context.warn(warning));
+            refuse::scale(&model.input_for(data)?, data, [&images], context)?;
             let mut weights = Weights::stages_of(model)?;
+            if !weights.input.seen.is_empty() {
+                weights.input.take_in(&images);
+            }
             weights.levels |= recipe.views.levels;
             weights.input.set_background(&[]);
             (weights, notes)
@@ -99,16 +99,15 @@ pub(crate) fn train_in_job(
         None => {
             let unlabelled = options.unlabelled.as_ref().map(read_sample).transpose()?;
             let parts = [&images].into_iter().chain(unlabelled.iter().flatten());
-            let (step, far) = input::fit(&images, data);
-            let warnings = [far.warning(data, &step), input::order::warning(&images, &step)];
-            warnings.into_iter().flatten().for_each(|warning| context.warn(warning));
-            let learned = learn_stages(&Pictures::new(parts).through(step), recipe, options)?;
+            let (mut step, far) = input::fit(&images, data);
+            input::order::check(data, &images, &step)?;
+            far.warning(data, &step).into_iter().for_each(|warning| context.warn(warning));
+            step.take_in(&images);
             for (data, parts) in options.unlabelled.iter().zip(&unlabelled) {
-                let model = learned.0.to_model(&Notes::default())?;
-                let mut watch = model.range_watch();
-                parts.iter().for_each(|part| watch.see(part));
-                watch.warning(data).into_iter().for_each(|warning| context.warn(warning));
+                refuse::scale(&step, data, parts, context)?;
             }
+            let learned = learn_stages(&Pictures::new(parts).through(step), recipe, options)?;
+            refuse::filters(&learned, data)?;
             learned
         }
     };
@@ -121,26 +120,9 @@ pub(crate) fn train_in_job(
     (notes.novelty, notes.fingerprints) = (None, Some(scenes::fingerprints(&images)));
     (notes.ranges, notes.int8) = (calibrate(&weights, &images, context)?, None);
     let model = weights.to_model(&notes)?.with_int8_checked(data, context)?;
-    check_features(&model, &images, context)?;
+    refuse::features(&model, (data, &images), context)?;
+    refuse::columns(&model, (data, &images), &held_out, context)?;
     Ok(Learned { model, recipe, held_out, images })
-}
-
-/// Warns of a model that gives every sample the same features.
-fn check_features(model: &Model, images: &Images, context: &Context) -> Result<()> {
-    const COMPARED: usize = 32;
-    let mut chosen = shuffled(images.len(), &mut stream(0, "constant"));
-    chosen.truncate(COMPARED);
-    let features = model.runner_in(context)?.features(&images.select(&chosen))?;
-    let mut rows = features.chunks_exact(model.architecture().features());
-    let first = rows.next();
-    if chosen.len() > 1 && rows.all(|row| Some(row) == first) {
-        context.warn(
-            "the features are constant: every sample gets the same, so the model cannot tell any \
-             apart. The samples may be blank or all alike, or differ only in their level, which \
-             `levels` keeps",
-        );
-    }
-    Ok(())
 }
 
 /// Finds what would fail, before any long work.

@@ -70,12 +70,6 @@ pub(super) fn learn(
     if let Some(warning) = outcome.as_ref().and_then(Outcome::warning) {
         run.warn(format_args!("stage {}: {warning}", index + 1));
     }
-    if dead == stage.filters {
-        let stage = index + 1;
-        run.warn(format_args!(
-            "stage {stage}: all filters are dead, since no patch has a pattern to answer"
-        ));
-    }
     let how = outcome.as_ref().map(|outcome| format!(", {outcome}")).unwrap_or_default();
     bar.finish(format_args!("{} filters by {learner}, {dead} of them dead{how}", stage.filters));
     let is_shown = index == 0 && basis.is_none() && geometry.depth <= MOST_PREVIEW_VALUES;

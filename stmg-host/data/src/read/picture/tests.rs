@@ -56,7 +56,7 @@ fn a_small_file_cannot_claim_a_vast_picture() {
         b"P5 16000 16000 255 x".into(),
     ] {
         let error = heading(&Folder::new().write("a.png", bytes)).err().unwrap();
-        assert!(error.contains("too few for 16000 × 16000"), "{error}");
+        assert!(error.contains("too few for a width of 16000"), "{error}");
     }
     let gif = with(ImageFormat::Gif, &[], &[]);
     let frame = gif.iter().position(|&byte| byte == b',').unwrap();

@@ -29,7 +29,7 @@ const AUGMENTED_COST: f64 = 0.15;
 const POSE_LOSS: f64 = 0.02;
 
 /// The recipe with the augmentations that validation picks in place of `auto`. A flip or turn that the
-/// recipe insists on is checked, and warned of.
+/// recipe insists on is checked too, and dropped if it confuses the classes.
 pub(crate) fn by_validation(
     runner: &Runner,
     (data, images): (&Dataset, &Images),
@@ -63,7 +63,12 @@ pub(crate) fn by_validation(
         let mut bench = Bench::new(runner, (data, images), sample, options.seed)?;
         for augmentation in suspects.iter() {
             if bench.of_poses(augmentation.into(), Verdict::Free)? == Verdict::Confuses {
-                context.warn(warning(augmentation, given.has(augmentation)));
+                let word = augmentation.word();
+                context
+                    .monitor
+                    .say(format_args!("Leaving out {word}, which confuses these classes"));
+                kept = kept.without(augmentation.into());
+                views.mirror_vote &= augmentation != Augmentation::Mirror;
             }
         }
         // A small network has no weights to spare for poses that new samples do not come in.
@@ -92,18 +97,6 @@ fn usable(augmentations: Augmentations, images: &Images) -> Augmentations {
         _ => true,
     };
     augmentations.iter().filter(is_usable).collect()
-}
-
-fn warning(augmentation: Augmentation, is_trained: bool) -> String {
-    match (augmentation, is_trained) {
-        (Augmentation::Mirror, true) => "the recipe trains on mirror images, which confuses these \
-                                   classes; turn that off with `mirror`=false, or set `augment` to auto"
-            .into(),
-        (Augmentation::Mirror, false) => {
-            "a mirror image shows another class here; turn its vote off with `mirror_vote`=false".into()
-        }
-        _ => format!("`augment` has {}, which confuses these classes; set it to auto. `from` keeps that of the model", augmentation.word()),
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,6 +5,7 @@
 
 mod baseline;
 mod channel;
+pub(crate) mod decades;
 mod far;
 pub(crate) mod order;
 
