@@ -4,7 +4,7 @@ use crate::base::options::Context;
 use crate::model::estimate::{interval, near_commonest};
 use crate::model::{Estimate, Evaluation, Overlap, Unit, labels_among};
 use crate::train::Pictures;
-use crate::train::scenes::copies;
+use crate::train::scenes::near_duplicates;
 use stmg_base::error::Result;
 use stmg_data::{Dataset, Images, some_of};
 
@@ -39,7 +39,7 @@ pub(crate) fn check_overlap(
     };
     let tested = test.read(0..test.len().min(MOST_TEST_VALUES / test.shape().values()))?;
     let all = [labels.indices(), &labels_among(test, labels.classes())?[..tested.len()]].concat();
-    let found = copies(&Pictures::new([images, &tested]), &all, images.len());
+    let found = near_duplicates(&Pictures::new([images, &tested]), &all, images.len());
     let is_copy = |sample: &usize| found.binary_search(&(images.len() + sample)).is_ok();
     let mut cases = test.cases();
     cases

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::format::{Section, brief, grouped, tile};
+use super::format::{Section, brief, grouped, percent, tile};
 use crate::model::{ChipCost, Model};
 use stmg_core::internal::int8;
 
@@ -27,7 +27,7 @@ fn total(parts: &[(&str, usize)]) -> usize {
 
 fn count(instructions: u64) -> String {
     match instructions {
-        ..1_000_000 => grouped(instructions),
+        ..1_000_000 => grouped(instructions.next_multiple_of(1000)),
         _ => format!("{}\u{a0}million", brief(instructions as f64 / 1e6)),
     }
 }
@@ -57,7 +57,7 @@ pub(super) fn summary(model: &Model) -> Markup {
             ", before your own firmware. At 64\u{a0}MHz "
             @match cost.instructions_per_second.map(|all| all as f64 / CLOCK_HZ) {
                 Some(load @ 1.0..) => { b.wrong { "it cannot keep up" } ": it needs " (brief(load * 64.0)) "\u{a0}MHz or more." }
-                Some(load) => { "the stream takes " (brief(100.0 * load)) "% of the time, or more." }
+                Some(load) => { "the stream takes " (percent(load.max(0.001))) " of the time, or more." }
                 None => { (each) " takes " (brief(1e3 * cost.instructions as f64 / CLOCK_HZ)) "\u{a0}ms, or more." }
             }
         }
@@ -82,7 +82,7 @@ pub(super) fn section(model: &Model) -> Section {
                 "One answer takes about " (count(cost.instructions)) " instructions"
                 @if model.header().mirror_vote { ", with its mirror image" }
                 @if let Some(all) = cost.instructions_per_second { ", and the stream up to " (count(all)) " a second" }
-                "."
+                ". The Rust or C library in the export's place has about " (grouped(cost.library_bytes)) " bytes of code."
                 @if !model.is_int8() {
                     @let float = model.footprint();
                     " In f32 the model is " (grouped(float.flash_bytes)) " bytes, and needs "

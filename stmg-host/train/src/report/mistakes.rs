@@ -52,7 +52,9 @@ pub(super) fn section<'a>(
                     (file(&data.case_name(case.index)))
                 }
                 @if let Some(signals) = &gallery.signals {
-                    (gallery.whole(case.index)?) (explained) (signals.window_axis(case.index)?)
+                    (gallery.whole(case.index)?)
+                    small { "What spoke for each answer" }
+                    (explained) (signals.window_axis(case.index)?)
                 } @else if (1..=MOST_COLUMNS).contains(&data.columns().len()) {
                     (values(data, case.index)?)
                 } @else { .pair { (gallery.whole(case.index)?) (explained) } }

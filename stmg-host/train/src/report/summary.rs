@@ -28,9 +28,10 @@ impl Summary<'_> {
         let data = self.data;
         html! {
             "On " (path(&data.path().display().to_string())) ": "
-            (grouped(data.cases().len())) " " (Unit::of(data).name())
+            (grouped(data.cases().len())) " "
+            @if Unit::of(data) != Unit::Windows { (Unit::of(data).name()) }
             @match data.windowed() {
-                Some(windowed) => { ", read as " (windowed.cut) }
+                Some(windowed) => { @if Unit::of(data) != Unit::Windows { ", read as " } (windowed.cut) }
                 None if data.shape().values() == data.shape().channels => {
                     " of " (data.shape().channels) " values"
                 }
@@ -71,7 +72,10 @@ impl Summary<'_> {
         let trials = self.scenes()?.among(&tally.tested).worth();
         let reach = reach(interval(accuracy, trials), tally.balanced_accuracy());
         let (count, unit) = (grouped(tally.tested.len()), Unit::of(self.data).name());
-        Ok(tile("Test accuracy", &percent(accuracy), &format!("of {count} {unit}; {reach}")))
+        let unknown = self.detection.and_then(|it| it.false_alarms).filter(|&share| share > 0.0);
+        let unknown = unknown.map(|share| format!("; {} are called unknown", percent(share)));
+        let detail = format!("of {count} {unit}; {reach}{}", unknown.unwrap_or_default());
+        Ok(tile("Test accuracy", &percent(accuracy), &detail))
     }
 
     /// The samples that go wrong together. Overlapping windows always do.

@@ -5,9 +5,9 @@
 
 mod bursts;
 mod clusters;
-mod copies;
 mod exact;
 mod folds;
+mod leaks;
 mod neighbours;
 mod sketch;
 #[cfg(test)]
@@ -21,8 +21,8 @@ use rayon::prelude::*;
 use super::{Pictures, Targets};
 use crate::model::Fingerprints;
 use clusters::{Clusters, PIECES, look_alikes};
-pub(crate) use copies::copies;
 pub(crate) use folds::splits;
+pub(crate) use leaks::near_duplicates;
 use sketch::Sketcher;
 use stmg_base::statistics::quantile;
 use stmg_data::{Dataset, Images, Labels};

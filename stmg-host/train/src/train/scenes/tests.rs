@@ -155,7 +155,7 @@ fn smooth_series_are_no_copies_unless_they_were_measured_again() {
     let curves = Vec::from_iter((0..60).map(&mut curve));
     assert_eq!(find(shape, &curves, 2, None).count(), 60);
     let images = Images::new(shape, Pixels::F32(curves.concat())).unwrap();
-    assert_eq!(super::copies(&Pictures::new([&images]), &[0; 60], 30), [0; 0]);
+    assert_eq!(super::near_duplicates(&Pictures::new([&images]), &[0; 60], 30), [0; 0]);
     let again = Vec::from_iter((0..180).map(|at| retake(&curves[at / 3], 1.1, 0.001, random)));
     assert_eq!(find(shape, &again, 2, None).count(), 60);
 }

@@ -22,7 +22,7 @@ const SHOTS: usize = 3;
 const SELDOM: [usize; 2] = [50, 5];
 
 /// The samples from `first` on that are copies of one of their class before `first`.
-pub(crate) fn copies(pictures: &Pictures, labels: &[u32], first: usize) -> Vec<usize> {
+pub(crate) fn near_duplicates(pictures: &Pictures, labels: &[u32], first: usize) -> Vec<usize> {
     let sketcher = Sketcher::new(pictures);
     let is_line = sketcher.is_table() || sketcher.is_series();
     let of_class = |class: &Vec<usize>| {
