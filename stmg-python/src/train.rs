@@ -73,6 +73,7 @@ fn trainer(options: &Options, job: &Job) -> PyResult<Trainer> {
     trainer.budget.flash = options.parse("flash", Budget::bytes)?;
     trainer.budget.ram = options.parse("ram", Budget::bytes)?;
     trainer.novelty = options.take("novelty")?.unwrap_or(false);
+    trainer.no_novelty = options.take("no_novelty")?.unwrap_or(false);
     trainer.false_alarms = options.take("false_alarms")?;
     trainer.budget.instructions = options.parse("instructions", Budget::count)?;
     trainer.options.seed = options.take("seed")?.unwrap_or(0);

@@ -4,6 +4,7 @@ mod accuracy;
 mod auto;
 mod data;
 mod export;
+mod faults;
 mod frames;
 mod honest;
 mod improve;

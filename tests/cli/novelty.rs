@@ -25,7 +25,7 @@ fn part(is_texture: bool, is_swapped: bool, random: &mut impl Rng) -> Vec<u8> {
     (0..SIDE * SIDE).map(pixel).collect()
 }
 
-fn png(pixels: Vec<u8>) -> Vec<u8> {
+pub fn png(pixels: Vec<u8>) -> Vec<u8> {
     let (image, mut bytes) =
         (GrayImage::from_raw(SIDE as u32, SIDE as u32, pixels), Cursor::default());
     image.unwrap().write_to(&mut bytes, ImageFormat::Png).unwrap();
@@ -77,6 +77,9 @@ fn good_parts_with_hidden_defects_give_alarms_and_heat_maps_within_a_budget() {
 
     folder.json("report m.stmg d/test/swap --heat-maps maps --out r.html");
     assert!(String::from_utf8(folder.read("r.html")).unwrap().contains("Heat map"));
+    let [rows, columns] = [0, 1].map(|axis| &trained["novelty"]["grid"][axis]);
+    let array = String::from_utf8_lossy(&folder.read("maps/heat_maps.npy")).into_owned();
+    assert!(array.contains(&format!("(20, {rows}, {columns}")), "{:?}", array.lines().next());
     let map = image::load_from_memory(&folder.read("maps/00000_000.png")).unwrap().into_rgb8();
     let redness = |x, y| map.get_pixel(x, y)[0].saturating_sub(map.get_pixel(x, y)[2]);
     assert!(redness(25, 7) > 100 && redness(6, 25) < 100);

@@ -203,15 +203,15 @@ pub struct NpyF32Writer {
 }
 
 /// Starts a `rows × columns` matrix in `file`.
-pub fn npy_f32_writer(mut file: OutputFile, rows: usize, columns: usize) -> Result<NpyF32Writer> {
+pub fn npy_f32_writer(mut file: OutputFile, shape: &[usize]) -> Result<NpyF32Writer> {
     let path = file.path().to_owned();
     npyz::WriteOptions::new_header_only()
         .dtype(f32::default_dtype())
-        .shape(&[rows as u64, columns as u64])
+        .shape(&Vec::from_iter(shape.iter().map(|&side| side as u64)))
         .writer(&mut file)
         .write_header_only()
         .map_err(|cause| cannot_write(&path, cause))?;
-    Ok(NpyF32Writer { file, announced: rows * columns, written: 0 })
+    Ok(NpyF32Writer { file, announced: shape.iter().product(), written: 0 })
 }
 
 impl NpyF32Writer {
@@ -312,7 +312,7 @@ mod tests {
     fn a_matrix_is_committed_only_when_complete() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("features.npy");
-        let start = |rows| npy_f32_writer(OutputFile::create(&path).unwrap(), rows, 2).unwrap();
+        let start = |rows| npy_f32_writer(OutputFile::create(&path).unwrap(), &[rows, 2]).unwrap();
         let mut whole = start(2);
         whole.write_rows(&[1.0, 2.0]).unwrap();
         whole.write_rows(&[3.0, 4.5]).unwrap();

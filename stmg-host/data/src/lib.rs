@@ -41,7 +41,7 @@ pub use signal::Length;
 pub use {
     depth::Depth,
     generated::generated,
-    interpret::words::is_normal_name,
+    interpret::words::{is_background_name, is_normal_name},
     open::read_labels,
     options::{Expected, Reading},
     read::text::read_text,

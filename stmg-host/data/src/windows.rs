@@ -79,7 +79,7 @@ impl Dataset {
         asked: Asked,
         is_for_training: bool,
     ) -> Result<Self> {
-        let all = recordings.places(&cut)?;
+        let all = recordings.places(&cut, is_for_training)?;
         let of_class = |has_class| {
             all.iter().filter(|it| recordings.at(it).1.class.is_some() == has_class).collect()
         };

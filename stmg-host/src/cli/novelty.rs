@@ -17,13 +17,13 @@ pub(super) fn add_head(reply: &mut Reply, model: &Model) {
     let [rows, columns] = layout.grid;
     let places = match layout.places() {
         1 => "the whole sample".into(),
-        _ if layout.is_shared => format!("a texture, on {rows} × {columns} places"),
+        _ if model.is_of_a_texture() => format!("a texture, on {rows} × {columns} places"),
         _ => format!("each of {rows} × {columns} aligned places"),
     };
     let kinds = if layout.modes == 1 { "kind" } else { "kinds" };
     reply.text += &format!("Novelty head: {} {kinds} of normal for {places}\n", layout.modes);
     reply.json["novelty"] =
-        json!({"grid": layout.grid, "texture": layout.is_shared, "kinds": layout.modes});
+        json!({"grid": layout.grid, "texture": model.is_of_a_texture(), "kinds": layout.modes});
 }
 
 /// Follows [`add_head`]. Beside a classifier, only the JSON lists samples.

@@ -34,6 +34,7 @@ def train(
     flash: int | str | None = None,
     ram: int | str | None = None,
     novelty: bool = False,
+    no_novelty: bool = False,
     false_alarms: float | None = None,
     instructions: int | str | None = None,
     flagged: ArrayLike | None = None,
@@ -53,6 +54,7 @@ def train(
         flash, ram: The most bytes on a chip, such as 65536 or "64K".
         novelty: Learn what is normal, so that the model can say "unknown".
         false_alarms: The share of good samples that it may say so of: 0.01 by default.
+        no_novelty: Leave out a classifier's "unknown".
         instructions: The most for one sample on a Cortex-M4, such as "5M".
         flagged: For sparse filtering's disentangling, whether each sample is flagged.
         settings: The command's other flags, such as `layout="ntc"`, `threads=2`, `folds=5` or
@@ -76,6 +78,7 @@ def train(
             "instructions": instructions,
             "flagged": flagged if flagged is None else np.asarray(flagged, bool).tolist(),
             "novelty": novelty,
+            "no_novelty": no_novelty,
             "false_alarms": false_alarms,
             "seed": seed,
             "settings": [(key, spelled(it)) for key, it in settings.items() if it is not None],

@@ -76,6 +76,8 @@ pub const OF_SENSORS: Words =
     Words("linear total uncalibrated raw data watch wrist phone rate temp");
 /// The one class that a detector of novelty learns from.
 const NORMAL: Words = Words("good normal ok");
+/// The class of sound that stands for none.
+const BACKGROUND: Words = Words("background backgroundnoise noise silence");
 
 // Columns.
 
@@ -213,6 +215,11 @@ pub fn is_container(folder: &Path) -> bool {
 /// Whether a label is a usual one for samples with no defect.
 pub fn is_normal_name(name: &str) -> bool {
     NORMAL.has(&words(name).concat())
+}
+
+/// Whether a label is a usual one for the sound between events.
+pub fn is_background_name(name: &str) -> bool {
+    BACKGROUND.has(&words(name).concat())
 }
 
 /// Whether a column is called as those are that name a table's rows.

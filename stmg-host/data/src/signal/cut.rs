@@ -25,6 +25,11 @@ const STEADY_SECONDS: f64 = 1.0;
 const BURST_ROOM: f64 = 1.25;
 const BURST_SECONDS: [f64; 2] = [0.4, 2.5];
 const HOPS_IN_BURST: usize = 8;
+const HOPS_IN_BEAT: usize = 4;
+/// Where loudness is kept, a sound may be this much louder than any in training, and still show it.
+const HEADROOM_DB: f32 = 10.0;
+/// The most that a spectrogram's floor may lie under its top.
+const DEEPEST_FLOOR_DB: u32 = 120;
 
 /// Where the windows lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +48,8 @@ pub struct Cut {
     /// A window as the stages see it.
     pub shape: Shape,
     pub placing: Placing,
+    /// Whether a window was made long enough to hold one of the recordings' beats at any time.
+    pub holds_a_beat: bool,
 }
 
 /// What the user has fixed.
@@ -55,7 +62,7 @@ pub struct Asked {
 impl Cut {
     pub fn rows(channels: usize) -> Self {
         let signal = Signal::new(0.0, channels, 1, 1);
-        Self { signal, shape: signal.shape(), placing: Placing::Rows }
+        Self { signal, shape: signal.shape(), placing: Placing::Rows, holds_a_beat: false }
     }
 
     /// Windows of about `span` samples, of these or of their spectrogram.
@@ -77,7 +84,7 @@ impl Cut {
         let hop = if placing == Placing::Bursts { span.div_ceil(HOPS_IN_BURST) } else { span / 2 };
         let mut signal = Signal::new(recordings.rate as f32, recordings.channels, span, hop.max(1));
         signal.log_mel = log_mel;
-        Self { signal, shape: signal.shape(), placing }.at_hop(asked.hop)
+        Self { signal, shape: signal.shape(), placing, holds_a_beat: false }.at_hop(asked.hop)
     }
 
     /// The windows that the recordings themselves suggest.
@@ -92,7 +99,48 @@ impl Cut {
 
     /// The cut that a model was trained with.
     pub fn of_model(signal: Signal, shape: Shape, is_of_bursts: bool) -> Self {
-        Self { signal, shape, placing: if is_of_bursts { Placing::Bursts } else { Placing::Even } }
+        let placing = if is_of_bursts { Placing::Bursts } else { Placing::Even };
+        Self { signal, shape, placing, holds_a_beat: false }
+    }
+
+    /// Whether it is a spectrogram on one fixed scale, and not on that of each window's loudest value.
+    pub fn keeps_loudness(&self) -> bool {
+        self.signal.log_mel.is_some_and(|it| it.quiet_db < LogMel::new(0).quiet_db)
+    }
+
+    /// The same windows, on a fixed scale that spans the recordings.
+    fn with_loudness(mut self, recordings: &Recordings) -> Result<Self> {
+        let is_relative = !self.keeps_loudness();
+        if let Some(log_mel) = self.signal.log_mel.as_mut().filter(|_| is_relative)
+            && let Some(peaks) = envelope::range_of_peaks(recordings)?
+        {
+            let sine = log_mel.full_scale.powi(2) / 2.0;
+            let [quiet, loud] = peaks.map(|power| 10.0 * (sine / power).log10());
+            log_mel.quiet_db = ((loud - HEADROOM_DB) as u32).min(log_mel.quiet_db - 1);
+            let spanned = (quiet as u32).saturating_sub(log_mel.quiet_db);
+            log_mel.floor_db = (log_mel.floor_db + spanned).min(DEEPEST_FLOOR_DB);
+        }
+        Ok(self)
+    }
+
+    /// The cut for learning what is normal. Loudness counts, and so does a beat that fails to come.
+    pub fn for_detector(self, recordings: &Recordings, asked: Asked) -> Result<Self> {
+        if recordings.kind == Kind::Array {
+            return Ok(self);
+        }
+        let (own, mut cut) = (self.signal.span_samples(), self);
+        let longest = if asked.span.is_some() { own } else { longest_span(recordings) };
+        // A window of several beats is as good as steady.
+        let is_slow = |rows: usize| self.placing == Placing::Bursts || 2 * rows > own;
+        let beat = envelope::rows_of_a_beat(recordings)?;
+        if let Some(rows) = beat.filter(|&rows| rows <= longest && is_slow(rows)) {
+            let log_mel = self.signal.log_mel;
+            cut = Self::windows(recordings, rows.max(own), log_mel, Placing::Even, asked)?;
+            // Some window then lies within the pause that one missing beat leaves.
+            (cut.signal.hop, cut.holds_a_beat) = (cut.signal.span.div_ceil(HOPS_IN_BEAT), true);
+            cut = cut.at_hop(asked.hop)?;
+        }
+        cut.with_loudness(recordings)
     }
 
     /// The same windows, at the hop that the user has asked for.
@@ -124,10 +172,13 @@ impl Cut {
         Self::windows(recordings, span, Some(log_mel), placing, asked)
     }
 
-    /// What else a search may try on a long log: shorter and longer windows, and a spectrogram.
+    /// What else a search may try. Of sound: its loudness. Of a long log: shorter and longer
+    /// windows, and a spectrogram.
     pub fn others(&self, recordings: &Recordings, asked: Asked) -> Result<Vec<Cut>> {
         let span = self.signal.span_samples();
-        if recordings.kind == Kind::Sound || self.placing != Placing::Even {
+        if recordings.kind == Kind::Sound {
+            return Ok(vec![self.with_loudness(recordings)?]);
+        } else if self.placing != Placing::Even {
             return Ok(Vec::new());
         }
         let is_free = asked.span.is_none() && recordings.kind == Kind::Log;
@@ -197,9 +248,11 @@ impl fmt::Display for Cut {
             Some(LogMel { bands, .. }) => {
                 let what = match self.placing {
                     Placing::Bursts => "bursts, such as words",
+                    _ if self.holds_a_beat => "a regular beat",
                     _ => "a steady signal",
                 };
-                write!(f, "{what}, in windows of {span_s} s every {hop_s} s ")?;
+                let loudness = if self.keeps_loudness() { ", whose loudness counts" } else { "" };
+                write!(f, "{what}{loudness}, in windows of {span_s} s every {hop_s} s ")?;
                 write!(f, "({span} frames of {bands} mel bands, at {rate} Hz)")
             }
             None if rate == 0.0 => write!(f, "windows of {span} rows every {hop}"),

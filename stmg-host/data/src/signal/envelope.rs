@@ -1,12 +1,16 @@
-//! How the loudness of sound runs in time: steady, or in bursts such as words.
+//! How the loudness of a signal runs in time: steady, in bursts such as words, or to a beat.
 
+use std::iter::repeat_n;
+
+use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::recordings::{Recordings, Stretch};
+use super::recordings::{Recordings, Stretch, mean_and_deviation};
 use stmg_base::error::Result;
 use stmg_base::statistics::quantile;
 
 const FRAME_SECONDS: f64 = 0.02;
+const FEWEST_FRAME_ROWS: usize = 4;
 /// So many recordings, and so much of each, stand for all.
 const SURVEYED: usize = 400;
 const SURVEYED_SECONDS: f64 = 30.0;
@@ -16,24 +20,100 @@ const BURST_POWER: f32 = 16.0;
 const FADED: f32 = 1e-3;
 const PAUSE_FRAMES: usize = 10;
 const LONGEST_BURST_SECONDS: f64 = 2.0;
+/// A beat is heard over the machine's own noise, and is not much fainter than the loudest.
+const BEAT_POWER: f32 = 3.0;
+const FAINTEST_BEAT: f32 = 0.1;
+/// A beat is taken to last this long, and the longest pause between two this long.
+const BEAT_FRAMES: usize = 10;
+const MOST_PAUSE_FRAMES: usize = 3000;
+const FEWEST_PAUSES: usize = 5;
+/// In a rhythm, pauses of about the longest take this share of the time. By chance it is a sixth.
+const REGULAR: f64 = 0.4;
+/// A window whose loudest frame has under this share of its recording's power holds silence.
+const SILENCE: f32 = 0.01;
 
-/// The power of each frame, without the microphone's offset.
-fn powers(samples: &[f32], frame: usize) -> Vec<f32> {
+/// The power of each frame, without each channel's offset.
+fn powers(recordings: &Recordings, samples: &[f32]) -> Vec<f32> {
+    let channels = recordings.channels;
     let power = |frame: &[f32]| {
-        let mean = frame.iter().sum::<f32>() / frame.len() as f32;
-        frame.iter().map(|value| (value - mean).powi(2)).sum::<f32>() / frame.len() as f32
+        let channel = |at: usize| frame[at..].iter().step_by(channels).copied();
+        (0..channels).map(|at| mean_and_deviation(channel(at)).1.powi(2)).sum::<f32>()
     };
-    samples.chunks(frame).map(power).collect()
+    samples.chunks(frame(recordings) * channels).map(power).collect()
+}
+
+/// Those of a stretch's first `rows`.
+fn powers_of(recordings: &Recordings, stretch: &Stretch, rows: usize) -> Result<Vec<f32>> {
+    let (block, rows, mut all) = (256 * frame(recordings), rows.min(stretch.rows()), Vec::new());
+    for first in (0..rows).step_by(block) {
+        all.extend(powers(recordings, &recordings.read(stretch, first..rows.min(first + block))?));
+    }
+    Ok(all)
+}
+
+/// Those of the first `rows` of some stretches, which stand for all.
+fn survey(recordings: &Recordings, rows: usize) -> Result<Vec<Vec<f32>>> {
+    let step = recordings.stretches.len().div_ceil(SURVEYED);
+    let surveyed = recordings.stretches.par_iter().step_by(step);
+    surveyed.map(|stretch| powers_of(recordings, stretch, rows)).collect()
 }
 
 fn frame(recordings: &Recordings) -> usize {
-    ((FRAME_SECONDS * recordings.rate) as usize).max(2)
+    ((FRAME_SECONDS * recordings.rate) as usize).max(FEWEST_FRAME_ROWS)
+}
+
+fn loudest(powers: &[f32]) -> f32 {
+    powers.iter().copied().fold(0.0, f32::max)
+}
+
+/// The power at the peak of a quiet recording, and of the loudest, unless all are silent.
+pub(super) fn range_of_peaks(recordings: &Recordings) -> Result<Option<[f32; 2]>> {
+    let surveyed = survey(recordings, usize::MAX)?;
+    let peaks = surveyed.iter().map(|powers| loudest(powers)).filter(|&peak| peak > 0.0);
+    Ok(quantile(peaks.clone(), 0.1).zip(quantile(peaks, 1.0)).map(Into::into))
+}
+
+/// The say that each of a recording's windows has: its amplitude, or 0 if it holds only the
+/// silence around the sound. Some window has a say.
+pub(super) fn weights(
+    recordings: &Recordings,
+    windows: impl Iterator<Item = Result<Vec<f32>>>,
+) -> Result<Vec<f32>> {
+    let measure = |samples: Result<Vec<f32>>| {
+        let powers = powers(recordings, &samples?);
+        Ok([loudest(&powers), powers.iter().sum::<f32>().max(f32::MIN_POSITIVE).sqrt()])
+    };
+    let measured = windows.map(measure).collect::<Result<Vec<_>>>()?;
+    // One bang in a long recording does not make silence of the rest.
+    let loud = -quantile(measured.iter().map(|[peak, _]| -peak), 0.05).unwrap_or(0.0);
+    let weight = |&[peak, amplitude]: &[f32; 2]| f32::from(peak >= SILENCE * loud) * amplitude;
+    Ok(measured.iter().map(weight).collect())
+}
+
+/// The rows that always hold a whole beat, if the recordings keep one, as a press does.
+pub(super) fn rows_of_a_beat(recordings: &Recordings) -> Result<Option<usize>> {
+    let surveyed = survey(recordings, 10 * MOST_PAUSE_FRAMES * frame(recordings))?;
+    let frames = longest_pause(&surveyed).map(|pause| pause + pause / 4 + BEAT_FRAMES);
+    Ok(frames.map(|frames| frames * frame(recordings)))
+}
+
+/// The frames from a beat to the next, where that is longest, if it comes round regularly.
+fn longest_pause(recordings: &[Vec<f32>]) -> Option<usize> {
+    let beats = |powers: &Vec<f32>| peaks(powers, 2 * BEAT_FRAMES, [BEAT_POWER, FAINTEST_BEAT]);
+    let pauses = |beats: Vec<usize>| beats.into_iter().tuple_windows().map(|(a, b)| b - a);
+    let pauses: Vec<_> = recordings.iter().map(beats).flat_map(pauses).collect();
+    let longest = quantile(pauses.iter().flat_map(|&pause| repeat_n(pause, pause)), 0.9)?;
+    let alike = pauses.iter().filter(|&&pause| 4 * pause.abs_diff(longest) <= longest);
+    let frames: usize = recordings.iter().map(Vec::len).sum();
+    let is_regular = alike.clone().sum::<usize>() as f64 >= REGULAR * frames as f64;
+    (is_regular && alike.count() >= FEWEST_PAUSES && longest <= MOST_PAUSE_FRAMES)
+        .then_some(longest)
 }
 
 /// The sample at the centre of a short recording's energy, not counting its noise.
 pub(super) fn centre(recordings: &Recordings, stretch: &Stretch) -> Result<usize> {
     let frame = frame(recordings);
-    let powers = powers(&recordings.read(stretch, 0..stretch.rows())?, frame);
+    let powers = powers_of(recordings, stretch, usize::MAX)?;
     let noise = 2.0 * quantile(powers.iter().copied(), 0.1).unwrap_or(0.0);
     let (mut moment, mut total) = (0.0, 0.0);
     for (at, power) in powers.iter().enumerate() {
@@ -49,15 +129,14 @@ pub(super) fn centres(
     stretch: &Stretch,
     span: usize,
 ) -> Result<Vec<usize>> {
-    let (frame, rows, mut all) = (frame(recordings), stretch.rows(), Vec::new());
-    for first in (0..rows).step_by(256 * frame) {
-        all.extend(powers(&recordings.read(stretch, first..rows.min(first + 256 * frame))?, frame));
-    }
-    Ok(peaks(&all, span / frame).into_iter().map(|at| at * frame + frame / 2).collect())
+    let (frame, powers) = (frame(recordings), powers_of(recordings, stretch, usize::MAX)?);
+    let peaks = peaks(&powers, span / frame, [BURST_POWER / 2.0, FADED]);
+    Ok(peaks.into_iter().map(|at| at * frame + frame / 2).collect())
 }
 
-/// The frames where the power under a triangle of half a span is greatest, and well over the noise.
-fn peaks(powers: &[f32], span: usize) -> Vec<usize> {
+/// The frames where the power under a triangle of half a span is greatest. It must pass these
+/// multiples of the noise, and of the loud frames.
+fn peaks(powers: &[f32], span: usize, [of_noise, of_loud]: [f32; 2]) -> Vec<usize> {
     let around =
         |at: usize, reach: usize| at.saturating_sub(reach)..powers.len().min(at + reach + 1);
     let reach = span / 4;
@@ -67,7 +146,7 @@ fn peaks(powers: &[f32], span: usize) -> Vec<usize> {
     };
     let smoothed: Vec<_> = (0..powers.len()).map(smoothed).collect();
     let [noise, loud] = [0.1, 0.99].map(|share| quantile(smoothed.iter().copied(), share));
-    let least = (BURST_POWER / 2.0 * noise.unwrap_or(0.0)).max(FADED * loud.unwrap_or(0.0));
+    let least = (of_noise * noise.unwrap_or(0.0)).max(of_loud * loud.unwrap_or(0.0));
     let is_peak = |&at: &usize| {
         let beats = |other: usize| (smoothed[at], other) >= (smoothed[other], at);
         smoothed[at] > least && around(at, span / 2).all(beats)
@@ -77,14 +156,10 @@ fn peaks(powers: &[f32], span: usize) -> Vec<usize> {
 
 /// How many seconds nearly all bursts fit in, or `None` if most recordings are not of bursts.
 pub(super) fn burst_seconds(recordings: &Recordings) -> Result<Option<f64>> {
-    let step = recordings.stretches.len().div_ceil(SURVEYED);
-    let surveyed = recordings.stretches.par_iter().step_by(step).map(|stretch| {
-        let rows = stretch.rows().min((SURVEYED_SECONDS * recordings.rate) as usize);
-        let powers = powers(&recordings.read(stretch, 0..rows)?, frame(recordings));
-        Ok(loudest_burst(&powers).map(|frames| frames as f64 * FRAME_SECONDS))
-    });
-    let surveyed = surveyed.collect::<Result<Vec<_>>>()?;
-    let bursts = surveyed.iter().flatten().copied().filter(|&s| s <= LONGEST_BURST_SECONDS);
+    let surveyed = survey(recordings, (SURVEYED_SECONDS * recordings.rate) as usize)?;
+    let bursts = surveyed.iter().filter_map(|powers| loudest_burst(powers));
+    let bursts = Vec::from_iter(bursts.map(|frames| frames as f64 * FRAME_SECONDS));
+    let bursts = bursts.into_iter().filter(|&seconds| seconds <= LONGEST_BURST_SECONDS);
     let are_most = 2 * bursts.clone().count() > surveyed.len();
     Ok(quantile(bursts, 0.95).filter(|_| are_most))
 }
@@ -125,7 +200,22 @@ mod tests {
     #[test]
     fn each_burst_has_one_peak_and_steady_sound_none() {
         let power = |at: usize| [1.0, 300.0][usize::from(matches!(at, 20..29 | 70..75))];
-        assert_eq!(peaks(&Vec::from_iter((0..140).map(power)), 40), [24, 72]);
-        assert!(peaks(&[5.0; 140], 40).is_empty());
+        assert_eq!(peaks(&Vec::from_iter((0..140).map(power)), 40, [8.0, FADED]), [24, 72]);
+        assert!(peaks(&[5.0; 140], 40, [8.0, FADED]).is_empty());
+    }
+
+    #[test]
+    fn a_rhythm_has_a_longest_pause_and_scattered_knocks_have_none() {
+        let knocks = |pauses: &[usize]| {
+            let knock = |&pause: &usize| [vec![1.0; pause - 1], vec![500.0]].concat();
+            [Vec::from_iter(pauses.iter().flat_map(knock))]
+        };
+        assert_eq!(longest_pause(&knocks(&[50; 12])), Some(50));
+        assert_eq!(longest_pause(&knocks(&[20, 70].repeat(8))), Some(70));
+        assert_eq!(
+            longest_pause(&knocks(&[20, 45, 30, 90, 15, 60, 25, 150, 35, 70].repeat(6))),
+            None
+        );
+        assert_eq!(longest_pause(&[vec![5.0; 600]]), None);
     }
 }

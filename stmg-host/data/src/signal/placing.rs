@@ -10,6 +10,7 @@ use super::envelope;
 use super::places::{Place, Places};
 use super::recordings::{Kind, Recordings, Run, Stretch};
 use crate::Labels;
+use crate::interpret::words::is_background_name;
 use stmg_base::error::Result;
 use stmg_base::text::some_of;
 
@@ -27,16 +28,52 @@ impl Recordings {
     }
 
     /// Every window, of any class or none, in the order of the recordings.
-    pub(crate) fn places(&self, cut: &Cut) -> Result<Places> {
+    pub(crate) fn places(&self, cut: &Cut, is_for_training: bool) -> Result<Places> {
+        let skips_silence = is_for_training && self.has_silence_to_skip(cut);
         let of_stretch = |(index, stretch): (usize, &Stretch)| {
             let of_run = |(run, Run { rows, .. }): (usize, &Run)| {
                 let (firsts, start) = (self.firsts(cut, index, rows.len())?, rows.start as isize);
                 Ok(firsts.map(move |at| Place { stretch: index, run, first: start + at }))
             };
-            stretch.runs.iter().enumerate().map(of_run).flatten_ok().collect::<Result<Places>>()
+            let all = stretch
+                .runs
+                .iter()
+                .enumerate()
+                .map(of_run)
+                .flatten_ok()
+                .collect::<Result<Places>>()?;
+            if skips_silence { self.without_silence(&all, cut) } else { Ok(all) }
         };
         let places = self.stretches.par_iter().enumerate().map(of_stretch);
         Ok(places.collect::<Result<Vec<_>>>()?.iter().flat_map(Places::iter).collect())
+    }
+
+    /// Whether even windows would give a class to the silence around its sound.
+    pub fn has_silence_to_skip(&self, cut: &Cut) -> bool {
+        self.kind == Kind::Sound && cut.placing == Placing::Even && self.classes.len() > 1
+    }
+
+    /// A class that is named for the background keeps its silence.
+    fn without_silence(&self, places: &Places, cut: &Cut) -> Result<Places> {
+        let (all, mut kept) = (Vec::from_iter(places.iter()), Vec::new());
+        for run in all.chunk_by(|a, b| a.run == b.run) {
+            let class = self.at(&run[0]).1.class.map(|class| &self.classes[class as usize]);
+            let keeps_all = class.is_none_or(|name| is_background_name(name));
+            let each = run.iter().zip(self.weights(run.iter().copied(), cut)?);
+            kept.extend(
+                each.filter_map(|(place, weight)| (weight > 0.0 || keeps_all).then_some(place)),
+            );
+        }
+        Ok(kept.into_iter().copied().collect())
+    }
+
+    /// The say that each of one recording's windows has in its class. Silence has none.
+    pub fn weights(&self, places: impl Iterator<Item = Place>, cut: &Cut) -> Result<Vec<f32>> {
+        let read = |place: Place| {
+            let (stretch, run) = self.at(&place);
+            self.read_padded(stretch, &run.rows, place.first, cut.signal.span_samples())
+        };
+        envelope::weights(self, places.map(read))
     }
 
     /// The first row of each window in a run of `rows`.
@@ -64,8 +101,13 @@ impl Recordings {
             && is_alone(self.stretches[..index].last());
         // Steady noise beside words: their fine hop would give much the same windows.
         let hop = if cut.placing == Placing::Bursts { span } else { hop };
+        let is_heard_out = cut.keeps_loudness() && cut.placing == Placing::Even;
         Ok(match rows.checked_sub(span) {
             None if !is_whole_recording => Box::new(std::iter::empty()),
+            // A fault may lie in a clip's last moment.
+            Some(spare) if self.kind == Kind::Sound && is_heard_out && spare > hop / 8 => {
+                Box::new((0..(spare - hop / 8) as isize).step_by(hop).chain([spare as isize]))
+            }
             Some(spare) if spare >= hop => Box::new((0..=spare as isize).step_by(hop)),
             _ => Box::new(std::iter::once(rows as isize / 2 - half)),
         })

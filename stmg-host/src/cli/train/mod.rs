@@ -62,6 +62,9 @@ pub(super) struct Train {
     /// Learn what is normal, so that the model can say "unknown". One class needs no flag
     #[arg(long)]
     novelty: bool,
+    /// Leave out a classifier's "unknown", which takes up to 15% of its flash
+    #[arg(long)]
+    no_novelty: bool,
     /// The share of good samples that may be called unknown [default: 1%]
     #[arg(long, value_name = "SHARE", value_parser = super::novelty::share)]
     false_alarms: Option<f64>,
@@ -126,6 +129,7 @@ impl Train {
         (it.unlabelled, it.recipe) = (self.unlabelled.clone(), recipe);
         (it.overrides, it.budget.instructions) = (self.settings.0.clone(), self.instructions);
         (it.budget.flash, it.budget.ram) = (self.flash, self.ram);
+        it.no_novelty = self.no_novelty;
         (it.novelty, it.false_alarms) = (self.novelty, self.false_alarms);
         Ok(it)
     }

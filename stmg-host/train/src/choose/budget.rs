@@ -4,7 +4,7 @@ use stmg_core::{Architecture, Resize};
 
 use crate::model::{Footprint, InputStep, Model, Outline, instructions};
 use crate::train::Targets;
-use crate::train::novelty::HeadBudget;
+use crate::train::novelty::{HeadBudget, SECTION_BYTES};
 use stmg_base::error::Error;
 use stmg_base::monitor::Monitor;
 use stmg_core::internal::hidden::HiddenLayout;
@@ -14,9 +14,6 @@ use stmg_export::{Heads, code_bytes};
 
 /// The instructions for each second of a stream: under a quarter of a Cortex-M4 at 64 MHz.
 pub(super) const USUAL_PACE: f64 = 15e6;
-
-/// The heads of a novelty head's sections, and their padding.
-const SECTION_BYTES: usize = 24;
 
 const NAMES: [&str; 3] = ["flash", "ram", "instructions"];
 
@@ -158,8 +155,8 @@ impl Budget {
         let (limits, needs) = (self.limits(), needs(model, data));
         let [flash, ram, work] =
             [0, 1, 2].map(|at| limits[at].unwrap_or(usize::MAX).saturating_sub(needs[at]));
-        let flash = flash.min(instructions::head_weights(work));
-        HeadBudget { flash: flash.saturating_sub(SECTION_BYTES + label.map_or(0, str::len)), ram }
+        let flash = flash.saturating_sub(SECTION_BYTES + label.map_or(0, str::len));
+        HeadBudget { flash, ram, work: instructions::head_weights(work) }
     }
 
     /// The largest ratio of a need to its limit.
@@ -206,6 +203,7 @@ fn needs(Blueprint { architecture: model, hidden }: Blueprint, data: &Dataset) -
     let input = InputStep::largest_for(data, model.input());
     let mut outline = Outline { header, class_names, sections: input.sections() };
     outline.blank_int8(hidden);
+    outline.note_silence(data);
     let footprint = Footprint::of(&outline, &input);
     let work =
         instructions::of_pass(model, hidden, data.signal().is_some()).instructions() as usize;

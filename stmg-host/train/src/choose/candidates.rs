@@ -165,7 +165,7 @@ impl Search<'_> {
         // The vote doubles a device's work, for about a point.
         (views.mirror, views.mirror_vote) =
             (false, may_augment && !self.budget.is_set() && data.signal().is_none());
-        views.levels |= levels;
+        views.levels |= levels || data.windowed().is_some_and(|it| it.cut.keeps_loudness());
         let has_layers = !recipe.classifier.layers.is_empty();
         match data.len() {
             0 | 1 => {}

@@ -231,15 +231,14 @@ impl Trainer {
                 learned.model = model;
                 Ok(Some(normality))
             }
-            None if is_asked_for => {
-                let name = if budget.flash < budget.ram { "flash" } else { "ram" };
-                Err(Error::setting(name, "leaves no room for a novelty head beside this model"))
-            }
+            None if data.len() < FEWEST_SAMPLES => Ok(None),
             None => {
-                if data.len() >= FEWEST_SAMPLES {
-                    options.monitor.warn("the budget leaves no room for a novelty head");
-                }
-                Ok(None)
+                let room =
+                    [(budget.flash, "flash"), (budget.ram, "ram"), (budget.work, "instructions")];
+                let (_, name) = room.into_iter().min().unwrap_or(room[0]);
+                let way_out = if is_asked_for { "" } else { "; raise it, or give `no_novelty`" };
+                let cause = format!("leaves no room for the head that says \"unknown\"{way_out}");
+                Err(Error::setting(name, cause))
             }
         }
     }

@@ -3,7 +3,7 @@
 use stmg_core::Shape;
 
 use super::series;
-use crate::recipe::{Encoding, Recipe, Sides};
+use crate::recipe::{Encoding, Pool, Recipe, Sides};
 use stmg_base::error::Result;
 use stmg_data::Dataset;
 
@@ -38,6 +38,11 @@ pub(super) fn one_stage(
     (stage.filters, stage.patches, stage.encoder) = (filters, PATCHES, Encoding::Threshold);
     (stage.blur, stage.smoothing, stage.projection, stage.threshold) = (0.0, 0, 0, 0.0);
     (stage.window, stage.grid) = (Sides::Square(0), Sides::Square(1));
+    // A sum would count the beats in a window, and none would be just one fewer.
+    let holds_a_beat = data.windowed().is_some_and(|it| it.cut.holds_a_beat);
+    if holds_a_beat {
+        stage.pool = Pool::Max;
+    }
     let sides = [input.height, input.width];
     let is_spectrogram = data.signal().is_some_and(|signal| signal.log_mel.is_some());
     match series::long_axis(input).filter(|_| !is_spectrogram) {
@@ -66,10 +71,11 @@ pub(super) fn one_stage(
                 (cells * side).div_ceil(longest).min((side + 1 - patch) / CELL_SIDE).max(1)
             });
             if is_spectrogram {
-                grid = [grid[0].min(3), cells.min((input.width + 1 - patch) / CELL_SIDE).max(1)];
+                let parts = if holds_a_beat { 1 } else { grid[0].min(3) };
+                grid = [parts, cells.min((input.width + 1 - patch) / CELL_SIDE).max(1)];
             }
             (stage.patch, stage.grid) = (Sides::Square(patch), Sides::Pair(grid));
-            stage.threshold = 0.25;
+            (stage.threshold, recipe.views.levels) = (0.25, true);
         }
     }
     Ok(recipe.adapted_to(input))

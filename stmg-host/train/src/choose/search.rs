@@ -31,6 +31,10 @@ const LEVELS_GAIN: f64 = 0.1;
 
 /// Another span or front end must lower the loss by this share: longer windows are always easier.
 const CUT_GAIN: f64 = 0.25;
+/// Steady sound that is hard to tell apart keeps its loudness, unless that multiplies the loss by
+/// this. On ESC-10 it gains the whole model five points, though a small one shows no gain.
+const LOUDNESS_LOSS: f64 = 1.1;
+const ALL_BUT_PERFECT: f64 = 0.95;
 
 pub(super) struct Choice {
     pub recipe: Recipe,
@@ -86,26 +90,29 @@ impl Search<'_> {
     pub fn better_cut(&self) -> Result<Option<Cut>> {
         let windowed = self.data.windowed().filter(|_| !Targets::of(self.data).is_none());
         let cuts = windowed.map_or(Ok(Vec::new()), |it| it.other_cuts())?;
-        let loss = |data: &Dataset| -> Result<Option<f64>> {
+        let trial = |data: &Dataset| -> Result<Option<Trial>> {
             let search = Search { data, ..*self };
             let (Ok(candidates), Some(sample)) = (search.candidates(false), search.sample()?)
             else {
                 return Ok(None);
             };
             let width = SEARCH_WIDTH.min(candidates[0].widest);
-            Ok(Some(search.enter(&candidates[0], width, &sample, false)?.trial.loss()))
+            Ok(Some(search.enter(&candidates[0], width, &sample, false)?.trial))
         };
         if cuts.is_empty() {
             return Ok(None);
         }
-        let own = loss(self.data)?.unwrap_or(f64::INFINITY);
-        let (mut best, mut least) = (None, (1.0 - CUT_GAIN) * own - SLIGHT_LOSS);
+        let is_steady_sound = windowed.is_some_and(|it| it.recordings.has_silence_to_skip(&it.cut));
+        let to_beat = |own: Trial| match is_steady_sound && own.accuracy() < ALL_BUT_PERFECT {
+            true => LOUDNESS_LOSS * own.loss(),
+            false => (1.0 - CUT_GAIN) * own.loss() - SLIGHT_LOSS,
+        };
+        let (mut best, mut least) = (None, trial(self.data)?.map_or(f64::INFINITY, to_beat));
         for cut in cuts {
             let classes = |data: &Dataset| Targets::of(data).names().len();
             let data = self.data.recut(cut).ok().filter(|data| classes(data) == classes(self.data));
-            if let Some(loss) =
-                data.as_ref().map(loss).transpose()?.flatten().filter(|&it| it < least)
-            {
+            let loss = data.as_ref().map(trial).transpose()?.flatten().map(|it| it.loss());
+            if let Some(loss) = loss.filter(|&it| it < least) {
                 (best, least) = (Some(cut), loss);
             }
         }

@@ -10,7 +10,8 @@ use stmg_data::Dataset;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Novelty {
     No,
-    IfItFits,
+    /// Beside a classifier.
+    Usual,
     Required,
 }
 
@@ -25,15 +26,28 @@ impl Trainer {
     /// One label for all samples is no target: it says that they are good, and is taken off them.
     pub(super) fn task(&self, data: &mut TrainingData) -> Result<Task> {
         let good_label = only_label(&data.train).map(String::from);
+        let is_asked_for = self.asks_for_novelty() || good_label.is_some();
+        if self.no_novelty && is_asked_for {
+            let cause = "cannot go with `novelty`, `false_alarms`, or data of one class";
+            return Err(Error::setting("no_novelty", cause));
+        }
+        let is_detector = is_asked_for && (good_label.is_some() || data.train.labels().is_none());
+        if let Some(all) = data.train.windowed().filter(|_| is_detector && self.may_search()) {
+            let cut = all.cut.for_detector(&all.recordings, all.asked)?;
+            if cut != all.cut {
+                self.options.monitor.say(format_args!("For a detector: {cut}"));
+                *data = data.clone().recut(cut)?;
+            }
+        }
         if good_label.is_some() {
             data.train = data.train.without_labels();
         }
         let (train, from) = (&data.train, self.options.from.as_ref());
         let is_usual = self.may_search() || from.is_some_and(|it| it.novelty_grid().is_some());
-        let novelty = if self.asks_for_novelty() || good_label.is_some() {
+        let novelty = if is_asked_for {
             Novelty::Required
-        } else if is_usual && !Targets::of(train).is_none() {
-            Novelty::IfItFits
+        } else if is_usual && !self.no_novelty && !Targets::of(train).is_none() {
+            Novelty::Usual
         } else {
             Novelty::No
         };

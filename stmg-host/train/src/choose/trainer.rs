@@ -54,6 +54,8 @@ pub struct Trainer {
     /// Whether the model must have a novelty head. Data of one class gets one anyway, and so does a
     /// classifier that a search chooses.
     pub novelty: bool,
+    /// Whether a classifier goes without that head, and so never says "unknown".
+    pub no_novelty: bool,
     /// The share of good samples that the head may call unknown: 0.01 by default. It implies `novelty`.
     pub false_alarms: Option<f64>,
     /// The seed, a model to keep the stages of, how to compute, and the monitor.

@@ -72,8 +72,8 @@ impl Runner<'_> {
         };
         if let Some(long) = all.recordings.each().find(|it| !all.recordings.is_clip(it, &all.cut)) {
             self.context().warn(format_args!(
-                "{} is a long recording, but gets one answer here: the mean of its windows. The \
-                 plain command predict gives its timeline",
+                "{} is a long recording, but gets one answer here. The plain \
+                 command predict gives its timeline",
                 all.recordings.names[long[0].recording].display()
             ));
         }

@@ -7,7 +7,7 @@ use super::section::OwnedSection;
 use stmg_base::error::Result;
 use stmg_core::internal::{File, Names, Scales, Tag, signal, write_names};
 use stmg_data::signal::Placing;
-use stmg_data::{Dataset, Depth, Images, Pixels, Reading};
+use stmg_data::{Dataset, Depth, Images, Pixels, Reading, is_background_name};
 
 /// The depth of the image files in training. Only the host reads it.
 const DEPTH: Tag = Tag(*b"dpth");
@@ -15,7 +15,6 @@ const DEPTH: Tag = Tag(*b"dpth");
 const READING: Tag = Tag(*b"read");
 /// How faint a sample was in training. Only the host reads it.
 const LEAST: Tag = Tag(*b"lest");
-const BACKGROUNDS: [&str; 4] = ["background", "backgroundnoise", "noise", "silence"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct InputStep {
@@ -123,10 +122,7 @@ impl InputStep {
 
     /// Among bursts, a class that is named for their absence gives no event.
     pub fn set_background(&mut self, classes: &[String]) {
-        let is_background = |name: &String| {
-            BACKGROUNDS.contains(&name.to_lowercase().replace(['_', '-', ' '], "").as_str())
-        };
-        let background = classes.iter().position(is_background);
+        let background = classes.iter().position(|name| is_background_name(name));
         self.smoothing.background = background.filter(|_| self.smoothing.rise_db > 0);
     }
 

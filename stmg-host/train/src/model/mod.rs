@@ -2,6 +2,7 @@
 
 mod cases;
 mod cells;
+mod clip;
 mod cost;
 mod engine;
 pub(crate) mod estimate;

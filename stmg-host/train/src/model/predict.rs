@@ -66,7 +66,8 @@ impl Runner<'_> {
     /// The writer has a thread of its own, so that waiting for the disk idles no core.
     #[doc(hidden)]
     pub fn extract_to(&self, data: &Dataset, file: OutputFile) -> Result<()> {
-        let mut writer = npy_f32_writer(file, data.len(), self.model().architecture().features())?;
+        let mut writer =
+            npy_f32_writer(file, &[data.len(), self.model().architecture().features()])?;
         let (queue, chunks) = mpsc::sync_channel::<Vec<f32>>(1);
         let mut written = Ok(());
         let computed = thread::scope(|scope| {

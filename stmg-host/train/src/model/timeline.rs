@@ -20,7 +20,7 @@ pub enum Per {
     #[default]
     #[cfg_attr(feature = "clap", value(skip))]
     Usual,
-    /// A whole recording, by the mean of its windows' scores.
+    /// A whole recording: its windows' mean scores, in which loud ones count most, and the worst novelty.
     File,
     /// A burst of sound, or the time for which one class holds and stays known or unknown. Without
     /// classes: a burst, or the time for which the windows are normal, or unknown.
@@ -97,13 +97,13 @@ impl Runner<'_> {
         let are_whole: Vec<_> = recordings.each().map(is_whole).collect();
         let mut answers = vec![None; are_whole.len()];
         if are_whole.contains(&true) {
-            self.on(Duty::Answer).mean_scores(
+            self.on(Duty::Answer).whole_verdicts(
                 "Predicting",
                 data,
                 windowed.by_recording(),
-                |samples, mean| {
+                |samples, whole| {
                     let recording = windowed.recording(samples.start);
-                    answers[recording] = are_whole[recording].then(|| mean.answer(recording));
+                    answers[recording] = are_whole[recording].then(|| whole.answer(recording));
                 },
             )?;
         }

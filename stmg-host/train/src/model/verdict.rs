@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use stmg_core::Prediction;
 
+use super::clip::Clip;
 use super::{Answer, Runner};
 use stmg_base::error::{Error, Result};
 use stmg_data::{Dataset, Images};
@@ -50,8 +51,8 @@ impl Runner<'_> {
         mut take: impl FnMut(usize, Verdict),
     ) -> Result<()> {
         let take =
-            |samples: Range<usize>, mean: Verdict| take((samples.start + samples.end) / 2, mean);
-        self.mean_scores(step, data, data.cases().into_iter(), take)
+            |samples: Range<usize>, whole: Verdict| take((samples.start + samples.end) / 2, whole);
+        self.whole_verdicts(step, data, data.cases().into_iter(), take)
     }
 
     /// The same with the class scores alone, or an error for a model with no classifier.
@@ -65,22 +66,25 @@ impl Runner<'_> {
         self.each_verdict(step, data, |sample, verdict| take(sample, verdict.scores))
     }
 
-    /// The mean scores and novelty in each of `ranges`, which must cover the data in order.
-    pub(super) fn mean_scores(
+    /// One verdict on each of `ranges`, which must cover the data in order.
+    pub(super) fn whole_verdicts(
         &self,
         step: &str,
         data: &Dataset,
-        ranges: impl Iterator<Item = Range<usize>>,
+        mut ranges: impl Iterator<Item = Range<usize>>,
         mut take: impl FnMut(Range<usize>, Verdict),
     ) -> Result<()> {
-        let (mut means, mut ranges) = (vec![0.0; self.verdict_width()?], ranges.peekable());
+        let (width, mut open) = (self.verdict_width()?, None);
+        let mut next = || ranges.next().map(|it| Clip::new(self.model(), data, it, width));
         self.stream(step, data, |chunk, images| {
-            for (sample, scores) in chunk.zip(self.verdicts(images)?.chunks_exact(means.len())) {
-                let count = ranges.peek().map_or(1, Range::len) as f32;
-                means.iter_mut().zip(scores).for_each(|(mean, score)| *mean += score / count);
-                if let Some(range) = ranges.next_if(|range| range.end == sample + 1) {
-                    take(range, self.verdict(&means));
-                    means.fill(0.0);
+            for (sample, row) in chunk.zip(self.verdicts(images)?.chunks_exact(width)) {
+                let Some(mut clip) = open.take().map(Ok).or_else(&mut next).transpose()? else {
+                    break;
+                };
+                clip.add(sample, row);
+                match clip.samples.end == sample + 1 {
+                    true => take(clip.samples, self.verdict(&clip.row)),
+                    false => open = Some(clip),
                 }
             }
             Ok(())

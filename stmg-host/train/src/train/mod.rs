@@ -119,7 +119,8 @@ pub(crate) fn train_in_job(
     };
     (notes.novelty, notes.fingerprints) = (None, Some(scenes::fingerprints(&images)));
     (notes.ranges, notes.int8) = (calibrate(&weights, &images, context)?, None);
-    let model = weights.to_model(&notes)?.with_int8_checked(data, context)?;
+    let model =
+        weights.to_model(&notes)?.with_silence_noted(data)?.with_int8_checked(data, context)?;
     refuse::features(&model, (data, &images), context)?;
     refuse::columns(&model, (data, &images), &held_out, context)?;
     Ok(Learned { model, recipe, held_out, images })

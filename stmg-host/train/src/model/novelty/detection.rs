@@ -117,7 +117,7 @@ pub(in crate::model) fn labels_in(data: &Dataset) -> Result<&Labels> {
 }
 
 impl Runner<'_> {
-    /// Scores the novelty head on labelled data. A clip counts once, by the mean of its windows.
+    /// Scores the novelty head on labelled data. A clip counts once, by its worst window.
     pub fn detect(&self, data: &Dataset) -> Result<Detection> {
         self.places().and(labels_in(data))?;
         self.detect_without(data, &self.overlap(data)?)

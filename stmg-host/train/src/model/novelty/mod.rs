@@ -9,6 +9,7 @@ pub use detection::{Defect, Detection};
 pub(crate) use detection::{Scored, share_above};
 pub(super) use recent::{Alarms, Recent};
 
+use super::clip::TAIL;
 use super::section::bytes_in;
 use super::{Model, Notes, NoveltyNotes, Outline, OwnedSection};
 use stmg_base::error::Result;
@@ -47,6 +48,17 @@ impl Model {
         layout_in(&self.other_sections)
     }
 
+    /// Whether its places share their normals, stored once or repeated.
+    #[doc(hidden)]
+    pub fn is_of_a_texture(&self) -> bool {
+        let head = self.novelty_layout().zip(bytes_in(&self.other_sections, Tag::NOVELTY));
+        head.is_some_and(|(layout, bytes)| {
+            let size = layout.modes * layout.normal_bytes(self.header.precision);
+            let mut places = bytes[HEAD_BYTES..].chunks(size);
+            layout.is_shared || places.next() == places.next()
+        })
+    }
+
     /// The head of an f32 model.
     pub(crate) fn novelty(&self) -> Option<Novelty> {
         let layout = self.novelty_layout().filter(|_| !self.is_int8())?;
@@ -72,6 +84,11 @@ impl Model {
             class.into_iter().for_each(|name| outline.set_section(Tag::NORMAL, name.into()));
             outline.set_section(Tag::NOTES, notes.section().bytes);
         })
+    }
+
+    /// The same with the tail of its good windows' novelty, by which a whole recording is judged.
+    pub(crate) fn with_tail(&self, tail: f32) -> Result<Self> {
+        self.changed(|outline| outline.set_section(TAIL, tail.to_le_bytes().into()))
     }
 
     /// Whether some samples of the data have a label that training had.

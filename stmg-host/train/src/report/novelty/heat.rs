@@ -92,9 +92,9 @@ fn file_name(number: usize, name: &str, extension: &str) -> String {
 }
 
 impl Runner<'_> {
-    /// Writes `heat_maps.npy`, with a row of places for each sample, into `folder`. Beside it go a
-    /// PNG for each picture, or an SVG for each recording. They replace all earlier ones at once.
-    /// Gives the number of files.
+    /// Writes `heat_maps.npy`, of samples × rows × columns, into `folder`. Beside it go a PNG for
+    /// each picture, or an SVG for each recording. They replace all earlier ones at once. Gives the
+    /// number of files.
     pub fn write_heat_maps(&self, data: &Dataset, folder: impl AsRef<Path>) -> Result<usize> {
         let (places, folder, model) = (self.places()?, folder.as_ref(), self.model());
         let spared = |name: &str| {
@@ -107,7 +107,8 @@ impl Runner<'_> {
             names.push(name.to_owned());
             spared(name).and_then(|()| output.file(name))
         };
-        let mut array = npy_f32_writer(create("heat_maps.npy")?, data.len(), places)?;
+        let [rows, columns] = model.novelty_grid().unwrap_or_default();
+        let mut array = npy_f32_writer(create("heat_maps.npy")?, &[data.len(), rows, columns])?;
         let mut scores = Vec::new();
         self.stream("Drawing", data, |samples, images| {
             let maps = self.heat_maps(images)?;

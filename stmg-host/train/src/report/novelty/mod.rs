@@ -35,12 +35,13 @@ impl<'d> Survey<'d> {
         runner.stream("Assessing", data, |_, images| {
             runner.novelty(images).map(|it| scores.extend(it))
         })?;
+        let cases = data.cases();
+        let has_clips = data.labels().is_some() && cases.len() < data.len();
+        let of_cases = if has_clips { &runner.case_novelty(data)? } else { &scores };
         let scored = data.labels().map(|labels| {
             let mut scored = Scored::new(runner.model(), labels);
-            for case in data.cases().into_iter().filter(|case| overlap.counts(case.start)) {
-                let mean = scores[case.clone()].iter().sum::<f32>() / case.len() as f32;
-                scored.add(case.start.midpoint(case.end), mean);
-            }
+            let each = cases.iter().zip(of_cases).filter(|(case, _)| overlap.counts(case.start));
+            each.for_each(|(case, &novelty)| scored.add(case.start, novelty));
             scored
         });
         let warning = scored.as_ref().and_then(|it| it.detection().near_chance());

@@ -13,6 +13,8 @@ const BURST_SHIFT: f64 = 0.15;
 const EVEN_SHIFT: f64 = 0.25;
 /// In hops: half of one, and a little for a stream's own idea of a burst's centre.
 const STREAM_SHIFT: f64 = 0.75;
+/// The least share of a sound's amplitude that a shift may leave in its window.
+const LEAST_KEPT: f32 = 0.5;
 /// A gesture that fills its recording may leave the window by this share.
 const GESTURE_SHIFT: f64 = 0.1;
 /// The most that a burst is faster or slower. A steady signal keeps its frequencies,
@@ -65,15 +67,28 @@ pub(crate) fn as_streamed(windowed: &Windowed, indices: &[usize], seed: u64) -> 
     windowed.through_front_end(indices, |index| {
         let shift = stream(seed, &format!("window {index} hop")).random_range(-reach..=reach);
         let place = &windowed.places.get(index);
-        let (stretch, run) = windowed.recordings.at(place);
+        let (_, run) = windowed.recordings.at(place);
         let (start, last) = (run.rows.start as isize, run.rows.end as isize - span as isize);
         let first = match windowed.cut.placing {
             Placing::Bursts => place.first + shift as isize,
             _ if last < start => place.first,
             _ => (place.first + shift as isize).clamp(start, last),
         };
-        windowed.recordings.read_padded(stretch, &run.rows, first, span)
+        shifted(windowed, index, first)
     })
+}
+
+/// The window from this row, unless that takes it off its sound and into a silence that has no class.
+fn shifted(windowed: &Windowed, index: usize, first: isize) -> Result<Vec<f32>> {
+    let Windowed { recordings, cut, places, .. } = windowed;
+    let (stretch, run) = recordings.at(&places.get(index));
+    let samples = recordings.read_padded(stretch, &run.rows, first, cut.signal.span_samples())?;
+    if !recordings.has_silence_to_skip(cut) {
+        return Ok(samples);
+    }
+    let own = windowed.samples(index)?;
+    let [before, after] = [&own, &samples].map(|it| mean_and_deviation(it.iter().copied()).1);
+    Ok(if after < LEAST_KEPT * before { own } else { samples })
 }
 
 /// The window's samples, shifted and perhaps at another speed. They stay within their run.
@@ -89,7 +104,7 @@ fn moved(windowed: &Windowed, index: usize, random: &mut Random) -> Result<Vec<f
         Placing::Even => {
             let last = run.rows.end as isize - span as isize;
             let first = (place.first + shift(EVEN_SHIFT)).min(last).max(run.rows.start as isize);
-            return windowed.recordings.read_padded(stretch, &run.rows, first, span);
+            return shifted(windowed, index, first);
         }
     };
     if windowed.cut.placing == Placing::Even {

@@ -6,7 +6,7 @@ mod modes;
 mod normal;
 mod threshold;
 
-pub(crate) use layout::{HeadBudget, ideal};
+pub(crate) use layout::{HeadBudget, SECTION_BYTES, ideal};
 
 use super::scenes::splits;
 use super::{Pictures, Scenes, Targets, TrainOptions};
@@ -18,7 +18,7 @@ use stmg_base::error::Result;
 use stmg_base::statistics::quantile;
 use stmg_core::internal::novelty::NoveltyLayout;
 use stmg_data::{Dataset, Images, Labels};
-use threshold::{fence, is_within_reach, threshold};
+use threshold::{fence, is_within_reach, tail, threshold};
 
 /// Fewer samples leave too few to learn from while some are held out.
 pub(crate) const FEWEST_SAMPLES: usize = 5;
@@ -72,7 +72,11 @@ pub(crate) fn add_head(
     options: &TrainOptions,
 ) -> Result<Option<(Model, Normality)>> {
     let (architecture, context) = (model.architecture(), &options.context());
-    let layout = layout::within(wanted.budget, ideal(architecture), architecture);
+    let budget = match model.int8_footprint() {
+        Some(int8) if architecture.classes() > 0 => wanted.budget.beside(int8.flash_bytes),
+        _ => wanted.budget,
+    };
+    let layout = layout::within(budget, ideal(architecture), architecture);
     let Some(mut layout) = layout.filter(|_| images.len() >= FEWEST_SAMPLES) else {
         return Ok(None);
     };
@@ -92,7 +96,7 @@ pub(crate) fn add_head(
     features.classes = labels.map(|labels| (labels, architecture.classes()));
     if architecture.classes() == 0 {
         layout = choose_layout(&features, layout, &folds, |it| {
-            layout::within(wanted.budget, it, architecture)
+            layout::within(budget, it, architecture)
         })?;
     }
     bar.advance(1)?;
@@ -110,7 +114,7 @@ pub(crate) fn add_head(
     // Duplicates of one sample are all at no distance, and rounding must not make them unknown.
     let threshold = threshold(&good, wanted.false_alarms).max(0.1 * layout.worst as f32);
     let normals = features.fit(&layout, &kept)?.into_iter().map(|normal| normal.values).collect();
-    let head = Novelty { layout, threshold, normals };
+    let head = Novelty { layout: features.stored(layout), threshold, normals };
     let mut notes = NoveltyNotes { false_alarms: wanted.false_alarms, int8_allowance: 1.0 };
     let spread: Vec<_> = kept.iter().copied().step_by(kept.len().div_ceil(INT8_SAMPLES)).collect();
     let first = model.with_novelty(&head, wanted.label, notes)?;
@@ -130,7 +134,11 @@ pub(crate) fn add_head(
     if wanted.is_asked_for {
         normality.warn(context);
     }
-    Ok(Some((model.with_novelty(&head, wanted.label, notes)?, normality)))
+    let mut model = model.with_novelty(&head, wanted.label, notes)?;
+    if data.windowed().is_some() {
+        model = model.with_tail(tail(&good) / threshold)?;
+    }
+    Ok(Some((model, normality)))
 }
 
 impl Normality {
@@ -203,7 +211,11 @@ fn choose_layout(
     }
     while best.0.modes < MOST_MODES {
         let wanted = NoveltyLayout { modes: 2 * best.0.modes, ..best.0 };
-        let Some(richer) = fitted(wanted).filter(|it| it.modes == wanted.modes) else { break };
+        let richer = fitted(features.stored(wanted)).filter(|it| it.modes == wanted.modes);
+        let Some(richer) = richer.map(|it| NoveltyLayout { is_shared: wanted.is_shared, ..it })
+        else {
+            break;
+        };
         let found = surprise(&richer)?;
         if found > best.1 - MODE_GAIN {
             break;

@@ -20,6 +20,8 @@ pub(super) struct Prior {
     pub variance: f32,
     /// Any normal's variance is at least this.
     pub floor: f32,
+    /// What its deviations are multiplied by.
+    pub weight: f32,
 }
 
 #[derive(Clone, Debug)]
@@ -28,6 +30,8 @@ pub(super) struct Normal {
     pub values: Vec<f32>,
     /// The logarithm of its volume, for each feature.
     pub log_size: f32,
+    /// The gain of a feature whose standard deviation is 1.
+    scale: f32,
 }
 
 impl Normal {
@@ -37,7 +41,7 @@ impl Normal {
         let mut rows = Matrix::of_rows(width, rows);
         let means = rows.centre();
         let gain = |(squares, prior): (f32, &Prior)| {
-            ((squares + prior.variance) / count + prior.floor).sqrt().recip()
+            prior.weight / ((squares + prior.variance) / count + prior.floor).sqrt()
         };
         let gains: Vec<f32> = rows.column_squares().into_iter().zip(priors).map(gain).collect();
         for row in rows.each_row_mut() {
@@ -60,7 +64,15 @@ impl Normal {
             values.extend(axis);
         }
         values.resize(2 * width + directions * (1 + width), 0.0);
-        Ok(Self { values, log_size: log_size / width as f32 })
+        Ok(Self { values, log_size: log_size / width as f32, scale })
+    }
+
+    /// Makes a standard deviation in one of the last `levels` features a distance of `gain`,
+    /// which no direction explains away.
+    pub fn stress(&mut self, [width, levels]: [usize; 2], gain: f32) {
+        let (gains, directions) = self.values[width..].split_at_mut(width);
+        gains[width - levels..].iter_mut().for_each(|own| *own *= gain / self.scale);
+        directions.chunks_exact_mut(1 + width).for_each(|it| it[1 + width - levels..].fill(0.0));
     }
 }
 

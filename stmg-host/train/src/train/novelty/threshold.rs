@@ -32,10 +32,15 @@ pub(super) fn threshold(totals: &[f32], false_alarms: f64) -> f32 {
     if is_within_reach(count, false_alarms) {
         return totals[count - (beyond as usize).min(count)];
     }
-    // The tail is taken to fall off as it does over the top quarter.
-    let tail = &totals[(count - 1) * 3 / 4..];
-    let excess = tail.iter().map(|total| total - tail[0]).sum::<f32>() / tail.len() as f32;
-    totals[count - 1] - excess * beyond.ln() as f32
+    totals[count - 1] - tail(&totals) * beyond.ln() as f32
+}
+
+/// How much further totals reach for each time that they grow e times as many. They are taken to
+/// fall off as they do over the top quarter.
+pub(super) fn tail(totals: &[f32]) -> f32 {
+    let start = quantile(totals.iter().copied(), 0.75).unwrap_or(0.0);
+    let top = totals.iter().filter(|&&total| total >= start);
+    top.clone().map(|total| total - start).sum::<f32>() / top.count() as f32
 }
 
 #[cfg(test)]
