@@ -69,11 +69,13 @@ impl Recordings {
 
     /// The say that each of one recording's windows has in its class. Silence has none.
     pub fn weights(&self, places: impl Iterator<Item = Place>, cut: &Cut) -> Result<Vec<f32>> {
-        let read = |place: Place| {
-            let (stretch, run) = self.at(&place);
-            self.read_padded(stretch, &run.rows, place.first, cut.signal.span_samples())
-        };
-        envelope::weights(self, places.map(read))
+        envelope::weights(self, places.map(|place| self.window(&place, cut)))
+    }
+
+    /// The interleaved samples that a window covers.
+    pub(super) fn window(&self, place: &Place, cut: &Cut) -> Result<Vec<f32>> {
+        let (stretch, run) = self.at(place);
+        self.read_padded(stretch, &run.rows, place.first, cut.signal.span_samples())
     }
 
     /// The first row of each window in a run of `rows`.

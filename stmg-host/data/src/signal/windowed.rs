@@ -1,5 +1,6 @@
 //! Windows of recordings, as the samples of a data set.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -32,9 +33,7 @@ pub struct Windowed {
 impl Windowed {
     /// The interleaved samples that a window covers.
     pub fn samples(&self, index: usize) -> Result<Vec<f32>> {
-        let place = &self.places.get(index);
-        let (stretch, run) = self.recordings.at(place);
-        self.recordings.read_padded(stretch, &run.rows, place.first, self.cut.signal.span_samples())
+        self.recordings.window(&self.places.get(index), &self.cut)
     }
 
     /// Takes what `samples` gives for each of `indices` through the core's front end. A
@@ -65,6 +64,19 @@ impl Windowed {
             Ok::<_, Error>(())
         })?;
         Ok(Images { shape: self.cut.shape, pixels: Pixels::U8(values) })
+    }
+
+    /// A spread of the windows that training leaves out as silence. New clips have them too.
+    pub fn silence(&self) -> Result<Images> {
+        const MOST: usize = 4000;
+        let (recordings, mut left_out) = (&self.recordings, Vec::new());
+        if recordings.has_silence_to_skip(&self.cut) {
+            let kept: HashSet<_> = self.places.iter().map(|it| (it.stretch, it.first)).collect();
+            let all = recordings.places(&self.cut, false)?;
+            left_out.extend(all.iter().filter(|it| !kept.contains(&(it.stretch, it.first))));
+        }
+        let spread = Vec::from_iter((0..left_out.len()).step_by(left_out.len() / MOST + 1));
+        self.through_front_end(&spread, |index| recordings.window(&left_out[index], &self.cut))
     }
 
     /// What else a search may try.

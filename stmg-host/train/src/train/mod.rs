@@ -111,6 +111,9 @@ pub(crate) fn train_in_job(
             learned
         }
     };
+    if let Some(windowed) = data.windowed().filter(|_| !weights.input.least.is_empty()) {
+        weights.input.take_in(&windowed.silence()?);
+    }
     let (recipe, held_out) = match Targets::of(data) {
         Targets::Classes(labels) => {
             add_classifier((&mut weights, &mut notes), (data, &images, labels), recipe, options)?
