@@ -79,6 +79,12 @@ impl Plan {
                 let plan = Self::new(shape, family, move |width| sketch.recipe(width));
                 plans.push(Self { loses_ties: is_whole && sketch.parts == 1, ..plan });
             }
+            for parts in [1, 4] {
+                let family = if is_whole { plans.len() } else { usize::MAX };
+                plans.push(Self::new(shape, family, move |width| {
+                    series::bank(shape, axis, parts, width)
+                }));
+            }
         } else if data.signal().is_some() {
             // A spectrogram is a picture whose tones may shift, and a series of whole spectra.
             for (stages, grids) in [(2, [3, 2, 1]), (1, [4, 2, 1])] {

@@ -3,7 +3,7 @@
 use stmg_core::Shape;
 
 use super::widths::WIDTHS;
-use crate::recipe::{Encoding, Recipe, Sides};
+use crate::recipe::{Encoding, Recipe, Sides, StageRecipe};
 use stmg_base::error::Result;
 
 /// An array is a series if one side has at most this many values, and the other is so many times longer.
@@ -16,6 +16,11 @@ const MOST_PATCH_VALUES: usize = 512;
 const POSITIONS: usize = 256;
 /// The cells that a second stage reads.
 const CELLS: usize = 16;
+
+/// A bank's stages, the steps of time in their patches, and the patches that each learns from.
+const BANK_STAGES: usize = 4;
+const BANK_TAPS: usize = 9;
+const BANK_PATCHES: usize = 8000;
 
 /// The axis of time, if the samples are series.
 pub(super) fn long_axis(Shape { height, width, .. }: Shape) -> Option<usize> {
@@ -102,4 +107,30 @@ impl Sketch {
         }
         Ok(recipe)
     }
+}
+
+/// Four stages side by side, whose dilations grow evenly from 1 until a patch spans most of the
+/// series. Each feature is the share of positions over a threshold, as in MiniRocket (Dempster and
+/// others, 2021).
+pub(super) fn bank(input: Shape, axis: usize, parts: usize, width: usize) -> Result<Recipe> {
+    let sketch = Sketch { input, axis, stages: 1, dilation: 1, is_centred: true, parts };
+    let (mut recipe, sides) = (sketch.recipe(width)?, [input.height, input.width]);
+    let (steps, lanes, first) = (sides[axis], sides[1 - axis], recipe.stages.remove(0));
+    let taps = first.patch.sides()[axis].min(BANK_TAPS);
+    let widest = (0.9 * steps as f64 / (taps - 1).max(1) as f64).max(1.0);
+    recipe.stages.extend((0..BANK_STAGES).map(|index| {
+        let dilation = widest.powf(index as f64 / (BANK_STAGES - 1) as f64).round() as usize;
+        StageRecipe {
+            reads_input: index > 0,
+            patch: sketch.sides(taps, lanes),
+            dilation: sketch.sides(dilation, 1),
+            padding: sketch.sides(dilation * (taps - 1) / 2, 0),
+            patches: BANK_PATCHES,
+            filters: (first.filters / 2).next_multiple_of(16),
+            encoder: Encoding::Share,
+            square_root: false,
+            ..first.clone()
+        }
+    }));
+    Ok(recipe)
 }

@@ -54,6 +54,8 @@ words! {
         Threshold = "threshold",
         /// The square of that
         SquaredThreshold = "squared-threshold",
+        /// About 1 over a threshold and 0 under it, so that a sum is the share of positions over it
+        Share = "share",
     }
 }
 

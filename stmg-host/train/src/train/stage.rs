@@ -7,7 +7,7 @@ use super::maps::Maps;
 use super::whitening::Whitening;
 use super::wide::Basis;
 use super::{Patches, TrainOptions, grid, groups};
-use crate::base::matrix::Matrix;
+use crate::base::matrix::{Matrix, dot};
 use crate::base::random::stream;
 use crate::model::{Outcome, StageNotes, StageWeights};
 use crate::recipe::{Encoding, StageRecipe};
@@ -19,6 +19,8 @@ use stmg_core::internal::{Geometry, Part};
 const PUBLISHED_THRESHOLD: f32 = 0.25;
 /// The patches that the spread of the responses is measured on.
 const PROBE_PATCHES: usize = 4096;
+/// The slope of the sigmoid that stands for a step, in deviations of the responses.
+const STEEPNESS: f32 = 30.0;
 const PREVIEW_FILTERS: usize = 100;
 const MOST_PREVIEW_VALUES: usize = 1024;
 
@@ -111,8 +113,23 @@ fn encoder_bias(
         return vec![-PUBLISHED_THRESHOLD * whitening.scale; recipe.filters];
     }
     let responses = patches.spread_rows(PROBE_PATCHES).times_transposed(&bank.filters);
+    if recipe.encoder == Encoding::Share {
+        let each = bank.filters.each_row_mut().enumerate();
+        return each.map(|(at, filter)| share_bias(filter, &responses, at)).collect();
+    }
     let variance = responses.sum_of_squares() / (responses.rows() * recipe.filters) as f64;
     vec![(-recipe.threshold * variance.sqrt()) as f32; recipe.filters]
+}
+
+/// Steepens filter `at`, and puts its threshold at a quantile of its responses' sizes. Steps of the
+/// golden ratio spread the quantiles of any number of filters evenly.
+fn share_bias(filter: &mut [f32], responses: &Matrix, at: usize) -> f32 {
+    let mut sizes: Vec<_> = responses.each_row().map(|row| row[at].abs()).collect();
+    let deviation = (dot(&sizes, &sizes) / sizes.len() as f32).sqrt();
+    let gain = Some(STEEPNESS / deviation).filter(|gain| gain.is_finite()).unwrap_or(0.0);
+    filter.iter_mut().for_each(|weight| *weight *= gain);
+    let rank = (0.3 + 0.618_034 * at as f64).fract() * 0.98 * sizes.len() as f64;
+    -gain * *sizes.select_nth_unstable_by(rank as usize, f32::total_cmp).1
 }
 
 fn to_bytes(filter: &[f32]) -> Vec<i8> {
