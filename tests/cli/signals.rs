@@ -52,6 +52,14 @@ fn clips_of_any_rate_give_a_model_that_finds_each_word_once() {
     assert_eq!((number(&reply, "test_accuracy"), number(&reply["signal"], "rate")), (1.0, 8000.0));
     assert!(!reply["augment"].to_string().contains("mirror"));
 
+    let rows = number(&folder.json("extract m.stmg d --out f.npy"), "images") as usize;
+    let index = String::from_utf8(folder.read("f.index.csv")).unwrap();
+    let cells: Vec<Vec<_>> = index.lines().map(|line| line.split(',').collect()).collect();
+    assert_eq!((cells.len(), &cells[0][..]), (1 + rows, &["file", "start", "end"][..]));
+    // Each whistle has its middle from 0.35 to 0.55 s.
+    let times = cells[1][1..].iter().map(|time| time.parse::<f64>().unwrap());
+    assert!(cells[1][0].contains("33.wav") && (0.6..1.2).contains(&times.sum()), "{index}");
+
     let long: Vec<_> =
         [0, 1, 1, 0].into_iter().flat_map(|it| whistle(it, 16_000, &mut random)).collect();
     folder.write("long.wav", wav(&long, 16_000, 1));

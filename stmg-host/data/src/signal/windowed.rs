@@ -95,7 +95,15 @@ impl Windowed {
         self.recordings.at(&self.places.get(index)).0.recording
     }
 
-    fn recording_name(&self, index: usize) -> &Path {
+    /// Where a window starts and ends in its recording: in seconds, or with no rate in rows.
+    pub fn times(&self, index: usize) -> [f64; 2] {
+        let (place, span) = (&self.places.get(index), self.cut.signal.span_samples() as isize);
+        let (start, rate) = (self.recordings.at(place).0.start, self.recordings.rate);
+        let time = |row: isize| (start + row.max(0) as f64) / if rate > 0.0 { rate } else { 1.0 };
+        [place.first, place.first + span].map(time)
+    }
+
+    pub fn recording_name(&self, index: usize) -> &Path {
         &self.recordings.names[self.recording(index)]
     }
 }
