@@ -94,3 +94,13 @@ def test_a_frames_ids_are_no_features() -> None:
     fitted = stmg.Classifier(**FOR_VECTORS).fit(frame, values[:, 0] > 0)
     other_ids = frame.assign(id=frame["id"] + 5000)
     np.testing.assert_array_equal(fitted.predict_proba(frame), fitted.predict_proba(other_ids))
+
+
+def test_minus_one_means_no_label_unless_it_is_one_of_two_classes() -> None:
+    images, names = stripes(60)
+    labels = np.unique(names, return_inverse=True)[1]
+    blank = stmg.Classifier(**SMALL).fit(images, np.where(np.arange(60) < 30, labels, -1))
+    apart = stmg.Classifier(**SMALL).fit(images[:30], labels[:30], unlabelled=images[30:])
+    assert list(blank.classes_) == [0, 1, 2]
+    assert np.array_equal(blank.predict_proba(images), apart.predict_proba(images))
+    assert list(stmg.Classifier(**SMALL).fit(images, np.where(labels, 1, -1)).classes_) == [-1, 1]

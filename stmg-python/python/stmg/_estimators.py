@@ -11,11 +11,12 @@ from sklearn.base import (
     OutlierMixin,
     TransformerMixin,
 )
+from sklearn.utils import _safe_indexing
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from ._base import CHECKS, Estimator
-from ._data import as_names
+from ._data import as_names, column_names
 from ._model import softmax
 
 
@@ -47,7 +48,7 @@ class Features(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  #
 
 
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
-    """Learns features without labels, and then a linear classifier on them."""
+    """Learns features without labels, and then a classifier on them."""
 
     classes_: NDArray[Any]
 
@@ -59,8 +60,17 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         unlabelled: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """The filters learn from `unlabelled` too. Validation never splits one of `groups`."""
+        """It learns from `unlabelled` too, and from the rows whose `y` is -1 beside two or more
+        other classes. Validation never splits one of `groups`."""
         checked, y = validate_data(self, X, y, **CHECKS)
+        is_blank = np.asarray(y == -1)
+        if is_blank.any() and len(set(y[~is_blank])) > 1:
+            if unlabelled is not None:
+                raise ValueError("y: has -1 for no label, so `unlabelled` cannot be given too")
+            rows = X if column_names(X) else checked
+            unlabelled, X = _safe_indexing(rows, is_blank), _safe_indexing(rows, ~is_blank)
+            groups = None if groups is None else np.asarray(groups)[~is_blank]
+            checked, y = checked[~is_blank], np.array(y[~is_blank].tolist())
         check_classification_targets(y)
         self.classes_ = np.unique(y)
         if len(self.classes_) < 2:

@@ -47,7 +47,7 @@ def train(
         data: Whatever the command reads, or an array or a frame with a sample in each row.
         labels: One for each row. With none, the model has features and no classes.
         groups: The person, machine or day of each row. Validation never splits a group.
-        unlabelled: More samples, for the filters alone.
+        unlabelled: More samples with no label, for the filters and any pooled head.
         test: Labelled data that takes no part in any choice: a path, or a pair of arrays.
         from_model: Keep this model's filters, and train only a new classifier.
         size: One side, or the height and the width.
