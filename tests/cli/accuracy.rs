@@ -56,7 +56,7 @@ fn log(class: usize, random: &mut impl Rng) -> Vec<u8> {
 
 #[derive(Debug)]
 struct Accuracies {
-    /// With no flags.
+    /// Of the linear model that a search chooses. The pooled head has tests of its own.
     float: f64,
     int8: f64,
     /// That recipe with 16 filters, where learning counts most. These are means over the seeds.
@@ -88,7 +88,7 @@ fn measure(
     let accuracy = |command: &str| {
         number(&folder.json(&format!("{command} --layout {layout}")), "test_accuracy")
     };
-    let float = accuracy("train d --out m");
+    let float = accuracy("train d --layers none --out m");
     folder.json("export m --format int8 --out q");
     folder.write("r.toml", folder.json("inspect m")["recipe"].as_str().unwrap());
     let narrow = "train d --recipe r.toml --filters 16 --patches 20000 --augment none --out n";

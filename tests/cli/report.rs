@@ -75,7 +75,7 @@ fn it_does_without_labels_or_a_classifier() {
     let folder = with_photos(["across", "down"]);
     assert_eq!(headings(&page(&folder, "m.stmg photos/down"))[..2], ["Answers", "Closest calls"]);
     folder.json(&format!("train photos/down --preset tiny {SMALL} --out bare.stmg"));
-    assert_eq!(headings(&page(&folder, "bare.stmg photos"))[..2], ["Samples", "On a chip"]);
+    assert_eq!(headings(&page(&folder, "bare.stmg photos"))[..2], ["Clusters", "On a chip"]);
     folder.fails("predict bare.stmg photos", &["bare.stmg", "classifier"]);
 }
 

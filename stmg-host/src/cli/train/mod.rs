@@ -32,7 +32,7 @@ pub(super) struct Train {
     /// A file with one label for each sample of --test
     #[arg(long, value_name = "FILE", requires = "test")]
     test_labels: Option<PathBuf>,
-    /// More images, for the filters alone
+    /// More samples with no label, for the filters and any pooled head
     #[arg(long, value_name = "DATA", visible_alias = "unlabeled")]
     unlabelled: Option<PathBuf>,
     /// The size to work at: one side, or WIDTHxHEIGHT
@@ -48,7 +48,7 @@ pub(super) struct Train {
     #[arg(long, value_name = "FILE", conflicts_with = "preset")]
     recipe: Option<PathBuf>,
     /// Keep this model's filters and budget, and train only a new classifier
-    #[arg(long, value_name = "MODEL", conflicts_with_all = ["unlabelled", "size", "resize"])]
+    #[arg(long, value_name = "MODEL", conflicts_with_all = ["size", "resize"])]
     from: Option<PathBuf>,
     /// The most bytes of the export in plain C, code included, such as 64K
     #[arg(long, value_name = "BYTES", value_parser = Budget::bytes)]

@@ -68,7 +68,10 @@ fn add_choice(reply: &mut Reply, trained: &Trained) {
     let head = if layers.is_empty() {
         String::new()
     } else {
-        format!("a pooled head of {layers:?} filters; ")
+        format!(
+            "{} of {layers:?} filters; ",
+            if architecture.classes() > 0 { "a pooled head" } else { "layers with no labels," }
+        )
     };
     reply.text += &format!(
         "Chose size {input}; {} stage{}: {}{}; {head}{}mirroring\n",

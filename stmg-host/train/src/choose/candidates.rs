@@ -4,10 +4,10 @@ use stmg_core::{Architecture, Shape};
 
 use super::budget::{Blueprint, Budget};
 use super::plan::Plan;
-use super::pooled;
+use super::pooled::{self, MOST_FOLDED};
 use super::task::{Novelty, Task};
 use super::widths::WIDEST;
-use crate::recipe::{Augment, Overrides, Recipe};
+use crate::recipe::{Augment, Augmentations, Overrides, Recipe};
 use crate::train::novelty::ideal;
 use crate::train::{Memory, Targets, TrainOptions};
 use stmg_base::error::{Error, Result};
@@ -17,8 +17,6 @@ use stmg_data::Dataset;
 const MOST_MULTIPLY_ADDS: u64 = 10_000_000_000_000;
 const MOST_STORED_FEATURES: usize = 2_000_000_000;
 const MOST_FEATURES: usize = 20_000;
-/// Up to this many labels are cross-validated in folds. More spare one held-out share.
-const MOST_FOLDED: usize = 5000;
 
 /// The hidden head that is tried, and what validating it and training it may cost.
 const HIDDEN: [usize; 2] = [128, 128];
@@ -80,10 +78,10 @@ impl Search<'_> {
 
     /// The plan with a pooled head, where the data and the settings allow one.
     pub(super) fn pooled_candidate(&self, levels: bool) -> Result<Option<Candidate>> {
-        let plan =
-            pooled::plan(self.data, self.resizes).filter(|_| !Targets::of(self.data).is_none());
+        let is_detector = Targets::of(self.data).is_none() && self.task.novelty != Novelty::No;
+        let plan = pooled::plan(self.data, self.resizes).filter(|_| !is_detector);
         if self.overrides.asks_for_layers() {
-            let cause = "are for labelled pictures and signals, unless `recipe` gives the stages";
+            let cause = "are for classes or features of pictures and signals, unless `recipe` gives the stages";
             return Ok(self
                 .among(vec![plan.ok_or(Error::setting("layers", cause))?], levels)?
                 .pop());
@@ -161,16 +159,19 @@ impl Search<'_> {
         let (mut recipe, data) = (plan.recipe(width)?, self.data);
         let views = &mut recipe.views;
         let may_augment = !Targets::of(data).is_none() && !plan.is_for_vectors();
-        views.augment = if may_augment { Augment::AUTO } else { Augment::default() };
+        let has_layers = !recipe.classifier.layers.is_empty();
+        views.augment = match (may_augment, has_layers) {
+            (true, _) => Augment::AUTO,
+            (false, true) => Augment { augmentations: Augmentations::JITTER, is_auto: false },
+            (false, false) => Augment::default(),
+        };
         // The vote doubles a device's work, for about a point.
         (views.mirror, views.mirror_vote) =
             (false, may_augment && !self.budget.is_set() && data.signal().is_none());
         views.levels |= levels || data.windowed().is_some_and(|it| it.cut.keeps_loudness());
-        let has_layers = !recipe.classifier.layers.is_empty();
         match data.len() {
             0 | 1 => {}
-            _ if has_layers && pooled::has_few_labels(data) => {}
-            ..=MOST_FOLDED if has_layers => recipe.classifier.folds = 3,
+            _ if has_layers => pooled::validate(&mut recipe.classifier, data),
             labels @ ..=MOST_FOLDED => recipe.classifier.folds = labels.min(5),
             // A tenth of a few groups would be too few to choose anything by.
             _ if data.groups().is_some() => recipe.classifier.folds = 5,

@@ -1,4 +1,4 @@
-//! The data of a training job: to train on, to test on, and for the filters alone.
+//! The data of a training job: to train on, to test on, and with no label.
 
 use std::path::{Path, PathBuf};
 
@@ -20,7 +20,7 @@ pub struct TrainingData {
     pub train: Dataset,
     /// Labelled data that takes no part in any choice.
     pub test: Option<Dataset>,
-    /// More samples, for the filters alone.
+    /// More samples, with no label.
     pub unlabelled: Option<Dataset>,
     origin: Option<Origin>,
 }
@@ -122,8 +122,7 @@ impl Trainer {
         if let Some(unused) = test.take_if(|test| self.test.is_some() || is_unscored(test)) {
             train.pass_over(&unused);
         }
-        let has_other_use = self.unlabelled.is_some() || self.options.from.is_some();
-        if let Some(unused) = unlabelled.take_if(|_| has_other_use) {
+        if let Some(unused) = unlabelled.take_if(|_| self.unlabelled.is_some()) {
             train.pass_over(&unused);
         }
         if let Some(path) = &self.test {

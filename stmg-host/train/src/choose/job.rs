@@ -3,7 +3,7 @@
 use super::budget::{Blueprint, USUAL_PACE};
 use super::candidates::Search;
 use super::caveats::check_overlap;
-use super::pooled::{is_better, is_flawless};
+use super::pooled::{self, PILES, is_better, may_gain};
 use super::search::Choice;
 use super::task::{Novelty, Task};
 use super::{RecipeSource, Trained, Trainer, TrainingData};
@@ -27,7 +27,9 @@ struct Fitted {
 impl Fitted {
     fn of(recipe: &Recipe, data: TrainingData, mut options: TrainOptions) -> Result<Self> {
         options.unlabelled = data.unlabelled.clone().or(options.unlabelled);
-        if options.unlabelled.is_none() && options.from.is_none() {
+        if options.unlabelled.is_none()
+            && (options.from.is_none() || !recipe.classifier.layers.is_empty())
+        {
             options.unlabelled = data.train.unlabelled_part();
         }
         Ok(Self { learned: train_in_job(&data.train, recipe, &options)?, data, options })
@@ -47,7 +49,7 @@ impl Trainer {
     fn run(&self, mut data: TrainingData) -> Result<Trained> {
         let task = &self.task(&mut data)?;
         let options = self.options_for(&data.train)?;
-        let Fitted { mut learned, data, options } = match self.fixed_recipe(&data.train)? {
+        let Fitted { mut learned, data, options } = match self.fixed_recipe(&data)? {
             Some(recipe) => Fitted::of(&recipe, data, options)?,
             None => self.choose(data, task, &options)?,
         };
@@ -68,7 +70,10 @@ impl Trainer {
         }
         let mut trained = Trained::new(learned, train, self.may_search(), evaluation, context);
         (trained.normality, trained.detection) = (normality, trained.detection.or(detection));
-        let is_plain = !trained.is_chosen && trained.copies == 0 && !self.overrides.has("augment");
+        let is_plain = !trained.is_chosen
+            && trained.copies == 0
+            && trained.recipe.classifier.layers.is_empty()
+            && !self.overrides.has("augment");
         if is_plain && are_pictures(train) && trained.penalty.is_some() {
             context.monitor.say(
                 "This recipe has no jitter among its augmentations, so another camera or light \
@@ -116,14 +121,16 @@ impl Trainer {
             };
             Fitted::of(&recipe, self.resized(data.clone(), size)?, options)
         };
-        if self.overrides.asks_for_layers()
+        let is_pile = Targets::of(&data.train).is_none() && PILES.contains(&data.train.len());
+        if (is_pile || self.overrides.asks_for_layers())
             && let Some(choice) = search.pooled(false)?
         {
             return fit(choice);
         }
         let linear = fit(search.run()?)?;
         let (answers, levels) = (&linear.learned.held_out, linear.learned.recipe.views.levels);
-        let Some(choice) = search.pooled(levels)?.filter(|_| !is_flawless(answers)) else {
+        let may_gain = may_gain(&data.train, answers, linear.options.unlabelled.is_some());
+        let Some(choice) = search.pooled(levels)?.filter(|_| may_gain) else {
             return Ok(linear);
         };
         let pooled = fit(choice)?;
@@ -156,8 +163,8 @@ impl Trainer {
     }
 
     /// The recipe, unless it takes a search.
-    fn fixed_recipe(&self, data: &Dataset) -> Result<Option<Recipe>> {
-        let from = self.options.from.as_ref();
+    fn fixed_recipe(&self, all: &TrainingData) -> Result<Option<Recipe>> {
+        let (data, from) = (&all.train, self.options.from.as_ref());
         if let Some(setting) = from.and(self.overrides.of_stages().next()) {
             return Err(Error::setting(
                 setting.name,
@@ -171,7 +178,16 @@ impl Trainer {
                 return Err(Error::setting("from", cause));
             }
             (RecipeSource::Given(recipe), _) => recipe.clone(),
-            (RecipeSource::Auto, Some(model)) => Recipe::recorded_in(model)?,
+            (RecipeSource::Auto, Some(model)) => {
+                let has_more = all.unlabelled.is_some()
+                    || self.options.unlabelled.is_some()
+                    || data.unlabelled_part().is_some();
+                let spare = Self { budget: self.budget.less_a_head(), ..self.clone() };
+                let fits = |it: &Recipe| {
+                    self.overrides.apply(it).and_then(|it| spare.check_budget(&it, data)).is_ok()
+                };
+                pooled::over(model, data, has_more, fits)?
+            }
             (RecipeSource::Auto, None) => {
                 // The search fits its stages to the sample itself.
                 let key =

@@ -1,13 +1,15 @@
 //! The plan with a pooled head, and whether to keep its model.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
 use stmg_core::Shape;
 
 use super::plan::{Plan, no_larger};
 use super::series;
 use super::widths::WIDEST;
-use crate::recipe::{Recipe, Sides};
+use crate::model::Model;
+use crate::recipe::{ClassifierRecipe, Recipe, Sides};
 use crate::train::HeldOut;
 use crate::train::augment::are_pictures;
 use stmg_base::error::Result;
@@ -35,6 +37,11 @@ const CELLS_IN_TIME: usize = 32;
 const PATCHES: usize = 30_000;
 /// With no more labels in a class, folds would show little but their own luck.
 const FEW_LABELS: usize = 5;
+/// Up to this many labels are cross-validated in folds. More spare one held-out share.
+pub(super) const MOST_FOLDED: usize = 5000;
+/// The sizes of a pile that layers learn from. A smaller one has nothing to cluster, and a larger
+/// one has more variety than they can hold: wide stages then give better features.
+pub(super) const PILES: RangeInclusive<usize> = 200..=20_000;
 
 /// There is none for vectors, or for series that are whole arrays: neither has views to learn from.
 pub(super) fn plan(data: &Dataset, resizes: bool) -> Option<Plan> {
@@ -51,23 +58,69 @@ pub(super) fn plan(data: &Dataset, resizes: bool) -> Option<Plan> {
         let side = SIDES[usize::from(data.len() >= LABELS_FOR_DETAIL)];
         input = no_larger(input, (side * (long as f64 / short as f64).sqrt()).round() as usize);
     }
-    // In a steady signal, when a thing happens says nothing.
-    let is_steady = data.windowed().is_some_and(|it| it.cut.placing != Placing::Bursts);
-    let grid = match (is_steady, axis) {
-        (true, None) => Sides::Pair([1, 2]),
-        (true, Some(_)) => Sides::Square(1),
-        (false, _) => Sides::Square(2),
-    };
+    // With no classifier, the first stage keeps features of its own beside those of the layers.
+    let (grid, side) = (grid(data), if data.labels().is_some() { 1 } else { 3 });
     Some(Plan::new(input, 0, move |width| {
         let (filters, inputs, layers) = WIDTHS[width * (WIDTHS.len() - 1) / WIDEST];
         let mut recipe = axis.map_or_else(|| of_pictures(input), |axis| of_series(input, axis))?;
         let stage = &mut recipe.stages[0];
-        (stage.filters, stage.patches, stage.grid) = (filters, PATCHES, Sides::Square(1));
+        (stage.filters, stage.patches, stage.grid) = (
+            filters,
+            PATCHES,
+            Sides::Pair([input.height, input.width].map(|it| side.min(it.div_ceil(8)))),
+        );
         (stage.smoothing, stage.projection) = (0, 0);
         (recipe.classifier.layer_inputs, recipe.classifier.layers) = (inputs.into(), layers.into());
         recipe.classifier.layer_grid = grid;
         Ok(recipe)
     }))
+}
+
+/// In a steady signal, when a thing happens says nothing.
+fn grid(data: &Dataset) -> Sides {
+    let is_steady = data.windowed().is_some_and(|it| it.cut.placing != Placing::Bursts);
+    match (is_steady, series::long_axis(data.shape())) {
+        (true, None) => Sides::Pair([1, 2]),
+        (true, Some(_)) => Sides::Square(1),
+        (false, _) => Sides::Square(2),
+    }
+}
+
+/// The recipe for new labels on the stages of `model`: its own. It gets the widest layers that fit
+/// if its own do not, or if it has none and there are unlabelled samples for them.
+pub(super) fn over(
+    model: &Model,
+    data: &Dataset,
+    has_unlabelled: bool,
+    fits: impl Fn(&Recipe) -> bool,
+) -> Result<Recipe> {
+    let mut recipe = Recipe::recorded_in(model)?;
+    if data.labels().is_none() {
+        return Ok(recipe);
+    }
+    let own = Some(recipe.clone()).filter(|it| !it.classifier.layers.is_empty());
+    let wants_layers = own.is_some() || has_unlabelled && plan(data, false).is_some();
+    let layered = WIDTHS.iter().rev().filter(|_| wants_layers).map(|&(_, inputs, layers)| {
+        let mut recipe = recipe.clone();
+        let it = &mut recipe.classifier;
+        (it.layer_inputs, it.layers, it.layer_grid, it.hidden) =
+            (inputs.into(), layers.into(), grid(data), Vec::new());
+        recipe
+    });
+    recipe = own.into_iter().chain(layered).find(fits).unwrap_or(recipe.clone());
+    if !recipe.classifier.layers.is_empty() {
+        validate(&mut recipe.classifier, data);
+    }
+    Ok(recipe)
+}
+
+/// Sets the folds of a pooled head.
+pub(super) fn validate(settings: &mut ClassifierRecipe, data: &Dataset) {
+    (settings.folds, settings.holdout) = match data.len() {
+        _ if has_few_labels(data) => (0, 0.0),
+        labels if labels <= MOST_FOLDED || data.groups().is_some() => (3, 0.0),
+        _ => (0, 0.1),
+    };
 }
 
 fn of_pictures(input: Shape) -> Result<Recipe> {
@@ -85,13 +138,15 @@ fn of_series(input: Shape, axis: usize) -> Result<Recipe> {
     series::sketches(input, axis)[0].1.for_layers(CELLS_IN_TIME)
 }
 
-pub(super) fn has_few_labels(data: &Dataset) -> bool {
-    data.labels().is_some_and(|labels| data.len() <= FEW_LABELS * labels.classes().len())
+/// Whether the linear head leaves another something to mend. That it is right on a few labels says
+/// too little to leave unlabelled samples unused.
+pub(super) fn may_gain(data: &Dataset, linear: &[HeldOut], has_unlabelled: bool) -> bool {
+    let is_flawless = !linear.is_empty() && linear.iter().all(|it| it.class == it.label);
+    data.labels().is_some() && (!is_flawless || has_unlabelled && has_few_labels(data))
 }
 
-/// Whether the linear head leaves another nothing to mend.
-pub(super) fn is_flawless(linear: &[HeldOut]) -> bool {
-    !linear.is_empty() && linear.iter().all(|it| it.class == it.label)
+fn has_few_labels(data: &Dataset) -> bool {
+    data.labels().is_none_or(|labels| data.len() <= FEW_LABELS * labels.classes().len())
 }
 
 /// Compares the samples that both held out. Labels too few for that favour the pooled head.

@@ -43,7 +43,10 @@ impl Trainer {
             data.train = data.train.without_labels();
         }
         let (train, from) = (&data.train, self.options.from.as_ref());
-        let is_usual = self.may_search() || from.is_some_and(|it| it.novelty_grid().is_some());
+        let is_usual = self.may_search()
+            || from.is_some_and(|it| {
+                it.novelty_grid().is_some() || it.class_names().is_empty() && it.notes().layers > 0
+            });
         let novelty = if is_asked_for {
             Novelty::Required
         } else if is_usual && !self.no_novelty && !Targets::of(train).is_none() {

@@ -11,6 +11,7 @@ use stmg_data::{Dataset, OpenOptions};
 /// Where a job's recipe comes from.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "a job has one")]
 pub enum RecipeSource {
     /// The best of many by validation on the training data, within the budget; or that of the model
     /// whose stages are kept.
@@ -39,7 +40,7 @@ pub struct Trainer {
     pub test: Option<PathBuf>,
     /// A file with one label for each sample of `test`.
     pub test_labels: Option<PathBuf>,
-    /// More samples, for the filters alone.
+    /// More samples, with no label.
     pub unlabelled: Option<PathBuf>,
     /// For sparse filtering's disentangling: a file with each training sample's group.
     pub groups: Option<PathBuf>,

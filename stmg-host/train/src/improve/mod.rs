@@ -1,6 +1,7 @@
 //! The loop of improving a model: what to label next, and which of several models is better.
 
 mod chance;
+mod clusters;
 mod compare;
 mod cover;
 mod inform;

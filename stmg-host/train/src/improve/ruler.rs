@@ -1,6 +1,7 @@
 //! How alike two samples are to a model: by the angle between their standardised features.
 
 use rand::Rng;
+use stmg_core::Stage;
 
 use crate::base::matrix::{Matrix, dot};
 use crate::base::random::{sampled, stream};
@@ -33,7 +34,13 @@ impl<'a> Ruler<'a> {
             let sign = if random.random() { 1.0 } else { -1.0 };
             if square > 0.0 { sign / (square + floor).sqrt() } else { 0.0 }
         };
-        Ok(Self { runner, means, weights: squares.iter().map(weight).collect() })
+        let mut weights: Vec<_> = squares.iter().map(weight).collect();
+        // Where layers follow the stages, it is their features that know what a sample shows.
+        let (model, frozen) = (runner.model().architecture(), runner.model().frozen_stages());
+        if frozen < model.stages().len() {
+            weights[..model.stages()[..frozen].iter().map(Stage::features).sum()].fill(0.0);
+        }
+        Ok(Self { runner, means, weights })
     }
 
     /// A row of unit length for each of `samples`. The product of two rows is their likeness.

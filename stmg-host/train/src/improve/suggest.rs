@@ -3,9 +3,9 @@
 use stmg_core::Prediction;
 
 use super::Ruler;
+use super::clusters::Member;
 use super::cover::cover;
 use super::inform::inform;
-use crate::base::random::{sampled, stream};
 use crate::model::{Answer, Runner};
 use stmg_base::error::{Error, Result};
 use stmg_data::Dataset;
@@ -14,8 +14,6 @@ use stmg_data::Dataset;
 const CANDIDATES_EACH: usize = 8;
 /// The surest of those counts this much, and the least sure 1.
 const LEAST_WEIGHT: f32 = 0.25;
-/// With no classifier, they are made among at least this many samples from all over the data.
-const SPREAD: usize = 4096;
 /// The likeness of every pair of candidates is held in memory.
 const MOST_CANDIDATES: usize = 10_000;
 /// Among more, asking what each label would tell takes too long, and the picks just cover them.
@@ -35,49 +33,52 @@ pub struct Suggestion {
 
 struct Candidate {
     index: usize,
-    sample: usize,
-    answer: Option<Answer>,
+    answer: Answer,
     /// How much it matters that a pick is like this one.
     weight: f32,
 }
 
 impl Runner<'_> {
     /// Up to `count` samples to label next, the most useful first: ones that the classifier is
-    /// unsure of and that are unlike each other, or with no classifier, ones that cover the data.
+    /// unsure of and that are unlike each other, or with no classifier, ones that stand for its clusters.
     /// Labels that `data` has are not read.
     pub fn suggest(&self, data: &Dataset, count: usize) -> Result<Vec<Suggestion>> {
         if !(1..=MOST_CANDIDATES).contains(&count) {
             return Err(Error::setting("count", format!("must be from 1 to {MOST_CANDIDATES}")));
         }
-        let candidates = self.candidates(data, (count * CANDIDATES_EACH).min(MOST_CANDIDATES))?;
-        if candidates.len() < count {
-            let (path, found) = (data.path().display(), candidates.len());
+        let picks = if self.model().class_names().is_empty() {
+            let typical = self.clusters(data, count)?.into_iter().map(|members| members[0]);
+            typical.map(|Member { index, sample }| (index, sample, None)).collect()
+        } else {
+            self.most_telling(data, count)?
+        };
+        if picks.len() < count {
+            let (path, found) = (data.path().display(), picks.len());
             self.context().warn(format_args!("`count` is {count}, but {path} has only {found}"));
         }
-        let (samples, weights): (Vec<_>, Vec<_>) =
-            candidates.iter().map(|it| (it.sample, it.weight)).unzip();
-        let rows = Ruler::of(self, data)?.place("Comparing", data, &samples)?;
-        let is_weighed = !self.model().class_names().is_empty() && samples.len() <= MOST_WEIGHED;
-        let choose = if is_weighed { inform } else { cover };
-        let picks = choose(&rows, &weights, count, &self.context().monitor.bar("Choosing", count))?;
-        let suggestion = |pick: usize| {
-            let Candidate { index, sample, answer, .. } = &candidates[pick];
-            Suggestion { index: *index, name: data.case_name(*sample), answer: answer.clone() }
-        };
+        let suggestion =
+            |(index, sample, answer)| Suggestion { index, name: data.case_name(sample), answer };
         Ok(picks.into_iter().map(suggestion).collect())
     }
 
+    /// Each pick's case, its sample and its answer.
+    fn most_telling(
+        &self,
+        data: &Dataset,
+        count: usize,
+    ) -> Result<Vec<(usize, usize, Option<Answer>)>> {
+        let candidates = self.candidates(data, (count * CANDIDATES_EACH).min(MOST_CANDIDATES))?;
+        let (samples, weights): (Vec<_>, Vec<_>) =
+            candidates.iter().map(|it| (it.answer.sample, it.weight)).unzip();
+        let rows = Ruler::of(self, data)?.place("Comparing", data, &samples)?;
+        let choose = if samples.len() <= MOST_WEIGHED { inform } else { cover };
+        let picks = choose(&rows, &weights, count, &self.context().monitor.bar("Choosing", count))?;
+        let pick =
+            |at: usize| (candidates[at].index, samples[at], Some(candidates[at].answer.clone()));
+        Ok(picks.into_iter().map(pick).collect())
+    }
+
     fn candidates(&self, data: &Dataset, wanted: usize) -> Result<Vec<Candidate>> {
-        if self.model().class_names().is_empty() {
-            data.forward_warnings(&self.context().monitor);
-            let cases = data.cases();
-            let candidate = |index: usize| {
-                let sample = cases[index].start.midpoint(cases[index].end);
-                Candidate { index, sample, answer: None, weight: 1.0 }
-            };
-            let order = sampled(cases.len(), wanted.max(SPREAD), &mut stream(0, "suggest"));
-            return Ok(order.into_iter().map(candidate).collect());
-        }
         let mut all = Vec::new();
         self.each_case("Predicting", data, |sample, scores| {
             let Prediction { class, confidence, .. } = Prediction::from_scores(scores);
@@ -92,8 +93,7 @@ impl Runner<'_> {
         let step = (1.0 - LEAST_WEIGHT) / all.len() as f32;
         let candidate = |(rank, (_, index, answer)): (usize, (f32, usize, Answer))| Candidate {
             index,
-            sample: answer.sample,
-            answer: Some(answer),
+            answer,
             weight: 1.0 - step * rank as f32,
         };
         Ok(all.into_iter().enumerate().map(candidate).collect())

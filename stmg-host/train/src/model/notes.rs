@@ -21,8 +21,11 @@ pub(crate) struct Notes {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub columns: Vec<String>,
     pub stages: Vec<StageNotes>,
-    /// The model's last stages that are the layers of a pooled head.
+    /// The model's last stages that are the layers of a network.
     pub layers: usize,
+    /// Their loss as it went, if they learned with no label.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub layer_losses: Vec<f32>,
     pub classifier: Option<ClassifierNotes>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub novelty: Option<NoveltyNotes>,

@@ -63,7 +63,8 @@ pub(crate) struct Weights {
 }
 
 impl Model {
-    /// Its first stages, which saw no label. The rest are the layers of its pooled head.
+    /// Its first stages, which learned from patches. The rest are layers that learned together: from
+    /// the labels, or with no classifier from whole samples.
     pub fn frozen_stages(&self) -> usize {
         self.architecture().stages().len().saturating_sub(self.notes().layers).max(1)
     }
@@ -81,20 +82,23 @@ impl Weights {
         }
     }
 
-    /// A model without its heads, of which a pooled one's layers are part.
-    pub fn stages_of(model: &Model) -> Result<Self> {
+    /// A model's first `kept` stages, without its heads.
+    pub fn stages_of(model: &Model, kept: usize) -> Result<Self> {
         let float = model.float()?;
         let matrix = |slot| {
             let tensor = float.tensor(slot);
             let [rows, columns] = tensor.size();
             Matrix::from_fn(rows, columns, |row, column| tensor.get(row, column))
         };
-        let (stages, kept) = (model.architecture().stages(), model.frozen_stages());
-        let stages = stages[..kept].iter().enumerate().map(|(index, &(mut stage))| {
-            stage.projection *= usize::from(index + 1 < kept);
-            let parts = Part::ALL.map(|part| (part, matrix(Slot::Stage(index, part))));
-            StageWeights { stage, parts: parts.into() }
-        });
+        let stages = model.architecture().stages()[..kept].iter().enumerate().map(
+            |(index, &(mut stage))| {
+                if index + 1 == kept {
+                    (stage.projection, stage.smoothing) = (0, 0);
+                }
+                let parts = Part::ALL.map(|part| (part, matrix(Slot::Stage(index, part))));
+                StageWeights { stage, parts: parts.into() }
+            },
+        );
         let (input, levels) = (model.input().clone(), model.architecture().has_levels());
         let ops = model.architecture().tree().others().map(|(_, stage, op)| (stage, op)).collect();
         Ok(Self { input, stages: stages.collect(), ops, levels, heads: Vec::new() })

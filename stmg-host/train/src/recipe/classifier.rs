@@ -40,6 +40,9 @@ settings! {
             => check(|x| (1.0..=1e7).contains(&x), "must be from 1 to 10,000,000"),
         /// The samples in each of those steps
         layer_batch: usize = 32 => check(|x| (1.0..=4096.0).contains(&x), "must be from 1 to 4,096"),
+        /// λ of the inhibitor that shares out the targets of unlabelled samples among the classes,
+        /// or among the prototypes
+        layer_inhibition: f64 = 1.0 => not_negative(),
         /// The strength of the pooled head's jitter
         layer_jitter: f64 = 0.75 => check(|x| (0.0..=2.0).contains(&x), "must be from 0 to 2"),
     }

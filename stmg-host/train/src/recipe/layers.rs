@@ -12,7 +12,7 @@ const SHORTEST_POOLED: usize = 4;
 impl ClassifierRecipe {
     /// The same model with any layers after its last stage, which keeps its own features.
     pub(super) fn with_layers(&self, plain: Architecture) -> Result<Architecture> {
-        if self.layers.is_empty() || plain.classes() == 0 {
+        if self.layers.is_empty() {
             return Ok(plain);
         }
         let (count, given) = (self.layers.len(), self.layer_inputs.len());

@@ -168,6 +168,11 @@ impl Recipe {
 
     /// The shape of the model that this recipe makes, or the key that does not fit the input.
     pub(crate) fn architecture(&self, input: Shape, classes: usize) -> Result<Architecture> {
+        self.finish(Architecture::of_tree::<true>(&self.frozen_tree(input)?, classes)?)
+    }
+
+    /// Its stages, without any layers.
+    pub(crate) fn frozen_tree(&self, input: Shape) -> Result<Tree> {
         let (mut tree, ends) = (Tree::new(input), self.ends_of_branches());
         for (index, recipe) in self.stages.iter().enumerate() {
             let key = format!("stage[{index}]");
@@ -176,7 +181,7 @@ impl Recipe {
             require(recipe.components == 0 || is_vector, &format!("{key}.components"), rule)?;
             recipe.add_to(&mut tree, ends[index]).map_err(|error| error.within(&key))?;
         }
-        self.finish(Architecture::of_tree::<true>(&tree, classes)?)
+        Ok(tree)
     }
 
     /// The same architecture, with any levels and layers that this recipe asks for, if its heads fit it.

@@ -3,7 +3,7 @@
 use image::{Rgb, RgbImage, imageops};
 use maud::{Markup, html};
 
-use super::format::{Section, data_url, file};
+use super::format::{data_url, file};
 use super::signals::Signals;
 use super::tally::SHOWN;
 use stmg_base::error::Result;
@@ -32,16 +32,6 @@ impl<'a> Gallery<'a> {
     /// How many samples a section may show. Long clips make a large page.
     pub fn room(&self) -> usize {
         self.signals.as_ref().map_or(SHOWN, |signals| signals.room().min(SHOWN))
-    }
-
-    /// Samples from all over the data, for a model that has no answers to show.
-    pub fn spread(&self) -> Result<Section> {
-        let indices = (0..self.data.len()).step_by(self.data.len().div_ceil(self.room()).max(1));
-        let body = html! {
-            p.note { "The model has no classifier: it turns samples like these into features." }
-            (self.figures(indices.map(|index| (index, html! {})))?)
-        };
-        Ok(Section::new("Samples", body))
     }
 
     /// Samples with their captions.

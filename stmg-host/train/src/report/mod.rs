@@ -8,6 +8,7 @@ mod format;
 mod gallery;
 mod mistakes;
 mod novelty;
+mod pile;
 mod signals;
 mod summary;
 mod tally;
@@ -71,7 +72,7 @@ impl Runner<'_> {
             sections.extend(disturbances::section(&disturbances));
             sections.push(mistakes::section(self, tally, &gallery, train)?);
         } else if survey.is_none() {
-            sections.push(gallery.spread()?);
+            sections.push(pile::section(self, &gallery)?);
         }
         if let Some(survey) = &survey {
             sections.extend(survey.sections(self, &gallery)?);

@@ -81,7 +81,13 @@ pub(super) fn curves(model: &Model) -> Section {
         let step = if stage.learner == "sparse-filtering" { "Iteration" } else { "Epoch" };
         (format!("Stage {number}: {}", stage.learner), step, &stage.losses)
     });
-    let classifier = notes.classifier.iter().map(|it| ("Classifier".into(), "Epoch", &it.losses));
+    let step = if notes.layers > 0 { "Twentieth of the steps" } else { "Epoch" };
+    let classifier = notes.classifier.iter().map(|it| ("Classifier".into(), step, &it.losses));
+    let stages = stages.chain([(
+        "Layers, with no labels".into(),
+        "Twentieth of the steps",
+        &notes.layer_losses,
+    )]);
     let chart = |(title, step, losses): (String, &str, &Vec<f32>)| {
         let points = losses.iter().zip(1..).map(|(&loss, at)| [at.into(), loss.into()]);
         (!losses.is_empty())
@@ -101,6 +107,7 @@ pub(super) fn curves(model: &Model) -> Section {
 
 pub(super) fn stages(model: &Model) -> Section {
     let (notes, tree) = (model.notes(), model.architecture().tree());
+    let teacher = if notes.classifier.is_some() { "the labels" } else { "prototypes" };
     let numbers = ["Filters", "Dead", "Features", "Multiply-adds"];
     let body = html! {
         p.note { "Each stage slides its filters over patches of its input. A dead filter answers none." }
@@ -113,7 +120,7 @@ pub(super) fn stages(model: &Model) -> Section {
                 @let (stage, learned) = (geometry.stage, notes.stages.get(index));
                 tr {
                     td { (index + 1) }
-                    @let other = if index < model.frozen_stages() { "–" } else { "the labels" };
+                    @let other = if index < model.frozen_stages() { "–" } else { teacher };
                     td { (learned.map_or(other, |learned| &learned.learner)) }
                     td {
                         (geometry.input)

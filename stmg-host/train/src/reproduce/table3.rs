@@ -77,5 +77,5 @@ fn measure(experiment: &Experiment, halvings: usize, few_winners: bool) -> Resul
     })?;
     let name = format!("λ = 1/{}, {}", 1 << halvings, SERIES[usize::from(few_winners)]);
     let (model, accuracy) = experiment.measure(&name, &recipe)?;
-    Ok([experiment.sparsity(Weights::stages_of(&model)?)?[0], accuracy])
+    Ok([experiment.sparsity(Weights::stages_of(&model, 1)?)?[0], accuracy])
 }

@@ -29,13 +29,13 @@ pub(super) fn mix(cells: usize, grid: usize, blur: f32) -> Matrix {
     weights.transposed()
 }
 
-/// The same stages with a last grid that shows where things are, as a pooled head's cells do.
-pub(super) fn refined(weights: &Weights) -> Result<Weights> {
-    const SIDE: usize = 4;
+/// The same stages with another last grid, of at most this side.
+pub(super) fn regridded(weights: &Weights, side: usize) -> Result<Weights> {
     let (mut weights, last) = (weights.clone(), weights.stages.len() - 1);
+    weights.stages[last].stage.grid = [1; 2];
     let cells = weights.tree()?.geometry(last).cells;
     let StageWeights { stage, parts } = &mut weights.stages[last];
-    stage.grid = cells.map(|cells| cells.min(SIDE));
+    stage.grid = cells.map(|cells| cells.min(side));
     for (axis, part) in [Part::RowMix, Part::ColumnMix].into_iter().enumerate() {
         parts.insert(part, mix(cells[axis], stage.grid[axis], 0.5));
     }

@@ -9,6 +9,7 @@ pub(crate) mod groups;
 pub(crate) mod input;
 #[cfg(test)]
 mod int8_tests;
+pub(crate) mod layers;
 pub(crate) mod learners;
 mod link;
 mod maps;
@@ -88,7 +89,7 @@ pub(crate) fn train_in_job(
             }
             (notes.recipe, notes.seed) = (recipe.record_over(model), options.seed);
             refuse::scale(&model.input_for(data)?, data, [&images], context)?;
-            let mut weights = Weights::stages_of(model)?;
+            let mut weights = kept_stages(model, data, recipe)?;
             if !weights.input.seen.is_empty() {
                 weights.input.take_in(&images);
             }
@@ -118,7 +119,14 @@ pub(crate) fn train_in_job(
         Targets::Classes(labels) => {
             add_classifier((&mut weights, &mut notes), (data, &images, labels), recipe, options)?
         }
-        Targets::None => (recipe.clone(), Vec::new()),
+        Targets::None => {
+            if options.from.is_none() && !recipe.classifier.layers.is_empty() {
+                notes.layer_losses =
+                    layers::pile::learn(&mut weights, (data, &images), recipe, options)?;
+                notes.layers = recipe.classifier.layers.len();
+            }
+            (recipe.clone(), Vec::new())
+        }
     };
     (notes.novelty, notes.fingerprints) = (None, Some(scenes::fingerprints(&images)));
     (notes.ranges, notes.int8) = (calibrate(&weights, &images, context)?, None);
@@ -162,12 +170,29 @@ pub(crate) fn planned_architecture(
     from: Option<&Model>,
 ) -> Result<Architecture> {
     let classes = Targets::of(data).names().len();
-    let kept = from.map(|model| Weights::stages_of(model)?.architecture()).transpose()?;
+    let kept = from.map(|model| kept_stages(model, data, recipe)?.architecture()).transpose()?;
     match kept {
         None => followed(data, recipe, None)?.architecture(data.shape(), classes),
         Some(kept) if classes > 0 => recipe.finish(kept.with_classes(classes)?),
         Some(kept) => Ok(kept.with_classes(0)?),
     }
+}
+
+/// The stages of `model` that saw no label, but for those whose place the recipe's layers take.
+fn kept_stages(model: &Model, data: &Dataset, recipe: &Recipe) -> Result<Weights> {
+    let (layers, all) = (recipe.classifier.layers.len(), model.architecture().stages().len());
+    let count = match Targets::of(data) {
+        Targets::Classes(_) if layers > 0 => {
+            model.frozen_stages().min(4_usize.saturating_sub(layers))
+        }
+        _ if model.class_names().is_empty() => all,
+        _ => model.frozen_stages(),
+    };
+    let weights = Weights::stages_of(model, count.max(1))?;
+    let last = &weights.stages[weights.stages.len() - 1].stage;
+    // Layers read none of its features, and each would cost a weight for every class.
+    let is_spare = last.window > 0 && (layers > 0 && count < all || last.features() == 0);
+    if is_spare { grid::regridded(&weights, 1) } else { Ok(weights) }
 }
 
 /// All of the data, or evenly spread runs of it where it is large.
@@ -192,7 +217,7 @@ pub(crate) fn learn_stages(
     let mut weights = Weights { input: pictures.input.clone(), ..Weights::new(input, Vec::new()) };
     let mut notes = Notes { recipe: recipe.to_string(), seed: options.seed, ..Notes::default() };
     let mut maps = maps::Maps::Pixels(pictures);
-    let tree = *recipe.architecture(input, 0)?.tree();
+    let tree = recipe.frozen_tree(input)?;
     for (index, geometry) in tree.geometries().enumerate() {
         for (at, op) in tree.ops_before(index) {
             maps = maps::Maps::Through(op, tree.input_of(at), Box::new(maps));
@@ -228,7 +253,8 @@ fn add_classifier(
         weights.heads.extend(heads);
         (recipe, (notes, held_out))
     } else {
-        let probe = grid::refined(weights)?.to_model(&Notes::default())?;
+        // Augmentations are tried on features that show where things are, as the cells do.
+        let probe = grid::regridded(weights, 4)?.to_model(&Notes::default())?;
         let recipe = augment::select::by_validation(
             &probe.runner_in(&options.context())?,
             (data, images),

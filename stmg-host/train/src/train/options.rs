@@ -11,7 +11,7 @@ use stmg_data::Dataset;
 pub struct TrainOptions {
     /// The same seed gives the same model on one back end, at any number of threads.
     pub seed: u64,
-    /// More images for the filters alone, of the data's shape.
+    /// Samples with no label, of the data's shape: for the filters, and for any pooled head.
     pub unlabelled: Option<Dataset>,
     /// For sparse filtering's disentangling: whether each sample of the data is flagged.
     pub flagged: Option<Vec<bool>>,

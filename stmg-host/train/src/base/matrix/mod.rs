@@ -59,6 +59,17 @@ impl Matrix {
         matrix
     }
 
+    /// The rows of each in turn. They have the same columns.
+    pub fn stacked<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut columns = 0;
+        let rows = parts
+            .into_iter()
+            .inspect(|part| columns = part.columns)
+            .flat_map(Self::each_row)
+            .collect();
+        Self::of_rows(columns, rows)
+    }
+
     /// A copy of the rows at `indices`, in that order.
     pub fn select_rows(&self, indices: &[usize]) -> Self {
         Self::of_rows(self.columns, indices.iter().map(|&row| &self[row]).collect())

@@ -70,8 +70,7 @@ impl Shot {
         shot
     }
 
-    /// For a network, which learns more from wilder views than a linear head can. A strength of 1
-    /// is about the most that leaves a picture's class plain to see.
+    /// For a network, which learns more from wilder views than a linear head can.
     pub fn at_strength(mut self, strength: f32, kinds: Augmentations, random: &mut Random) -> Self {
         self.shift = self.shift.map(|shift| strength * shift);
         self.tilt_degrees *= 1.5 * strength;

@@ -5,6 +5,7 @@ mod pose;
 pub(super) mod select;
 pub(crate) mod signal;
 mod spectrogram;
+mod strength;
 
 use rayon::prelude::*;
 use rayon::slice::ChunksMut;
@@ -19,6 +20,7 @@ use signal::Jitter;
 use stmg_base::error::Result;
 use stmg_data::signal::Windowed;
 use stmg_data::{Dataset, Images};
+pub(crate) use strength::Strength;
 
 const MOST_AUGMENTED: usize = 8;
 /// Augmented views make the samples up to this many. More samples have variety of their own.
@@ -107,9 +109,13 @@ pub(crate) struct Augmenter<'a> {
     camera: Camera<'a>,
     /// The recordings, from which a signal's views are cut anew.
     windowed: Option<&'a Windowed>,
+    /// Whether their channels come in threes, along x, y and z.
+    has_axes: bool,
+    /// Each image's place in the data, where the images are only some of it.
+    places: Option<&'a [usize]>,
     viewing: Viewing,
     /// That of a network's views. A linear head's have none.
-    strength: Option<f32>,
+    strength: Option<Strength>,
     seed: u64,
 }
 
@@ -121,7 +127,8 @@ impl<'a> Augmenter<'a> {
 
     fn new(data: &'a Dataset, images: &'a Images, viewing: Viewing, seed: u64) -> Self {
         let (camera, windowed) = (Camera::new(images), data.windowed());
-        Self { images, camera, windowed, viewing, strength: None, seed }
+        let has_axes = signal::are_axes(data.columns());
+        Self { images, camera, windowed, has_axes, places: None, viewing, strength: None, seed }
     }
 
     pub fn len(&self) -> usize {
@@ -173,21 +180,36 @@ impl<'a> Augmenter<'a> {
         Self { viewing, ..*self }
     }
 
+    /// For images that are those at `places` of their data.
+    pub fn of_places(self, places: &'a [usize]) -> Self {
+        Self { places: Some(places), ..self }
+    }
+
     /// One whose views are for a network.
-    pub fn at_strength(&self, strength: f32) -> Self {
+    pub fn at_strength(&self, strength: Strength) -> Self {
         Self { viewing: self.viewing.clone(), strength: Some(strength), ..*self }
     }
 
     /// One augmented view of each of `samples`. Any number gives another.
     pub fn augment(&self, samples: &[usize], draw: usize) -> Result<Images> {
-        let random = |sample| stream(self.seed, &format!("sample {sample} copy {draw}"));
+        let name = self.strength.map_or("", |it| it.name);
+        let random = |sample| stream(self.seed, &format!("sample {sample} copy {draw}{name}"));
         if let Some(windowed) = self.windowed {
             let has = |augmentation| self.viewing.jitter.has(augmentation);
             let gain = has(Augmentation::Gain) || has(Augmentation::Exposure);
             let jitter =
                 Jitter { shift: has(Augmentation::Shift), gain, noise: has(Augmentation::Noise) };
             let Some((mel, strength)) = windowed.cut.signal.log_mel.zip(self.strength) else {
-                return signal::jittered(windowed, samples, jitter, (draw, self.seed));
+                let windows =
+                    Vec::from_iter(samples.iter().map(|&at| self.places.map_or(at, |all| all[at])));
+                let random =
+                    |window| stream(self.seed, &format!("window {window} copy {draw}{name}"));
+                return signal::jittered(
+                    windowed,
+                    &windows,
+                    (jitter, self.strength, self.has_axes),
+                    random,
+                );
             };
             return camera::altered(self.images, samples, |sample, values| {
                 let form = (self.images.shape(), &mel);
@@ -197,7 +219,10 @@ impl<'a> Augmenter<'a> {
         self.camera.retake(samples, |sample| {
             let (kinds, mut random) = (self.viewing.jitter, random(sample));
             let shot = Shot::jittered(kinds, self.viewing.pose(sample, draw), &mut random);
-            (self.strength.map_or(shot, |it| shot.at_strength(it, kinds, &mut random)), random)
+            (
+                self.strength.map_or(shot, |it| shot.at_strength(it.jitter, kinds, &mut random)),
+                random,
+            )
         })
     }
 }

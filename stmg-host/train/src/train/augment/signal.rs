@@ -2,7 +2,10 @@
 
 use rand::Rng;
 use rand_distr::StandardNormal;
+use stmg_core::Shape;
 
+use super::camera::{self, Shot};
+use super::strength::{Strength, mask};
 use crate::base::random::{Random, stream};
 use stmg_base::error::Result;
 use stmg_data::Images;
@@ -29,6 +32,11 @@ const NOISE_DB: [f32; 2] = [10.0, 50.0];
 /// The most of the sample before that another microphone adds or takes off.
 const TILT: f32 = 0.5;
 
+/// For a network, at a strength of 1: the logarithm of a sensor's speed, and the radians that it
+/// turns by about each axis.
+const STRETCH: f32 = 0.15;
+const TURN: f32 = 0.2;
+
 /// The ways in which a view differs.
 #[derive(Clone, Copy)]
 pub(crate) struct Jitter {
@@ -39,21 +47,39 @@ pub(crate) struct Jitter {
     pub noise: bool,
 }
 
-/// View number `draw` of each of these windows. It depends on nothing but these and the seed.
-pub(crate) fn jittered(
+/// Whether the channels are those of sensors with three axes.
+pub(super) fn are_axes(names: &[String]) -> bool {
+    let is_axis = |(name, axis): (&String, char)| name.to_lowercase().contains(axis);
+    let axes = ['x', 'y', 'z'].into_iter().cycle();
+    !names.is_empty() && names.len().is_multiple_of(3) && names.iter().zip(axes).all(is_axis)
+}
+
+/// A view of each of these windows. With a strength, it is for a network.
+pub(super) fn jittered(
     windowed: &Windowed,
     indices: &[usize],
-    jitter: Jitter,
-    (draw, seed): (usize, u64),
+    (jitter, strength, has_axes): (Jitter, Option<Strength>, bool),
+    random: impl Fn(usize) -> Random + Sync,
 ) -> Result<Images> {
     windowed.through_front_end(indices, |index| {
-        let random = &mut stream(seed, &format!("window {index} copy {draw}"));
+        let random = &mut random(index);
         let mut samples =
             if jitter.shift { moved(windowed, index, random) } else { windowed.samples(index) }?;
         match windowed.recordings.kind {
             Kind::Sound => disturb_sound(&mut samples, windowed.cut.placing, jitter, random),
             _ if windowed.cut.placing == Placing::Rows => {}
             _ => disturb_sensor(&mut samples, windowed.recordings.channels, jitter, random),
+        }
+        if let Some(strength) = strength {
+            let shape =
+                Shape::new(1, windowed.cut.signal.span_samples(), windowed.recordings.channels);
+            let most = f32::from(jitter.shift) * strength.jitter * STRETCH;
+            let zoom = [most * random.random_range(-1.0..=1.0), 0.0];
+            samples = camera::moved(samples, shape, &Shot { zoom, ..Shot::default() });
+            if has_axes && jitter.gain {
+                turn(&mut samples, strength.jitter * TURN, random);
+            }
+            mask(&mut samples, shape, [0.0, strength.mask], random);
         }
         Ok(samples)
     })
@@ -156,6 +182,17 @@ fn disturb_sensor(samples: &mut [f32], channels: usize, jitter: Jitter, random: 
         for sample in samples[channel..].iter_mut().step_by(channels) {
             let noise = level * random.sample::<f32, _>(StandardNormal);
             *sample = mean + gain * (*sample - mean) + noise;
+        }
+    }
+}
+
+/// As if the sensors were worn at another angle.
+fn turn(samples: &mut [f32], most: f32, random: &mut Random) {
+    for [first, second] in [[0, 1], [1, 2], [2, 0]] {
+        let (sine, cosine) = (most * random.random_range(-1.0..=1.0)).sin_cos();
+        for axes in samples.chunks_exact_mut(3) {
+            let [a, b] = [axes[first], axes[second]];
+            (axes[first], axes[second]) = (cosine * a - sine * b, sine * a + cosine * b);
         }
     }
 }

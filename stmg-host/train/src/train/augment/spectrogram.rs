@@ -6,6 +6,7 @@ use stmg_core::{LogMel, Shape};
 
 use super::camera::{Shot, moved};
 use super::signal::Jitter;
+use super::strength::{Strength, mask};
 use crate::base::random::Random;
 
 /// At a strength of 1: the shift as a share of the frames, and the logarithm of the speed.
@@ -23,7 +24,7 @@ const NOISE_SPREAD_DB: f32 = 4.0;
 pub(super) fn jittered(
     values: Vec<f32>,
     (shape, mel): (Shape, &LogMel),
-    (jitter, strength): (Jitter, f32),
+    (jitter, Strength { jitter: strength, mask: masked, .. }): (Jitter, Strength),
     random: &mut Random,
 ) -> Vec<f32> {
     let mut within = |is_on: bool, most: f32| {
@@ -51,5 +52,6 @@ pub(super) fn jittered(
             *value = value.max(noise + decibel * NOISE_SPREAD_DB * random.random_range(-1.0..1.0));
         }
     }
+    mask(&mut values, shape, [masked; 2], random);
     values
 }

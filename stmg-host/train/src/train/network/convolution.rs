@@ -189,6 +189,15 @@ impl Convolution {
         }
     }
 
+    /// Plain weights, with rows of zeros for the padding of each place's channels.
+    pub fn padded(&self, plain: &Matrix) -> Matrix {
+        let (channels, stride) = (self.shape.channels, padded(self.shape.channels));
+        Matrix::from_fn(self.shape.depth(), self.shape.width, |row, at| match row % stride {
+            channel if channel < channels => plain[row / stride * channels + channel][at],
+            _ => 0.0,
+        })
+    }
+
     fn reads_in_place(&self) -> bool {
         area(self.shape.patch) * area(self.shape.window) == 1
     }

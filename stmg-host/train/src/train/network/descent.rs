@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::convolution::Layer;
 use super::layers::{Inputs, Network, Workspace};
-use super::optimiser::Optimiser;
+use super::optimiser::{Optimiser, Rates};
 use crate::base::matrix::Matrix;
 use stmg_base::error::{Error, Result};
 
@@ -29,17 +29,29 @@ pub(crate) fn part<T>(items: &[T], index: usize, count: usize) -> &[T] {
 }
 
 impl Descent {
-    pub fn new(network: Network, steps: usize) -> Self {
+    pub fn new(network: Network, steps: usize, rates: Rates) -> Self {
         let measured =
             ((steps as f64 * MEASURED) as usize).max(FEWEST_MEASURED.min(steps.div_ceil(4)));
         Self {
-            optimiser: Optimiser::new(&network.layers, steps),
+            optimiser: Optimiser::new(&network.layers, steps, rates),
             workspaces: Vec::new(),
             unmeasured: steps - measured,
             moments: network.layers.iter().map(|it| Matrix::zeros(2, it.bias.columns())).collect(),
             measured: 0,
             network,
         }
+    }
+
+    /// The outputs of some shards in turn, each normalised by its own moments as in a step.
+    pub fn outputs(
+        &mut self,
+        shards: usize,
+        shard: impl Fn(usize) -> Result<Inputs> + Sync,
+    ) -> Result<Matrix> {
+        self.workspaces.resize_with(shards.max(self.workspaces.len()), Workspace::default);
+        let each = self.workspaces[..shards].par_iter_mut().enumerate();
+        let parts = each.map(|(index, work)| Ok(self.network.forward(&shard(index)?, work)));
+        Ok(Matrix::stacked(&parts.collect::<Result<Vec<_>>>()?))
     }
 
     /// One step. `shard` gives the inputs of each, and what turns their outputs into gradients and

@@ -2,7 +2,6 @@
 
 use rayon::prelude::*;
 use stmg_core::Backend;
-use stmg_core::internal::padded;
 
 use super::convolution::{Convolution, Layer, Trace};
 use super::shape::{LayerShape, SHARD, area};
@@ -16,6 +15,13 @@ pub(crate) struct Inputs {
     pub maps: Matrix,
     /// A row for each sample, of any values that skip to the linear layer.
     pub features: Matrix,
+}
+
+impl Inputs {
+    pub fn followed_by(&self, others: &Self) -> Self {
+        let (maps, features) = ([&self.maps, &others.maps], [&self.features, &others.features]);
+        Self { maps: Matrix::stacked(maps), features: Matrix::stacked(features) }
+    }
 }
 
 /// The buffers of one pass.
@@ -44,23 +50,33 @@ impl Network {
         backend: Backend,
         random: &mut Random,
     ) -> Self {
-        let first_weights = |shape: &LayerShape| {
-            let deviation = ((area(shape.patch) * shape.channels) as f32).sqrt().recip();
-            let mut weights = normal(shape.depth(), shape.width, deviation, random);
-            for (row, weights) in weights.each_row_mut().enumerate() {
-                if row % padded(shape.channels) >= shape.channels {
-                    weights.fill(0.0);
-                }
-            }
-            Layer { weights, bias: Matrix::zeros(1, shape.width) }
+        let convolutions: Vec<_> =
+            shapes.iter().map(|&shape| Convolution::new(shape, backend)).collect();
+        let first_weights = |it: &Convolution| {
+            let (rows, width) = (area(it.shape.patch) * it.shape.channels, it.shape.width);
+            let weights = it.padded(&normal(rows, width, (rows as f32).sqrt().recip(), random));
+            Layer { weights, bias: Matrix::zeros(1, width) }
         };
         let last = &shapes[shapes.len() - 1];
         let linear = Layer::zeros(features + last.places() * last.width, outputs);
         Self {
-            convolutions: shapes.iter().map(|&shape| Convolution::new(shape, backend)).collect(),
-            layers: shapes.iter().map(first_weights).chain([linear]).collect(),
+            layers: convolutions.iter().map(first_weights).chain([linear]).collect(),
+            convolutions,
             moments: None,
             share: last.places() as f32 / area(last.cells()) as f32,
+        }
+    }
+
+    /// Makes the convolutions do about what these plain ones do, as normalised on `inputs`.
+    pub fn start_from(&mut self, plain: &[Layer], inputs: &Inputs) {
+        let mut work = Workspace::default();
+        for (index, plain) in plain.iter().enumerate() {
+            self.layers[index].weights = self.convolutions[index].padded(&plain.weights);
+            self.forward(inputs, &mut work);
+            // Their sums had a variance of 1 when they were folded.
+            let means = &work.traces[index].moments[0];
+            self.layers[index].bias =
+                Matrix::from_fn(1, means.len(), |_, at| means[at] + plain.bias[0][at]);
         }
     }
 
@@ -104,8 +120,7 @@ impl Network {
             }
             Ok(mean)
         });
-        let parts = parts.collect::<Result<Vec<_>>>()?;
-        Ok(Matrix::of_rows(width, parts.iter().flat_map(Matrix::each_row).collect()))
+        Ok(Matrix::stacked(&parts.collect::<Result<Vec<_>>>()?))
     }
 
     /// What [`Self::backward`] needs of the weights. The first layer passes no gradient on.

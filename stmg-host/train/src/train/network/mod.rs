@@ -11,4 +11,5 @@ mod tests;
 pub(crate) use convolution::Layer;
 pub(crate) use descent::{Descent, part};
 pub(crate) use layers::{Inputs, Network};
+pub(crate) use optimiser::Rates;
 pub(crate) use shape::{LayerShape, SHARD, training_bytes};

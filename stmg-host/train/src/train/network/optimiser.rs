@@ -21,7 +21,19 @@ const ADAM_MEMORY: [f32; 2] = [0.9, 0.99];
 const POLYNOMIAL: [f32; 3] = [3.4445, -4.775, 2.0315];
 const ITERATIONS: usize = 4;
 
+/// The lengths of the steps, as shares of the usual ones.
+#[derive(Clone, Copy)]
+pub(crate) struct Rates {
+    pub convolutions: f32,
+    pub linear: f32,
+}
+
+impl Rates {
+    pub const USUAL: Self = Self { convolutions: 1.0, linear: 1.0 };
+}
+
 pub(super) struct Optimiser {
+    rates: Rates,
     /// For each layer, the running means of its gradients and of their squares.
     means: Vec<[Layer; 2]>,
     taken: usize,
@@ -29,22 +41,25 @@ pub(super) struct Optimiser {
 }
 
 impl Optimiser {
-    pub fn new(layers: &[Layer], steps: usize) -> Self {
+    pub fn new(layers: &[Layer], steps: usize, rates: Rates) -> Self {
         let zeros = |it: &Layer| Layer::zeros(it.weights.rows(), it.weights.columns());
         let means = layers.iter().map(|layer| [zeros(layer), zeros(layer)]).collect();
-        Self { means, taken: 0, steps }
+        Self { rates, means, taken: 0, steps }
     }
 
     pub fn step(&mut self, layers: &mut [Layer], gradients: Vec<Layer>) {
         // The rate falls to nothing, which averages out the noise of the batches.
         let left = 1.0 - self.taken as f32 / self.steps as f32;
         let rate = left * (TRAVEL / (self.steps as f32).sqrt()).min(LONGEST_STEP);
+        let rates = self.rates;
         self.taken += 1;
         let [first, second] = ADAM_MEMORY.map(|memory| 1.0 - memory.powi(self.taken as i32));
         let (adam_rate, convolutions) =
             (ADAM_SHARE * rate * second.sqrt() / first, layers.len() - 1);
         let layers = layers.par_iter_mut().zip(&mut self.means).zip(gradients);
         layers.enumerate().for_each(|(index, ((layer, [mean, square]), gradient))| {
+            let share = if index < convolutions { rates.convolutions } else { rates.linear };
+            let (rate, adam_rate) = (share * rate, share * adam_rate);
             let means = [mean.bias.values_mut(), square.bias.values_mut()];
             adam(layer.bias.values_mut(), gradient.bias.values(), means, adam_rate);
             if index < convolutions {

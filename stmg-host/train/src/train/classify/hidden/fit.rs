@@ -7,7 +7,7 @@ use crate::base::matrix::Matrix;
 use crate::base::random::Random;
 use crate::train::classify::entropy::{adjusted, cross_entropy};
 use crate::train::classify::linear::shares;
-use crate::train::network::{Descent, LayerShape, Network, SHARD, part};
+use crate::train::network::{Descent, LayerShape, Network, Rates, SHARD, part};
 use stmg_base::error::Result;
 use stmg_base::monitor::Bar;
 
@@ -33,7 +33,7 @@ pub(super) fn fit(
     let (shapes, backend) =
         (LayerShape::of_hidden_head(&reader.layout), reader.runner.context().backend);
     let network = Network::new(&shapes, [0, shares.len()], backend, random);
-    let mut descent = Descent::new(network, batches * epochs);
+    let mut descent = Descent::new(network, batches * epochs, Rates::USUAL);
     let (mut order, mut losses) = (samples.to_vec(), vec![0.0; epochs]);
     for (epoch, loss) in losses.iter_mut().enumerate() {
         order.shuffle(random);

@@ -1,12 +1,9 @@
 //! The pooled head: convolutions that learn from the labels, over the cells of the frozen stages.
-//! Each of its layers becomes a stage of the model, so rows stream through it as through any other.
 
 mod fit;
-mod reader;
+mod guess;
 #[cfg(test)]
 mod tests;
-
-use std::collections::HashMap;
 
 use stmg_core::Architecture;
 
@@ -14,22 +11,20 @@ use super::held_out::{HeldOut, Validation, doubts};
 use super::trial::{Trial, checked_samples, fit_inverse_temperature, training_accuracy};
 use super::validation::{deal, scenes_of, score_folds};
 use crate::base::matrix::Matrix;
-use crate::base::random::stream;
-use crate::model::{Classifier, ClassifierNotes, Head, Runner, StageWeights, Weights};
+use crate::base::random::{sampled, stream};
+use crate::model::{Classifier, ClassifierNotes, Head, Model, Runner, Weights};
 use crate::recipe::Recipe;
-use crate::train::augment::Augmenter;
+use crate::train::augment::{Augmenter, Strength};
+use crate::train::layers::{Reader, add_stages, layers_of, usual_steps};
 use crate::train::network::{LayerShape, Network};
 use crate::train::{Scenes, TrainOptions};
 use fit::Job;
-use reader::Reader;
 use stmg_base::error::Result;
 use stmg_base::monitor::Monitor;
-use stmg_core::internal::Part;
 use stmg_data::{Dataset, Images, Labels};
 
-/// The steps grow as the root of the samples, between these.
-const STEPS_A_ROOT: f64 = 56.0;
-const STEPS: [usize; 2] = [500, 6000];
+/// The most unlabelled samples that are read, and their most values.
+const MOST_UNLABELLED: [usize; 2] = [100_000, 1 << 28];
 
 /// Adds the recipe's layers and their classifier to `weights`, which `runner` runs.
 pub(crate) fn learn(
@@ -41,13 +36,31 @@ pub(crate) fn learn(
     let (context, settings, seed) = (options.context(), &recipe.classifier, options.seed);
     let model =
         recipe.finish(runner.model().architecture().with_classes(labels.classes().len())?)?;
-    let strength = settings.layer_jitter as f32;
+    let strength = Strength::of_labelled(settings.layer_jitter);
     let augmenter = Augmenter::of_recipe(data, images, recipe, seed).at_strength(strength);
+    // Fewer would take four times as long for next to nothing.
+    let others = options.unlabelled.as_ref().filter(|it| it.len() >= data.len());
+    let others =
+        others.map(|others| read_some(others, seed).map(|read| (others, read))).transpose()?;
+    let unlabelled = others.as_ref().map(|(others, (places, images))| {
+        let augmenter = Augmenter::of_recipe(others, images, recipe, seed).of_places(places);
+        Strength::pair(settings.layer_jitter).map(|it| augmenter.at_strength(it))
+    });
+    let steps = settings.layer_steps.unwrap_or(match &unlabelled {
+        None => usual_steps(images.len(), 56.0, [500, 6000]),
+        Some([others, _]) => {
+            usual_steps(others.len(), 25.0, [(2 * others.len()).clamp(500, 1400), 6000])
+        }
+    });
+    // Layers that have seen labels would give validation away.
+    let has_layers = |it: &&Model| {
+        it.class_names().is_empty()
+            && it.architecture().stages().get(1..) == model.stages().get(1..)
+    };
+    let start = options.from.as_ref().filter(has_layers).map_or(Ok(Vec::new()), layers_of)?;
     let (shapes, reader) =
         (LayerShape::of_stages(&model, settings.layers.len()), Reader::new(runner, &augmenter)?);
-    let job = Job { shapes, reader, augmenter, labels, settings, seed };
-    let usual = (STEPS_A_ROOT * (images.len() as f64).sqrt()) as usize;
-    let steps = settings.layer_steps.unwrap_or(usual.clamp(STEPS[0], STEPS[1]));
+    let job = Job { shapes, start, reader, augmenter, unlabelled, labels, settings, seed };
 
     let scenes = settings.validates().then(|| scenes_of(data, images, labels, &context));
     let vote = recipe.views.mirror_vote;
@@ -63,7 +76,7 @@ pub(crate) fn learn(
     bar.finish(format_args!("{:.1}% on its training samples", 100.0 * train_accuracy));
 
     let inverse_temperature = found.as_ref().map_or(1.0, |found| found.inverse_temperature);
-    let (matrix, bias) = add_stages(weights, &model, network, &job.reader.standard);
+    let (matrix, bias) = add_layers(weights, &model, network, &job.reader.standard);
     let mut classifier = Classifier {
         class_names: labels.classes().into(),
         weights: matrix,
@@ -78,6 +91,16 @@ pub(crate) fn learn(
     found.iter().for_each(|found| found.record_estimate(data, 0.0, &mut notes));
     notes.doubts = doubts(&held_out, data);
     Ok((notes, held_out))
+}
+
+/// Some or all of the data, with each sample's place in it.
+fn read_some(data: &Dataset, seed: u64) -> Result<(Vec<usize>, Images)> {
+    let most = MOST_UNLABELLED[0].min(MOST_UNLABELLED[1] / data.shape().values()).max(1);
+    if data.len() <= most {
+        return Ok((Vec::from_iter(0..data.len()), data.read(0..data.len())?));
+    }
+    let places = sampled(data.len(), most, &mut stream(seed, "unlabelled"));
+    data.gather(&places).map(|images| (places, images))
 }
 
 /// Scores each fold by a network that took `steps` on the rest.
@@ -114,7 +137,7 @@ fn validate(
 
 /// Makes stages of the network's convolutions. Returns its linear layer, as it reads the features of
 /// the whole `model`: the frozen stages', the last layer's, and the levels.
-fn add_stages(
+fn add_layers(
     weights: &mut Weights,
     model: &Architecture,
     network: Network,
@@ -122,16 +145,7 @@ fn add_stages(
 ) -> (Matrix, Vec<f32>) {
     let share = network.share();
     let (layers, mut linear) = network.folded();
-    for (index, pair) in (weights.stages.len()..).zip(layers.chunks(2)) {
-        let before = &mut weights.stages[index - 1];
-        before.stage = model.stages()[index - 1];
-        before.parts.insert(Part::Projection, pair[0].weights.clone());
-        before.parts.insert(Part::ProjectionBias, pair[0].bias.clone());
-        let parts = [(Part::Filters, pair[1].weights.clone()), (Part::Bias, pair[1].bias.clone())];
-        weights
-            .stages
-            .push(StageWeights { stage: model.stages()[index], parts: HashMap::from(parts) });
-    }
+    add_stages(weights, model, layers);
     linear.read_raw(standard);
     let own = linear.weights.rows() - standard.len();
     let frozen = model.features() - linear.weights.rows();

@@ -12,7 +12,7 @@ use stmg_data::Images;
 /// The shards of views that the levels' means and deviations come from.
 const MEASURED_SHARDS: usize = 8;
 
-pub(super) struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     pub runner: &'a Runner<'a>,
     /// Each level's mean, and its gain.
     pub standard: Vec<[f32; 2]>,
