@@ -75,7 +75,8 @@ def means(rows: Iterable[Figures]) -> Figures:
 
 
 def labelled(bench: Bench, name: str, flags: tuple[str, ...] = ()) -> Figures:
-    words, test = (bench.data / name / "train", *flags), bench.data / name / "test"
+    words: tuple[Word, ...] = (bench.data / name / "train", *flags)
+    test = bench.data / name / "test"
     main = bench.train(test, *words)
     control = bench.control(main, test, *words, "--learner", "random")
     return [main["f32"], main["int8"], control, main["seconds"]]
@@ -97,7 +98,8 @@ def series(bench: Bench) -> Figures:
 
 
 def few_files(bench: Bench, name: str, draw: random.Random, each: int) -> tuple[Path, Path]:
-    kept, rest = [], []
+    kept: list[Path] = []
+    rest: list[Path] = []
     for folder in sorted((bench.data / name / "train").iterdir()):
         files = sorted(folder.iterdir())
         draw.shuffle(files)

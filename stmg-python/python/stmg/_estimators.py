@@ -63,7 +63,8 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         """It learns from `unlabelled` too, and from the rows whose `y` is -1 beside two or more
         other classes. Validation never splits one of `groups`."""
         checked, y = validate_data(self, X, y, **CHECKS)
-        is_blank = np.asarray(y == -1)
+        y = np.asarray(y)
+        is_blank = y == -1
         if is_blank.any() and len(set(y[~is_blank])) > 1:
             if unlabelled is not None:
                 raise ValueError("y: has -1 for no label, so `unlabelled` cannot be given too")

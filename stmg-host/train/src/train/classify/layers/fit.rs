@@ -70,7 +70,7 @@ impl Job<'_> {
             let guessed = others.as_mut().map(|([mild, strong], shards)| {
                 let batch = shards.take(count);
                 let scores = descent.outputs(count, |shard| view(mild, &batch[shard]))?;
-                Result::<_>::Ok((&*strong, guesser.guess(scores), batch))
+                Result::<_>::Ok((strong, guesser.guess(scores), batch))
             });
             let guessed = guessed.transpose()?;
             let weight = (done / RISE).min(1.0) * batch[0].1.len() as f32 / (SHARD - size) as f32;
