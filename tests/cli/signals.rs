@@ -53,6 +53,7 @@ fn clips_of_any_rate_give_a_model_that_finds_each_word_once() {
     assert!(!reply["augment"].to_string().contains("mirror"));
 
     let rows = number(&folder.json("extract m.stmg d --out f.npy"), "images") as usize;
+    folder.fails("extract m.stmg d --out g.npy --index d/../g.npy", &["--index"]);
     let index = String::from_utf8(folder.read("f.index.csv")).unwrap();
     let cells: Vec<Vec<_>> = index.lines().map(|line| line.split(',').collect()).collect();
     assert_eq!((cells.len(), &cells[0][..]), (1 + rows, &["file", "start", "end"][..]));

@@ -7,7 +7,7 @@ use super::plan::Plan;
 use super::pooled::{self, MOST_FOLDED};
 use super::task::{Novelty, Task};
 use super::widths::WIDEST;
-use crate::recipe::{Augment, Augmentations, Overrides, Recipe};
+use crate::recipe::{Augment, Overrides, Recipe};
 use crate::train::novelty::ideal;
 use crate::train::{Memory, Targets, TrainOptions};
 use stmg_base::error::{Error, Result};
@@ -81,7 +81,7 @@ impl Search<'_> {
         let is_detector = Targets::of(self.data).is_none() && self.task.novelty != Novelty::No;
         let plan = pooled::plan(self.data, self.resizes).filter(|_| !is_detector);
         if self.overrides.asks_for_layers() {
-            let cause = "are for classes or features of pictures and signals, unless `recipe` gives the stages";
+            let cause = "are for sound, logs, and colour or 8-bit pictures of 12 pixels a side or more, unless `recipe` gives the stages";
             return Ok(self
                 .among(vec![plan.ok_or(Error::setting("layers", cause))?], levels)?
                 .pop());
@@ -160,14 +160,14 @@ impl Search<'_> {
         let views = &mut recipe.views;
         let may_augment = !Targets::of(data).is_none() && !plan.is_for_vectors();
         let has_layers = !recipe.classifier.layers.is_empty();
-        views.augment = match (may_augment, has_layers) {
-            (true, _) => Augment::AUTO,
-            (false, true) => Augment { augmentations: Augmentations::JITTER, is_auto: false },
+        views.augment = match (has_layers, may_augment) {
+            (true, _) => pooled::augment(data),
+            (false, true) => Augment::AUTO,
             (false, false) => Augment::default(),
         };
         // The vote doubles a device's work, for about a point.
         (views.mirror, views.mirror_vote) =
-            (false, may_augment && !self.budget.is_set() && data.signal().is_none());
+            (false, views.augment.is_auto && !self.budget.is_set() && data.signal().is_none());
         views.levels |= levels || data.windowed().is_some_and(|it| it.cut.keeps_loudness());
         match data.len() {
             0 | 1 => {}

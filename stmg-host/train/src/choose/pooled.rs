@@ -9,7 +9,7 @@ use super::plan::{Plan, no_larger};
 use super::series;
 use super::widths::WIDEST;
 use crate::model::Model;
-use crate::recipe::{ClassifierRecipe, Recipe, Sides};
+use crate::recipe::{Augment, Augmentations, ClassifierRecipe, Recipe, Sides};
 use crate::train::HeldOut;
 use crate::train::augment::are_pictures;
 use stmg_base::error::Result;
@@ -102,6 +102,10 @@ pub(super) fn over(
     let wants_layers = own.is_some() || has_unlabelled && plan(data, false).is_some();
     let layered = WIDTHS.iter().rev().filter(|_| wants_layers).map(|&(_, inputs, layers)| {
         let mut recipe = recipe.clone();
+        if recipe.views.augment == Augment::default() {
+            // Without jitter, a mild view and a strong one would be the same.
+            recipe.views.augment = augment(data);
+        }
         let it = &mut recipe.classifier;
         (it.layer_inputs, it.layers, it.layer_grid, it.hidden) =
             (inputs.into(), layers.into(), grid(data), Vec::new());
@@ -112,6 +116,12 @@ pub(super) fn over(
         validate(&mut recipe.classifier, data);
     }
     Ok(recipe)
+}
+
+/// Among few labels, a mirror would pass for a help by luck, and cost the head dearly.
+pub(super) fn augment(data: &Dataset) -> Augment {
+    let jitter = Augment { augmentations: Augmentations::JITTER, is_auto: false };
+    if has_few_labels(data) { jitter } else { Augment::AUTO }
 }
 
 /// Sets the folds of a pooled head.

@@ -23,7 +23,7 @@ impl ClassifierRecipe {
         require(self.hidden.is_empty(), "classifier.layers", "cannot go with `hidden`")?;
         let rule = "need a last stage with a window, whose cells they read";
         require(plain.stages()[last].window > 0, "classifier.layers", rule)?;
-        let is_possible = (given == 1 || given == count) && !self.layer_inputs.contains(&0);
+        let is_possible = (given == 1 || given >= count) && !self.layer_inputs.contains(&0);
         let rule = "must be one width, or one for each of `layers`, and none 0";
         require(is_possible, "classifier.layer_inputs", rule)?;
         let inputs =

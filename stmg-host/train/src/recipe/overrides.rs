@@ -58,6 +58,9 @@ impl Overrides {
         if let Some(many) = &mut recipe.many_labels {
             many.settings.retain(|name, _| !self.settles(name));
         }
+        if self.has("hidden") {
+            recipe.classifier.layers.clear();
+        }
         recipe.classifier.tune &= !self.has("penalty");
         recipe.classifier.hidden_if_better &= !self.has("hidden");
         recipe.views.mirror_vote &= self.values("mirror") != Some(&[false.into()]);

@@ -89,7 +89,14 @@ pub(crate) fn train_in_job(
             }
             (notes.recipe, notes.seed) = (recipe.record_over(model), options.seed);
             refuse::scale(&model.input_for(data)?, data, [&images], context)?;
+            for others in options.unlabelled.iter().filter(|_| !recipe.classifier.layers.is_empty())
+            {
+                refuse::scale(&model.input_for(others)?, others, &read_sample(others)?, context)?;
+            }
             let mut weights = kept_stages(model, data, recipe)?;
+            if weights.stages.len() < model.frozen_stages() {
+                context.monitor.say("The pooled head takes the place of the later stages");
+            }
             if !weights.input.seen.is_empty() {
                 weights.input.take_in(&images);
             }

@@ -21,6 +21,8 @@ const PUBLISHED_THRESHOLD: f32 = 0.25;
 const PROBE_PATCHES: usize = 4096;
 /// The slope of the sigmoid that stands for a step, in deviations of the responses.
 const STEEPNESS: f32 = 30.0;
+/// A flat stretch answers with 0, which must lie clear of the step, or rounding would decide.
+const LEAST_BIAS: f32 = 4.0;
 const PREVIEW_FILTERS: usize = 100;
 const MOST_PREVIEW_VALUES: usize = 1024;
 
@@ -129,7 +131,7 @@ fn share_bias(filter: &mut [f32], responses: &Matrix, at: usize) -> f32 {
     let gain = Some(STEEPNESS / deviation).filter(|gain| gain.is_finite()).unwrap_or(0.0);
     filter.iter_mut().for_each(|weight| *weight *= gain);
     let rank = (0.3 + 0.618_034 * at as f64).fract() * 0.98 * sizes.len() as f64;
-    -gain * *sizes.select_nth_unstable_by(rank as usize, f32::total_cmp).1
+    -(gain * *sizes.select_nth_unstable_by(rank as usize, f32::total_cmp).1).max(LEAST_BIAS)
 }
 
 fn to_bytes(filter: &[f32]) -> Vec<i8> {

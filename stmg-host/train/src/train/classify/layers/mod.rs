@@ -11,12 +11,13 @@ use super::held_out::{HeldOut, Validation, doubts};
 use super::trial::{Trial, checked_samples, fit_inverse_temperature, training_accuracy};
 use super::validation::{deal, scenes_of, score_folds};
 use crate::base::matrix::Matrix;
+use crate::base::options::Context;
 use crate::base::random::{sampled, stream};
 use crate::model::{Classifier, ClassifierNotes, Head, Model, Runner, Weights};
 use crate::recipe::Recipe;
 use crate::train::augment::{Augmenter, Strength};
 use crate::train::layers::{Reader, add_stages, layers_of, usual_steps};
-use crate::train::network::{LayerShape, Network};
+use crate::train::network::{Layer, LayerShape, Network};
 use crate::train::{Scenes, TrainOptions};
 use fit::Job;
 use stmg_base::error::Result;
@@ -52,12 +53,8 @@ pub(crate) fn learn(
             usual_steps(others.len(), 25.0, [(2 * others.len()).clamp(500, 1400), 6000])
         }
     });
-    // Layers that have seen labels would give validation away.
-    let has_layers = |it: &&Model| {
-        it.class_names().is_empty()
-            && it.architecture().stages().get(1..) == model.stages().get(1..)
-    };
-    let start = options.from.as_ref().filter(has_layers).map_or(Ok(Vec::new()), layers_of)?;
+    let start =
+        options.from.as_ref().map_or(Ok(Vec::new()), |it| start_of(it, &model, &context))?;
     let (shapes, reader) =
         (LayerShape::of_stages(&model, settings.layers.len()), Reader::new(runner, &augmenter)?);
     let job = Job { shapes, start, reader, augmenter, unlabelled, labels, settings, seed };
@@ -91,6 +88,22 @@ pub(crate) fn learn(
     found.iter().for_each(|found| found.record_estimate(data, 0.0, &mut notes));
     notes.doubts = doubts(&held_out, data);
     Ok((notes, held_out))
+}
+
+/// The layers of a pile's model, if `model` has their shape. Layers that have seen labels would give
+/// validation away.
+fn start_of(earlier: &Model, model: &Architecture, context: &Context) -> Result<Vec<Layer>> {
+    if !earlier.class_names().is_empty() || earlier.notes().layers == 0 {
+        return Ok(Vec::new());
+    }
+    let widths = |it: &Architecture| {
+        Vec::from_iter(it.stages().iter().map(|it| [it.filters, it.projection]))
+    };
+    if widths(earlier.architecture()) == widths(model) {
+        return layers_of(earlier);
+    }
+    context.warn("the pile's layers have other widths than these, so they are learned anew; train the pile with the same budget and `layers`");
+    Ok(Vec::new())
 }
 
 /// Some or all of the data, with each sample's place in it.
