@@ -4,7 +4,7 @@
 
 docs/results.md says what DATA holds. With no STUDY it runs them all, which takes hours. Some need
 scikit-learn and Pillow, `suggest` and `estimators` need `pip install .`, and `padim` needs
-huggingface_hub and safetensors.
+huggingface_hub and safetensors. `series` needs aeon.
 """
 
 import argparse
@@ -69,18 +69,6 @@ def presets(bench: Bench, preset: str) -> Lines:
         yield row(f"`{preset}`'s linear head", linear[0], "", linear[1])
 
 
-def photos(bench: Bench) -> Lines:
-    data, model, columns = "{data}/hand-signs", "{scratch}/m", []
-    for budget in ("", "--flash 64K --ram 32K"):
-        estimate = bench.json(f"train {data} {budget} --out {model}")["validation_accuracy"]
-        tested = bench.to_int8(model) if budget else model
-        report = bench.json(f"report {tested} {data} --out {{scratch}}/r.html")
-        shares = {each["name"]: each["accuracy"] for each in report["disturbances"]}
-        columns.append({"`train`'s estimate": estimate} | shares)
-    for name in columns[0]:
-        yield row(name, *(f"{column[name]:.1%}" for column in columns))
-
-
 def chip(bench: Bench) -> Lines:
     *_, last = bench.lines("../firmware/run m4 learn {data}/spoken-digits")
     accuracy = json.loads(last)["test_accuracy"]
@@ -89,6 +77,7 @@ def chip(bench: Bench) -> Lines:
 
 REPRODUCE = "{stmg} --quiet reproduce --out {scratch}"
 DIGITS = REPRODUCE + " sparse-filtering {data}/spoken-digits"
+JOBS = "{python} jobs.py {stmg} {data}"
 NOVELTY = "{python} -m novelty {stmg} {data}"
 # The page, and a command or a function that prints rows of that page's tables.
 STUDIES: dict[str, tuple[str, str | Callable[[Bench], Lines]]] = {
@@ -96,8 +85,11 @@ STUDIES: dict[str, tuple[str, str | Callable[[Bench], Lines]]] = {
     "accurate": ("results#The presets", lambda bench: presets(bench, "accurate")),
     "tiny": ("results#The presets", lambda bench: presets(bench, "tiny")),
     "tiny-linear": ("results#The presets", lambda bench: presets(bench, "tiny --hidden none")),
-    "learning": ("results#Where learning pays", "{python} learning.py {stmg} {cifar}"),
-    "photos": ("results#Photos from a camera", photos),
+    "learning": ("results#Where learned filters pay", "{python} learning.py {stmg} {cifar}"),
+    "jobs": ("results#All the labels", JOBS + " hands hands-chip meters meters-chip sounds"),
+    "series": ("results#Series", JOBS + " series"),
+    "few": ("results#Few labels", JOBS + " few-hands few-meters few-words few-motion"),
+    "pile": ("results#From a pile", JOBS + " pile-hands pile-words"),
     "table1": ("results#Table 1", REPRODUCE + " table1 {cifar}"),
     "table2": ("results#Table 2", REPRODUCE + " table2 {cifar}"),
     "table3": ("results#Table 3", REPRODUCE + " table3 {cifar}"),

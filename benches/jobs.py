@@ -87,12 +87,14 @@ def series(bench: Bench) -> Figures:
 
     def one(folder: Path) -> Figures:
         train, test = (next(folder.glob(f"*_{split}.tsv")) for split in ("TRAIN", "TEST"))
-        main = bench.train(test, train, "--flash", "256K", "--ram", "64K")
-        control = bench.control(main, test, train, "--flash=256K", "--ram=64K", "--learner=random")
+        main, control = (
+            bench.run("train", train, "--test", test, *flags, "--out", bench.scratch / "m.stmg")
+            for flags in ((), ("--learner", "random"))
+        )
         known, new = (np.nan_to_num(np.loadtxt(it)) for it in (train, test))
         peer = MiniRocketClassifier(random_state=0).fit(known[:, 1:], known[:, 0])
         theirs = peer.score(new[:, 1:], new[:, 0])
-        return [main["f32"], main["int8"], control, theirs, main["seconds"]]
+        return [main["test_accuracy"], control["test_accuracy"], theirs, main["seconds"]]
 
     return means(map(one, sorted((bench.data / "series").iterdir())))
 

@@ -26,7 +26,8 @@ pub struct Budget {
     /// The most bytes of its scratch, one sample or the stream, and the stack.
     pub ram: Option<usize>,
     /// The most instructions for one sample or window, as estimated for a Cortex-M4. Without it,
-    /// a search for a stream's classifier keeps to 15 million a second where it can.
+    /// a search for a stream's classifier keeps to 15 million a second where it can, or with few
+    /// labels to 45.
     pub instructions: Option<usize>,
 }
 

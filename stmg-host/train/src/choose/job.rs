@@ -1,40 +1,20 @@
 //! The whole job of `stmg train`, whatever its targets: choose a recipe, train, and test.
 
-use super::budget::{Blueprint, USUAL_PACE};
-use super::candidates::Search;
+use super::auto::Fitted;
+use super::budget::Blueprint;
 use super::caveats::check_overlap;
-use super::pooled::{self, PILES, is_better, may_gain};
-use super::search::Choice;
+use super::pooled;
 use super::task::{Novelty, Task};
 use super::{RecipeSource, Trained, Trainer, TrainingData};
 use crate::model::Int8Check;
 use crate::recipe::Recipe;
 use crate::train::augment::are_pictures;
 use crate::train::novelty::{FEWEST_SAMPLES, HeadOptions, Normality, add_head};
-use crate::train::{Learned, Targets, TrainOptions, followed, planned_architecture, train_in_job};
+use crate::train::{Learned, Targets, TrainOptions, followed, planned_architecture};
 use stmg_base::error::{Error, Result};
 use stmg_data::{Dataset, is_normal_name};
 
 const USUAL_FALSE_ALARMS: f64 = 0.01;
-
-/// A model, with the data and the options that it was trained with.
-struct Fitted {
-    learned: Learned,
-    data: TrainingData,
-    options: TrainOptions,
-}
-
-impl Fitted {
-    fn of(recipe: &Recipe, data: TrainingData, mut options: TrainOptions) -> Result<Self> {
-        options.unlabelled = data.unlabelled.clone().or(options.unlabelled);
-        if options.unlabelled.is_none()
-            && (options.from.is_none() || !recipe.classifier.layers.is_empty())
-        {
-            options.unlabelled = data.train.unlabelled_part();
-        }
-        Ok(Self { learned: train_in_job(&data.train, recipe, &options)?, data, options })
-    }
-}
 
 impl Trainer {
     /// Learns a model, and scores it on the test data where there is some.
@@ -92,74 +72,6 @@ impl Trainer {
             trained.model = self.budget.sealed(&trained.model)?;
         }
         Ok(trained)
-    }
-
-    /// Trains the recipe that a search finds, and a pooled head too, unless that has nothing to gain.
-    fn choose(
-        &self,
-        mut data: TrainingData,
-        task: &Task,
-        options: &TrainOptions,
-    ) -> Result<Fitted> {
-        if let Some(cut) = self.search(&data, task, options).better_cut()? {
-            options.monitor.say(format_args!("Better samples: {cut}"));
-            data = data.recut(cut)?;
-        }
-        let search = self.search(&data, task, options);
-        if self.budget.instructions.is_none() && search.budget.instructions.is_some() {
-            options.monitor.say(format_args!(
-                "Keeping the work to about {} million instructions a second",
-                USUAL_PACE / 1e6
-            ));
-        }
-        let fit = |Choice { recipe, size, optimism }| {
-            // Only the warnings about the model that is kept reach the user.
-            let options = TrainOptions {
-                optimism,
-                monitor: options.monitor.for_new_job(),
-                ..options.clone()
-            };
-            Fitted::of(&recipe, self.resized(data.clone(), size)?, options)
-        };
-        let is_pile = Targets::of(&data.train).is_none() && PILES.contains(&data.train.len());
-        if (is_pile || self.overrides.asks_for_layers())
-            && let Some(choice) = search.pooled(false)?
-        {
-            return fit(choice);
-        }
-        let linear = fit(search.run()?)?;
-        let (answers, levels) = (&linear.learned.held_out, linear.learned.recipe.views.levels);
-        let may_gain = may_gain(&data.train, answers, linear.options.unlabelled.is_some());
-        let Some(choice) = search.pooled(levels)?.filter(|_| may_gain) else {
-            return Ok(linear);
-        };
-        let pooled = fit(choice)?;
-        let is_kept = is_better(&pooled.learned.held_out, answers);
-        options
-            .monitor
-            .say(format_args!("Keeping the {} head", if is_kept { "pooled" } else { "linear" }));
-        Ok(if is_kept { pooled } else { linear })
-    }
-
-    /// Where it can, a model with a head keeps up with its stream, and leaves room for novelty.
-    fn search<'a>(
-        &'a self,
-        data: &'a TrainingData,
-        task: &'a Task,
-        options: &'a TrainOptions,
-    ) -> Search<'a> {
-        let (resizes, budget, overrides) = (self.may_resize(data), self.budget, &self.overrides);
-        let whole = Search { data: &data.train, task, resizes, budget, overrides, options };
-        if !budget.is_set() || task.novelty == Novelty::No {
-            return whole;
-        }
-        // Without targets, each plan says what room the novelty head needs.
-        let is_shared = !Targets::of(&data.train).is_none();
-        [budget.in_real_time(&data.train), budget]
-            .map(|it| Search { budget: if is_shared { it.less_a_head() } else { it }, ..whole })
-            .into_iter()
-            .find(|sparing| sparing.candidates(false).is_ok())
-            .unwrap_or(whole)
     }
 
     /// The recipe, unless it takes a search.

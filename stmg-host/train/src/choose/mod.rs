@@ -1,5 +1,6 @@
 //! The training job, and choosing its recipe by cross-validating small models on a sample.
 
+mod auto;
 mod budget;
 mod candidates;
 pub(crate) mod caveats;

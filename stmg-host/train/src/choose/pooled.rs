@@ -155,7 +155,7 @@ pub(super) fn may_gain(data: &Dataset, linear: &[HeldOut], has_unlabelled: bool)
     data.labels().is_some() && (!is_flawless || has_unlabelled && has_few_labels(data))
 }
 
-fn has_few_labels(data: &Dataset) -> bool {
+pub(super) fn has_few_labels(data: &Dataset) -> bool {
     data.labels().is_none_or(|labels| data.len() <= FEW_LABELS * labels.classes().len())
 }
 

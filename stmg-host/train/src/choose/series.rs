@@ -134,3 +134,30 @@ pub(super) fn bank(input: Shape, axis: usize, parts: usize, width: usize) -> Res
     }));
     Ok(recipe)
 }
+
+#[cfg(test)]
+#[test]
+fn a_bank_sees_the_width_of_a_pulse_on_a_flat_line_in_int8_too() {
+    use rand::Rng;
+    use stmg_data::{Dataset, Images, Labels, Pixels};
+
+    let shape = Shape::new(1, 200, 1);
+    let pulses = |seed: u64| {
+        let (mut random, mut values) = (crate::base::random::stream(seed, "test"), Vec::new());
+        for width in [30, 45].repeat(30) {
+            let first = random.random_range(10..140);
+            values.extend((0..200).map(|at| f32::from((first..first + width).contains(&at))));
+        }
+        let labels = Labels::new(vec!["short".into(), "long".into()], [0, 1].repeat(30));
+        Dataset::in_memory("pulses", Images::new(shape, Pixels::F32(values)).unwrap(), labels.ok())
+    };
+    let mut recipe = bank(shape, 1, 1, 0).unwrap();
+    (recipe.views.levels, recipe.views.mirror, recipe.views.mirror_vote) = (false, false, false);
+    let model = crate::train::train(&pulses(1).unwrap(), &recipe, &Default::default()).unwrap();
+    let dilations = model.architecture().stages().iter().map(|stage| stage.axes()[1].dilation);
+    assert_eq!(Vec::from_iter(dilations), [1, 3, 8, 23]);
+    for model in [model.to_int8().unwrap(), model] {
+        let tested = model.runner(&Default::default()).unwrap().evaluate(&pulses(2).unwrap());
+        assert!(tested.unwrap().accuracy > 0.95);
+    }
+}
