@@ -137,7 +137,7 @@ pub(super) fn bank(input: Shape, axis: usize, parts: usize, width: usize) -> Res
 
 #[cfg(test)]
 #[test]
-fn a_bank_sees_the_width_of_a_pulse_on_a_flat_line_in_int8_too() {
+fn a_bank_sees_the_width_of_a_pulse_in_noise_in_int8_too() {
     use rand::Rng;
     use stmg_data::{Dataset, Images, Labels, Pixels};
 
@@ -146,7 +146,8 @@ fn a_bank_sees_the_width_of_a_pulse_on_a_flat_line_in_int8_too() {
         let (mut random, mut values) = (crate::base::random::stream(seed, "test"), Vec::new());
         for width in [30, 45].repeat(30) {
             let first = random.random_range(10..140);
-            values.extend((0..200).map(|at| f32::from((first..first + width).contains(&at))));
+            let pulse = (0..200).map(|at| f32::from((first..first + width).contains(&at)));
+            values.extend(pulse.map(|value| value + random.random_range(-0.1..0.1)));
         }
         let labels = Labels::new(vec!["short".into(), "long".into()], [0, 1].repeat(30));
         Dataset::in_memory("pulses", Images::new(shape, Pixels::F32(values)).unwrap(), labels.ok())
