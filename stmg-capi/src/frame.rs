@@ -56,7 +56,7 @@ unsafe extern "C" fn stmg_resizer_start(
     // SAFETY: the header's contract, by which the storage is the resizer's alone.
     unsafe {
         Handle::open(resizer, (storage, storage_bytes), |arguments| {
-            let header = &Handle::get(model, arguments)?.file().header;
+            let header = &Handle::get(model, arguments)?.file()?.header;
             let CFrame { format, width, height, row_stride } = copy_of(frame)?;
             let format = FORMATS.get(format.wrapping_sub(1) as usize).ok_or(Status::Argument)?;
             let mut frame = Frame::new(*format, width, height);

@@ -2,7 +2,7 @@
 
 use core::ffi::c_char;
 
-use stmg_core::internal::File;
+use stmg_core::internal::{Checked, File};
 use stmg_core::{Int8Model, Model};
 
 use crate::arguments::guarded;
@@ -12,25 +12,27 @@ use crate::status::{Result, Status};
 
 pub(crate) type CModel = Handle<View>;
 
+/// The header's struct has no room for the view of a deep model.
 pub(crate) enum View {
-    F32(Model<'static>),
-    Int8(Int8Model<'static>),
+    F32(Checked<'static, Model<'static>>),
+    Int8(Checked<'static, Int8Model<'static>>),
 }
 
 impl View {
     pub fn novelty_grid(&self) -> Result<[usize; 2]> {
         let grid = match self {
-            Self::F32(model) => model.novelty_grid(),
-            Self::Int8(model) => model.novelty_grid(),
+            Self::F32(model) => model.view()?.novelty_grid(),
+            Self::Int8(model) => model.view()?.novelty_grid(),
         };
         grid.ok_or(Status::NoNovelty)
     }
 
-    pub fn file(&self) -> &File<'static> {
-        match self {
+    #[inline(never)]
+    pub fn file(&self) -> Result<File<'static>> {
+        Ok(match self {
             Self::F32(model) => model.file(),
             Self::Int8(model) => model.file(),
-        }
+        }?)
     }
 }
 
@@ -59,21 +61,21 @@ struct CScale {
 
 /// Exports a function that opens one precision of model.
 macro_rules! open {
-    ($name:ident, $precision:ident, $parse:path) => {
+    ($name:ident, $precision:ident) => {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name(model: *mut CModel, file: *const u8, bytes: usize) -> Status {
             // SAFETY: the header's contract, by which the file outlives the model.
             unsafe {
                 Handle::open(model, (file, bytes), |arguments| {
-                    Ok(View::$precision($parse(arguments.slice(file, bytes)?)?))
+                    Ok(View::$precision(Checked::new(arguments.slice(file, bytes)?)?))
                 })
             }
         }
     };
 }
 
-open!(stmg_f32_open, F32, Model::parse);
-open!(stmg_int8_open, Int8, Int8Model::parse);
+open!(stmg_f32_open, F32);
+open!(stmg_int8_open, Int8);
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn stmg_input_scale(
@@ -85,6 +87,7 @@ unsafe extern "C" fn stmg_input_scale(
     guarded(|arguments| unsafe {
         let (model, out) = (Handle::get(model, arguments)?, arguments.out(out)?);
         let View::Int8(model) = model else { return Err(Status::Precision) };
+        let model = model.view()?;
         let own = model.input_scales().nth(channel).ok_or(Status::Argument)?;
         let baseline_share = model.baseline_shares().nth(channel).unwrap_or(0.0);
         out.write(CScale { scale: own.scale, offset: own.offset, baseline_share });
@@ -98,14 +101,15 @@ unsafe extern "C" fn stmg_describe(model: *const CModel, info: *mut Info) -> Sta
     guarded(|arguments| unsafe {
         let (model, info) = (Handle::get(model, arguments)?, arguments.out(info)?);
         let (scratch_bytes, [score_scale, input_scale, input_offset]) = match model {
-            View::F32(model) => (model.scratch_bytes(), [1.0, 1.0, 0.0]),
+            View::F32(model) => (model.scratch_bytes, [1.0, 1.0, 0.0]),
             View::Int8(model) => {
+                let model = model.view()?;
                 let shared = model.shared_input_scale();
                 let [scale, offset] = shared.map_or([f32::NAN; 2], |it| [it.scale, it.offset]);
                 (model.scratch_bytes(), [model.score_scale(), scale, offset])
             }
         };
-        let architecture = &model.file().header.architecture;
+        let architecture = &model.file()?.header.architecture;
         info.write(Info {
             input: architecture.input().into(),
             classes: architecture.classes(),
@@ -130,7 +134,7 @@ unsafe extern "C" fn stmg_class_name(
     guarded(|arguments| unsafe {
         let model = Handle::get(model, arguments)?;
         let (name, name_bytes) = (arguments.out(name)?, arguments.out(name_bytes)?);
-        let text = model.file().class_names().nth(class_index).ok_or(Status::Argument)?;
+        let text = model.file()?.class_names().nth(class_index).ok_or(Status::Argument)?;
         name.write(text.as_ptr().cast());
         name_bytes.write(text.len());
         Ok(())

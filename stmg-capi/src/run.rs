@@ -49,14 +49,17 @@ fn one(_: &View) -> Result<usize> {
     Ok(1)
 }
 
+#[inline(never)]
 fn classes(view: &View) -> Result<usize> {
-    Some(view.file().header.architecture.classes()).filter(|&n| n > 0).ok_or(Status::NoClassifier)
+    Some(view.file()?.header.architecture.classes()).filter(|&n| n > 0).ok_or(Status::NoClassifier)
 }
 
+#[inline(never)]
 fn features(view: &View) -> Result<usize> {
-    Ok(view.file().header.architecture.features())
+    Ok(view.file()?.header.architecture.features())
 }
 
+#[inline(never)]
 fn places(view: &View) -> Result<usize> {
     view.novelty_grid().map(|[rows, columns]| rows * columns)
 }
@@ -87,7 +90,7 @@ macro_rules! run {
                     return Err(Status::Length);
                 }
                 let run: fn(_, _, _, &mut [$value]) -> core::result::Result<(), Error> = $run;
-                Ok(run(own, image, scratch.zeroed(own.scratch_bytes()), out.zeroed(count))?)
+                Ok(run(&own.view()?, image, scratch.zeroed(own.scratch_bytes), out.zeroed(count))?)
             })
         }
     };

@@ -101,7 +101,7 @@ pub mod internal {
     pub use crate::model::tensor::{
         Part, Slot, Tensor, slots, stage_bytes, write_stage_weights, write_weights,
     };
-    pub use crate::model::tree::{Node, Tree};
+    pub use crate::model::tree::{MAX_STAGES, Node, Tree};
     pub use crate::ops::average_pool::AveragePool;
     pub use crate::ops::convolution::float::narrow::narrow_error_bound;
     pub use crate::ops::convolution::float::tap::{Point, Row, Tap};
@@ -109,6 +109,7 @@ pub mod internal {
     pub use crate::ops::list::Op;
     pub use crate::parallel::Join;
     pub use crate::simd::{MAX_LANES, padded};
+    pub use crate::stream::checked::{Checked, View};
 
     /// What it takes to write the integer front end in another language.
     pub mod signal {
@@ -124,6 +125,7 @@ pub mod internal {
     /// What it takes to train a network, beside the product.
     pub mod backpropagation {
         pub use crate::kernels::backpropagation::*;
+        pub use crate::kernels::large_tiles::*;
     }
 
     /// What it takes to train and write a hidden head.

@@ -1,5 +1,6 @@
 //! A stream of either precision.
 
+use stmg_core::internal::Checked;
 use stmg_core::{Error, Event, Hop, Int8Model, Model, Reading, Scorer, Stream};
 
 use crate::status::{Result, Status};
@@ -24,8 +25,8 @@ type Found = (Option<Hop>, Option<Event>);
 pub(super) type Advance = fn(&mut Listener, &mut Samples, &mut [u8], Until) -> Result<Found>;
 
 pub(super) enum Listener {
-    F32(Stream<'static, Model<'static>>),
-    Int8(Stream<'static, Int8Model<'static>>),
+    F32(Stream<'static, Checked<'static, Model<'static>>>),
+    Int8(Stream<'static, Checked<'static, Int8Model<'static>>>),
 }
 
 /// `either!(listener, |stream| …)` does the same to a stream of either precision.

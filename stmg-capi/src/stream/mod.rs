@@ -5,6 +5,7 @@ mod records;
 
 use listener::{ADVANCE_F32, ADVANCE_INT8, Advance, Listener, Samples, Until, either};
 use records::{CResult, CSamples, CSignal, CSmoothing};
+use stmg_core::internal::signal::read_signal;
 use stmg_core::{Int8Model, Model, Stream};
 
 use crate::arguments::{Arguments, Region, copy_of, guarded};
@@ -29,10 +30,11 @@ impl Opaque for Opened {
 }
 
 fn describe(view: &View) -> Result<CSignal> {
-    let classes = view.file().header.architecture.classes();
-    let (signal, state_bytes): (_, fn(&_, _) -> _) = match view {
-        View::F32(model) => (model.signal()?, Stream::<Model>::state_bytes),
-        View::Int8(model) => (model.signal()?, Stream::<Int8Model>::state_bytes),
+    let file = &view.file()?;
+    let (signal, classes) = (read_signal(file)?.0, file.header.architecture.classes());
+    let state_bytes = match view {
+        View::F32(_) => Stream::<Model>::state_bytes,
+        View::Int8(_) => Stream::<Int8Model>::state_bytes,
     };
     Ok(CSignal {
         rate: signal.rate,
@@ -73,14 +75,14 @@ macro_rules! start {
                     let memory = arguments.buffer(state, state_bytes)?;
                     let buffer = arguments.buffer(scratch, scratch_bytes)?;
                     let memory = memory.zeroed(describe(view)?.state_bytes);
-                    if buffer.zeroed(own.scratch_bytes()).len() < own.scratch_bytes() {
+                    if buffer.zeroed(own.scratch_bytes).len() < own.scratch_bytes {
                         return Err(Status::Storage);
                     }
                     Ok(Opened {
                         listener: Listener::$precision(Stream::new(own, memory)?),
                         advance: $advance,
                         model,
-                        scratch: core::ptr::slice_from_raw_parts_mut(scratch, own.scratch_bytes()),
+                        scratch: core::ptr::slice_from_raw_parts_mut(scratch, own.scratch_bytes),
                     })
                 })
             }

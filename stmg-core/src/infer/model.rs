@@ -34,12 +34,16 @@ impl<'a> Model<'a> {
         if sizes != weight_sizes(&file.header.architecture) {
             return Err(WRONG_WEIGHTS);
         }
-        let novelty = NoveltyHead::of(&file)?;
-        novelty.map_or(Ok(()), |head| head.check(&file.header))?;
+        NoveltyHead::of(&file)?.map_or(Ok(()), |head| head.check(&file.header))?;
+        Self::of(file)
+    }
+
+    /// That of a file which has passed those checks.
+    pub(crate) fn of(file: File<'a>) -> Result<Self, Error> {
         Ok(Self {
             file,
             hidden: HiddenHead::of(&file)?,
-            novelty,
+            novelty: NoveltyHead::of(&file)?,
             narrow: None,
             backend: Backend::default(),
         })

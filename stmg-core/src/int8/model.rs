@@ -1,6 +1,7 @@
 //! An int8 model, read in place.
 
 use bytemuck::cast_slice_mut;
+use heapless::VecView;
 
 use super::chain::Chain;
 use super::sample::Sample;
@@ -30,6 +31,9 @@ use crate::{Architecture, Backend, ChannelScale, Error, Image, Prediction, Resiz
 /// Whether the portable back end has real vectors on this target.
 const HAS_VECTORS: bool =
     cfg!(any(target_feature = "sse2", target_feature = "neon", target_feature = "simd128"));
+
+/// A strip's responses, cells and patches, the ops' rows, and the levels' sums.
+type Buffers<'a> = [&'a mut [i32]; 5];
 
 #[repr(align(64))]
 struct CacheLines<T>(T);
@@ -62,18 +66,23 @@ impl<'a> Int8Model<'a> {
         limits::check(&file.header.architecture)
             .map_err(|_| Error::damaged("its stages are too wide for int8"))?;
         Weights::check(&file)?;
-        let novelty = NoveltyHead::of(&file)?;
         // A chip leaves that head to be checked when it is asked, so that a program which never
         // asks saves the code.
-        if let Some(head) = novelty.as_ref().filter(|_| !cfg!(target_os = "none")) {
-            distance::int8::check(head, &file.header)?;
+        if !cfg!(target_os = "none") {
+            NoveltyHead::of(&file)?
+                .map_or(Ok(()), |it| distance::int8::check(&it, &file.header))?;
         }
-        let score_scale = Weights::of(&file).linear.score_scale;
+        Self::of(file)
+    }
+
+    /// That of a file which has passed those checks.
+    #[inline(always)]
+    pub(crate) fn of(file: File<'a>) -> Result<Self, Error> {
         Ok(Self {
+            novelty: NoveltyHead::of(&file)?,
             hidden: Int8Hidden::of(&file)?,
+            score_scale: Weights::of(&file).linear.score_scale,
             file,
-            novelty,
-            score_scale,
             backend: Some(Backend::default()),
             #[cfg(not(target_os = "none"))]
             prepared: None,
@@ -301,25 +310,41 @@ impl<'a> Int8Model<'a> {
         Ok(&mut scores[..classes])
     }
 
-    fn extract(&self, sample: &Sample, buffers: [&mut [i32]; 5], sink: &mut Sink) {
-        match self.backend {
-            Some(backend) if HAS_VECTORS => {
-                with_token!(backend, |s| self.stream(s, sample, buffers, sink));
-            }
-            _ => self.stream(Chip, sample, buffers, sink),
+    /// A stage's run takes some 400 bytes of a chip's stack, so there is room for few to spare.
+    fn extract<'r>(&'r self, sample: &Sample, buffers: Buffers<'r>, sink: &mut Sink) {
+        match self.architecture().stages().len() {
+            ..=2 => self.extract_with::<2>(sample, buffers, sink),
+            ..=5 => self.extract_with::<5>(sample, buffers, sink),
+            _ => self.extract_with::<MAX_STAGES>(sample, buffers, sink),
         }
     }
 
     #[inline(never)]
-    fn stream<S: Ints>(
-        &self,
-        s: S,
+    fn extract_with<'r, const STAGES: usize>(
+        &'r self,
         sample: &Sample,
-        [responses, cells, patches, mut memory, levels]: [&mut [i32]; 5],
+        buffers: Buffers<'r>,
         sink: &mut Sink,
     ) {
-        let mut runs = heapless::Vec::new();
-        self.start_runs(&mut memory, &mut runs);
+        let runs = &mut heapless::Vec::<_, STAGES>::new();
+        match self.backend {
+            Some(backend) if HAS_VECTORS => {
+                with_token!(backend, |s| self.stream(s, sample, buffers, runs, sink));
+            }
+            _ => self.stream(Chip, sample, buffers, runs, sink),
+        }
+    }
+
+    #[inline(never)]
+    fn stream<'r, S: Ints>(
+        &'r self,
+        s: S,
+        sample: &Sample,
+        [responses, cells, patches, mut memory, levels]: Buffers<'r>,
+        runs: &mut VecView<Run<'r>>,
+        sink: &mut Sink,
+    ) {
+        self.start_runs(&mut memory, runs);
         if HAS_TREES {
             memory.fill(0);
         }
@@ -334,8 +359,7 @@ impl<'a> Int8Model<'a> {
         let (mut levels, shape) = (Levels::new(levels), sample.image.shape());
         let scales = sample.scales(&self.file.scales);
         for y in 0..shape.height {
-            let mut chain =
-                Chain { tree: self.architecture().tree(), at: 0, stages: &mut runs, memory };
+            let mut chain = Chain { tree: self.architecture().tree(), at: 0, stages: runs, memory };
             loop {
                 let (is_first, row) = (chain.at == 0, chain.next_row());
                 sample.read_row(scales.as_ref(), y, row);
@@ -355,11 +379,7 @@ impl<'a> Int8Model<'a> {
     }
 
     #[inline(never)]
-    fn start_runs<'r>(
-        &'r self,
-        memory: &mut &'r mut [i32],
-        runs: &mut heapless::Vec<Run<'r>, MAX_STAGES>,
-    ) {
+    fn start_runs<'r>(&'r self, memory: &mut &'r mut [i32], runs: &mut VecView<Run<'r>>) {
         let architecture = self.architecture();
         let (mut weights, mut features) = (self.weights(), 0);
         for (index, requantisation) in self.requantisations().enumerate() {
@@ -367,7 +387,7 @@ impl<'a> Int8Model<'a> {
             // Apart, so that a run and the geometries are not on the stack together.
             Chip.run_apart(|| {
                 let stage = (geometry, weights.take(&geometry), requantisation);
-                // An architecture has no more stages than this holds.
+                // There is room for every stage.
                 let _ = runs.push(Run::new(stage, [index, features], memory));
             });
             features += geometry.stage.features();

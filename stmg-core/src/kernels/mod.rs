@@ -6,6 +6,7 @@ pub(crate) mod codes;
 pub(crate) mod contrast;
 pub(crate) mod elementwise;
 pub(crate) mod fft;
+pub(crate) mod large_tiles;
 pub(crate) mod peak;
 pub(crate) mod product;
 pub(crate) mod top_k;

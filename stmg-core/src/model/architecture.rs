@@ -21,7 +21,7 @@ pub struct Architecture {
 impl Architecture {
     /// Checks that each stage fits the one before. With no classes, the model has no classifier.
     pub const fn new(input: Shape, stages: &[Stage], classes: usize) -> Result<Self, Error> {
-        require!(!stages.is_empty(), "stages", "must number 1 to 4");
+        require!(!stages.is_empty(), "stages", "must number 1 to 8");
         let (mut tree, mut index) = (Tree::new(input), 0);
         while index < stages.len() {
             let is_last = index + 1 == stages.len();

@@ -5,9 +5,9 @@ use crate::ops::convolution::geometry::{Geometry, check_map};
 use crate::ops::list::Op;
 use crate::{Error, Shape, Stage};
 
-/// The most stages in a model, and the most ops in all.
-pub(crate) const MAX_STAGES: usize = 4;
-const MAX_OPS: usize = 8;
+/// The most stages in a model.
+pub const MAX_STAGES: usize = 8;
+const MAX_OPS: usize = 12;
 /// Whether there may be more than one branch of stages. A chip pays for that only if it asks to.
 pub(crate) const HAS_TREES: bool = cfg!(any(feature = "trees", not(target_os = "none")));
 
@@ -41,7 +41,7 @@ impl Tree {
 
     /// Adds a stage, if it fits what it would read.
     pub const fn push_stage<const EXPLAINS: bool>(&mut self, stage: Stage) -> Result<(), Error> {
-        require!(EXPLAINS => self.stages().len() < MAX_STAGES && self.nodes().len() < MAX_OPS, "stages", "must number 1 to 4");
+        require!(EXPLAINS => self.stages().len() < MAX_STAGES && self.nodes().len() < MAX_OPS, "stages", "must number 1 to 8");
         if let Err(error) = Geometry::checked::<EXPLAINS>(self.next_input(), stage) {
             return Err(error);
         }
@@ -53,7 +53,7 @@ impl Tree {
 
     /// Adds another op, likewise.
     pub const fn push<const EXPLAINS: bool>(&mut self, op: Op) -> Result<(), Error> {
-        require!(EXPLAINS => self.nodes().len() < MAX_OPS, "ops", "must number at most 8");
+        require!(EXPLAINS => self.nodes().len() < MAX_OPS, "ops", "must number at most 12");
         let input = self.next_input();
         if let Err(error) = check_map::<EXPLAINS>(input) {
             return Err(error);

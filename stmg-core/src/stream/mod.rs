@@ -1,5 +1,6 @@
 //! Running a model on a stream of samples: a result at each hop, and events.
 
+pub(crate) mod checked;
 pub(crate) mod events;
 mod scorer;
 
@@ -11,9 +12,9 @@ pub use scorer::Scorer;
 
 use crate::input::level::Loudness;
 use crate::input::section::read_signal;
-use crate::model::file::Precision;
+use crate::model::file::{File, Precision};
 use crate::storage::{bytes_for, carve, floats_in, total};
-use crate::{Error, Image, Layout, Prediction, Reading, Signal, Smoothing, Windows};
+use crate::{Error, Image, Layout, Prediction, Reading, Shape, Signal, Smoothing, Windows};
 
 /// What one window gave. Its times count the samples of one channel, from the stream's start.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -57,6 +58,7 @@ pub struct Hop {
 #[derive(Debug)]
 pub struct Stream<'a, M: Scorer> {
     model: &'a M,
+    input: Shape,
     scratch_bytes: usize,
     windows: Windows<'a, M::Value>,
     detector: Detector<'a>,
@@ -77,7 +79,10 @@ impl<'a, M: Scorer> Stream<'a, M> {
 
     /// An empty stream, with the model's own smoothing. `state` may have any alignment.
     pub fn new(model: &'a M, state: &'a mut [u8]) -> Result<Self, Error> {
-        let file = model.file();
+        model.with_file(|file| Self::of_file(model, file, state))
+    }
+
+    fn of_file(model: &'a M, file: &File, state: &'a mut [u8]) -> Result<Self, Error> {
         let ((signal, smoothing), classes) =
             (read_signal(file)?, file.header.architecture.classes());
         let buffers = Self::buffers(&signal, classes);
@@ -92,7 +97,8 @@ impl<'a, M: Scorer> Stream<'a, M> {
         }
         let detector = Detector::new(&signal, smoothing, model.unit(), cast_slice_mut(sums))?;
         let (scratch_bytes, whole) = (model.scratch_bytes(), cast_slice_mut(whole));
-        Ok(Self { model, scratch_bytes, windows, detector, whole, floats })
+        let input = file.header.architecture.input();
+        Ok(Self { model, input, scratch_bytes, windows, detector, whole, floats })
     }
 
     /// The rate, the channels and the windows that the model was trained on.
@@ -178,8 +184,7 @@ impl<'a, M: Scorer> Stream<'a, M> {
     }
 
     fn score(&mut self, scratch: &mut [u8]) -> Result<Novelty, Error> {
-        let shape = self.model.file().header.architecture.input();
-        let image = Image::new(self.windows.image()?.pixels, shape, Layout::Interleaved)?;
+        let image = Image::new(self.windows.image()?.pixels, self.input, Layout::Interleaved)?;
         self.model.score(image, scratch, (self.whole, self.floats))
     }
 

@@ -26,7 +26,7 @@ pub trait Scorer: Scoring {
 pub trait Scoring: Debug {
     type Value: Value;
 
-    fn file(&self) -> &File<'_>;
+    fn with_file<R>(&self, read: impl FnOnce(&File) -> Result<R, Error>) -> Result<R, Error>;
     /// What an integer score is worth.
     fn unit(&self) -> f32;
     fn scratch_bytes(&self) -> usize;
@@ -49,8 +49,8 @@ impl Scorer for Model<'_> {
 impl Scoring for Model<'_> {
     type Value = f32;
 
-    fn file(&self) -> &File<'_> {
-        self.file()
+    fn with_file<R>(&self, read: impl FnOnce(&File) -> Result<R, Error>) -> Result<R, Error> {
+        read(self.file())
     }
 
     fn unit(&self) -> f32 {
@@ -91,8 +91,8 @@ impl Scorer for Int8Model<'_> {
 impl Scoring for Int8Model<'_> {
     type Value = u8;
 
-    fn file(&self) -> &File<'_> {
-        self.file()
+    fn with_file<R>(&self, read: impl FnOnce(&File) -> Result<R, Error>) -> Result<R, Error> {
+        read(self.file())
     }
 
     fn unit(&self) -> f32 {

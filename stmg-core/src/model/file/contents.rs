@@ -4,6 +4,7 @@ use byteorder::{ByteOrder, LittleEndian as LE};
 
 use super::names::Names;
 use super::section::{Sections, Tag};
+use crate::checksum::crc32;
 use crate::model::input::Scales;
 use crate::{Architecture, Error, Resize};
 
@@ -91,12 +92,12 @@ impl<'a> File<'a> {
     }
 }
 
-/// The first `length` bytes, if only their checksum follows them.
-pub(super) fn checked_content(bytes: &[u8], length: usize) -> Result<&[u8], Error> {
+/// The first `length` bytes, if only their checksum follows them. Only that of a new file is checked.
+pub(super) fn content(bytes: &[u8], length: usize, is_new: bool) -> Result<&[u8], Error> {
     let (content, checksum) = bytes.split_at_checked(length).ok_or(TRUNCATED)?;
     match checksum.len() {
         ..CHECKSUM_BYTES => Err(TRUNCATED),
-        CHECKSUM_BYTES if LE::read_u32(checksum) == crate::checksum::crc32(content) => Ok(content),
+        CHECKSUM_BYTES if !is_new || LE::read_u32(checksum) == crc32(content) => Ok(content),
         CHECKSUM_BYTES => Err(Error::damaged("its checksum does not match")),
         _ => Err(Error::damaged("it is longer than its header says")),
     }

@@ -4,7 +4,7 @@ use byteorder::{ByteOrder, LittleEndian as LE};
 
 use super::contents::{
     File, HEADER_BYTES, Header, IMPOSSIBLE, MAGIC, Precision, TRUNCATED, VERSION, WRONG_NAMES,
-    WRONG_WEIGHTS, Weights, checked_content,
+    WRONG_WEIGHTS, Weights, content,
 };
 use super::names::Names;
 use super::section::{Parts, Sections, Tag};
@@ -17,6 +17,11 @@ use crate::model::tree::HAS_TREES;
 impl<'a> File<'a> {
     /// Checks the checksum and every size and code.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        Self::read(bytes, true)
+    }
+
+    /// The same, but for the checksum of a file that has been parsed before.
+    pub(crate) fn read(bytes: &'a [u8], is_new: bool) -> Result<Self, Error> {
         if !bytes.starts_with(MAGIC) {
             return Err(Error::damaged("it does not start with \"STMG\""));
         }
@@ -25,9 +30,9 @@ impl<'a> File<'a> {
             (LE::read_u16(&head[4..]), Parts::default(), Sections::default());
         let notes = match version {
             0 => return Err(IMPOSSIBLE),
-            1 => version_1::find_parts(bytes, &mut parts)?,
+            1 => version_1::find_parts(bytes, is_new, &mut parts)?,
             2..=VERSION => {
-                let content = checked_content(bytes, LE::read_u32(&head[8..]) as usize)?;
+                let content = content(bytes, LE::read_u32(&head[8..]) as usize, is_new)?;
                 sections = Sections::new(content.get(HEADER_BYTES..).ok_or(IMPOSSIBLE)?);
                 sections.find_parts(&mut parts)?;
                 sections.get(Tag::NOTES).unwrap_or_default()

@@ -10,22 +10,22 @@ const CACHE_LINE: usize = 64;
 pub(crate) struct Aligned<T> {
     values: Vec<T>,
     start: usize,
+    len: usize,
 }
 
 impl<T: Pod> Aligned<T> {
     pub fn zeroed(len: usize) -> Self {
-        let mut values = vec![T::zeroed(); len + CACHE_LINE / size_of::<T>()];
+        let values = vec![T::zeroed(); len + CACHE_LINE / size_of::<T>()];
         let start = values.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<T>();
-        values.truncate(start + len);
-        Self { values, start }
+        Self { values, start, len }
     }
 
     /// Gives it this length, in the same memory if that has room. Its values are then arbitrary.
     pub fn set_len(&mut self, len: usize) {
-        match self.start + len {
-            end if end <= self.values.capacity() => self.values.resize(end, T::zeroed()),
-            _ => *self = Self::zeroed(len),
+        if self.start + len > self.values.len() {
+            *self = Self::zeroed(len);
         }
+        self.len = len;
     }
 
     pub fn copy_of(values: &[T]) -> Self {
@@ -45,12 +45,12 @@ impl<T> Deref for Aligned<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        &self.values[self.start..]
+        &self.values[self.start..self.start + self.len]
     }
 }
 
 impl<T> DerefMut for Aligned<T> {
     fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.values[self.start..]
+        &mut self.values[self.start..self.start + self.len]
     }
 }

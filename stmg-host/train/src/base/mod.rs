@@ -5,3 +5,4 @@ pub(crate) mod matrix;
 pub(crate) mod options;
 pub(crate) mod plot;
 pub(crate) mod random;
+pub(crate) mod rounded;

@@ -10,12 +10,9 @@ use crate::base::matrix::Matrix;
 use stmg_base::error::{Error, InFile, Result};
 
 impl Runner<'_> {
-    /// On this thread: a row for each cell of each image's last stage, as a projection would read
-    /// it, and a row for each image's features.
-    pub(crate) fn cells<'i>(
-        &self,
-        images: impl ExactSizeIterator<Item = Image<'i>>,
-    ) -> Result<(Matrix, Matrix)> {
+    /// On this thread, writes a row for each cell of each image's last stage, as a projection would
+    /// read it. Returns a row for each image's features.
+    pub(crate) fn cells(&self, images: &[Image], cells: &mut Matrix) -> Result<Matrix> {
         let (model, path) = (self.model().architecture(), self.model().path());
         let Engine::Float(float) = self.ready()? else {
             return Err(Error::file(path, stmg_core::Error::WrongPrecision));
@@ -23,10 +20,10 @@ impl Runner<'_> {
         let (stages, last) = (float.stages(), model.stages().len() - 1);
         let (stage, [rows, columns]) = (model.stages()[last], model.geometry(last).cells);
         let signs = stage.outputs() / stage.filters;
-        let mut cells = Matrix::zeros(images.len() * rows * columns, stage.outputs());
+        cells.reshape(images.len() * rows * columns, stage.outputs());
         let mut features = Matrix::zeros(images.len(), model.features());
         let mut scratch = vec![0; stages.scratch_bytes()];
-        for (index, image) in images.enumerate() {
+        for (index, &image) in images.iter().enumerate() {
             let keep = &mut |row: Row| {
                 if (row.stage, row.point) == (last, Point::Cells) {
                     for (at, piece) in row.pieces().enumerate() {
@@ -40,6 +37,6 @@ impl Runner<'_> {
         if stage.square_root {
             take_roots(self.context().backend, cells.values_mut());
         }
-        Ok((cells, features))
+        Ok(features)
     }
 }

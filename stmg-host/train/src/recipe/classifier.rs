@@ -33,6 +33,8 @@ settings! {
         layers: Vec<usize> = Vec::new(),
         /// The channels that each of those layers reads: one number, or one for each
         layer_inputs: Vec<usize> = vec![32],
+        /// The side of the max pooling after each layer but the last: one number, or one for each
+        layer_pooling: Vec<usize> = vec![2],
         /// The places that the last layer is pooled into
         layer_grid: Sides = Sides::Square(2),
         /// The pooled head's steps: by default 500 to 6,000, as the samples grow

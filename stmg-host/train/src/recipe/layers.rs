@@ -4,10 +4,10 @@ use stmg_core::{Architecture, Pool, Stage};
 
 use super::{ClassifierRecipe, require};
 use stmg_base::error::{Error, Result};
-use stmg_core::internal::{Node, Tree};
+use stmg_core::internal::{MAX_STAGES, Node, Tree};
 
-/// A map with a shorter side is not pooled along it.
-const SHORTEST_POOLED: usize = 4;
+/// A side is not pooled into fewer cells than these.
+const FEWEST_CELLS: usize = 2;
 
 impl ClassifierRecipe {
     /// The same model with any layers after its last stage, which keeps its own features.
@@ -18,14 +18,19 @@ impl ClassifierRecipe {
         let (count, given) = (self.layers.len(), self.layer_inputs.len());
         let last = plain.stages().len() - 1;
         let explained = |error: stmg_core::Error| Error::setting("classifier.layers", error);
-        let rule = "must number at most 4, with the stages";
-        require(last + count < 4, "classifier.layers", rule)?;
+        let rule = "must number at most 8, with the stages";
+        require(last + count < MAX_STAGES, "classifier.layers", rule)?;
         require(self.hidden.is_empty(), "classifier.layers", "cannot go with `hidden`")?;
         let rule = "need a last stage with a window, whose cells they read";
         require(plain.stages()[last].window > 0, "classifier.layers", rule)?;
         let is_possible = (given == 1 || given >= count) && !self.layer_inputs.contains(&0);
         let rule = "must be one width, or one for each of `layers`, and none 0";
         require(is_possible, "classifier.layer_inputs", rule)?;
+        let windows = &self.layer_pooling;
+        let is_possible =
+            (windows.len() == 1 || windows.len() + 1 >= count) && !windows.contains(&0);
+        let rule = "must be one side, or one for each of `layers` but the last, and none 0";
+        require(is_possible && !windows.is_empty(), "classifier.layer_pooling", rule)?;
         let inputs =
             |layer: usize| if layer < count { self.layer_inputs[layer % given] } else { 0 };
 
@@ -43,7 +48,8 @@ impl ClassifierRecipe {
         }
         for (index, &filters) in self.layers.iter().enumerate() {
             let map = tree.next_input();
-            let stage = self.layer([map.height, map.width], filters, inputs(index + 1));
+            let sizes = [filters, windows[index % windows.len()], inputs(index + 1)];
+            let stage = self.layer([map.height, map.width], sizes);
             tree.push_stage::<true>(stage).map_err(explained)?;
         }
         let model = Architecture::of_tree::<true>(&tree, plain.classes())?;
@@ -51,7 +57,7 @@ impl ClassifierRecipe {
     }
 
     /// One that pools by the largest for the next layer, or else by the sum for the scores.
-    fn layer(&self, map: [usize; 2], filters: usize, projection: usize) -> Stage {
+    fn layer(&self, map: [usize; 2], [filters, window, projection]: [usize; 3]) -> Stage {
         let mut stage = Stage::new(1, filters);
         let mut axes = stage.axes();
         for (at, axis) in axes.iter_mut().enumerate() {
@@ -61,7 +67,11 @@ impl ClassifierRecipe {
                 _ => 1,
             };
             axis.patch = 2 * axis.padding + 1;
-            axis.window = usize::from(projection > 0) << u8::from(map[at] >= SHORTEST_POOLED);
+            axis.window = match projection {
+                0 => 0,
+                _ if map[at] / window >= FEWEST_CELLS => window,
+                _ => 1,
+            };
         }
         stage = stage.with_axes(axes);
         (stage.contrast_epsilon, stage.projection) = (None, projection);

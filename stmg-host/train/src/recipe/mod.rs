@@ -96,7 +96,11 @@ impl Recipe {
             stages: read_section(stages, "stage")?,
             classifier: read_section(classifier, "classifier.")?,
         };
-        require((1..=4).contains(&recipe.stages.len()), "stage", "must appear 1 to 4 times")?;
+        require(
+            (1..=stmg_core::internal::MAX_STAGES).contains(&recipe.stages.len()),
+            "stage",
+            "must appear 1 to 8 times",
+        )?;
         for (index, stage) in recipe.stages.iter().enumerate() {
             stage.check().map_err(|error| error.within(format_args!("stage[{index}]")))?;
         }

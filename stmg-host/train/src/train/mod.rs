@@ -45,6 +45,8 @@ use stmg_data::{Dataset, Images, Labels};
 
 /// The most values of unlabelled images that are read. Patches are a sample anyway.
 const MOST_UNLABELLED_VALUES: usize = 1 << 28;
+/// More stages than these, each of which pools, would leave the last no map to read.
+const USUAL_DEPTH: usize = 4;
 
 /// What training gives.
 pub(crate) struct Learned {
@@ -189,10 +191,10 @@ pub(crate) fn planned_architecture(
 fn kept_stages(model: &Model, data: &Dataset, recipe: &Recipe) -> Result<Weights> {
     let (layers, all) = (recipe.classifier.layers.len(), model.architecture().stages().len());
     let count = match Targets::of(data) {
-        Targets::Classes(_) if layers > 0 => {
-            model.frozen_stages().min(4_usize.saturating_sub(layers))
+        Targets::Classes(_) if layers > model.notes().layers => {
+            model.frozen_stages().min(USUAL_DEPTH.saturating_sub(layers))
         }
-        _ if model.class_names().is_empty() => all,
+        _ if model.class_names().is_empty() && (layers == 0 || Targets::of(data).is_none()) => all,
         _ => model.frozen_stages(),
     };
     let weights = Weights::stages_of(model, count.max(1))?;

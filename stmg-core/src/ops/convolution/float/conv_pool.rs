@@ -56,6 +56,11 @@ impl ConvPool<'_> {
         let side = if matches!(self.method, Method::Winograd(..)) { 2 } else { 1 };
         // A run has at least one block, and a full strip is emptied, so both lists have room.
         let mut runs = heapless::Vec::<Run, MAX_BLOCKS>::new();
+        if let Some(sliding) = &mut self.strip.sliding {
+            let rows =
+                geometry.span(0, cell_rows.start).start..geometry.span(0, cell_rows.end - 1).end;
+            sliding.measure(s, geometry, self.strip.map, rows);
+        }
         let mut cell = 0;
         for ys in cell_rows.map(|row| geometry.span(0, row)) {
             for xs in (0..geometry.cells[1]).map(|column| geometry.span(1, column)) {

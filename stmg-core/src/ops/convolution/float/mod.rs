@@ -7,6 +7,7 @@ pub(crate) mod link;
 pub(crate) mod map;
 pub(crate) mod narrow;
 pub(crate) mod scratch;
+pub(crate) mod sliding;
 pub(crate) mod stage;
 pub(crate) mod strip;
 pub(crate) mod tap;

@@ -1,6 +1,6 @@
 //! The memory that a stage takes in floats.
 
-use super::winograd;
+use super::{sliding, winograd};
 use crate::kernels::PANEL;
 use crate::ops::convolution::geometry::Geometry;
 use crate::simd::{MAX_LANES, padded};
@@ -23,6 +23,8 @@ pub(crate) struct Bands {
     pub blocks: usize,
     /// Whether a block can be a tile of four patches.
     tiles: bool,
+    /// Whether contrast is measured for a whole band at once.
+    pub slides: bool,
 }
 
 impl Bands {
@@ -34,12 +36,13 @@ impl Bands {
         let in_a_row = rows.div_ceil(side) * columns.div_ceil(side) * geometry.cells[1];
         let most = if narrow { MAX_BLOCKS } else { MAX_BLOCKS / 2 };
         let band = if narrow { smaller(larger(most / in_a_row, 1), geometry.cells[0]) } else { 1 };
-        Self { band, blocks: smaller(most, band * in_a_row), tiles }
+        let slides = narrow && sliding::pays(geometry);
+        Self { band, blocks: smaller(most, band * in_a_row), tiles, slides }
     }
 
     /// A strip's statistics, inputs and responses; a band of cells; the rows that smoothing looks
-    /// back on; and a row on its way to the grid or the next stage.
-    pub const fn buffers(self, geometry: &Geometry) -> [usize; 6] {
+    /// back on; a row on its way to the grid or the next stage; and the band's contrast.
+    pub const fn buffers(self, geometry: &Geometry) -> [usize; 7] {
         let stage = &geometry.stage;
         let patches = if self.tiles { 4 * self.blocks } else { self.blocks };
         let tiles = if self.tiles { winograd::tile_words(geometry, self.blocks) } else { 0 };
@@ -55,6 +58,7 @@ impl Bands {
             self.band * cell_row,
             stage.smoothing * cell_row,
             larger(mixed, projected),
+            if self.slides { sliding::words(geometry, self.band) } else { 0 },
         ]
     }
 }

@@ -5,9 +5,11 @@ use super::link::Link;
 use super::map::Map;
 use super::scratch;
 use super::scratch::Bands;
+use super::sliding::Sliding;
 use super::strip::Strip;
 use super::tap::{Point, Row, Tap};
 use super::weights::StagePass;
+use crate::kernels::IS_CHIP;
 use crate::kernels::elementwise::{add_scaled, square_root};
 use crate::simd::{Simd, padded};
 use crate::storage::carve;
@@ -26,13 +28,14 @@ impl StagePass<'_> {
     ) {
         let Self { index, geometry, weights } = self;
         let plan = Bands::new(geometry, weights.narrow.is_some());
-        let [statistics, inputs, responses, cells, previous_rows, work] =
+        let [statistics, inputs, responses, cells, previous_rows, work, moments] =
             carve(scratch, plan.buffers(geometry));
         // The first row is added to these and the sum dropped, but stale bits could be slow denormals.
         previous_rows.fill(0.0);
         features.fill(0.0);
         let method = Method::choose(s, geometry, weights, map);
-        let strip = Strip::new(geometry, map, statistics);
+        let mut strip = Strip::new(geometry, map, statistics);
+        strip.sliding = (!IS_CHIP && plan.slides).then(|| Sliding::new(geometry, moments));
         let mut conv_pool = ConvPool { weights, method, plan, strip, inputs, responses };
         let mut link = Link { pass: self, previous_rows, next };
         for first in (0..geometry.cells[0]).step_by(plan.band) {

@@ -1,6 +1,7 @@
 //! The patches that one pass over the filters serves, and their contrast.
 
 use super::scratch::MAX_BLOCKS;
+use super::sliding::Sliding;
 use crate::kernels::contrast::Patch;
 use crate::ops::convolution::geometry::Geometry;
 use crate::simd::{Simd, outline, padded};
@@ -27,6 +28,7 @@ pub(crate) struct Strip<'a> {
     pub gains: &'a mut [f32],
     /// What multiplies a patch's outputs.
     pub scales: &'a mut [f32],
+    pub sliding: Option<Sliding<'a>>,
 }
 
 impl<'a> Strip<'a> {
@@ -35,7 +37,8 @@ impl<'a> Strip<'a> {
         means.fill(0.0);
         gains.fill(1.0);
         scales.fill(1.0);
-        Self { geometry, map, blocks: heapless::Vec::new(), patches: 0, means, gains, scales }
+        let blocks = heapless::Vec::new();
+        Self { geometry, map, blocks, patches: 0, means, gains, scales, sliding: None }
     }
 
     /// The patch at a position.
@@ -62,7 +65,10 @@ impl<'a> Strip<'a> {
             for block in &self.blocks {
                 for y in block.y..block.y + block.rows {
                     for x in block.x..block.x + block.columns {
-                        (self.means[index], self.gains[index]) = self.patch(y, x).moments(s);
+                        (self.means[index], self.gains[index]) = match &self.sliding {
+                            Some(band) => band.at(y, x),
+                            None => self.patch(y, x).moments(s),
+                        };
                         index += 1;
                     }
                 }

@@ -9,6 +9,7 @@ mod tests;
 use std::ops::{Index, IndexMut};
 
 use rayon::prelude::*;
+use wide::f32x8;
 
 use crate::base::aligned::Aligned;
 use eigen::Eigen;
@@ -116,7 +117,13 @@ impl Matrix {
     }
 
     pub fn transposed(&self) -> Self {
-        Self::from_fn(self.columns, self.rows, |row, column| self[column][row])
+        let mut transpose = Self::zeros(self.columns, self.rows);
+        let stride = transpose.stride();
+        for (at, row) in self.each_row().enumerate() {
+            let column = transpose.values.chunks_exact_mut(stride);
+            column.zip(row).for_each(|(to, from)| to[at] = *from);
+        }
+        transpose
     }
 
     /// At most `count` rows, evenly spread.
@@ -244,7 +251,13 @@ impl Matrix {
 }
 
 pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    let length = a.len().min(b.len());
+    let ((a, rest_of_a), (b, rest_of_b)) = (a[..length].as_chunks(), b[..length].as_chunks());
+    let sums = a
+        .iter()
+        .zip(b)
+        .fold(f32x8::ZERO, |sums, (&a, &b)| sums + f32x8::from_array(a) * f32x8::from_array(b));
+    sums.to_array().into_iter().chain(rest_of_a.iter().zip(rest_of_b).map(|(a, b)| a * b)).sum()
 }
 
 impl Index<usize> for Matrix {

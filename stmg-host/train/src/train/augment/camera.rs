@@ -1,14 +1,16 @@
 //! Taking a picture again, as another camera on another day might have.
 
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
 use rand::Rng;
-use rand_distr::StandardNormal;
 use rayon::prelude::*;
 use stmg_core::Shape;
 
 use super::pose::Pose;
-use crate::base::random::Random;
+use super::warp::Warp;
+use crate::base::random::{Random, normal, stream};
+use crate::base::rounded::nearest;
 use crate::recipe::{Augmentation, Augmentations};
 use crate::train::Pictures;
 use stmg_base::error::Result;
@@ -26,6 +28,11 @@ const ZOOM: f32 = 0.2;
 const NOISE: f32 = 3.0;
 /// The share of the views that are blurred at all.
 const BLURRED: f64 = 0.35;
+
+/// Noise is runs of these, since drawing each value would take longer than all the rest.
+static NORMALS: LazyLock<Vec<f32>> =
+    LazyLock::new(|| normal(1, 1 << 16, 1.0, &mut stream(0, "noise"))[0].into());
+const NOISE_RUN: usize = 64;
 
 /// How one picture is taken again. The default changes nothing.
 #[derive(Clone, Copy, Debug, Default)]
@@ -104,7 +111,13 @@ impl<'a> Camera<'a> {
         let shape = self.images.shape();
         altered(self.images, samples, |sample, values| {
             let (shot, mut random) = plan(sample);
-            let mut values = moved(values, shape, &shot);
+            let mut values = Warp {
+                pose: shot.pose,
+                shift: shot.shift,
+                tilt_degrees: shot.tilt_degrees,
+                zoom: shot.zoom,
+            }
+            .apply(values, shape);
             blur(&mut values, shape, shot.blur);
             self.expose(&mut values, &shot, &mut random);
             values
@@ -115,20 +128,30 @@ impl<'a> Camera<'a> {
         if (shot.stops, shot.offsets, shot.noise, shot.is_565) == Default::default() {
             return;
         }
-        let gains = shot.stops.map(|stops| stops.exp2() / self.step);
-        for pixel in values.chunks_exact_mut(self.images.shape().channels) {
-            for (value, colour) in pixel.iter_mut().zip([0, 1, 2].into_iter().cycle()) {
-                let mut level = (*value - self.black) * gains[colour] + shot.offsets[colour];
-                if shot.noise > 0.0 {
-                    level += shot.noise * random.sample::<f32, _>(StandardNormal);
-                }
-                if shot.is_565 {
-                    let unit = [8.0, 4.0, 8.0][colour];
-                    level = (level / unit).floor() * unit;
-                }
-                *value = (self.black + level * self.step).clamp(f32::MIN, f32::MAX);
+        let Shape { width, channels, .. } = self.images.shape();
+        let along_a_row = |colours: [f32; 3]| {
+            Vec::from_iter((0..channels).map(|channel| colours[channel % 3])).repeat(width)
+        };
+        let gains = along_a_row(shot.stops.map(f32::exp2));
+        let blacks = along_a_row(shot.offsets.map(|offset| self.black + offset * self.step));
+        for row in values.chunks_exact_mut(width * channels) {
+            for (value, (gain, black)) in row.iter_mut().zip(gains.iter().zip(&blacks)) {
+                *value = black + (*value - self.black) * gain;
             }
         }
+        for run in values.chunks_mut(NOISE_RUN).filter(|_| shot.noise > 0.0) {
+            let normals = &NORMALS[random.random_range(0..NORMALS.len() - NOISE_RUN)..];
+            run.iter_mut()
+                .zip(normals)
+                .for_each(|(it, normal)| *it += shot.noise * self.step * normal);
+        }
+        if shot.is_565 {
+            let units = along_a_row([8.0, 4.0, 8.0].map(|steps| steps * self.step));
+            for (value, unit) in values.iter_mut().zip(units.iter().cycle()) {
+                *value = self.black + ((*value - self.black) / unit).floor() * unit;
+            }
+        }
+        values.iter_mut().for_each(|value| *value = value.clamp(f32::MIN, f32::MAX));
     }
 }
 
@@ -142,7 +165,9 @@ pub(super) fn altered(
     let taken = samples.par_iter().map(|&sample| alter(sample, pictures.values(sample)));
     let pixels = match images.pixels() {
         Pixels::U8(_) => {
-            let bytes = |values: Vec<f32>| values.iter().map(|x| (x + 0.5) as u8).collect();
+            let bytes = |values: Vec<f32>| {
+                values.iter().map(|x| nearest(x.clamp(0.0, 255.0)) as u8).collect()
+            };
             Pixels::U8(taken.map(bytes).collect::<Vec<Vec<u8>>>().concat())
         }
         Pixels::F32(_) => Pixels::F32(taken.collect::<Vec<_>>().concat()),
@@ -163,62 +188,6 @@ fn black_and_step(images: &Images) -> (f32, f32) {
     (sample[sample.len() / 1000], range.map_or(1.0, |range| range / 255.0))
 }
 
-/// Posed, shifted, tilted and zoomed, with the edge repeated. Straight lines between the pixels would blur
-/// every view, so that the sharp originals became the odd ones out.
-pub(super) fn moved(mut values: Vec<f32>, shape: Shape, shot: &Shot) -> Vec<f32> {
-    if (shot.pose, shot.shift, shot.tilt_degrees, shot.zoom) == Default::default() {
-        return values;
-    }
-    let Shape { height, width, channels } = shape;
-    let centre = [width, height].map(|side| (side - 1) as f32 / 2.0);
-    let (sine, cosine) = shot.tilt_degrees.to_radians().sin_cos();
-    let shrink = shot.zoom.map(|zoom| (-zoom).exp());
-    let mut out = vec![0.0; values.len()];
-    // Four channels at a time make one vector. The last may reach into the next pixel.
-    values.extend([0.0; 3]);
-    let places = (0..height).flat_map(|y| (0..width).map(move |x| [x, y].map(|at| at as f32)));
-    for ([x, y], pixel) in places.zip(out.chunks_exact_mut(channels)) {
-        let x = (x - centre[0] - shot.shift[0] * width as f32) * shrink[0];
-        let y = (y - centre[1] - shot.shift[1] * height as f32) * shrink[1];
-        let [x, y] = shot.pose.source([cosine * x + sine * y, cosine * y - sine * x]);
-        let (rows, columns) = (taps(y + centre[1], height), taps(x + centre[0], width));
-        for (first, out) in (0..).step_by(4).zip(pixel.chunks_mut(4)) {
-            let mut sum = [0.0; 4];
-            for (row, down) in rows {
-                let (row, mut across) = (&values[row * width * channels + first..], [0.0; 4]);
-                for (column, weight) in columns {
-                    add_four(&mut across, weight, &row[column * channels..]);
-                }
-                add_four(&mut sum, down, &across);
-            }
-            out.iter_mut().zip(sum).for_each(|(out, sum)| *out = sum);
-        }
-    }
-    out
-}
-
-#[inline(always)]
-fn add_four(sums: &mut [f32; 4], weight: f32, values: &[f32]) {
-    let [a, b, c, d, ..] = *values else { return };
-    *sums =
-        [sums[0] + weight * a, sums[1] + weight * b, sums[2] + weight * c, sums[3] + weight * d];
-}
-
-/// The four pixels around a position, and their weights on the Catmull-Rom curve.
-#[inline(always)]
-fn taps(position: f32, side: usize) -> [(usize, f32); 4] {
-    let position = position.clamp(0.0, (side - 1) as f32);
-    let whole = position as i32;
-    let (at, last, t) = (whole as usize, side - 1, position - whole as f32);
-    let u = 1.0 - t;
-    [
-        (at.saturating_sub(1), -0.5 * t * u * u),
-        (at, 1.0 + t * t * (1.5 * t - 2.5)),
-        ((at + 1).min(last), 1.0 + u * u * (1.5 * u - 2.5)),
-        ((at + 2).min(last), -0.5 * u * t * t),
-    ]
-}
-
 fn blur(values: &mut [f32], Shape { width, channels, .. }: Shape, amount: f32) {
     let along = |line: &mut [f32], step: usize| {
         let padded = [&line[..step], &*line, &line[line.len() - step..]].concat();
@@ -236,8 +205,6 @@ fn blur(values: &mut [f32], Shape { width, channels, .. }: Shape, amount: f32) {
 #[cfg(test)]
 #[test]
 fn each_change_does_what_it_says() {
-    use crate::base::random::stream;
-
     let take = |shape: Shape, pixels: &[u8], shot: Shot| {
         let images = Images::new(shape, Pixels::U8(pixels.into())).unwrap();
         let taken = Camera::new(&images).retake(&[0], |_| (shot, stream(0, "test"))).unwrap();

@@ -6,6 +6,7 @@ pub(super) mod select;
 pub(crate) mod signal;
 mod spectrogram;
 mod strength;
+mod warp;
 
 use rayon::prelude::*;
 use rayon::slice::ChunksMut;

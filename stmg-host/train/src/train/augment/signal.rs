@@ -4,8 +4,8 @@ use rand::Rng;
 use rand_distr::StandardNormal;
 use stmg_core::Shape;
 
-use super::camera::{self, Shot};
 use super::strength::{Strength, mask};
+use super::warp::Warp;
 use crate::base::random::{Random, stream};
 use stmg_base::error::Result;
 use stmg_data::Images;
@@ -75,7 +75,7 @@ pub(super) fn jittered(
                 Shape::new(1, windowed.cut.signal.span_samples(), windowed.recordings.channels);
             let most = f32::from(jitter.shift) * strength.jitter * STRETCH;
             let zoom = [most * random.random_range(-1.0..=1.0), 0.0];
-            samples = camera::moved(samples, shape, &Shot { zoom, ..Shot::default() });
+            samples = Warp { zoom, ..Warp::default() }.apply(samples, shape);
             if has_axes && jitter.gain {
                 turn(&mut samples, strength.jitter * TURN, random);
             }

@@ -4,9 +4,9 @@
 use rand::Rng;
 use stmg_core::{LogMel, Shape};
 
-use super::camera::{Shot, moved};
 use super::signal::Jitter;
 use super::strength::{Strength, mask};
+use super::warp::Warp;
 use crate::base::random::Random;
 
 /// At a strength of 1: the shift as a share of the frames, and the logarithm of the speed.
@@ -31,12 +31,12 @@ pub(super) fn jittered(
         f32::from(is_on) * strength * most * random.random_range(-1.0..=1.0)
     };
     let shift = [within(jitter.gain, PITCH / shape.width as f32), within(jitter.shift, SHIFT)];
-    let shot = Shot { shift, zoom: [0.0, within(jitter.shift, STRETCH)], ..Shot::default() };
+    let warp = Warp { shift, zoom: [0.0, within(jitter.shift, STRETCH)], ..Warp::default() };
     let decibel = 255.0 / mel.floor_db as f32;
     let tilt = within(jitter.gain, TILT_DB * decibel) / shape.width as f32;
     let loudest = |values: &[f32]| values.iter().copied().fold(0.0, f32::max);
     let top = loudest(&values);
-    let mut values = moved(values, shape, &shot);
+    let mut values = warp.apply(values, shape);
     for frame in values.chunks_exact_mut(shape.width * shape.channels) {
         for (band, values) in frame.chunks_exact_mut(shape.channels).enumerate() {
             // What lay under the floor is unknown, and stays there.

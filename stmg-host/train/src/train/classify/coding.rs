@@ -2,7 +2,7 @@
 
 use stmg_core::Architecture;
 
-use super::rounded::nearest;
+use crate::base::rounded::nearest;
 
 /// Bytes then reach 8 standard deviations, and their rounding adds 0.03% to a feature's variance.
 pub(crate) const CODES_PER_DEVIATION: f32 = 16.0;

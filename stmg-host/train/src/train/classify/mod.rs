@@ -8,7 +8,6 @@ pub(crate) mod layers;
 mod linear;
 mod preconditioner;
 pub(crate) mod ridge;
-mod rounded;
 mod sgd;
 pub(crate) mod store;
 #[cfg(test)]

@@ -4,11 +4,11 @@ use rayon::prelude::*;
 use stmg_core::Backend;
 
 use super::coding::{Coding, Moments};
-use super::rounded::Rounded;
 use crate::base::aligned::Aligned;
 use crate::base::matrix::Matrix;
 use crate::base::options::Context;
 use crate::base::random::{shuffled, stream};
+use crate::base::rounded::Rounded;
 use crate::model::Runner;
 use crate::train::augment::Augmenter;
 use stmg_base::error::{Error, Result};

@@ -115,8 +115,7 @@ pub(super) fn score_folds(
     mut score: impl FnMut(&[usize], &[usize]) -> Result<Matrix>,
 ) -> Result<Matrix> {
     let parts = splits(folds, labels.indices().len()).map(|(kept, fold)| score(&kept, fold));
-    let parts = parts.collect::<Result<Vec<_>>>()?;
-    Ok(Matrix::of_rows(labels.classes().len(), parts.iter().flat_map(Matrix::each_row).collect()))
+    Ok(Matrix::stacked(&parts.collect::<Result<Vec<_>>>()?))
 }
 
 /// Finds the scenes, and says what they mean for the estimate.

@@ -15,7 +15,7 @@ use crate::model::{Notes, Weights};
 use crate::recipe::Recipe;
 use crate::train::TrainOptions;
 use crate::train::augment::{Augmenter, Strength};
-use crate::train::network::{Descent, LayerShape, Network, Rates};
+use crate::train::network::{Descent, Inputs, LayerShape, Network, Rates};
 use stmg_base::error::Result;
 use stmg_core::internal::{Competition, Dimensions, Rule, Stmg};
 use stmg_data::{Dataset, Images};
@@ -63,15 +63,16 @@ pub(crate) fn learn(
         (context.monitor.bar("Layers, with no labels", steps), Losses::default());
     for _ in 0..steps {
         let batch = shards.take(SHARDS);
-        let view = |augmenter: &Augmenter, shard: usize| {
-            reader.read(&augmenter.augment(&batch[shard].1, batch[shard].0)?, false)
+        let view = |augmenter: &Augmenter, shard: usize, inputs: &mut Inputs| {
+            reader.read(&[augmenter.augment(&batch[shard].1, batch[shard].0)?], false, inputs)
         };
-        let (targets, directions) =
-            prototypes.compete(descent.outputs(SHARDS, |shard| view(&mild, shard))?)?;
-        let loss = descent.step(SHARDS, |shard| {
-            let (targets, directions) = (&targets[shard * size..], &directions);
-            Ok((view(&strong, shard)?, move |it: &mut Matrix| pull(it, targets, directions)))
-        })?;
+        let (targets, directions) = prototypes
+            .compete(descent.outputs(SHARDS, |shard, inputs| view(&mild, shard, inputs))?)?;
+        let loss = descent.step(
+            SHARDS,
+            |shard, inputs| view(&strong, shard, inputs),
+            |shard, embeddings| pull(embeddings, &targets[shard * size..], &directions),
+        )?;
         losses.0.push(loss / dimensions.batch as f32);
         bar.advance(1)?;
     }

@@ -23,31 +23,37 @@ impl<'a> Reader<'a> {
         let width = runner.model().architecture().level_features();
         let plain = Self { runner, standard: vec![[0.0, 1.0]; width] };
         let order = shuffled(augmenter.len(), &mut stream(0, "statistics"));
-        let shards = order.chunks(SHARD).cycle().take(MEASURED_SHARDS).enumerate();
-        let read = |(draw, samples)| plain.read(&augmenter.augment(samples, draw)?, false);
-        let shards = shards.map(read).collect::<Result<Vec<_>>>()?;
+        let shards = order.chunks(SHARD).cycle().take(if width > 0 { MEASURED_SHARDS } else { 0 });
+        let read = |(draw, samples)| {
+            let mut inputs = Inputs::default();
+            plain.read(&[augmenter.augment(samples, draw)?], false, &mut inputs)?;
+            Ok(inputs.features)
+        };
         let mut levels =
-            Matrix::of_rows(width, shards.iter().flat_map(|it| it.features.each_row()).collect());
+            Matrix::stacked(&shards.enumerate().map(read).collect::<Result<Vec<_>>>()?);
         let means = levels.centre();
-        let standard = |(at, mean): (usize, f32)| {
-            let squares: f32 = levels.each_row().map(|row| row[at] * row[at]).sum();
+        let standard = |(mean, squares): (f32, f32)| {
             // A level that hardly varies here must not be blown up when it does.
             let gain = ((squares / levels.rows() as f32).sqrt() + 0.01 * mean.abs()).recip();
             [mean, if gain.is_finite() { gain } else { 0.0 }]
         };
-        Ok(Self { runner, standard: means.into_iter().enumerate().map(standard).collect() })
+        Ok(Self {
+            runner,
+            standard: means.into_iter().zip(levels.column_squares()).map(standard).collect(),
+        })
     }
 
-    pub fn read(&self, images: &Images, is_mirrored: bool) -> Result<Inputs> {
-        let each = (0..images.len()).map(|at| image_at(images, at));
-        let (maps, all) =
-            self.runner.cells(each.map(|it| if is_mirrored { it.mirrored() } else { it }))?;
+    /// The images of each of `parts` in turn.
+    pub fn read(&self, parts: &[Images], is_mirrored: bool, inputs: &mut Inputs) -> Result<()> {
+        let each = parts.iter().flat_map(|part| (0..part.len()).map(|at| image_at(part, at)));
+        let images = Vec::from_iter(each.map(|it| if is_mirrored { it.mirrored() } else { it }));
+        let all = self.runner.cells(&images, &mut inputs.maps)?;
         let first = all.columns() - self.standard.len();
-        let features = Matrix::from_fn(images.len(), self.standard.len(), |sample, at| {
+        inputs.features = Matrix::from_fn(images.len(), self.standard.len(), |sample, at| {
             let [mean, gain] = self.standard[at];
             (all[sample][first + at] - mean) * gain
         });
-        Ok(Inputs { maps, features })
+        Ok(())
     }
 
     /// Samples × classes. With `vote`, the mean over each sample and its mirror image.
@@ -58,8 +64,8 @@ impl<'a> Reader<'a> {
         samples: &[usize],
         vote: bool,
     ) -> Result<Matrix> {
-        network.outputs(samples, 1 + usize::from(vote), |samples, view| {
-            self.read(&images.select(samples), view == 1)
+        network.outputs(samples, 1 + usize::from(vote), |samples, view, inputs| {
+            self.read(&[images.select(samples)], view == 1, inputs)
         })
     }
 }

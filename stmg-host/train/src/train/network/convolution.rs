@@ -4,17 +4,16 @@ use stmg_core::Backend;
 use stmg_core::internal::backpropagation::{
     Normalisation, channel_moments, gather_rows, max_pool, max_pool_backward, scatter_rows,
 };
-use stmg_core::internal::{Lhs, Output, padded, product};
+use stmg_core::internal::padded;
 
+use super::method::{Buffers, Method};
+use super::patches::Patches;
 use super::shape::{LayerShape, area};
+use super::tiles::Tiles;
 use crate::base::matrix::Matrix;
 
 /// What is added to a variance.
 const EPSILON: f32 = 1e-5;
-/// The patches that exist at a time, and the terms of each sum that one product takes: both keep
-/// a product's factors in the cache.
-const BLOCK: usize = 96;
-const TERMS: usize = 288;
 
 /// One layer's weights and its row of biases, or the gradient of the loss by them.
 #[derive(Clone, Debug)]
@@ -47,7 +46,6 @@ pub(super) struct Trace {
     normal: Matrix,
     /// The outputs before any grid.
     cells: Matrix,
-    patches: Matrix,
     /// Each channel's mean and mean square.
     pub moments: Matrix,
     /// The outputs, and on the way back their gradients.
@@ -57,31 +55,42 @@ pub(super) struct Trace {
 pub(super) struct Convolution {
     pub shape: LayerShape,
     backend: Backend,
-    sources: Vec<u32>,
+    method: Box<dyn Method>,
+    /// The weights as the method reads them.
+    factors: [Matrix; 2],
     places: Option<Vec<u32>>,
 }
 
 impl Convolution {
     pub fn new(shape: LayerShape, backend: Backend) -> Self {
+        let method: Box<dyn Method> = match Tiles::new(shape, backend) {
+            Some(tiles) => Box::new(tiles),
+            None => Box::new(Patches::new(shape, backend)),
+        };
         let places = shape.grid.map(|grid| shape.places_in(grid));
-        Self { shape, backend, sources: shape.sources(), places }
+        Self { shape, backend, method, factors: Default::default(), places }
+    }
+
+    /// Takes in new weights.
+    pub fn prepare(&mut self, layer: &Layer) {
+        self.factors = self.method.factors(&layer.weights);
     }
 
     /// Without `known` moments, the shard's own are used.
-    pub fn forward(&self, layer: &Layer, map: &Matrix, known: Option<&Matrix>, trace: &mut Trace) {
-        let (
-            Self { shape, backend, .. },
-            Trace { unpooled, normal, cells, patches, moments, output },
-        ) = (self, trace);
+    pub fn forward(
+        &self,
+        layer: &Layer,
+        (map, known): (&Matrix, Option<&Matrix>),
+        Trace { unpooled, normal, cells, moments, output }: &mut Trace,
+        buffers: &mut Buffers,
+    ) {
+        let Self { shape, backend, .. } = self;
         let (samples, window) = (map.rows() / area(shape.map), area(shape.window));
         let (rows, stride) = (samples * area(shape.cells()), padded(shape.width));
         normal.reshape(rows, shape.width);
         let sums = if window > 1 { &mut *unpooled } else { &mut *normal };
         sums.reshape(rows * window, shape.width);
-        for (block, sums) in sums.values_mut().chunks_mut(BLOCK * stride).enumerate() {
-            let patches = self.patches(map, block, sums.len() / stride, patches);
-            self.multiply(patches, shape.depth(), &layer.weights, sums);
-        }
+        self.method.forward(&self.factors[0], map, sums, buffers);
         if window > 1 {
             max_pool(*backend, unpooled.values(), [window, stride], normal.values_mut());
         }
@@ -109,34 +118,30 @@ impl Convolution {
         }
     }
 
-    /// The layer's gradient, from those in the trace's output. Given the transpose of the weights,
-    /// it also replaces `map` by its gradients.
+    /// The layer's gradient, from those in the trace's output. If it `passes_on`, it also replaces
+    /// `map` by its gradients.
     pub fn backward(
         &self,
         layer: &Layer,
-        (map, transpose): (&mut Matrix, Option<&Matrix>),
-        trace: &mut Trace,
+        (map, passes_on): (&mut Matrix, bool),
+        Trace { unpooled, normal, cells, moments, output }: &mut Trace,
+        buffers: &mut Buffers,
     ) -> Layer {
-        let (
-            Self { shape, backend, .. },
-            Trace { unpooled, normal, cells, patches, moments, output },
-        ) = (self, trace);
-        let (window, stride, depth) = (area(shape.window), padded(shape.width), shape.depth());
+        let Self { shape, backend, .. } = self;
+        let (window, stride) = (area(shape.window), padded(shape.width));
         let mut gradients = output;
         if let Some(places) = &self.places {
             gather_rows(*backend, gradients.values(), stride, places, cells.values_mut());
             gradients = cells;
         }
-        let (mut found, mut means) = (Layer::zeros(depth, shape.width), vec![0.0; 2 * stride]);
-        let gain = &gains(moments);
+        let (gain, mut means) = (&gains(moments), vec![0.0; 2 * stride]);
         self.normalisation(layer, gain).backward(
             *backend,
             gradients.values_mut(),
             normal.values(),
             &mut means,
         );
-        found.bias.values_mut().copy_from_slice(&means[..stride]);
-        found.bias.scale(normal.rows() as f32);
+        let bias = Matrix::from_fn(1, shape.width, |_, at| means[at] * normal.rows() as f32);
         if window > 1 {
             max_pool_backward(
                 *backend,
@@ -146,33 +151,8 @@ impl Convolution {
             );
             gradients = unpooled;
         }
-
-        let blocks = gradients.values().chunks(BLOCK * stride).enumerate();
-        for (block, gradients) in blocks.clone() {
-            let count = gradients.len() / stride;
-            let left = Lhs::new(self.patches(map, block, count, patches), count, depth, depth);
-            product(
-                *backend,
-                left.transposed(),
-                gradients,
-                stride,
-                found.weights.values_mut(),
-                Output::Add,
-            );
-        }
-        let Some(transpose) = transpose else { return found };
-        if self.reads_in_place() {
-            self.multiply(gradients.values(), stride, transpose, map.values_mut());
-            return found;
-        }
-        map.values_mut().fill(0.0);
-        for ((_, gradients), sources) in blocks.zip(self.sources.chunks(BLOCK * area(shape.patch)))
-        {
-            patches.reshape(gradients.len() / stride, depth);
-            self.multiply(gradients, stride, transpose, patches.values_mut());
-            scatter_rows(*backend, patches.values(), map.stride(), sources, map.values_mut());
-        }
-        found
+        let factors = passes_on.then_some(&self.factors[1]);
+        Layer { weights: self.method.backward(factors, map, gradients, buffers), bias }
     }
 
     /// A plain layer, with no padding among its rows, that does what this one does with these moments.
@@ -196,39 +176,6 @@ impl Convolution {
             channel if channel < channels => plain[row / stride * channels + channel][at],
             _ => 0.0,
         })
-    }
-
-    fn reads_in_place(&self) -> bool {
-        area(self.shape.patch) * area(self.shape.window) == 1
-    }
-
-    /// The first `count` patches of a block.
-    fn patches<'a>(
-        &self,
-        map: &'a Matrix,
-        block: usize,
-        count: usize,
-        buffer: &'a mut Matrix,
-    ) -> &'a [f32] {
-        let (first, depth) = (block * BLOCK, self.shape.depth());
-        if self.reads_in_place() {
-            return &map.values()[first * depth..][..count * depth];
-        }
-        buffer.reshape(count, depth);
-        let sources = &self.sources[first * area(self.shape.patch)..];
-        gather_rows(self.backend, map.values(), map.stride(), sources, buffer.values_mut());
-        buffer.values()
-    }
-
-    /// `out = left · right`, where the rows of `left` lie `stride` apart.
-    fn multiply(&self, left: &[f32], stride: usize, right: &Matrix, out: &mut [f32]) {
-        let width = right.stride();
-        for (part, terms) in right.values().chunks(TERMS * width).enumerate() {
-            let left =
-                Lhs::new(&left[part * TERMS..], left.len() / stride, terms.len() / width, stride);
-            let output = if part == 0 { Output::Replace } else { Output::Add };
-            product(self.backend, left, terms, width, out, output);
-        }
     }
 
     fn normalisation<'a>(&self, layer: &'a Layer, gain: &'a [f32]) -> Normalisation<'a> {

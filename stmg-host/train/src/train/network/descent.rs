@@ -1,5 +1,7 @@
 //! The steps of training. A batch is cut into shards by its size alone, so the threads take no part.
 
+use std::sync::{Mutex, PoisonError};
+
 use rayon::prelude::*;
 
 use super::convolution::Layer;
@@ -15,7 +17,7 @@ const FEWEST_MEASURED: usize = 8;
 pub(crate) struct Descent {
     network: Network,
     optimiser: Optimiser,
-    workspaces: Vec<Workspace>,
+    workspaces: Mutex<Vec<Workspace>>,
     /// The steps until moments are measured.
     unmeasured: usize,
     /// The sums of each layer's moments, and the samples that they are from.
@@ -34,7 +36,7 @@ impl Descent {
             ((steps as f64 * MEASURED) as usize).max(FEWEST_MEASURED.min(steps.div_ceil(4)));
         Self {
             optimiser: Optimiser::new(&network.layers, steps, rates),
-            workspaces: Vec::new(),
+            workspaces: Mutex::default(),
             unmeasured: steps - measured,
             moments: network.layers.iter().map(|it| Matrix::zeros(2, it.bias.columns())).collect(),
             measured: 0,
@@ -42,37 +44,51 @@ impl Descent {
         }
     }
 
-    /// The outputs of some shards in turn, each normalised by its own moments as in a step.
-    pub fn outputs(
-        &mut self,
+    /// Runs `job` on each shard, with buffers that an earlier one has left in the cache.
+    fn each<T: Send>(
+        &self,
         shards: usize,
-        shard: impl Fn(usize) -> Result<Inputs> + Sync,
-    ) -> Result<Matrix> {
-        self.workspaces.resize_with(shards.max(self.workspaces.len()), Workspace::default);
-        let each = self.workspaces[..shards].par_iter_mut().enumerate();
-        let parts = each.map(|(index, work)| Ok(self.network.forward(&shard(index)?, work)));
-        Ok(Matrix::stacked(&parts.collect::<Result<Vec<_>>>()?))
+        job: impl Fn(usize, &mut Workspace) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let spare = || self.workspaces.lock().unwrap_or_else(PoisonError::into_inner);
+        let each = (0..shards).into_par_iter().with_max_len(1).map(|index| {
+            let mut work = spare().pop().unwrap_or_default();
+            let outcome = job(index, &mut work);
+            spare().push(work);
+            outcome
+        });
+        each.collect()
     }
 
-    /// One step. `shard` gives the inputs of each, and what turns their outputs into gradients and
-    /// returns their loss. The losses are added up.
-    pub fn step<Loss: FnOnce(&mut Matrix) -> f32>(
+    /// The outputs of some shards in turn, each normalised by its own moments as in a step.
+    pub fn outputs(
+        &self,
+        shards: usize,
+        read: impl Fn(usize, &mut Inputs) -> Result<()> + Sync,
+    ) -> Result<Matrix> {
+        let outputs = |index, work: &mut Workspace| {
+            read(index, &mut work.inputs).map(|()| self.network.forward(work))
+        };
+        Ok(Matrix::stacked(&self.each(shards, outputs)?))
+    }
+
+    /// One step. `read` writes a shard's inputs. `loss` turns its outputs into gradients, and returns
+    /// their loss. The losses are added up.
+    pub fn step(
         &mut self,
         shards: usize,
-        shard: impl Fn(usize) -> Result<(Inputs, Loss)> + Sync,
+        read: impl Fn(usize, &mut Inputs) -> Result<()> + Sync,
+        loss: impl Fn(usize, &mut Matrix) -> f32 + Sync,
     ) -> Result<f32> {
-        let (network, transposes) = (&self.network, self.network.transposes());
-        self.workspaces.resize_with(shards.max(self.workspaces.len()), Workspace::default);
-        let each = self.workspaces[..shards].par_iter_mut().enumerate().map(|(index, work)| {
-            let (inputs, loss) = shard(index)?;
-            let mut errors = network.forward(&inputs, work);
-            let loss = loss(&mut errors);
-            Ok((network.backward((inputs, &errors), &transposes, work), loss, errors.rows()))
-        });
+        let each = self.each(shards, |index, work| {
+            read(index, &mut work.inputs)?;
+            let mut errors = self.network.forward(work);
+            let loss = loss(index, &mut errors);
+            let moments = Vec::from_iter(work.traces.iter().map(|it| it.moments.clone()));
+            Ok((self.network.backward(&errors, work), loss, errors.rows(), moments))
+        })?;
         let (mut gradients, mut total) = (Vec::<Layer>::new(), 0.0);
-        for ((found, loss, samples), work) in
-            each.collect::<Result<Vec<_>>>()?.into_iter().zip(&self.workspaces)
-        {
+        for (found, loss, samples, moments) in each {
             total += loss;
             for (sum, own) in gradients.iter_mut().zip(&found) {
                 sum.weights.add_scaled(1.0, &own.weights);
@@ -83,8 +99,8 @@ impl Descent {
             }
             if self.unmeasured == 0 {
                 self.measured += samples;
-                for (sum, trace) in self.moments.iter_mut().zip(&work.traces) {
-                    sum.add_scaled(samples as f32, &trace.moments);
+                for (sum, own) in self.moments.iter_mut().zip(&moments) {
+                    sum.add_scaled(samples as f32, own);
                 }
             }
         }
@@ -93,6 +109,7 @@ impl Descent {
         }
         self.unmeasured = self.unmeasured.saturating_sub(1);
         self.optimiser.step(&mut self.network.layers, gradients);
+        self.network.prepare();
         Ok(total)
     }
 

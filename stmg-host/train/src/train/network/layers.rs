@@ -4,12 +4,14 @@ use rayon::prelude::*;
 use stmg_core::Backend;
 
 use super::convolution::{Convolution, Layer, Trace};
+use super::method::Buffers;
 use super::shape::{LayerShape, SHARD, area};
 use crate::base::matrix::Matrix;
 use crate::base::random::{Random, normal};
 use stmg_base::error::Result;
 
 /// What a network reads of one shard of samples.
+#[derive(Default)]
 pub(crate) struct Inputs {
     /// A row for each place of each sample.
     pub maps: Matrix,
@@ -17,17 +19,12 @@ pub(crate) struct Inputs {
     pub features: Matrix,
 }
 
-impl Inputs {
-    pub fn followed_by(&self, others: &Self) -> Self {
-        let (maps, features) = ([&self.maps, &others.maps], [&self.features, &others.features]);
-        Self { maps: Matrix::stacked(maps), features: Matrix::stacked(features) }
-    }
-}
-
 /// The buffers of one pass.
 #[derive(Default)]
 pub(super) struct Workspace {
-    pub(super) traces: Vec<Trace>,
+    pub inputs: Inputs,
+    pub traces: Vec<Trace>,
+    buffers: Buffers,
     /// What the linear layer read.
     read: Matrix,
 }
@@ -59,20 +56,31 @@ impl Network {
         };
         let last = &shapes[shapes.len() - 1];
         let linear = Layer::zeros(features + last.places() * last.width, outputs);
-        Self {
+        let mut network = Self {
             layers: convolutions.iter().map(first_weights).chain([linear]).collect(),
             convolutions,
             moments: None,
             share: last.places() as f32 / area(last.cells()) as f32,
-        }
+        };
+        network.prepare();
+        network
+    }
+
+    /// Takes in any change to the convolutions' weights.
+    pub(super) fn prepare(&mut self) {
+        self.convolutions
+            .par_iter_mut()
+            .zip(&self.layers)
+            .for_each(|(it, layer)| it.prepare(layer));
     }
 
     /// Makes the convolutions do about what these plain ones do, as normalised on `inputs`.
-    pub fn start_from(&mut self, plain: &[Layer], inputs: &Inputs) {
-        let mut work = Workspace::default();
+    pub fn start_from(&mut self, plain: &[Layer], inputs: Inputs) {
+        let mut work = Workspace { inputs, ..Workspace::default() };
         for (index, plain) in plain.iter().enumerate() {
             self.layers[index].weights = self.convolutions[index].padded(&plain.weights);
-            self.forward(inputs, &mut work);
+            self.prepare();
+            self.forward(&mut work);
             // Their sums had a variance of 1 when they were folded.
             let means = &work.traces[index].moments[0];
             self.layers[index].bias =
@@ -81,12 +89,17 @@ impl Network {
     }
 
     /// Samples × outputs.
-    pub(super) fn forward(&self, inputs: &Inputs, work: &mut Workspace) -> Matrix {
+    pub(super) fn forward(&self, work: &mut Workspace) -> Matrix {
         work.traces.resize_with(self.convolutions.len(), Trace::default);
-        let mut map = &inputs.maps;
+        let (inputs, mut map) = (&work.inputs, &work.inputs.maps);
         for (index, trace) in work.traces.iter_mut().enumerate() {
             let known = self.moments.as_ref().map(|all| &all[index]);
-            self.convolutions[index].forward(&self.layers[index], map, known, trace);
+            self.convolutions[index].forward(
+                &self.layers[index],
+                (map, known),
+                trace,
+                &mut work.buffers,
+            );
             map = &trace.output;
         }
         let (linear, samples) = (&self.layers[self.convolutions.len()], inputs.features.rows());
@@ -110,38 +123,29 @@ impl Network {
         &self,
         samples: &[usize],
         views: usize,
-        read: impl Fn(&[usize], usize) -> Result<Inputs> + Sync,
+        read: impl Fn(&[usize], usize, &mut Inputs) -> Result<()> + Sync,
     ) -> Result<Matrix> {
         let width = self.layers[self.convolutions.len()].bias.columns();
         let parts = samples.par_chunks(SHARD).map_init(Workspace::default, |work, samples| {
             let mut mean = Matrix::zeros(samples.len(), width);
             for view in 0..views {
-                mean.add_scaled((views as f32).recip(), &self.forward(&read(samples, view)?, work));
+                read(samples, view, &mut work.inputs)?;
+                mean.add_scaled((views as f32).recip(), &self.forward(work));
             }
             Ok(mean)
         });
         Ok(Matrix::stacked(&parts.collect::<Result<Vec<_>>>()?))
     }
 
-    /// What [`Self::backward`] needs of the weights. The first layer passes no gradient on.
-    pub(super) fn transposes(&self) -> Vec<Matrix> {
-        self.layers[1..self.convolutions.len()].iter().map(|it| it.weights.transposed()).collect()
-    }
-
     /// Each layer's gradient, from `errors`: those of the outputs that `work` was last used for.
-    pub(super) fn backward(
-        &self,
-        (mut inputs, errors): (Inputs, &Matrix),
-        transposes: &[Matrix],
-        work: &mut Workspace,
-    ) -> Vec<Layer> {
+    pub(super) fn backward(&self, errors: &Matrix, work: &mut Workspace) -> Vec<Layer> {
         let count = self.convolutions.len();
         let bias = Matrix::from_fn(1, errors.columns(), |_, at| {
             errors.each_row().map(|row| row[at]).sum()
         });
         let mut found = vec![Layer { weights: work.read.transposed_times(errors), bias }];
         let of_read = errors.times_transposed(&self.layers[count].weights);
-        let (last, skipped) = (&mut work.traces[count - 1].output, inputs.features.columns());
+        let (last, skipped) = (&mut work.traces[count - 1].output, work.inputs.features.columns());
         let width = last.columns();
         let places = of_read.each_row().flat_map(|row| row[skipped..].chunks(width));
         last.each_row_mut().zip(places).for_each(|(to, from)| to.copy_from_slice(from));
@@ -149,11 +153,14 @@ impl Network {
 
         for index in (0..count).rev() {
             let (before, own) = work.traces.split_at_mut(index);
-            let map = match before.last_mut() {
-                Some(trace) => (&mut trace.output, Some(&transposes[index - 1])),
-                None => (&mut inputs.maps, None),
-            };
-            found.push(self.convolutions[index].backward(&self.layers[index], map, &mut own[0]));
+            let map = before.last_mut().map_or(&mut work.inputs.maps, |trace| &mut trace.output);
+            let (layer, map) = (&self.layers[index], (map, index > 0));
+            found.push(self.convolutions[index].backward(
+                layer,
+                map,
+                &mut own[0],
+                &mut work.buffers,
+            ));
         }
         found.reverse();
         found

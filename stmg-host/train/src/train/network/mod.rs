@@ -3,10 +3,13 @@
 mod convolution;
 mod descent;
 mod layers;
+mod method;
 mod optimiser;
+mod patches;
 mod shape;
 #[cfg(test)]
 mod tests;
+mod tiles;
 
 pub(crate) use convolution::Layer;
 pub(crate) use descent::{Descent, part};

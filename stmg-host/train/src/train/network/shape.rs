@@ -75,15 +75,17 @@ impl LayerShape {
         area(self.patch) * padded(self.channels)
     }
 
-    /// The places that each patch of a shard reads. Patches come cell by cell, so that pooling
-    /// finds a cell's rows together.
+    /// The row of a shard's map that stands at a place of a sample's padded one.
+    pub fn source(&self, sample: usize, place: [usize; 2]) -> u32 {
+        let [y, x] =
+            [0, 1].map(|at| place[at].saturating_sub(self.padding[at]).min(self.map[at] - 1));
+        ((sample * self.map[0] + y) * self.map[1] + x) as u32
+    }
+
+    /// The rows that each patch of a shard reads, cell by cell.
     pub fn sources(&self) -> Vec<u32> {
         let source = |sample: usize, cell: [usize; 2], step: [usize; 2], tap: [usize; 2]| {
-            let [y, x] = [0, 1].map(|at| {
-                let padded = cell[at] * self.window[at] + step[at] + tap[at];
-                padded.saturating_sub(self.padding[at]).min(self.map[at] - 1)
-            });
-            ((sample * self.map[0] + y) * self.map[1] + x) as u32
+            self.source(sample, [0, 1].map(|at| cell[at] * self.window[at] + step[at] + tap[at]))
         };
         let mut sources = Vec::new();
         for sample in 0..SHARD {
@@ -110,7 +112,7 @@ pub(super) fn area([rows, columns]: [usize; 2]) -> usize {
     rows * columns
 }
 
-fn each([rows, columns]: [usize; 2]) -> impl Iterator<Item = [usize; 2]> {
+pub(super) fn each([rows, columns]: [usize; 2]) -> impl Iterator<Item = [usize; 2]> {
     (0..rows * columns).map(move |at| [at / columns, at % columns])
 }
 
@@ -119,7 +121,9 @@ pub(crate) fn training_bytes(shapes: &[LayerShape], shards: usize) -> f64 {
     let floats = shapes.iter().map(|shape| {
         let (depth, width) = (shape.depth() as f64, padded(shape.width) as f64);
         let maps = area(shape.map) as f64 * (padded(shape.channels) as f64 + 4.0 * width);
-        (shards * SHARD) as f64 * maps + (shards + 5) as f64 * depth * width + 4.0 * width * width
+        (shards * SHARD) as f64 * maps
+            + (5 * shards + 13) as f64 * depth * width
+            + 4.0 * width * width
     });
     4.0 * floats.sum::<f64>()
 }

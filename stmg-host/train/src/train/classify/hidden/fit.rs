@@ -3,7 +3,6 @@
 use rand::seq::SliceRandom;
 
 use super::inputs::Reader;
-use crate::base::matrix::Matrix;
 use crate::base::random::Random;
 use crate::train::classify::entropy::{adjusted, cross_entropy};
 use crate::train::classify::linear::shares;
@@ -39,12 +38,15 @@ pub(super) fn fit(
         order.shuffle(random);
         for batch in (0..batches).map(|index| part(&order, index, batches)) {
             let shards = batch.len().div_ceil(SHARD);
-            let sum = descent.step(shards, |shard| {
-                let samples = part(batch, shard, shards);
-                let targets = samples.iter().map(|&at| (labels.indices()[at] as usize, 1.0));
-                let loss = move |scores: &mut Matrix| cross_entropy(scores, targets, shares);
-                Ok((reader.of_epoch(samples, epoch)?, loss))
-            })?;
+            let own = |shard| part(batch, shard, shards);
+            let sum = descent.step(
+                shards,
+                |shard, inputs| reader.of_epoch(own(shard), epoch).map(|read| *inputs = read),
+                |shard, scores| {
+                    let targets = own(shard).iter().map(|&at| (labels.indices()[at] as usize, 1.0));
+                    cross_entropy(scores, targets, shares)
+                },
+            )?;
             *loss += sum / samples.len() as f32;
             bar.advance(1)?;
         }

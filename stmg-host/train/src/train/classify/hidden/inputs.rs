@@ -40,8 +40,10 @@ impl Reader<'_> {
 
     /// Samples × classes. With `vote`, the mean over each sample and its mirror image.
     pub fn scores(&self, network: &Network, samples: &[usize], vote: bool) -> Result<Matrix> {
-        let read = |samples: &[usize], view| Ok(self.stored(samples, |_| view));
-        network.outputs(samples, 1 + usize::from(vote), read)
+        network.outputs(samples, 1 + usize::from(vote), |samples, view, inputs| {
+            *inputs = self.stored(samples, |_| view);
+            Ok(())
+        })
     }
 
     fn stored(&self, samples: &[usize], view: impl Fn(usize) -> usize) -> Inputs {

@@ -3,7 +3,7 @@
 use crate::base::aligned::Aligned;
 
 /// Each row has a scale of its own, at which its largest value just fits.
-pub(super) struct Rounded {
+pub(crate) struct Rounded {
     pub values: Aligned<i16>,
     /// What the integer 1 stands for in each row. It is not finite if a value was not.
     pub steps: Vec<f32>,
@@ -27,6 +27,6 @@ impl Rounded {
 }
 
 /// Adding 1.5 · 2²³ leaves the nearest integer in the low bits. Unlike a cast, it vectorises.
-pub(super) fn nearest(value: f32) -> u32 {
+pub(crate) fn nearest(value: f32) -> u32 {
     (value + 12_582_912.0).to_bits()
 }

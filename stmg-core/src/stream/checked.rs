@@ -1,0 +1,95 @@
+//! A model as the bytes of its file, which have passed their checks.
+
+use core::marker::PhantomData;
+
+use super::scorer::{Novelty, Scorer, Scores, Scoring};
+use crate::model::file::File;
+use crate::{Error, Image, Int8Model, Model};
+
+/// A view that can be made again without the checks.
+pub trait View<'a>: Scorer + Sized {
+    /// Checks the file, as the type's own `parse` does.
+    fn parse(bytes: &'a [u8]) -> Result<Self, Error>;
+    /// The view of a file that has passed those checks.
+    fn of(file: File<'a>) -> Result<Self, Error>;
+}
+
+impl<'a> View<'a> for Model<'a> {
+    fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        Self::parse(bytes)
+    }
+
+    fn of(file: File<'a>) -> Result<Self, Error> {
+        Self::of(file)
+    }
+}
+
+impl<'a> View<'a> for Int8Model<'a> {
+    fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        Self::parse(bytes)
+    }
+
+    fn of(file: File<'a>) -> Result<Self, Error> {
+        Self::of(file)
+    }
+}
+
+/// It takes a few words, where the view `M` takes hundreds of bytes, and reads the file's header
+/// again for each sample.
+#[derive(Debug)]
+pub struct Checked<'a, M> {
+    bytes: &'a [u8],
+    /// The view's.
+    pub scratch_bytes: usize,
+    unit: f32,
+    view: PhantomData<M>,
+}
+
+impl<'a, M: View<'a>> Checked<'a, M> {
+    /// Checks the file.
+    #[inline(never)]
+    pub fn new(bytes: &'a [u8]) -> Result<Self, Error> {
+        let model = M::parse(bytes)?;
+        let (scratch_bytes, unit) = (model.scratch_bytes(), model.unit());
+        Ok(Self { bytes, scratch_bytes, unit, view: PhantomData })
+    }
+
+    /// What the file holds.
+    pub fn file(&self) -> Result<File<'a>, Error> {
+        File::read(self.bytes, false)
+    }
+
+    /// The view.
+    #[inline(never)]
+    pub fn view(&self) -> Result<M, Error> {
+        M::of(self.file()?)
+    }
+}
+
+impl<'a, M: View<'a>> Scorer for Checked<'a, M> {
+    type Score = M::Score;
+
+    fn own<'s>(whole: &'s [i32], floats: &'s [f32]) -> &'s [M::Score] {
+        M::own(whole, floats)
+    }
+}
+
+impl<'a, M: View<'a>> Scoring for Checked<'a, M> {
+    type Value = M::Value;
+
+    fn with_file<R>(&self, read: impl FnOnce(&File) -> Result<R, Error>) -> Result<R, Error> {
+        read(&self.file()?)
+    }
+
+    fn unit(&self) -> f32 {
+        self.unit
+    }
+
+    fn scratch_bytes(&self) -> usize {
+        self.scratch_bytes
+    }
+
+    fn score(&self, image: Image, scratch: &mut [u8], out: Scores) -> Result<Novelty, Error> {
+        self.view()?.score(image, scratch, out)
+    }
+}
