@@ -133,6 +133,15 @@ pub fn spare<'a>(path: &Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> 
     Ok(())
 }
 
+/// Whether two paths name one file, which need not exist yet.
+pub fn are_one_file(first: &Path, second: &Path) -> bool {
+    let resolved = |path: &Path| {
+        let folder = std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?;
+        path.canonicalize().ok().or(Some(folder.join(path.file_name()?)))
+    };
+    resolved(first).is_some_and(|it| Some(it) == resolved(second))
+}
+
 /// Whether `path` is the file, pipe or terminal that standard output goes to.
 pub fn is_standard_output(path: &Path) -> bool {
     #[cfg(unix)]

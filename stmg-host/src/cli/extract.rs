@@ -1,7 +1,7 @@
 //! `stmg extract`.
 
 use std::io::Write;
-use std::path::{Path, PathBuf, absolute};
+use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
@@ -10,7 +10,7 @@ use super::data_args::ModelAndData;
 use super::listing::{Cell, Format, Listing};
 use super::{Reply, Setup};
 use crate::{Error, Result};
-use stmg_base::output::{OutputFile, cannot_write};
+use stmg_base::output::{OutputFile, are_one_file, cannot_write};
 use stmg_base::text::printable_path;
 use stmg_data::Dataset;
 
@@ -32,11 +32,7 @@ impl Extract {
         let file = self.input.output(&self.out, &data)?;
         let is_named = self.out.extension().is_some_and(|it| it.eq_ignore_ascii_case("npy"));
         let index = self.index.or(is_named.then(|| self.out.with_extension("index.csv")));
-        let resolved = |path: &Path| {
-            let folder = absolute(path).ok()?.parent()?.canonicalize().ok()?;
-            path.canonicalize().ok().or(Some(folder.join(path.file_name()?)))
-        };
-        if index.as_deref().and_then(resolved).is_some_and(|it| Some(it) == resolved(&self.out)) {
+        if index.as_ref().is_some_and(|it| are_one_file(it, &self.out)) {
             return Err(Error::setting("index", "must be another file than `out`"));
         }
         let listed = index.as_ref().map(|path| list_rows(&data, self.input.output(path, &data)?));

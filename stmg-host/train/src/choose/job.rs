@@ -61,13 +61,14 @@ impl Trainer {
             );
         }
         if self.budget.is_set() {
-            trained.int8 = trained.model.measure_int8(test, &context.muted())?;
-            if let Some(loss) = trained.int8.as_ref().and_then(Int8Check::refusal) {
+            // The training samples decide, and a test only tells.
+            if let Some(loss) = trained.model.notes().int8.as_ref().and_then(Int8Check::refusal) {
                 return Err(Error::file(
                     train.path(),
                     format!("gives no model for a chip, since {loss}"),
                 ));
             }
+            trained.int8 = trained.model.measure_int8(test, &context.muted())?;
             trained.warnings.extend(trained.int8.iter().filter_map(|check| check.warning.clone()));
             trained.model = self.budget.sealed(&trained.model)?;
         }

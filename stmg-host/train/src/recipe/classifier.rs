@@ -40,6 +40,8 @@ settings! {
         /// The pooled head's steps: by default 500 to 6,000, as the samples grow
         layer_steps: Option<usize> = None
             => check(|x| (1.0..=1e7).contains(&x), "must be from 1 to 10,000,000"),
+        /// More steps, where that many passes over the labelled samples take them
+        layer_epochs: usize = 0 => check(|x| x <= 1e4, "must be at most 10,000"),
         /// The samples in each of those steps
         layer_batch: usize = 32 => check(|x| (1.0..=4096.0).contains(&x), "must be from 1 to 4,096"),
         /// λ of the inhibitor that shares out the targets of unlabelled samples among the classes,

@@ -11,7 +11,11 @@ impl ManyLabels {
         for (name, value) in &self.settings {
             overrides.set(name, as_flag(value)).map_err(|error| error.within("many_labels"))?;
         }
-        let plain = Recipe { many_labels: None, ..recipe.clone() };
+        let mut plain = Recipe { many_labels: None, ..recipe.clone() };
+        if let Some(last) = self.stages.and_then(|count| plain.stages.get_mut(count.get() - 1)) {
+            (last.smoothing, last.projection) = (0, 0);
+        }
+        plain.stages.truncate(self.stages.map_or(usize::MAX, usize::from));
         overrides.apply(&plain).map_err(|error| error.within("many_labels"))
     }
 }
@@ -60,6 +64,21 @@ mod tests {
         assert_eq!(followed(20, ("folds", "2")).unwrap(), (4, vec![8, 8]));
         assert_eq!(followed(20, ("filters", "6")).unwrap(), (6, vec![8, 8]));
         assert_eq!(followed(20, ("hidden", "none")).unwrap(), (8, vec![]));
+    }
+
+    #[test]
+    fn one_with_layers_gives_way_to_flags_for_other_heads_and_stages() {
+        let (data, mut tiny) = (generated(20, 0), Recipe::preset("tiny").unwrap());
+        tiny.many_labels.iter_mut().for_each(|many| many.at_least = 20);
+        let followed = |name: &str, value: &str| {
+            let recipe = Overrides::default().set(name, value).unwrap().apply(&tiny).unwrap();
+            let recipe = recipe.for_labels_of(&data).unwrap();
+            (recipe.stages.len(), !recipe.classifier.layers.is_empty())
+        };
+        assert_eq!(followed("filters", "16"), (1, true));
+        for (name, value) in [("hidden", "none"), ("hidden", "8"), ("layers", "none"), ("filters", "8,8")] {
+            assert_eq!(followed(name, value), (2, false), "{name}");
+        }
     }
 
     #[test]

@@ -14,6 +14,7 @@ mod views;
 mod words;
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 
 use serde::{Deserialize, Serialize};
 use stmg_core::{Architecture, Shape};
@@ -52,6 +53,9 @@ pub struct Recipe {
 struct ManyLabels {
     /// The fewest labelled pictures.
     at_least: usize,
+    /// How many of the stages it keeps, if not all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stages: Option<NonZeroUsize>,
     /// Each is named and written as a flag is.
     #[serde(flatten)]
     settings: BTreeMap<String, toml::Value>,

@@ -3,7 +3,7 @@
 use toml::{Table, Value};
 
 use super::setting::to_table;
-use super::{Augmentation, Learner, Recipe, Section, Setting, Views};
+use super::{Augmentation, Learner, ManyLabels, Recipe, Section, Setting, Views};
 use stmg_base::error::{Error, Result};
 
 /// Settings that take the place of a recipe's own, whichever recipe is used or chosen.
@@ -52,14 +52,15 @@ impl Overrides {
     /// The recipe with these settings in place of its own.
     pub fn apply(&self, recipe: &Recipe) -> Result<Recipe> {
         let mut recipe = recipe.clone();
-        // Stages that are tuned for a hidden head do not suit a linear one.
-        let is_linear = self.values("hidden") == Some(&[Value::Array(Vec::new())]);
-        recipe.many_labels.take_if(|many| is_linear && many.settings.contains_key("hidden"));
+        recipe.many_labels.take_if(|many| self.go_against(many));
         if let Some(many) = &mut recipe.many_labels {
             many.settings.retain(|name, _| !self.settles(name));
         }
         if self.has("hidden") {
             recipe.classifier.layers.clear();
+        }
+        if self.asks_for_layers() && !self.has("hidden") {
+            recipe.classifier.hidden.clear();
         }
         recipe.classifier.tune &= !self.has("penalty");
         recipe.classifier.hidden_if_better &= !self.has("hidden");
@@ -70,6 +71,17 @@ impl Overrides {
         self.resolve_mirroring(&mut recipe.views);
         self.check_learners(&recipe)?;
         Ok(recipe)
+    }
+
+    /// Stages that are tuned for one head do not suit another.
+    fn go_against(&self, many: &ManyLabels) -> bool {
+        let is_none = |name| self.values(name) == Some(&[Value::Array(Vec::new())]);
+        let has = |name| many.settings.contains_key(name);
+        let is_of_hidden_head = |given: &Override| given.setting.name.starts_with("hidden");
+        let is_of_more_stages = |given: &Override| many.stages.is_some_and(|it| given.values.len() > it.get());
+        ["hidden", "layers"].into_iter().any(|name| has(name) && is_none(name))
+            || has("layers") && self.0.iter().any(is_of_hidden_head)
+            || self.0.iter().any(is_of_more_stages)
     }
 
     /// `augment` takes the place of a recipe's mirroring, and the mirror's own settings win over both.
