@@ -15,7 +15,7 @@ import onnxruntime
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from . import markdown, rows
-from .bench import Bench, Row
+from .bench import ROOT, Bench, Row
 
 ROWS = [module.name for module in pkgutil.iter_modules(rows.__path__)]
 PARTS = [*ROWS, "kernels"]
@@ -32,6 +32,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--backend", default=os.environ.get("STMG_BACKEND"), help="avx512, avx2, neon or portable")
     add("--threads", type=int, default=2, help="for STMG and its peers alike (default: 2)")
     add("--stmg", type=path, help="the stmg program to time (default: a release build)")
+    kept = ROOT / "target" / "bench-models"
+    add("--models", type=path, default=kept, help="where PRESET.stmg is, or is trained and kept")
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(PARTS):
         parser.error(f"--rows has {', '.join(unknown)}, but the rows are {', '.join(PARTS)}")
@@ -60,9 +62,12 @@ def main() -> None:
     arguments = parse_arguments()
     if arguments.backend:
         os.environ["STMG_BACKEND"] = arguments.backend
+    if arguments.backend == "avx2":
+        # OpenVINO and PyTorch then keep to it too. ONNX Runtime has no such setting.
+        os.environ |= {"ONEDNN_MAX_CPU_ISA": "AVX2_VNNI", "ATEN_CPU_CAPABILITY": "avx2"}
     programs = {"stmg": arguments.stmg} if arguments.stmg else {}
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(arguments.threads):
-        bench = Bench(Path(folder), arguments.threads, arguments.data, programs)
+        bench = Bench(Path(folder), arguments.threads, arguments.data, arguments.models, programs)
         sections = [describe(bench)]
         measured: list[Row] = []
         for name in filter(ROWS.__contains__, arguments.rows):

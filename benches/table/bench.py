@@ -1,6 +1,7 @@
 """What every row of the table works with."""
 
 import json
+import re
 import subprocess
 import sys
 import time
@@ -35,6 +36,8 @@ class Bench:
     threads: int
     # CIFAR-10 records, or none to generate some.
     data: Path | None
+    # Where the presets' models are kept from run to run.
+    models: Path
     # Programs that are built already, by name.
     programs: dict[str, Path]
 
@@ -47,13 +50,29 @@ class Bench:
         """Runs src/main.rs, and returns its JSON."""
         return json.loads(output_of(self.program("stmg-benches", "stmg-measure"), *arguments))
 
-    def program(self, package: str, name: str) -> Path:
+    def program(self, package: str, name: str, kind: str = "--bin") -> Path:
         if name not in self.programs:
-            build = ("cargo", "build", "--release", "--locked", "-p", package, "--bin", name)
+            build = ("cargo", "build", "--release", "--locked", "-p", package, kind, name)
             lines = output_of(*build, "--message-format=json-render-diagnostics").splitlines()
             built = [json.loads(line).get("executable") for line in lines]
             self.programs[name] = Path(next(filter(None, built)))
         return self.programs[name]
+
+    def recipe(self, preset: str) -> Path:
+        """The preset as it is with many labels, however few there are."""
+        text = output_of(self.program("stmg-host", "stmg"), "recipe", preset)
+        (self.folder / "recipe.toml").write_text(re.sub(r"at_least = \d+", "at_least = 1", text))
+        return self.folder / "recipe.toml"
+
+    def model(self, preset: str) -> Path:
+        """That of all the data. Generated images give one of the same shape, briefly trained."""
+        if self.data is None:
+            model, recipe = self.folder / f"{preset}.stmg", self.recipe(preset)
+            self.stmg("train", self.records, "--recipe", recipe, "--layer-steps=20", "--out", model)
+        elif not (model := self.models / f"{preset}.stmg").exists():
+            self.models.mkdir(parents=True, exist_ok=True)
+            self.stmg("train", self.data, "--preset", preset, "--out", model)
+        return model
 
     @cached_property
     def records(self) -> Path:

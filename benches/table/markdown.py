@@ -29,12 +29,14 @@ def peers(rows: Iterable[Row]) -> str:
 def kernels(measured: dict[str, tuple[float, int]]) -> str:
     """Takes each kernel's seconds and multiply-adds."""
     rates = {name: work / seconds for name, (seconds, work) in measured.items()}
+    of_bytes = "peak i8" if "peak i8" in rates else "peak i16"
+    peaks = {"i16": "peak i16", "i8": of_bytes, "int8": of_bytes}
 
     def cells(name: str) -> list[str]:
         time = "" if name.startswith("peak") else duration(measured[name][0])
         if rates[name] == 0:
             return [name, time, "", ""]
-        peak = rates["peak i16" if name.endswith("i16") else "peak f32"]
+        peak = rates[peaks.get(name.split()[-1], "peak f32")]
         return [name, time, f"{rates[name] / 1e9:.1f}", f"{rates[name] / peak:.0%}"]
 
     return table(["Kernel", "Time", "GMAC/s", "Share of peak"], 1, map(cells, measured))

@@ -22,14 +22,24 @@ def onnx_runtime(model: Path, _: int) -> Scorer:
     return lambda images: session.run(["scores"], {"images": images})[0]
 
 
-def openvino(model: Path, batch: int) -> Scorer:
+def openvino_core() -> Any:
     # Importing OpenVINO reports to Intel, unless this module cannot be found.
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-    core = importlib.import_module("openvino").Core()
+    return importlib.import_module("openvino").Core()
+
+
+def has_bf16() -> bool:
+    return "BF16" in openvino_core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
+def openvino(model: Path, batch: int, precision: str = "f32") -> Scorer:
+    core = openvino_core()
     graph = core.read_model(model)
     graph.reshape([batch, *list(graph.input().partial_shape)[1:]])
     settings = {"INFERENCE_NUM_THREADS": 1, "NUM_STREAMS": 1, "ENABLE_CPU_PINNING": False}
-    request = core.compile_model(graph, "CPU", settings).create_infer_request()
+    request = core.compile_model(
+        graph, "CPU", {**settings, "INFERENCE_PRECISION_HINT": precision}
+    ).create_infer_request()
     return lambda images: request.infer(images, share_inputs=True)["scores"]
 
 

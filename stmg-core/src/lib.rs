@@ -84,7 +84,6 @@ pub mod internal {
     pub use crate::kernels::PANEL;
     pub use crate::kernels::codes::{add_codes, dot_codes};
     pub use crate::kernels::contrast::normalise_contrast;
-    pub use crate::kernels::peak::{peak_floats, peak_pairs};
     pub use crate::kernels::product::{Lhs, Output, product};
     pub use crate::learn::inhibitor::Inhibitor;
     pub use crate::learn::rule::{Competition, Rule};
@@ -108,6 +107,8 @@ pub mod internal {
     pub use crate::ops::convolution::geometry::Geometry;
     pub use crate::ops::list::Op;
     pub use crate::parallel::Join;
+    #[cfg(not(target_os = "none"))]
+    pub use crate::simd::dots::peak_floats;
     pub use crate::simd::{MAX_LANES, padded};
     pub use crate::stream::checked::{Checked, View};
 
@@ -155,7 +156,7 @@ pub mod internal {
         pub use crate::ops::convolution::int8::weights::{Linear, Tables, Weights, write_weights};
         pub use crate::ops::levels::{LEVEL_UNIT, SPREAD_UNIT};
         #[cfg(not(target_os = "none"))]
-        pub use crate::simd::dots::{Product, Products, multiply};
+        pub use crate::simd::dots::{Product, Products, multiply, spin};
         pub use crate::simd::{Vectors, kernel::Kernel};
     }
 }

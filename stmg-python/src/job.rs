@@ -113,6 +113,16 @@ impl Job {
         outcome.map_err(bug)?.map_err(value_error)
     }
 
+    /// For work that is over sooner than a thread would start, and that starts none.
+    pub fn run_here<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce() -> stmg_host::Result<T> + Send,
+    ) -> PyResult<T> {
+        let outcome = py.detach(work);
+        self.pass_on(py).and(outcome.map_err(value_error))
+    }
+
     fn pass_on(&self, py: Python<'_>) -> PyResult<()> {
         let News { lines, progress, warnings } = self.with_news(std::mem::take);
         self.listener.call1(py, (lines, progress, warnings)).map(drop)

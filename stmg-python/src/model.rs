@@ -33,12 +33,17 @@ impl Model {
         let split =
             if options.take("train_split")? == Some(true) { data::open_train } else { split };
         options.finish()?;
-        job.run(py, || {
+        let work = || {
             let data = source.open(&reading, split)?;
             job.tell_of(&data);
             let runner = self.0.runner(&job.run)?.monitored(&job.monitor);
             work(&runner, &data, &reading).inspect(|_| job.warn(runner.warnings()))
-        })
+        };
+        if matches!(source, Source::Picture(_)) {
+            job.run_here(py, work)
+        } else {
+            job.run(py, work)
+        }
     }
 
     fn test<T: Send>(
@@ -163,7 +168,7 @@ impl Model {
                 let train = match (&train, &source) {
                     (Some(train), _) => Some(train.open(&reading, data::open_train)?),
                     (None, Source::Path(path)) => data::open_beside_test(path, &reading),
-                    (None, Source::Lent(_)) => None,
+                    (None, _) => None,
                 };
                 match out {
                     Some(out) => runner.write_report(data, train.as_ref(), out),

@@ -6,14 +6,25 @@ use std::sync::Arc;
 
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PySlice;
-use stmg_host::Result;
-use stmg_host::data::{self, Annotations, Cells, Dataset, Frame, Labels, OpenOptions};
+use stmg_host::data::{
+    self, Annotations, Cells, Dataset, Frame, Images, Labels, OpenOptions, Pixels,
+};
+use stmg_host::{Result, Shape};
 
 #[derive(FromPyObject)]
 pub enum Source {
+    Picture(Picture),
     Lent(Lent),
     Path(PathBuf),
+}
+
+/// A `_data.Picture`.
+#[derive(FromPyObject)]
+pub struct Picture {
+    pixels: PyBackedBytes,
+    shape: [usize; 3],
 }
 
 /// A `_data.Lent`.
@@ -63,6 +74,14 @@ impl Source {
     ) -> Result<Dataset> {
         let Lent { name, samples, labels, groups } = match self {
             Self::Path(path) => return split(path, options),
+            Self::Picture(Picture { pixels, shape: [height, width, channels] }) => {
+                let shape = Shape::new(*height, *width, *channels);
+                return Dataset::in_memory(
+                    "X",
+                    Images::new(shape, Pixels::U8(pixels.to_vec()))?,
+                    None,
+                );
+            }
             Self::Lent(lent) => lent,
         };
         let mut annotations = Annotations::default();

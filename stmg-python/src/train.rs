@@ -43,8 +43,8 @@ pub fn train<'py>(
 
 fn path_of(name: &str, source: Option<&Source>) -> PyResult<Option<PathBuf>> {
     match source {
-        Some(Source::Lent(_)) => Err(invalid(name, "must be a path, as the training data is")),
         Some(Source::Path(path)) => Ok(Some(path.clone())),
+        Some(_) => Err(invalid(name, "must be a path, as the training data is")),
         None => Ok(None),
     }
 }

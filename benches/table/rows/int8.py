@@ -1,25 +1,36 @@
-"""`stmg eval` of an int8 model, beside the runtimes on the same model's ONNX export.
+"""The presets in int8, beside the fastest runtime on the same model's ONNX export.
 
-STMG is timed as a whole process, which reads the model and the images. The peers are timed on part
-of the images, in memory, and scaled up. All have one thread.
+`stmg eval` is timed as a whole process, which reads the model and the images. The peers are timed on
+part of the images, in memory, and scaled up. All have one thread.
 """
 
+import importlib
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bench import RECORD_BYTES, Bench, Floats, Row, fastest
-from ..runtimes import Runtime, Scorer, onnx_runtime, openvino, quantised
+from ..bench import RECORD_BYTES, Bench, Row, fastest, output_of
+from ..runtimes import Runtime, Scorer, has_bf16, onnx_runtime, openvino, quantised
 
 IMAGES = 10_000
 BATCHES = (1, 4, 16)
 # For each preset, the images that a peer is timed on, and STMG's runs.
-TIMED = {"tiny": (128, 3), "fast": (16, 1)}
+TIMED = {"tiny": (256, 3), "fast": (32, 1), "accurate": (32, 1)}
 # The images that accuracies are of, and those that a peer's quantiser sees.
 SCORED, CALIBRATION = 512, 64
+
+
+class Timed(NamedTuple):
+    """A runtime with one form of the model, and one size of batch."""
+
+    seconds: float
+    name: str
+    scorer: Scorer
+    batch: int
 
 
 def test_records(bench: Bench) -> NDArray[np.uint8]:
@@ -29,18 +40,28 @@ def test_records(bench: Bench) -> NDArray[np.uint8]:
     return np.resize(records, (IMAGES, RECORD_BYTES))
 
 
-def scores(scorer: Scorer, images: Floats, batch: int) -> Floats:
+def scores(scorer: Scorer, images: NDArray[Any], batch: int) -> NDArray[np.float32]:
     return np.concatenate([scorer(images[at : at + batch]) for at in range(0, len(images), batch)])
 
 
-def at_its_best(runtime: Runtime, models: list[Path], images: Floats) -> tuple[float, Scorer, int]:
-    """The seconds for each image, with the model and the batch that take the fewest."""
+def each_image(scorer: Scorer, images: NDArray[Any], batch: int) -> float:
+    return fastest(partial(scores, scorer, images, batch)) / len(images)
 
-    def timed(model: Path, batch: int) -> tuple[float, Scorer, int]:
-        scorer = runtime(model, batch)
-        return fastest(partial(scores, scorer, images, batch)) / len(images), scorer, batch
 
-    return min((timed(model, batch) for model in models for batch in BATCHES), key=lambda it: it[0])
+def peers(bench: Bench, onnx: Path, images: NDArray[np.float32]) -> Iterator[Timed]:
+    forms: list[tuple[str, Runtime, Path]] = [
+        ("ONNX Runtime in f32", onnx_runtime, onnx),
+        ("OpenVINO in f32", openvino, onnx),
+    ]
+    if has_bf16():
+        forms.append(("OpenVINO in bf16", partial(openvino, precision="bf16"), onnx))
+    for file in quantised(onnx, bench.images[:CALIBRATION].astype(np.float32)):
+        forms.append(("ONNX Runtime in int8", onnx_runtime, file))
+        forms.append(("OpenVINO in int8", openvino, file))
+    for name, runtime, file in forms:
+        for batch in BATCHES:
+            scorer = runtime(file, batch)
+            yield Timed(each_image(scorer, images, batch), name, scorer, batch)
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -49,26 +70,23 @@ def rows(bench: Bench) -> Iterator[Row]:
     records.tofile(test)
     records[:SCORED].tofile(scored)
     planes = records[:SCORED, 1:].reshape(SCORED, 3, 32, 32)
-    images = np.ascontiguousarray(planes.transpose(0, 2, 3, 1), np.float32)
+    pixels = np.ascontiguousarray(planes.transpose(0, 2, 3, 1))
+    images, camera = pixels.astype(np.float32), bench.program("stmg-host", "camera", "--example")
 
-    for preset, (timed, runs) in TIMED.items():
-        model, int8, onnx = (bench.folder / f"{preset}.{end}" for end in ("stmg", "i8", "onnx"))
-        bench.stmg("train", bench.records, "--preset", preset, "--out", model)
+    for preset, (count, runs) in TIMED.items():
+        model, int8, onnx = bench.model(preset), bench.folder / "m.int8", bench.folder / "m.onnx"
         bench.stmg("export", model, "--format", "int8", "--out", int8)
         bench.stmg("export", model, "--format", "onnx", "--out", onnx)
-        rounded = quantised(onnx, bench.images[:CALIBRATION].astype(np.float32))
-        peers: dict[str, tuple[Runtime, list[Path]]] = {
-            "ONNX Runtime": (onnx_runtime, [onnx]),
-            "ONNX Runtime in its own int8": (onnx_runtime, rounded),
-            "OpenVINO": (openvino, [onnx]),
-            "OpenVINO in that int8": (openvino, rounded),
-        }
+        timed = sorted(peers(bench, onnx, images[:count]), key=lambda it: it.seconds)
+        best, single = timed[0], next(it for it in timed if it.batch == 1)
 
         stmg = fastest(partial(bench.stmg, "eval", int8, test, threads=1), runs)
-        right = bench.stmg("eval", int8, scored)["test_accuracy"]
-        work = f"`stmg eval`, `{preset}` in int8, {IMAGES:,} images, one thread ({right:.1%} right)"
-        for peer, (runtime, models) in peers.items():
-            seconds, scorer, batch = at_its_best(runtime, models, images[:timed])
-            right = np.mean(scores(scorer, images, batch).argmax(1) == records[:SCORED, 0])
-            yield Row(work, f"{peer} ({right:.1%} right)", seconds * IMAGES, stmg)
-            work = "The same"
+        own = bench.stmg("eval", int8, scored)["test_accuracy"]
+        right = np.mean(scores(best.scorer, images, best.batch).argmax(1) == records[:SCORED, 0])
+        work = f"`stmg eval`, `{preset}` in int8, {IMAGES:,} images ({own:.1%} right)"
+        yield Row(work, f"{best.name} ({right:.1%} right)", best.seconds * IMAGES, stmg)
+
+        rust = min(float(output_of(camera, int8, scored)) for _ in range(runs))
+        yield Row("One image at a time, from Rust", single.name, single.seconds, rust)
+        python = each_image(importlib.import_module("stmg").load(int8).scores, pixels[:count], 1)
+        yield Row("The same from Python", single.name, single.seconds, python)

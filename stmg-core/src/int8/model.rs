@@ -4,6 +4,8 @@ use bytemuck::cast_slice_mut;
 use heapless::VecView;
 
 use super::chain::Chain;
+#[cfg(not(target_os = "none"))]
+use super::prepared::Prepared;
 use super::sample::Sample;
 use super::sink::Sink;
 use crate::error::check_length;
@@ -12,8 +14,6 @@ use crate::model::plan::int8_buffers;
 use crate::model::tree::{HAS_TREES, MAX_STAGES};
 use crate::ops::convolution::int8::limits;
 use crate::ops::convolution::int8::outputs::Factors;
-#[cfg(not(target_os = "none"))]
-use crate::ops::convolution::int8::prepared::store::Prepared;
 use crate::ops::convolution::int8::requantisation::Requantisations;
 use crate::ops::convolution::int8::run::Run;
 use crate::ops::convolution::int8::strip::Work;
@@ -181,7 +181,7 @@ impl<'a> Int8Model<'a> {
     const fn prepared_words(&self) -> usize {
         #[cfg(not(target_os = "none"))]
         if let Some(prepared) = &self.prepared {
-            return prepared.scratch_words;
+            return total(&prepared.buffers);
         }
         0
     }
@@ -345,9 +345,6 @@ impl<'a> Int8Model<'a> {
         sink: &mut Sink,
     ) {
         self.start_runs(&mut memory, runs);
-        if HAS_TREES {
-            memory.fill(0);
-        }
         // Scratch is sized for a chip, which takes one block at a time. A desktop has stack to spare.
         let mut two_blocks = CacheLines([[[0; BLOCK]; STRIP]; 2]);
         let mut work = Work {
@@ -358,17 +355,32 @@ impl<'a> Int8Model<'a> {
         };
         let (mut levels, shape) = (Levels::new(levels), sample.image.shape());
         let scales = sample.scales(&self.file.scales);
-        for y in 0..shape.height {
-            let mut chain = Chain { tree: self.architecture().tree(), at: 0, stages: runs, memory };
-            loop {
-                let (is_first, row) = (chain.at == 0, chain.next_row());
-                sample.read_row(scales.as_ref(), y, row);
-                if is_first {
-                    levels.add_row(row);
+        let tree = self.architecture().tree();
+        match () {
+            #[cfg(not(target_os = "none"))]
+            () if let Some(prepared) = &self.prepared
+                && S::WIDTH > 1 =>
+            {
+                let input = (sample, scales.as_ref(), &mut levels);
+                prepared.run(s, (tree, runs), input, (memory, work.responses), sink);
+            }
+            () => {
+                if HAS_TREES {
+                    memory.fill(0);
                 }
-                chain.feed(s, &mut work, sink);
-                if !chain.next_branch() {
-                    break;
+                for y in 0..shape.height {
+                    let mut chain = Chain { tree, at: 0, stages: runs, memory };
+                    loop {
+                        let (is_first, row) = (chain.at == 0, chain.next_row());
+                        sample.read_row(scales.as_ref(), y, row);
+                        if is_first {
+                            levels.add_row(row);
+                        }
+                        chain.feed(s, &mut work, sink);
+                        if !chain.next_branch() {
+                            break;
+                        }
+                    }
                 }
             }
         }
@@ -392,7 +404,5 @@ impl<'a> Int8Model<'a> {
             });
             features += geometry.stage.features();
         }
-        #[cfg(not(target_os = "none"))]
-        self.prepared.iter().for_each(|prepared| prepared.lend(runs, memory));
     }
 }

@@ -87,26 +87,15 @@ pub fn max_pool_backward(
     });
 }
 
-/// Writes two rows: each channel's mean in `values`, and the mean of its products with `factors`.
-pub fn channel_moments(backend: Backend, values: &[f32], factors: &[f32], moments: &mut [f32]) {
-    let width = moments.len() / 2;
-    moments.fill(0.0);
-    let (sums, products) = moments.split_at_mut(width);
-    let rows = values.chunks_exact(width).zip(factors.chunks_exact(width));
-    dispatch!(backend, |s| for (values, factors) in rows {
-        for_lanes(
-            s,
-            width,
-            #[inline(always)]
-            |at| {
-                let (value, factor) = (s.load(&values[at..]), s.load(&factors[at..]));
-                s.store(s.add(s.load(&sums[at..]), value), &mut sums[at..]);
-                s.store(s.mul_add(value, factor, s.load(&products[at..])), &mut products[at..]);
-            },
-        );
-    });
-    let share = width as f32 / values.len() as f32;
-    moments.iter_mut().for_each(|moment| *moment *= share);
+/// Writes two rows: each channel's mean, and its mean square.
+pub fn channel_moments(backend: Backend, values: &[f32], moments: &mut [f32]) {
+    dispatch!(backend, |s| add_up(
+        s,
+        [values; 2],
+        moments,
+        #[inline(always)]
+        |value, _, _| value
+    ));
 }
 
 /// Batch normalisation with its activation: `max((value − mean) · gain + bias, floor)`.
@@ -153,36 +142,70 @@ impl Normalisation<'_> {
         moments: &mut [f32],
     ) {
         let (Self { gain, bias, floor }, width) = (self, self.gain.len());
-        let rows = gradients.chunks_exact_mut(width).zip(normal.chunks_exact(width));
-        dispatch!(backend, |s| for (gradients, normal) in rows {
-            for_lanes(
+        dispatch!(backend, |s| {
+            // What passes the activation.
+            macro_rules! passed {
+                ($gradient:expr, $normal:expr, $at:expr) => {{
+                    let sum = s.add($normal, s.load(&bias[$at..]));
+                    s.select(s.at_least(s.splat(floor), sum), s.zero(), $gradient)
+                }};
+            }
+            add_up(
                 s,
-                width,
+                [gradients, normal],
+                moments,
                 #[inline(always)]
-                |at| {
-                    let sum = s.add(s.load(&normal[at..]), s.load(&bias[at..]));
-                    let (is_cut, gradient) =
-                        (s.at_least(s.splat(floor), sum), &mut gradients[at..]);
-                    s.store(s.select(is_cut, s.zero(), s.load(gradient)), gradient);
-                },
+                |gradient, normal, at| passed!(gradient, normal, at),
             );
-        });
-        channel_moments(backend, gradients, normal, moments);
-        let (mean, along) = moments.split_at(width);
-        let rows = gradients.chunks_exact_mut(width).zip(normal.chunks_exact(width));
-        dispatch!(backend, |s| for (gradients, normal) in rows {
-            for_lanes(
-                s,
-                width,
-                #[inline(always)]
-                |at| {
-                    let (normal, gradient) = (s.load(&normal[at..]), &mut gradients[at..]);
-                    let shared = s.mul_add(normal, s.load(&along[at..]), s.load(&mean[at..]));
-                    s.store(s.mul(s.sub(s.load(gradient), shared), s.load(&gain[at..])), gradient);
-                },
-            );
+            let (mean, along) = moments.split_at(width);
+            for (gradients, normal) in
+                gradients.chunks_exact_mut(width).zip(normal.chunks_exact(width))
+            {
+                for_lanes(
+                    s,
+                    width,
+                    #[inline(always)]
+                    |at| {
+                        let (normal, gradient) = (s.load(&normal[at..]), &mut gradients[at..]);
+                        let shared = s.mul_add(normal, s.load(&along[at..]), s.load(&mean[at..]));
+                        let own = s.sub(passed!(s.load(gradient), normal, at), shared);
+                        s.store(s.mul(own, s.load(&gain[at..])), gradient);
+                    },
+                );
+            }
         });
     }
+}
+
+/// Writes two rows: each channel's mean of `term(value, factor, channel)`, and that of its product
+/// with the factor. A few rows at a time are summed in registers.
+#[inline(always)]
+fn add_up<S: Simd>(
+    s: S,
+    [values, factors]: [&[f32]; 2],
+    moments: &mut [f32],
+    term: impl Fn(S::Vector, S::Vector, usize) -> S::Vector,
+) {
+    const ROWS: usize = 8;
+    let width = moments.len() / 2;
+    moments.fill(0.0);
+    let (sums, products) = moments.split_at_mut(width);
+    for (values, factors) in values.chunks(ROWS * width).zip(factors.chunks(ROWS * width)) {
+        let factors = &factors[..values.len()];
+        for first in (0..width).step_by(S::LANES) {
+            let (mut sum, mut product, mut at) = (s.zero(), s.zero(), first);
+            while at + S::LANES <= values.len() {
+                let factor = s.load(&factors[at..at + S::LANES]);
+                let term = term(s.load(&values[at..at + S::LANES]), factor, first);
+                (sum, product, at) =
+                    (s.add(sum, term), s.mul_add(term, factor, product), at + width);
+            }
+            s.store(s.add(s.load(&sums[first..]), sum), &mut sums[first..]);
+            s.store(s.add(s.load(&products[first..]), product), &mut products[first..]);
+        }
+    }
+    let share = width as f32 / values.len() as f32;
+    moments.iter_mut().for_each(|moment| *moment *= share);
 }
 
 #[inline(always)]

@@ -7,7 +7,6 @@ pub(crate) mod contrast;
 pub(crate) mod elementwise;
 pub(crate) mod fft;
 pub(crate) mod large_tiles;
-pub(crate) mod peak;
 pub(crate) mod product;
 pub(crate) mod top_k;
 pub(crate) mod winograd;

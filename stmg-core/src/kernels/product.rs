@@ -72,8 +72,9 @@ impl Job<'_> {
             *vector = &rhs[column + v * S::LANES..];
         }
         Tiles::<S, K, false, VECTORS>::new(s, lhs, columns, width).for_each::<ROWS>(
+            1,
             #[inline(always)]
-            |row, sums| {
+            |[row, _], sums| {
                 for (r, sums) in sums.iter().enumerate() {
                     let out = &mut out[(row + r) * width + column..][..span];
                     for (v, &sum) in sums.iter().enumerate() {

@@ -3,7 +3,7 @@
 use super::convolution::int8::limits::PIXEL_CENTRE;
 use crate::whole::{divide, isqrt};
 
-use super::convolution::float::map::Map;
+use super::map::Map;
 use crate::Shape;
 
 /// Writes each channel's mean, and then the square root of each one's standard deviation.

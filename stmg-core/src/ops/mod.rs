@@ -9,3 +9,4 @@ pub(crate) mod hidden;
 pub(crate) mod levels;
 pub(crate) mod linear;
 pub(crate) mod list;
+pub(crate) mod map;

@@ -7,7 +7,7 @@ use bytemuck::cast;
 use super::intrinsics::intrinsics;
 use super::{Simd, Vectors, Word};
 
-cpufeatures::new!(cpu, "avx2", "fma", "popcnt");
+cpufeatures::new!(cpu, "avx2", "fma", "popcnt", "bmi2", "lzcnt");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Avx2(());
@@ -24,7 +24,7 @@ impl Vectors for Avx2 {
 
     #[inline(always)]
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
-        #[target_feature(enable = "avx2,fma,popcnt")]
+        #[target_feature(enable = "avx2,fma,popcnt,bmi2,lzcnt")]
         fn enabled<R>(kernel: impl FnOnce() -> R) -> R {
             kernel()
         }

@@ -88,13 +88,6 @@ impl<'a> Lhs<'a, true> {
             word_stride: WORD,
         }
     }
-
-    /// The same rows, `count` values further on.
-    #[inline(always)]
-    #[cfg(not(target_os = "none"))]
-    pub(crate) fn skip(self, count: usize) -> Self {
-        Self { values: &self.values[count * self.stride..], ..self }
-    }
 }
 
 /// A left side and `VECTORS` vectors of columns, whose bounds are checked: tiles need no checks.
@@ -130,16 +123,23 @@ impl<'a, S: Vectors, K: Kernel<S>, const GATHERED: bool, const VECTORS: usize>
         Self { s, lhs, columns, pitch, kernel: PhantomData }
     }
 
-    /// Gives `store` the first row and the sums of each tile, which has up to `ROWS` rows.
+    /// Gives `store` the first row, the term and the sums of each tile, which has up to `ROWS` rows.
+    /// The `terms` are equal parts of the depth.
     #[inline(always)]
     pub fn for_each<const ROWS: usize>(
         &self,
-        mut store: impl FnMut(usize, &[[S::Vector; VECTORS]]),
+        terms: usize,
+        mut store: impl FnMut([usize; 2], &[[S::Vector; VECTORS]]),
     ) {
-        let mut row = 0;
+        let (mut row, lines) = (0, self.lhs.words / Self::PARTS / terms);
         macro_rules! tile {
             ($rows:expr) => {{
-                store(row, &self.sums::<{ $rows }>(row, 0..self.lhs.words / Self::PARTS));
+                for term in 0..terms {
+                    store(
+                        [row, term],
+                        &self.sums::<{ $rows }>(row, term * lines..(term + 1) * lines),
+                    );
+                }
                 row += $rows;
             }};
         }

@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::cell::Cell;
 
 use stmg_core::Backend;
-use stmg_core::internal::int8::{Kernel, Product, Products, Vectors, multiply};
+use stmg_core::internal::int8::{Kernel, Product, Products, Vectors, multiply, spin};
 
 thread_local! {
     /// The modelled instructions that this thread has run.
@@ -60,6 +60,7 @@ fn product<const LANES: usize, const BYTES: usize, const SIGNED: bool>() -> Prod
         multiply: |_, rows, weights, out| {
             multiply::<_, Modelled<BYTES, SIGNED>>(Arrays::<LANES>, rows, weights, out);
         },
+        peak: |_, rounds| spin::<_, Modelled<BYTES, SIGNED>>(Arrays::<LANES>, rounds),
     }
 }
 

@@ -321,7 +321,7 @@ fn tiled(input: Shape, channels: usize, patch: usize, random: &mut Random) -> Sp
     Specimen { mirror_vote: false, ..Specimen::new(architecture, Values::Ordinary, random) }
 }
 
-/// The modelled instructions that it takes to check a picture. A band that is refused takes none.
+/// The modelled instructions that it takes to check a picture.
 fn instructions_for(specimen: &Specimen, picture: &Map) -> usize {
     EXECUTED.set(0);
     specimen.assert_matches_reference(picture, 0);
@@ -329,40 +329,15 @@ fn instructions_for(specimen: &Specimen, picture: &Map) -> usize {
 }
 
 #[test]
-fn tiles_give_way_to_patches_as_their_values_outgrow_16_bits() {
+fn tiles_take_fewer_products_and_only_maps_of_bytes() {
     let random = &mut Random(8);
-    for (patch, channels, width) in [(2, 12, 36), (2, 17, 15), (3, 13, 35), (3, 32, 5)] {
+    for (patch, channels, width) in [(2, 12, 36), (2, 17, 15), (3, 13, 135), (3, 32, 5)] {
         let mut specimen = tiled(Shape::new(7, width, 1), channels, patch, random);
-        // Every other pixel becomes 5 · 127 · 127 before the shift, and a term sums two of them.
-        let chequers = matrix([7, width], |y, x| vec![(y + x) as i64 % 2 * 255]);
-        let each = [(Table::Filters, 1), (Table::ResponseShift, 0), (Table::Bias, 0)];
-        for (table, value) in each.into_iter().chain([(Table::CellShift, 15)]) {
-            specimen.stages[0].insert(table, vec![vec![value; 5]]);
-        }
-        specimen.stages[0].insert(Table::Projection, matrix([5, channels], |_, _| 127));
-        specimen.stages[0].insert(Table::ProjectionBias, vec![vec![0; channels]]);
-        specimen.stages[1].insert(Table::ResponseShift, vec![vec![10; 35]]);
-        let [fitting, too_large] = [3, 2].map(|shift| {
-            specimen.stages[0].insert(Table::ProjectionShift, vec![vec![shift; channels]]);
-            instructions_for(&specimen, &chequers)
-        });
-        assert!(fitting > too_large, "{patch} × {patch} × {channels}");
+        let picture = specimen.picture(Values::Ordinary, random);
+        let wide = instructions_for(&specimen, &picture);
+        specimen.stored = Some(vec![(127, vec![1 << 14; channels]), (0, Vec::new())]);
+        assert!(instructions_for(&specimen, &picture) < wide, "{patch} × {patch} × {channels}");
     }
-}
-
-/// A tile gives four times a response, and 4 · 7,282 · 576 · 128 is just past 2³¹.
-#[test]
-fn tiles_give_way_to_patches_as_their_answers_outgrow_32_bits() {
-    let mut specimen = tiled(Shape::new(2, 2, 1), 64, 3, &mut Random(9));
-    specimen.stages[0].insert(Table::Projection, matrix([5, 64], |_, _| 0));
-    specimen.stages[0].insert(Table::ProjectionShift, vec![vec![0; 64]]);
-    specimen.stages[1].insert(Table::Filters, matrix([576, 35], |_, _| -128));
-    specimen.stages[1].insert(Table::ResponseShift, vec![vec![15; 35]]);
-    let [fitting, too_large] = [-7281, -7282].map(|value| {
-        specimen.stages[0].insert(Table::ProjectionBias, vec![vec![value; 64]]);
-        instructions_for(&specimen, &matrix([2, 2], |_, _| vec![0]))
-    });
-    assert!(fitting > too_large);
 }
 
 #[test]

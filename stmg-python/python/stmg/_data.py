@@ -75,7 +75,22 @@ class Named:
         return self.values[:, self.columns.index(column)]
 
 
-Source: TypeAlias = Path | Lent
+@dataclass(frozen=True)
+class Picture:
+    """One picture that has a model's own size, and so needs no reading."""
+
+    pixels: bytes
+    shape: tuple[int, int, int]
+
+
+Source: TypeAlias = Path | Lent | Picture
+
+
+def as_picture(data: object, shape: tuple[int, int, int]) -> Picture | None:
+    sizes = (1, *shape), (1, *shape[:2]) if shape[2] == 1 else None
+    if isinstance(data, np.ndarray) and data.dtype == np.uint8 and data.shape in sizes:
+        return Picture(data.tobytes(), shape)
+    return None
 
 
 def is_path(data: object) -> bool:

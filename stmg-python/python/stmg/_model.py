@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._data import Data, Labelled, Options, Path, Source, beside, source
+from ._data import Data, Labelled, Options, Path, Source, as_picture, beside, source
 from ._listener import job
 from ._results import Detection, Evaluation, Exported, Report, Suggestion, Training, as_detection
 
@@ -58,11 +58,11 @@ class Model:
 
     def transform(self, data: Data, **options: Unpack[Options]) -> NDArray[np.float32]:
         """The features."""
-        return np.asarray(self._run(self._native.features, data, ALL | options))
+        return np.asarray(self._each(self._native.features, data, options))
 
     def scores(self, data: Data, **options: Unpack[Options]) -> NDArray[np.float32]:
         """The score of each of `classes`."""
-        return np.asarray(self._run(self._native.scores, data, ALL | options))
+        return np.asarray(self._each(self._native.scores, data, options))
 
     def predict_proba(self, data: Data, **options: Unpack[Options]) -> NDArray[np.float64]:
         """The probability of each of `classes`."""
@@ -70,12 +70,12 @@ class Model:
 
     def predict(self, data: Data, **options: Unpack[Options]) -> NDArray[np.str_]:
         """The name of the best class, or "unknown" where `novelty` is above 1."""
-        best = self._run(self._native.classes, data, ALL | options)
+        best = self._each(self._native.classes, data, options)
         return np.array(["unknown" if at is None else self.classes[at] for at in best])
 
     def novelty(self, data: Data, **options: Unpack[Options]) -> NDArray[np.float32]:
         """How far each sample is from those of training. Above 1, it is unknown."""
-        return np.asarray(self._run(self._native.novelty, data, ALL | options), np.float32).ravel()
+        return np.asarray(self._each(self._native.novelty, data, options), np.float32).ravel()
 
     def detect(
         self, data: Data, labels: Path | ArrayLike | None = None, **options: Unpack[Options]
@@ -126,6 +126,15 @@ class Model:
         with job({**options, "format": format, "name": name, "f32": f32}) as own:
             own["test"] = beside(test, "test")
             return Exported(**self._native.export(out, own))
+
+    def _each(
+        self, method: Callable[[Source, dict[str, Any]], T], data: Data, options: Options
+    ) -> T:
+        picture = None if options or self.is_signal else as_picture(data, self.input_shape)
+        if picture is None:
+            return self._run(method, data, ALL | options)
+        with job({"progress": False}) as own:
+            return method(picture, own)
 
     def _run(
         self,

@@ -21,7 +21,7 @@ impl<'a> File<'a> {
     }
 
     /// The same, but for the checksum of a file that has been parsed before.
-    pub(crate) fn read(bytes: &'a [u8], is_new: bool) -> Result<Self, Error> {
+    pub fn read(bytes: &'a [u8], is_new: bool) -> Result<Self, Error> {
         if !bytes.starts_with(MAGIC) {
             return Err(Error::damaged("it does not start with \"STMG\""));
         }

@@ -11,9 +11,9 @@ mod vnni;
 
 pub(crate) use super::tile::SPARE_ROWS;
 pub(crate) use product::blocks_at_a_time;
-pub use product::{Operand, Product, Products, multiply};
+pub use product::{Operand, Product, Products, multiply, spin};
 
-use super::kernel::Pairs;
+use super::kernel::{Floats, Pairs};
 use super::{Backend, Vectors, with_token};
 
 impl Products {
@@ -24,6 +24,7 @@ impl Products {
             multiply: |backend, rows, weights, out| {
                 with_token!(backend, |s| multiply::<_, Pairs>(s, rows, weights, out));
             },
+            peak: |backend, rounds| with_token!(backend, |s| spin::<_, Pairs>(s, rounds)),
         };
         let plain = Self { backend, pairs, bytes: None, byte_offset: 0 };
         #[cfg(neon)]
@@ -32,6 +33,11 @@ impl Products {
         let plain = vnni::improve(plain);
         plain
     }
+}
+
+/// [`Product::peak`] for floats.
+pub fn peak_floats(backend: Backend, rounds: usize) -> u64 {
+    with_token!(backend, |s| spin::<_, Floats>(s, rounds))
 }
 
 const fn lanes_of<S: Vectors>(_: S) -> usize {

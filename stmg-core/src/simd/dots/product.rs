@@ -1,5 +1,7 @@
 //! The product itself, in the form that a prepared stage calls.
 
+use core::hint::black_box;
+
 use crate::simd::ints::vector_product::multiply_columns;
 use crate::simd::ints::{BLOCK, Block};
 use crate::simd::kernel::Kernel;
@@ -13,6 +15,8 @@ pub struct Product {
     pub lanes: usize,
     /// It is given the back end of its [`Products`].
     pub multiply: Multiply,
+    /// [`spin`], with the same.
+    pub peak: fn(Backend, usize) -> u64,
 }
 
 type Multiply = fn(Backend, &Operand, &[Block<Word>], &mut [Block<i32>]);
@@ -40,9 +44,8 @@ pub struct Operand<'a> {
     pub(crate) segments: usize,
     pub(crate) segment_stride: usize,
     pub(crate) words: usize,
-    /// The products, each with weights of its own.
+    /// The products, each with weights of its own. With several, a row is one run for each.
     pub(crate) terms: usize,
-    pub(crate) term_stride: usize,
 }
 
 /// The blocks of filters that fill a tile's two vectors.
@@ -51,7 +54,7 @@ pub(crate) const fn blocks_at_a_time(lanes: usize) -> usize {
 }
 
 /// `out = rows · weights`. The weights are blocks × terms × segments × words, for as many blocks
-/// as are taken at a time or fewer. `out` is blocks × terms × starts.
+/// as are taken at a time or fewer. `out` is blocks × starts × terms.
 #[inline(always)]
 pub fn multiply<S: Vectors, K: Kernel<S>>(
     s: S,
@@ -60,29 +63,44 @@ pub fn multiply<S: Vectors, K: Kernel<S>>(
     out: &mut [Block<i32>],
 ) {
     outline!(s, {
-        let (depth, pitch) = (rows.segments * rows.words, rows.starts.len());
-        let runs = [rows.segments, rows.segment_stride, rows.words];
-        let lhs =
-            Lhs::gathered((rows.values, K::VALUE_BYTES), (rows.starts, pitch - SPARE_ROWS), runs);
-        let (first, second) = weights.split_at(rows.terms * depth);
-        for (term, lines) in first.chunks_exact(depth).enumerate() {
-            let (lhs, out) = (lhs.skip(term * rows.term_stride), &mut out[term * pitch..]);
-            if const { S::LANES < BLOCK } {
-                for lane in (0..BLOCK).step_by(2 * S::LANES) {
-                    let columns = [(lines, lane, 0), (lines, lane + S::LANES, 0)];
-                    if const { cfg!(neon) && S::LANES == 8 && K::VALUE_BYTES == 2 } {
-                        // NEON takes pairs apart, which leaves too few registers for six rows.
-                        multiply_columns::<S, K, 4, 2>(s, lhs, columns, out);
-                    } else {
-                        multiply_columns::<S, K, 6, 2>(s, lhs, columns, out);
-                    }
+        let (terms, count) = (rows.terms, rows.starts.len() - SPARE_ROWS);
+        let runs = [rows.segments, rows.segment_stride, terms * rows.words];
+        let lhs = (Lhs::gathered((rows.values, K::VALUE_BYTES), (rows.starts, count), runs), terms);
+        let (lines, second) = weights.split_at(terms * rows.segments * rows.words);
+        if const { S::LANES < BLOCK } {
+            for lane in (0..BLOCK).step_by(2 * S::LANES) {
+                let columns = [(lines, lane, 0), (lines, lane + S::LANES, 0)];
+                if const { cfg!(neon) && S::LANES == 8 && K::VALUE_BYTES == 2 } {
+                    // NEON takes pairs apart, which leaves too few registers for six rows.
+                    multiply_columns::<S, K, 4, 2>(s, lhs, columns, out);
+                } else {
+                    multiply_columns::<S, K, 6, 2>(s, lhs, columns, out);
                 }
-            } else if second.is_empty() {
-                multiply_columns::<S, K, 6, 1>(s, lhs, [(lines, 0, 0)], out);
-            } else {
-                let next = (&second[term * depth..], 0, rows.terms * pitch);
-                multiply_columns::<S, K, 6, 2>(s, lhs, [(lines, 0, 0), next], out);
             }
+        } else if second.is_empty() {
+            multiply_columns::<S, K, 6, 1>(s, lhs, [(lines, 0, 0)], out);
+        } else {
+            let next = (second, 0, terms * rows.starts.len());
+            multiply_columns::<S, K, 6, 2>(s, lhs, [(lines, 0, 0), next], out);
         }
     });
+}
+
+/// The kernel's instruction with nothing around it, for some rounds. Returns its multiply-adds.
+#[inline(always)]
+pub fn spin<S: Vectors, K: Kernel<S>>(s: S, rounds: usize) -> u64 {
+    /// Enough independent sums to hide the latency, and few enough to stay in registers.
+    const CHAINS: usize = 12;
+    outline!(s, {
+        let zero = s.splat_word([0; 4]);
+        let (mut sums, factor) = black_box(([zero; CHAINS], zero));
+        for _ in 0..rounds {
+            // Each product depends on its sum, so that the compiler cannot lift it out of the loop.
+            for sum in &mut sums {
+                *sum = K::mul_add(s, *sum, factor, *sum);
+            }
+        }
+        black_box(sums);
+    });
+    (CHAINS * S::LANES * 4 / K::VALUE_BYTES) as u64 * rounds as u64
 }

@@ -4,7 +4,7 @@
 
 use core::arch::aarch64::float32x4_t;
 
-use super::product::{Product, Products, multiply};
+use super::product::{Product, Products, multiply, spin};
 use crate::simd::Token;
 use crate::simd::kernel::Kernel;
 use crate::simd::neon::{Neon, Vector};
@@ -19,6 +19,10 @@ pub(super) fn improve(plain: Products) -> Products {
             assert!(dotprod::get());
             multiply::<_, Sdot>(Neon, rows, weights, out);
         },
+        peak: |_, rounds| {
+            assert!(dotprod::get());
+            spin::<_, Sdot>(Neon, rounds)
+        },
     };
     let applies = plain.backend.0 == Token::Neon(Neon) && dotprod::get();
     Products { bytes: applies.then_some(bytes), ..plain }
@@ -31,7 +35,7 @@ impl Kernel<Neon> for Sdot {
 
     #[inline(always)]
     fn mul_add(_: Neon, a: Vector, b: Vector, sums: Vector) -> Vector {
-        // SAFETY: only the product above names this type, and it has just asked the CPU.
+        // SAFETY: only the two functions above name this type, and each has just asked the CPU.
         unsafe { [sdot(a[0], b[0], sums[0]), sdot(a[1], b[1], sums[1])] }
     }
 }

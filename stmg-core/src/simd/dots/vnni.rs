@@ -5,7 +5,7 @@
 use core::arch::asm;
 use core::arch::x86_64::{__m256, __m512};
 
-use super::product::{Product, Products, multiply};
+use super::product::{Product, Products, multiply, spin};
 use crate::simd::avx2::Avx2;
 use crate::simd::avx512::Avx512;
 use crate::simd::kernel::Kernel;
@@ -54,7 +54,7 @@ macro_rules! product {
 
             #[inline(always)]
             fn mul_add(_: $simd, values: Vector, weights: Vector, sums: Vector) -> Vector {
-                // SAFETY: the token and the guard of this type's one use prove that the CPU has it.
+                // SAFETY: the token and the guards of this type's two uses prove that the CPU has it.
                 unsafe { $dot(values, weights, sums) }
             }
         }
@@ -62,6 +62,10 @@ macro_rules! product {
             lanes: <$simd>::LANES,
             multiply: |backend, rows, weights, out| match backend.0 {
                 Token::$token(s) if $has_it => multiply::<_, Vnni>(s, rows, weights, out),
+                _ => unreachable!("the product is another back end's"),
+            },
+            peak: |backend, rounds| match backend.0 {
+                Token::$token(s) if $has_it => spin::<_, Vnni>(s, rounds),
                 _ => unreachable!("the product is another back end's"),
             },
         }

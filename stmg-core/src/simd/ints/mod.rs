@@ -136,6 +136,23 @@ pub(crate) trait Ints: Copy {
     /// Each word holds four weights of one filter, in [`BYTE_ORDER`].
     fn multiply(self, rows: &Rows, weights: &[Block<Word>], filters: usize, out: &mut [Sums]);
 
+    /// `⌊a / b⌋`, where `a` is a power of two and that is under 2²². Other lanes get any value.
+    #[inline(always)]
+    fn quotient(self, a: i32, b: Self::Int) -> Self::Int {
+        const WHOLE: f32 = (1 << 23) as f32;
+        let mut lanes = [0; BLOCK];
+        self.store(b, &mut lanes);
+        for lane in &mut lanes[..Self::WIDTH] {
+            // Vectors divide only floats. The sum has the nearest integer in its low bits.
+            let near = ((a as f32 / *lane as f32 + WHOLE).to_bits() & ((1 << 23) - 1)) as i32;
+            *lane = match cfg!(target_os = "none") || Self::WIDTH == 1 {
+                true => (a as u32 / *lane as u32) as i32,
+                false => near.wrapping_add(a.wrapping_sub(near.wrapping_mul(*lane)) >> 31),
+            };
+        }
+        self.load(&lanes)
+    }
+
     /// [`Self::run`] in a function of its own, so that the kernel has all the registers.
     #[inline(never)]
     fn run_apart<R>(self, kernel: impl FnOnce() -> R) -> R {

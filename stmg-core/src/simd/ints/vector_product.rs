@@ -18,7 +18,8 @@ pub(super) fn multiply<S: Simd + Ints>(
 ) {
     outline!(s, {
         let runs = [rows.segments, rows.segment_stride, 2 * rows.quads];
-        let lhs = Lhs::gathered((cast_slice(rows.values), 2), (&rows.starts, rows.count), runs);
+        let lhs =
+            (Lhs::gathered((cast_slice(rows.values), 2), (&rows.starts, rows.count), runs), 1);
         let (first, second) = weights.split_at(rows.segments * rows.quads);
         let out = out.as_flattened_mut();
         if const { S::BLOCKS == 1 } {
@@ -38,7 +39,7 @@ pub(super) fn multiply<S: Simd + Ints>(
 /// One vector of filters: its block's weights, its first lane, and where its block's sums start.
 type Column<'a> = (&'a [Block<Word>], usize, usize);
 
-/// Some vectors of filters on every row, in tiles of up to `ROWS`.
+/// Some vectors of filters on every row, in tiles of up to `ROWS`. A row gives a sum for each of its `terms`.
 #[inline(always)]
 pub(in crate::simd) fn multiply_columns<
     S: Vectors,
@@ -47,7 +48,7 @@ pub(in crate::simd) fn multiply_columns<
     const VECTORS: usize,
 >(
     s: S,
-    lhs: Lhs<true>,
+    (lhs, terms): (Lhs<true>, usize),
     columns: [Column; VECTORS],
     out: &mut [Block<i32>],
 ) {
@@ -57,11 +58,13 @@ pub(in crate::simd) fn multiply_columns<
         *weights = &lines.as_flattened()[lane..];
     }
     Tiles::<S, K, true, VECTORS>::new(s, lhs, weights, BLOCK).for_each::<ROWS>(
+        terms,
         #[inline(always)]
-        |row, sums| {
-            for (vector, (_, lane, first)) in columns.into_iter().enumerate() {
-                for (sums, out) in sums.iter().zip(&mut out[first + row..][..sums.len()]) {
-                    s.store(sums[vector], cast_slice_mut(&mut out[lane..]));
+        |[row, term], sums| {
+            let out = &mut out[row * terms + term..];
+            for (at, sums) in sums.iter().enumerate() {
+                for (&sum, (_, lane, first)) in sums.iter().zip(columns) {
+                    s.store(sum, cast_slice_mut(&mut out[first + at * terms][lane..]));
                 }
             }
         },

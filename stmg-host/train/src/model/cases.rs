@@ -13,7 +13,7 @@ impl Runner<'_> {
         let (cases, width) = (data.cases(), self.model().architecture().features());
         let (mut rows, mut case) = (vec![0.0; cases.len() * width], 0);
         self.stream("Extracting", data, |chunk, images| {
-            if cases.len() == data.len() {
+            if cases.len() == data.len() && data.len() > 1 {
                 let rows = rows[chunk.start * width..chunk.end * width].par_chunks_mut(width);
                 let copy = |features: &[f32], row: &mut [f32]| row.copy_from_slice(features);
                 return self.take_features(|index| image_at(images, index), rows, copy);

@@ -34,10 +34,11 @@ mod weights;
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use stmg_core::{Architecture, Resize, Signal, Smoothing};
 
-use stmg_core::internal::{Draft, File, Header, Section, Tag};
+use stmg_core::internal::{Draft, File, Header, Section, Tag, View};
 
 pub use cost::ChipCost;
 pub use estimate::Estimate;
@@ -58,6 +59,7 @@ pub(crate) use novelty::{Novelty, Scored, share_above};
 pub(crate) use outcome::{End, Ending, Outcome};
 pub use predict::Answer;
 pub(crate) use ranges::{Ranges, StageRanges};
+use runner::Prepared;
 pub use runner::Runner;
 pub(crate) use runner::image_at;
 pub(crate) use section::OwnedSection;
@@ -82,6 +84,8 @@ pub struct Model {
     class_names: Vec<String>,
     other_sections: Vec<OwnedSection>,
     notes: Notes,
+    /// Its weights as its first runner laid them out.
+    prepared: OnceLock<Prepared>,
 }
 
 impl Model {
@@ -113,11 +117,13 @@ impl Model {
             input.names.clone_from(&notes.columns);
         }
         let (header, other_sections) = (file.header, other_sections_in(&file));
+        let (path, prepared) = (path.to_path_buf(), OnceLock::new());
         let model =
-            Self { path: path.into(), header, input, class_names, other_sections, notes, bytes };
+            Self { path, header, input, class_names, other_sections, notes, bytes, prepared };
+        let path = model.path();
         if model.is_int8() {
-            model.int8()?;
-        } else if !model.float()?.has_finite_weights() {
+            stmg_core::Int8Model::parse(&model.bytes).in_file(path)?;
+        } else if !stmg_core::Model::parse(&model.bytes).in_file(path)?.has_finite_weights() {
             return Err(Error::file(path, "has a weight that is NaN or infinite"));
         }
         Ok(model)
@@ -191,12 +197,15 @@ impl Model {
         if self.is_int8() {
             return Err(Error::file(&self.path, "is an int8 model, and this needs the f32 one"));
         }
-        stmg_core::Model::parse(&self.bytes).in_file(&self.path)
+        File::read(&self.bytes, false).and_then(View::of).in_file(&self.path)
     }
 
     /// The core's view of an int8 model.
     pub(crate) fn int8(&self) -> Result<stmg_core::Int8Model<'_>> {
-        stmg_core::Int8Model::parse(&self.bytes).in_file(&self.path)
+        if !self.is_int8() {
+            return Err(Error::file(&self.path, stmg_core::Error::WrongPrecision));
+        }
+        File::read(&self.bytes, false).and_then(View::of).in_file(&self.path)
     }
 }
 

@@ -1,10 +1,12 @@
 //! Running a model on many images at once.
 
+use std::cell::RefCell;
 use std::ops::Range;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rayon::slice::ChunksMut;
-use stmg_core::{Image, Layout};
+use stmg_core::{Backend, Image, Layout};
 
 use super::Model;
 use super::engine::Engine;
@@ -23,15 +25,36 @@ const MOST_CHUNK_IMAGES: usize = 512;
 /// The tasks for each thread: enough to even out their load, and few enough to reuse scratch.
 const TASKS: usize = 8;
 
-/// A model, made ready to run on all threads.
+/// A model, made ready to run on all threads. One image at a time runs on the calling thread.
 #[derive(Debug)]
 pub struct Runner<'a> {
     model: &'a Model,
     engine: Engine<'a>,
-    /// The filters as a desktop's integer products want them.
-    filters: Option<Aligned<u8>>,
+    prepared: Option<Prepared>,
     context: Context,
     duty: Duty,
+}
+
+/// A model's weights as a back end's integer products want them.
+#[derive(Clone, Debug)]
+pub(super) struct Prepared {
+    backend: Backend,
+    filters: Arc<Aligned<u8>>,
+    /// What takes each of an int8 model's features to the f32 model's.
+    scales: Arc<[f32]>,
+}
+
+thread_local! {
+    /// Fresh memory would take longer to map than a small model takes to run.
+    static SCRATCH: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
+
+/// `job` must not wait for other threads, which may give this one more work meanwhile.
+fn with_scratch<T>(bytes: usize, job: impl FnOnce(&mut [u8]) -> T) -> T {
+    SCRATCH.with_borrow_mut(|scratch| {
+        scratch.resize(bytes.max(scratch.len()), 0);
+        job(scratch)
+    })
 }
 
 impl Model {
@@ -42,20 +65,34 @@ impl Model {
 
     /// The same within a job, which then gets the runner's progress and warnings.
     pub(crate) fn runner_in(&self, options: &Context) -> Result<Runner<'_>> {
-        let (context, duty) = (options.clone(), Duty::Measure);
+        let (context, backend) = (options.clone(), options.backend);
+        let is_prepared = self.is_int8() || may_narrow(self.architecture().tree(), options);
+        let prepared = is_prepared.then(|| self.prepared_for(backend)).transpose()?;
+        let engine = match &prepared {
+            Some(prepared) if self.is_int8() => Engine::Int8(self.int8()?, prepared.scales.clone()),
+            _ => Engine::Float(self.float()?.with_backend(backend)),
+        };
+        Ok(Runner { model: self, engine, prepared, context, duty: Duty::Measure })
+    }
+
+    fn prepared_for(&self, backend: Backend) -> Result<Prepared> {
+        if let Some(known) = self.prepared.get().filter(|known| known.backend == backend) {
+            return Ok(known.clone());
+        }
+        let (mut filters, mut scales) = (Aligned::default(), Vec::new());
         if self.is_int8() {
-            let (int8, products) = (self.int8()?, Products::of(options.backend));
-            let mut filters = Aligned::zeroed(int8.prepared_bytes(&products));
-            int8.write_prepared(&products, &mut filters)?;
-            let engine = Engine::Int8(int8, int8.feature_scales().collect());
-            return Ok(Runner { model: self, engine, filters: Some(filters), context, duty });
+            let (int8, products) = (self.int8()?, &Products::of(backend));
+            filters.set_len(int8.prepared_bytes(products));
+            int8.write_prepared(products, &mut filters)?;
+            scales.extend(int8.feature_scales());
+        } else {
+            let float = self.float()?;
+            filters.set_len(float.narrow_bytes());
+            float.write_narrow(&mut filters)?;
         }
-        let float = self.float()?.with_backend(options.backend);
-        let mut filters = None;
-        if may_narrow(self.architecture().tree(), options) {
-            float.write_narrow(filters.insert(Aligned::zeroed(float.narrow_bytes())))?;
-        }
-        Ok(Runner { model: self, engine: Engine::Float(float), filters, context, duty })
+        let prepared = Prepared { backend, filters: filters.into(), scales: scales.into() };
+        self.prepared.get_or_init(|| prepared.clone());
+        Ok(prepared)
     }
 }
 
@@ -93,8 +130,8 @@ impl Runner<'_> {
 
     /// One whose job has another duty.
     pub(super) fn on(&self, duty: Duty) -> Runner<'_> {
-        let (engine, filters) = (self.engine.clone(), self.filters.clone());
-        Runner { model: self.model, engine, filters, context: self.context.clone(), duty }
+        let (engine, prepared) = (self.engine.clone(), self.prepared.clone());
+        Runner { model: self.model, engine, prepared, context: self.context.clone(), duty }
     }
 
     /// The number of classes, or an error for a model with no classifier.
@@ -118,11 +155,15 @@ impl Runner<'_> {
     ) -> Result<()> {
         self.context.monitor.check()?;
         let (engine, width) = (self.ready()?, self.model.architecture().features());
-        let buffers = || (vec![0; engine.scratch_bytes()], vec![0.0; width]);
-        let outcome =
-            tasks(rows).try_for_each_init(buffers, |(scratch, features), (index, row)| {
-                engine.features(image(index), scratch, features).map(|()| take(features, row))
-            });
+        let bytes = engine.scratch_bytes();
+        let outcome = tasks(rows).try_for_each_init(
+            || vec![0.0; width],
+            |features, (index, row)| {
+                let found =
+                    with_scratch(bytes, |scratch| engine.features(image(index), scratch, features));
+                found.map(|()| take(features, row))
+            },
+        );
         outcome.in_file(self.model.path())
     }
 
@@ -130,7 +171,8 @@ impl Runner<'_> {
     pub(crate) fn chunks(&self, count: usize) -> impl Iterator<Item = Range<usize>> + use<> {
         let architecture = self.model.architecture();
         let fitting = CHUNK_VALUES / (architecture.input().values() + architecture.features());
-        let size = fitting.min(MOST_CHUNK_IMAGES).max(2 * rayon::current_num_threads());
+        let fewest = if count > 1 { 2 * rayon::current_num_threads() } else { 1 };
+        let size = fitting.min(MOST_CHUNK_IMAGES).max(fewest);
         (0..count).step_by(size).map(move |start| start..count.min(start + size))
     }
 
@@ -186,7 +228,7 @@ impl Runner<'_> {
     }
 
     pub(super) fn ready(&self) -> Result<Engine<'_>> {
-        Ok(match (&self.engine, &self.filters) {
+        Ok(match (&self.engine, self.prepared.as_ref().map(|it| &it.filters)) {
             (Engine::Float(float), Some(filters)) => Engine::Float(float.with_narrow(filters)?),
             (Engine::Int8(int8, scales), Some(filters)) => {
                 let products = Products::of(self.context.backend);
@@ -205,11 +247,14 @@ impl Runner<'_> {
     ) -> Result<Vec<f32>> {
         self.context.monitor.check()?;
         let (engine, mut all) = (self.ready()?, vec![0.0; images.len() * width]);
-        let scratch = || vec![0; engine.scratch_bytes()];
-        let rows = tasks(all.par_chunks_mut(width));
-        let outcome = rows.try_for_each_init(scratch, |scratch, (at, row)| {
-            job(&engine, image_at(images, at), scratch, row)
-        });
+        let bytes = engine.scratch_bytes();
+        let run = |(at, row): (usize, &mut [f32])| {
+            with_scratch(bytes, |scratch| job(&engine, image_at(images, at), scratch, row))
+        };
+        let outcome = match images.len() {
+            1 => run((0, &mut all)),
+            _ => tasks(all.par_chunks_mut(width)).try_for_each(run),
+        };
         outcome.in_file(self.model.path()).map(|()| all)
     }
 }

@@ -76,7 +76,9 @@ mod tests {
             (recipe.stages.len(), !recipe.classifier.layers.is_empty())
         };
         assert_eq!(followed("filters", "16"), (1, true));
-        for (name, value) in [("hidden", "none"), ("hidden", "8"), ("layers", "none"), ("filters", "8,8")] {
+        for (name, value) in
+            [("hidden", "none"), ("hidden", "8"), ("layers", "none"), ("filters", "8,8")]
+        {
             assert_eq!(followed(name, value), (2, false), "{name}");
         }
     }

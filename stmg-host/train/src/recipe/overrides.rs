@@ -78,7 +78,8 @@ impl Overrides {
         let is_none = |name| self.values(name) == Some(&[Value::Array(Vec::new())]);
         let has = |name| many.settings.contains_key(name);
         let is_of_hidden_head = |given: &Override| given.setting.name.starts_with("hidden");
-        let is_of_more_stages = |given: &Override| many.stages.is_some_and(|it| given.values.len() > it.get());
+        let is_of_more_stages =
+            |given: &Override| many.stages.is_some_and(|it| given.values.len() > it.get());
         ["hidden", "layers"].into_iter().any(|name| has(name) && is_none(name))
             || has("layers") && self.0.iter().any(is_of_hidden_head)
             || self.0.iter().any(is_of_more_stages)

@@ -1,12 +1,12 @@
 //! From one stage's cells to the next stage's input, a row at a time.
 
-use super::map::Map;
 use super::scratch;
 use super::tap::{Point, Row, Tap};
 use super::weights::StagePass;
 use crate::kernels::PANEL;
 use crate::kernels::elementwise::square_root;
 use crate::kernels::product::{Floats, Lhs, Output, multiply};
+use crate::ops::map::Map;
 use crate::simd::{Simd, padded};
 
 pub(crate) struct Link<'a> {

@@ -4,7 +4,6 @@ pub(crate) mod conv_pool;
 pub(crate) mod direct;
 pub(crate) mod encoder;
 pub(crate) mod link;
-pub(crate) mod map;
 pub(crate) mod narrow;
 pub(crate) mod scratch;
 pub(crate) mod sliding;

@@ -2,7 +2,6 @@
 
 use super::conv_pool::{ConvPool, Method};
 use super::link::Link;
-use super::map::Map;
 use super::scratch;
 use super::scratch::Bands;
 use super::sliding::Sliding;
@@ -11,6 +10,7 @@ use super::tap::{Point, Row, Tap};
 use super::weights::StagePass;
 use crate::kernels::IS_CHIP;
 use crate::kernels::elementwise::{add_scaled, square_root};
+use crate::ops::map::Map;
 use crate::simd::{Simd, padded};
 use crate::storage::carve;
 

@@ -67,17 +67,26 @@ impl Contrast {
             // The mantissa is the top 14 or 15 bits.
             *mantissa = ((spread << (48 - 2 * *exponent)) >> 48) as i32;
         }
-        // √D is each of these times 2^exponent / 16.
-        take_roots(s, &mut roots, out.len());
-        for ((out, root), exponent) in out.iter_mut().zip(&mut roots).zip(exponents) {
-            let inverse = (1 << (NORMALISED_BITS + 5)) / (2 * *root as u32 + 1);
-            out.response_shift = (exponent - 4).max(0);
-            out.response_gain = ((inverse << 7) >> (7 + exponent.min(4))) as i32;
-            *root = (*root << 3) >> (self.top - exponent);
+        let [zero, three, four, seven] = [s.splat(0), s.splat(3), s.splat(4), s.splat(7)];
+        let mut gains = [0; BLOCK];
+        for lane in (0..out.len().div_ceil(S::WIDTH)).map(|vector| vector * S::WIDTH) {
+            // √D is this times 2^exponent / 16.
+            let (root, exponent) = (s.root(s.load(&roots[lane..])), s.load(&exponents[lane..]));
+            let inverse =
+                s.quotient(1 << (NORMALISED_BITS + 5), s.add(s.add(root, root), s.splat(1)));
+            let gain = s.right(s.left(inverse, seven), s.add(seven, s.min(exponent, four)));
+            s.store(gain, &mut gains[lane..]);
+            s.store(s.max(s.sub(exponent, four), zero), &mut exponents[lane..]);
+            if keep {
+                let scaled = s.right(s.left(root, three), s.sub(s.splat(self.top), exponent));
+                s.store(s.left(s.root(scaled), three), &mut roots[lane..]);
+            }
         }
-        if keep {
-            take_roots(s, &mut roots, out.len());
-            out.iter_mut().zip(roots).for_each(|(out, root)| out.weight = root << 3);
+        for (at, out) in out.iter_mut().take(BLOCK).enumerate() {
+            (out.response_shift, out.response_gain) = (exponents[at], gains[at]);
+            if keep {
+                out.weight = roots[at];
+            }
         }
     }
 
@@ -104,13 +113,6 @@ fn add_up<S: Ints>(s: S, patch: &[Block<i16>]) -> [i32; 2] {
         );
     }
     [s.sum(sum), s.sum(squares)]
-}
-
-#[inline(always)]
-fn take_roots<S: Ints>(s: S, values: &mut Block<i32>, count: usize) {
-    for values in values.chunks_exact_mut(S::WIDTH).take(count.div_ceil(S::WIDTH)) {
-        s.store(s.root(s.load(values)), values);
-    }
 }
 
 /// The power of 4 that leaves `value`, which is not zero, with 14 or 15 bits.

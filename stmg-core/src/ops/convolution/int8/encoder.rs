@@ -66,7 +66,8 @@ impl<'a> Encoder<'a> {
                 }
             };
         }
-        let is_whole = cells.opens && cells.closes && 1 << self.pool_shift == cells.positions;
+        let is_within = cells.opens && cells.closes;
+        let is_whole = is_within && 1 << self.pool_shift == cells.positions;
         let is_whole = is_whole && (S::WIDTH > 1 || self.mode.sign_split);
         #[cfg(helium)]
         if is_whole
@@ -83,6 +84,11 @@ impl<'a> Encoder<'a> {
             (Mode::SQUARED, Some(1)) if S::WIDTH > 1 => with_signs!(Mode::SQUARED, Some(1)),
             (Mode::SQUARED, Some(4)) => with_signs!(Mode::SQUARED, Some(4)),
             (Mode::SQUARED, _) => with_signs!(Mode::SQUARED, None),
+            _ if S::WIDTH > 1 && self.mode == Mode::LARGEST => match (cells.positions, is_within) {
+                (1, true) => with!(Mode::LARGEST, Some(1)),
+                (4, true) => with!(Mode::LARGEST, Some(4)),
+                _ => with!(Mode::LARGEST, None),
+            },
             _ => with!(self.mode, None),
         }
     }
@@ -137,7 +143,9 @@ impl<'a> Encoder<'a> {
                 }
                 let positions = (own, &factors[..run]);
                 let [first, second] = match whole {
-                    Some(4) => constants.pool_four(s, mode, positions, lane, pooled),
+                    Some(4) if mode != Mode::LARGEST => {
+                        constants.pool_four(s, mode, positions, lane, pooled)
+                    }
                     _ => constants.pool(s, (mode, pool_shift), positions, lane, pooled),
                 };
                 if closes {

@@ -22,30 +22,39 @@ pub(crate) fn push_row<S: Ints>(
     s.run(
         #[inline(always)]
         || {
-            let (stage, cell) = (&run.geometry.stage, projection_depth(&run.geometry) / BLOCK);
-            let pairs = run.cells.len() - cell;
-            for pass in 0..stage.smoothing {
-                let cells = &mut run.cells[..pairs + cell - pass * cell];
-                smooth(s, cells, cell, &mut run.previous_rows[pass * pairs..]);
-                if row == pass {
-                    // This pass had no row above to add yet.
-                    return false;
-                }
+            let has_row = finish_row(s, run, row);
+            if has_row {
+                project(s, run, out, sums);
             }
-            let cells = &mut run.cells[..run.geometry.output().width * cell];
-            if stage.square_root {
-                square_root(s, cells);
-            }
-            let limit = projection_limit(&run.geometry);
-            if !stage.square_root || limit < LARGEST_ROOT {
-                for values in cells.as_flattened_mut().chunks_exact_mut(S::WIDTH) {
-                    s.store_i16(clamp(s, s.load_i16(values), limit), values);
-                }
-            }
-            project(s, run, out, sums);
-            true
+            has_row
         },
     )
+}
+
+/// Makes row `row` of the cells into what the projection reads. Returns whether there is such a row yet.
+#[inline(always)]
+pub(crate) fn finish_row<S: Ints>(s: S, run: &mut Run, row: usize) -> bool {
+    let (stage, cell) = (&run.geometry.stage, projection_depth(&run.geometry) / BLOCK);
+    let pairs = run.cells.len() - cell;
+    for pass in 0..stage.smoothing {
+        let cells = &mut run.cells[..pairs + cell - pass * cell];
+        smooth(s, cells, cell, &mut run.previous_rows[pass * pairs..]);
+        if row == pass {
+            // This pass had no row above to add.
+            return false;
+        }
+    }
+    let cells = &mut run.cells[..run.geometry.output().width * cell];
+    if stage.square_root {
+        square_root(s, cells);
+    }
+    let limit = projection_limit(&run.geometry);
+    if !stage.square_root || limit < LARGEST_ROOT {
+        for values in cells.as_flattened_mut().chunks_exact_mut(S::WIDTH) {
+            s.store_i16(clamp(s, s.load_i16(values), limit), values);
+        }
+    }
+    true
 }
 
 /// Replaces each cell but the last by the mean of its 2 × 2 block, whose upper half is `previous`.
@@ -71,35 +80,46 @@ fn smooth<S: Ints>(s: S, cells: &mut [Block<i16>], cell: usize, previous: &mut [
 #[inline(always)]
 fn project<S: Ints>(s: S, run: &Run, out: &mut [i16], sums: &mut [Sums]) {
     let (depth, output) = (projection_depth(&run.geometry), run.geometry.output());
-    let Requantisation { output_limit: limit, multipliers, .. } = run.requantisation;
     let weights = (run.tables.get(Table::Projection), output.channels);
-    let biases = run.tables.get::<Block<Word>>(Table::ProjectionBias);
-    let shifts = run.tables.get::<Block<i8>>(Table::ProjectionShift);
-    let mut pixel = [0; BLOCK];
     for first in (0..output.width).step_by(STRIP) {
         let count = STRIP.min(output.width - first);
         let rows = Rows::strided(&run.cells.as_flattened()[first * depth..], count, depth, depth);
-        for (block, (bias, shifts)) in biases.iter().zip(shifts).enumerate() {
-            let sums = block_sums(s, &rows, weights, block, sums);
-            let bias: Block<i32> = bytemuck::cast(*bias);
-            let multipliers = multipliers.get(block).unwrap_or(&ONES);
-            let channels = BLOCK.min(output.channels - block * BLOCK);
-            for (x, sums) in (first..).zip(&sums[..count]) {
-                // Vectors wrap, so they take a whole block, and their loop can be unrolled.
-                for vector in 0..if S::WIDTH > 1 { BLOCK / S::WIDTH } else { channels } {
-                    let lane = vector * S::WIDTH;
-                    let sum = s.add(s.load(&sums[lane..]), s.load(&bias[lane..]));
-                    let value = s.saturate(s.right(sum, s.load_i8(&shifts[lane..])), 16);
-                    let value = s.mul(value, s.load_halves(&multipliers[lane..]));
-                    let value = s.right(value, s.splat(MULTIPLIER_BITS));
-                    s.store_i16(clamp(s, value, limit), &mut pixel[lane..]);
-                }
-                let out = &mut out[x * output.channels + block * BLOCK..];
-                match out[..channels].first_chunk_mut() {
-                    Some(whole) => *whole = pixel,
-                    None => out[..channels].copy_from_slice(&pixel[..channels]),
-                }
-            }
+        for block in 0..output.channels.div_ceil(BLOCK) {
+            let sums = &block_sums(s, &rows, weights, block, sums)[..count];
+            requantise(s, run, (block, sums), &mut out[first * output.channels..]);
+        }
+    }
+}
+
+/// Writes one block of the channels of some pixels, from the projection's sums.
+#[inline(always)]
+pub(crate) fn requantise<S: Ints>(
+    s: S,
+    run: &Run,
+    (block, sums): (usize, &[Block<i32>]),
+    out: &mut [i16],
+) {
+    let Requantisation { output_limit: limit, multipliers, .. } = run.requantisation;
+    let bias: Block<i32> =
+        bytemuck::cast(run.tables.get::<Block<Word>>(Table::ProjectionBias)[block]);
+    let shifts = &run.tables.get::<Block<i8>>(Table::ProjectionShift)[block];
+    let (multipliers, all) =
+        (multipliers.get(block).unwrap_or(&ONES), run.geometry.stage.projection);
+    let (channels, mut pixel) = (BLOCK.min(all - block * BLOCK), [0; BLOCK]);
+    for (x, sums) in sums.iter().enumerate() {
+        // Vectors wrap, so they take a whole block, and their loop can be unrolled.
+        for vector in 0..if S::WIDTH > 1 { BLOCK / S::WIDTH } else { channels } {
+            let lane = vector * S::WIDTH;
+            let sum = s.add(s.load(&sums[lane..]), s.load(&bias[lane..]));
+            let value = s.saturate(s.right(sum, s.load_i8(&shifts[lane..])), 16);
+            let value = s.mul(value, s.load_halves(&multipliers[lane..]));
+            let value = s.right(value, s.splat(MULTIPLIER_BITS));
+            s.store_i16(clamp(s, value, limit), &mut pixel[lane..]);
+        }
+        let out = &mut out[x * all + block * BLOCK..];
+        match out[..channels].first_chunk_mut() {
+            Some(whole) => *whole = pixel,
+            None => out[..channels].copy_from_slice(&pixel[..channels]),
         }
     }
 }

@@ -52,6 +52,7 @@ impl Mode {
     };
     pub const RELU: Self = Self { contrast: false, ..Self::CONTRAST_RELU };
     pub const SQUARED: Self = Self { activation: Activation::SquaredRelu, ..Self::RELU };
+    pub const LARGEST: Self = Self { pool: Pool::Max, sign_split: false, ..Self::RELU };
 
     pub const fn empty_cell(self) -> i32 {
         if matches!(self.pool, Pool::Max) { i32::MIN } else { 0 }
@@ -85,7 +86,12 @@ impl<S: Ints> Constants<S> {
         // In a build for size, an iterator would cost a check in each turn.
         while at < responses.len() {
             s.stay_rolled();
-            let response = s.load(&responses[at][lane..]);
+            let mut response = s.load(&responses[at][lane..]);
+            // The largest response then gives the largest output.
+            while mode == Mode::LARGEST && at + 1 < responses.len() {
+                at += 1;
+                response = s.max(response, s.load(&responses[at][lane..]));
+            }
             pooled = self.add(s, (mode, pool_shift), response, &factors[at], pooled);
             at += 1;
         }

@@ -5,8 +5,6 @@ use bytemuck::cast_slice_mut;
 use super::contrast::Contrast;
 use super::grid::Grid;
 use super::limits::projection_depth;
-#[cfg(not(target_os = "none"))]
-use super::prepared::stage::PreparedStage;
 use super::requantisation::Requantisation;
 use super::scratch;
 use super::table::Table;
@@ -43,8 +41,6 @@ pub(crate) struct Run<'a> {
     /// For each pass of smoothing, the row that it saw last.
     pub previous_rows: &'a mut [Block<i16>],
     pub grid: Grid<'a>,
-    #[cfg(not(target_os = "none"))]
-    pub prepared: Option<PreparedStage<'a>>,
     pub requantisation: Requantisation<'a>,
     /// The row of cells that is being computed.
     pub cell_row: usize,
@@ -79,8 +75,6 @@ impl<'a> Run<'a> {
             cells: &mut cells[..cell_row],
             previous_rows: cast_slice_mut(previous_rows),
             grid: Grid { mixed: cast_slice_mut(mixed), features },
-            #[cfg(not(target_os = "none"))]
-            prepared: None,
             requantisation,
             cell_row: 0,
             index,

@@ -2,8 +2,6 @@
 
 use super::encoder::Encoder;
 use super::limits::pool_shift;
-#[cfg(not(target_os = "none"))]
-use super::prepared::stage::LONG_STRIP;
 use super::run::{Places, Run};
 use super::scratch;
 use super::strip::{Strip, Work};
@@ -14,56 +12,51 @@ impl Run<'_> {
     /// finishes, if any.
     #[inline(never)]
     pub fn pool_band<S: Ints>(&mut self, s: S, y: usize, work: &mut Work) -> Option<usize> {
-        let (row, [rows, columns]) = (self.cell_row, self.geometry.cells);
-        if row == rows {
+        let row = self.cell_row;
+        if row == self.geometry.cells[0] {
             // Positions left over at the far edge.
             return None;
         }
         let (span, band) = (self.geometry.span(0, row), scratch::band(&self.geometry));
         let encoder = Encoder::new(&self.geometry.stage, &self.tables, pool_shift(&self.geometry));
         let (opens, closes) = (y == span.start, y + band == span.end);
-        match () {
-            #[cfg(not(target_os = "none"))]
-            () if S::WIDTH > 1 && self.prepare_band(s) => {
-                self.for_strips::<LONG_STRIP>([opens, closes], |run, strip| {
-                    run.pool_long_strip(s, &encoder, strip);
-                });
-            }
-            () => self.for_strips::<STRIP>([opens, closes], |run, strip| {
-                run.pool_strip(s, &encoder, strip, work);
-            }),
-        }
-        if closes && !self.grid.mixed.is_empty() {
-            let (stage, signs) = ((&self.geometry, &self.tables), self.geometry.stage.signs());
-            let step = self.cells.len() / columns;
-            for block in 0..step / signs {
-                self.grid.add_cells(
-                    s,
-                    stage,
-                    (0..columns, block),
-                    (&self.cells[block * signs..], step),
-                );
-            }
-            s.run_apart(
-                #[inline(always)]
-                || self.grid.finish_row(s, stage, row),
-            );
+        self.for_strips([opens, closes], |run, strip| run.pool_strip(s, &encoder, strip, work));
+        if closes {
+            self.mix_row(s, row);
         }
         self.cell_row += usize::from(closes);
         closes.then_some(row)
     }
 
-    /// Cuts a band, which may open or close its row of cells, into strips of up to `MOST` positions.
+    /// Adds the finished row of cells to any grid that they are mixed into.
     #[inline(always)]
-    fn for_strips<const MOST: usize>(
-        &mut self,
-        [opens, closes]: [bool; 2],
-        mut pool: impl FnMut(&mut Self, &Strip),
-    ) {
+    pub fn mix_row<S: Ints>(&mut self, s: S, row: usize) {
+        if self.grid.mixed.is_empty() {
+            return;
+        }
+        let (stage, signs) = ((&self.geometry, &self.tables), self.geometry.stage.signs());
+        let (columns, step) = (self.geometry.cells[1], self.cells.len() / self.geometry.cells[1]);
+        for block in 0..step / signs {
+            self.grid.add_cells(
+                s,
+                stage,
+                (0..columns, block),
+                (&self.cells[block * signs..], step),
+            );
+        }
+        s.run_apart(
+            #[inline(always)]
+            || self.grid.finish_row(s, stage, row),
+        );
+    }
+
+    /// Cuts a band, which may open or close its row of cells, into strips of up to [`STRIP`] positions.
+    #[inline(always)]
+    fn for_strips(&mut self, [opens, closes]: [bool; 2], mut pool: impl FnMut(&mut Self, &Strip)) {
         let (columns, band) = (self.geometry.cells[1], scratch::band(&self.geometry));
         if scratch::has_small_cells(&self.geometry) {
             let width = self.geometry.axes[1].window;
-            let (most, size) = (MOST / (band * width), [band, width]);
+            let (most, size) = (STRIP / (band * width), [band, width]);
             for cell in (0..columns).step_by(most) {
                 let cells = most.min(columns - cell);
                 pool(self, &Strip { cell, cells, x: cell * width, size, opens, closes });
@@ -71,10 +64,10 @@ impl Run<'_> {
         } else {
             for cell in 0..columns {
                 let span = self.geometry.span(1, cell);
-                for x in span.clone().step_by(MOST) {
-                    let size = [1, MOST.min(span.end - x)];
+                for x in span.clone().step_by(STRIP) {
+                    let size = [1, STRIP.min(span.end - x)];
                     let (opens, closes) =
-                        (opens && x == span.start, closes && x + MOST >= span.end);
+                        (opens && x == span.start, closes && x + STRIP >= span.end);
                     pool(self, &Strip { cell, cells: 1, x, size, opens, closes });
                 }
             }

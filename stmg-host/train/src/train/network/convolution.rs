@@ -98,9 +98,7 @@ impl Convolution {
         moments.reshape(2, shape.width);
         match known {
             Some(known) => moments.values_mut().copy_from_slice(known.values()),
-            None => {
-                channel_moments(*backend, normal.values(), normal.values(), moments.values_mut())
-            }
+            None => channel_moments(*backend, normal.values(), moments.values_mut()),
         }
         let outputs = if self.places.is_some() { &mut *cells } else { &mut *output };
         outputs.reshape(rows, shape.width);

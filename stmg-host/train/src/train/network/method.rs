@@ -4,7 +4,7 @@ use crate::base::aligned::Aligned;
 use crate::base::matrix::Matrix;
 
 /// What the layers of one pass use in turn.
-pub(super) type Buffers = [Aligned<f32>; 3];
+pub(super) type Buffers = [Aligned<f32>; 4];
 
 /// Each row of a map is one place of one sample. Sums come cell by cell, so that pooling finds a
 /// cell's rows together.

@@ -110,7 +110,7 @@ impl Method for Tiles {
     }
 
     fn forward(&self, filters: &Matrix, map: &Matrix, sums: &mut Matrix, buffers: &mut Buffers) {
-        let (LayerShape { channels, width, .. }, [inputs, outputs, _]) = (self.shape, buffers);
+        let (LayerShape { channels, width, .. }, [inputs, outputs, ..]) = (self.shape, buffers);
         for tiles in self.blocks(map) {
             let count = tiles.len();
             let (inputs, outputs) = (room(inputs, count, channels), room(outputs, count, width));
@@ -129,13 +129,12 @@ impl Method for Tiles {
         transposes: Option<&Matrix>,
         map: &mut Matrix,
         gradients: &Matrix,
-        [inputs, outputs, others]: &mut Buffers,
+        [inputs, outputs, filters, of_map]: &mut Buffers,
     ) -> Matrix {
         let LayerShape { channels, width, .. } = self.shape;
-        let size = TERMS * ((channels * padded(width)) | MAX_LANES);
+        let filters = room(filters, channels, width);
         // Later blocks still read the map.
-        others.set_len(size + map.values().len());
-        let (filters, of_map) = others.split_at_mut(size);
+        of_map.set_len(map.values().len());
         of_map.fill(0.0);
         for tiles in self.blocks(map) {
             let count = tiles.len();

@@ -1,11 +1,12 @@
 //! The same bits sooner, where memory is cheap.
 //!
-//! A chip reads its filters from the file, and widens them again for every few positions. A desktop
-//! lays them out once in the form that its fastest product wants, and takes longer strips.
+//! A chip holds a few rows, and widens the file's weights again for every few positions. A desktop
+//! lays its weights out once, in the form that its fastest product wants, and takes whole maps.
 
 pub(crate) mod filters;
 pub(crate) mod form;
+mod product;
 pub(crate) mod stage;
-pub(crate) mod store;
-pub(crate) mod strip;
-pub(crate) mod tiles;
+mod strips;
+mod tiles;
+mod totals;

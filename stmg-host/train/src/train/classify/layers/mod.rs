@@ -48,7 +48,8 @@ pub(crate) fn learn(
         Strength::pair(settings.layer_jitter).map(|it| augmenter.at_strength(it))
     });
     let steps = settings.layer_steps.unwrap_or(match &unlabelled {
-        None => usual_steps(images.len(), 56.0, [500, 6000]).max(settings.layer_epochs * images.len() / settings.layer_batch),
+        None => usual_steps(images.len(), 56.0, [500, 6000])
+            .max(settings.layer_epochs * images.len() / settings.layer_batch),
         Some([others, _]) => {
             usual_steps(others.len(), 25.0, [(2 * others.len()).clamp(500, 1400), 6000])
         }

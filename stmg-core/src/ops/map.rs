@@ -1,19 +1,19 @@
-//! An op's input: interleaved floats with room for padding.
+//! The whole of an op's input: interleaved values with room for padding.
 
 use crate::Shape;
 use crate::model::tree::{Node, Tree};
 
-pub(crate) struct Map<'a> {
-    values: &'a mut [f32],
+pub(crate) struct Map<'a, T = f32> {
+    values: &'a mut [T],
     /// The size with padding.
     shape: Shape,
     /// The rows above the map proper, and the columns to its left.
     padding: [usize; 2],
 }
 
-impl<'a> Map<'a> {
+impl<'a, T: Copy> Map<'a, T> {
     /// The input of op `at`.
-    pub fn new(values: &'a mut [f32], tree: &Tree, at: usize) -> Self {
+    pub fn new(values: &'a mut [T], tree: &Tree, at: usize) -> Self {
         let Node::Stage(index) = tree.nodes()[at] else {
             return Self { values, shape: tree.input_of(at), padding: [0; 2] };
         };
@@ -23,7 +23,7 @@ impl<'a> Map<'a> {
 
     /// Row `y` of the map proper.
     #[inline(always)]
-    pub fn row(&mut self, y: usize) -> &mut [f32] {
+    pub fn row(&mut self, y: usize) -> &mut [T] {
         let (Shape { width, channels, .. }, [top, left]) = (self.shape, self.padding);
         let start = ((y + top) * width + left) * channels;
         &mut self.values[start..][..(width - 2 * left) * channels]
@@ -42,7 +42,7 @@ impl<'a> Map<'a> {
 }
 
 /// Copies the outermost real item of `item` values over the `padding` items beyond it, at each end.
-fn repeat_edges(line: &mut [f32], item: usize, padding: usize) {
+fn repeat_edges<T: Copy>(line: &mut [T], item: usize, padding: usize) {
     let (first, last) = (padding * item, line.len() - (padding + 1) * item);
     for copy in 1..=padding {
         line.copy_within(first..first + item, first - copy * item);
