@@ -83,10 +83,10 @@ def rows(bench: Bench) -> Iterator[Row]:
         stmg = fastest(partial(bench.stmg, "eval", int8, test, threads=1), runs)
         own = bench.stmg("eval", int8, scored)["test_accuracy"]
         right = np.mean(scores(best.scorer, images, best.batch).argmax(1) == records[:SCORED, 0])
-        work = f"`stmg eval`, `{preset}` in int8, {IMAGES:,} images ({own:.1%} right)"
-        yield Row(work, f"{best.name} ({right:.1%} right)", best.seconds * IMAGES, stmg)
-
-        rust = min(float(output_of(camera, int8, scored)) for _ in range(runs))
-        yield Row("One image at a time, from Rust", single.name, single.seconds, rust)
+        work = f"`{preset}` in int8, an image in memory ({own:.1%} right)"
+        rust = min(float(output_of(camera, int8, scored)) for _ in range(3))
+        yield Row(work, f"{best.name} ({right:.1%} right)", best.seconds, rust)
+        yield Row(f"`stmg eval` of {IMAGES:,}", best.name, best.seconds * IMAGES, stmg)
+        yield Row("One at a time, from Rust", single.name, single.seconds, rust)
         python = each_image(importlib.import_module("stmg").load(int8).scores, pixels[:count], 1)
         yield Row("The same from Python", single.name, single.seconds, python)

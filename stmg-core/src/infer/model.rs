@@ -35,11 +35,12 @@ impl<'a> Model<'a> {
             return Err(WRONG_WEIGHTS);
         }
         NoveltyHead::of(&file)?.map_or(Ok(()), |head| head.check(&file.header))?;
-        Self::of(file)
+        Self::of_checked(bytes)
     }
 
     /// That of a file which has passed those checks.
-    pub(crate) fn of(file: File<'a>) -> Result<Self, Error> {
+    pub(crate) fn of_checked(bytes: &'a [u8]) -> Result<Self, Error> {
+        let file = File::read(bytes, false)?;
         Ok(Self {
             file,
             hidden: HiddenHead::of(&file)?,

@@ -56,33 +56,39 @@ pub struct Int8Model<'a> {
 
 impl<'a> Int8Model<'a> {
     /// Checks the file's version, checksum and sizes, and that no input can overflow a sum.
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        Self::check(bytes).and_then(|()| Self::of_checked(bytes))
+    }
+
     // Out of line, like `stream` and `start_runs`, so that their temporaries share the stack.
     #[inline(never)]
-    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
-        let file = File::parse(bytes)?;
+    fn check(bytes: &[u8]) -> Result<(), Error> {
+        let parsed = File::parse(bytes);
+        let file = parsed.as_ref().map_err(|error| *error)?;
         if file.header.precision != Precision::Int8 {
             return Err(Error::WrongPrecision);
         }
         limits::check(&file.header.architecture)
             .map_err(|_| Error::damaged("its stages are too wide for int8"))?;
-        Weights::check(&file)?;
+        Weights::check(file)?;
         // A chip leaves that head to be checked when it is asked, so that a program which never
         // asks saves the code.
         if !cfg!(target_os = "none") {
-            NoveltyHead::of(&file)?
-                .map_or(Ok(()), |it| distance::int8::check(&it, &file.header))?;
+            NoveltyHead::of(file)?.map_or(Ok(()), |it| distance::int8::check(&it, &file.header))?;
         }
-        Self::of(file)
+        Ok(())
     }
 
     /// That of a file which has passed those checks.
-    #[inline(always)]
-    pub(crate) fn of(file: File<'a>) -> Result<Self, Error> {
+    #[inline(never)]
+    pub(crate) fn of_checked(bytes: &'a [u8]) -> Result<Self, Error> {
+        let parsed = File::read(bytes, false);
+        let file = parsed.as_ref().map_err(|error| *error)?;
         Ok(Self {
-            novelty: NoveltyHead::of(&file)?,
-            hidden: Int8Hidden::of(&file)?,
-            score_scale: Weights::of(&file).linear.score_scale,
-            file,
+            novelty: NoveltyHead::of(file)?,
+            hidden: Int8Hidden::of(file)?,
+            score_scale: Weights::of(file).linear.score_scale,
+            file: *file,
             backend: Some(Backend::default()),
             #[cfg(not(target_os = "none"))]
             prepared: None,

@@ -13,7 +13,7 @@ const TOO_MANY_CLASSES: &str = "times the features must be at most 2²⁶";
 /// Everything here is a `const fn`, so firmware can size its memory at compile time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Architecture {
-    tree: Tree,
+    pub(super) tree: Tree,
     classes: usize,
     has_levels: bool,
 }
@@ -37,36 +37,48 @@ impl Architecture {
     /// Checks that the last branch ends.
     #[doc(hidden)]
     pub const fn of_tree<const EXPLAINS: bool>(tree: &Tree, classes: usize) -> Result<Self, Error> {
-        let count = tree.nodes().len();
-        require!(EXPLAINS => count > 0 && tree.ends_branch(count - 1), "projection", PROJECTS);
-        let model = Self { tree: *tree, classes, has_levels: false };
-        require!(EXPLAINS => model.has_room_for(classes), "classes", TOO_MANY_CLASSES);
-        Ok(model)
+        let mut model = Self { tree: *tree, ..Self::empty(tree.input()) };
+        match model.finish::<EXPLAINS>(classes, false) {
+            Ok(()) => Ok(model),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// One with no op yet. A file's is built in its place, since a chip's stack has no room for copies.
+    pub(super) const fn empty(input: Shape) -> Self {
+        Self { tree: Tree::new(input), classes: 0, has_levels: false }
+    }
+
+    /// Gives it these classes and levels, if its tree is whole and has room for them.
+    pub(super) const fn finish<const EXPLAINS: bool>(
+        &mut self,
+        classes: usize,
+        has_levels: bool,
+    ) -> Result<(), Error> {
+        let (count, Shape { height, width, channels }) = (self.tree.nodes().len(), self.input());
+        require!(EXPLAINS => count > 0 && self.tree.ends_branch(count - 1), "projection", PROJECTS);
+        require!(EXPLAINS => !has_levels || channels <= 1 << 12 && height * width <= 1 << 24,
+            "levels",
+            "need at most 4,096 channels and 2²⁴ pixels"
+        );
+        (self.classes, self.has_levels) = (classes, has_levels);
+        let weights = classes.saturating_mul(crate::simd::padded(self.features()));
+        require!(EXPLAINS => weights <= MAX_VALUES, "classes", TOO_MANY_CLASSES);
+        Ok(())
     }
 
     /// The same input and features, with another number of classes.
-    pub const fn with_classes(self, classes: usize) -> Result<Self, Error> {
-        require!(self.has_room_for(classes), "classes", TOO_MANY_CLASSES);
-        Ok(Self { classes, ..self })
-    }
-
-    const fn has_room_for(&self, classes: usize) -> bool {
-        classes.saturating_mul(crate::simd::padded(self.features())) <= MAX_VALUES
+    pub const fn with_classes(mut self, classes: usize) -> Result<Self, Error> {
+        match self.finish::<true>(classes, self.has_levels) {
+            Ok(()) => Ok(self),
+            Err(error) => Err(error),
+        }
     }
 
     /// The same model with two more features for each channel of the input: its level, which is its
     /// mean over the sample, and its spread, which is the square root of its standard deviation.
-    #[inline(always)]
-    pub const fn with_levels(mut self) -> Result<Self, Error> {
-        let Shape { height, width, channels } = self.input();
-        require!(
-            channels <= 1 << 12 && height * width <= 1 << 24,
-            "levels",
-            "need at most 4,096 channels and 2²⁴ pixels"
-        );
-        self.has_levels = true;
-        require!(self.has_room_for(self.classes), "classes", TOO_MANY_CLASSES);
-        Ok(self)
+    pub const fn with_levels(self) -> Result<Self, Error> {
+        Self { has_levels: true, ..self }.with_classes(self.classes)
     }
 
     /// Whether each channel's level and spread are features.

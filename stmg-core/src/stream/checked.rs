@@ -11,7 +11,7 @@ pub trait View<'a>: Scorer + Sized {
     /// Checks the file, as the type's own `parse` does.
     fn parse(bytes: &'a [u8]) -> Result<Self, Error>;
     /// The view of a file that has passed those checks.
-    fn of(file: File<'a>) -> Result<Self, Error>;
+    fn of_checked(bytes: &'a [u8]) -> Result<Self, Error>;
 }
 
 impl<'a> View<'a> for Model<'a> {
@@ -19,8 +19,8 @@ impl<'a> View<'a> for Model<'a> {
         Self::parse(bytes)
     }
 
-    fn of(file: File<'a>) -> Result<Self, Error> {
-        Self::of(file)
+    fn of_checked(bytes: &'a [u8]) -> Result<Self, Error> {
+        Self::of_checked(bytes)
     }
 }
 
@@ -29,8 +29,8 @@ impl<'a> View<'a> for Int8Model<'a> {
         Self::parse(bytes)
     }
 
-    fn of(file: File<'a>) -> Result<Self, Error> {
-        Self::of(file)
+    fn of_checked(bytes: &'a [u8]) -> Result<Self, Error> {
+        Self::of_checked(bytes)
     }
 }
 
@@ -60,9 +60,8 @@ impl<'a, M: View<'a>> Checked<'a, M> {
     }
 
     /// The view.
-    #[inline(never)]
     pub fn view(&self) -> Result<M, Error> {
-        M::of(self.file()?)
+        M::of_checked(self.bytes)
     }
 }
 

@@ -9,10 +9,10 @@ use super::contents::{
 use super::names::Names;
 use super::section::{Parts, Sections, Tag};
 use super::{records, version_1};
-use crate::Error;
 use crate::model::input::Scales;
 use crate::model::tensor::linear_bytes;
 use crate::model::tree::HAS_TREES;
+use crate::{Architecture, Error};
 
 impl<'a> File<'a> {
     /// Checks the checksum and every size and code.
@@ -21,7 +21,8 @@ impl<'a> File<'a> {
     }
 
     /// The same, but for the checksum of a file that has been parsed before.
-    pub fn read(bytes: &'a [u8], is_new: bool) -> Result<Self, Error> {
+    #[inline(never)]
+    pub(crate) fn read(bytes: &'a [u8], is_new: bool) -> Result<Self, Error> {
         if !bytes.starts_with(MAGIC) {
             return Err(Error::damaged("it does not start with \"STMG\""));
         }
@@ -40,7 +41,7 @@ impl<'a> File<'a> {
             newer => return Err(Error::NewerFormat(newer)),
         };
         let [.., levels, hidden, _, _] = parts.each_ref().map(Option::is_some);
-        let [input, records, scales, mut stages, mut linear, names, ops, baseline, bounds, ..] =
+        let [input, records, scales, stages, linear, names, ops, baseline, bounds, ..] =
             parts.map(Option::unwrap_or_default);
 
         if !HAS_TREES && !ops.is_empty() {
@@ -50,26 +51,29 @@ impl<'a> File<'a> {
         let (class_names, are_mingled) = (Names::new(names), version == 1);
         let classes = class_names.whole_count().ok_or(WRONG_NAMES)?;
         let size = if are_mingled { records::SQUARE_STAGE_BYTES } else { records::STAGE_BYTES };
-        let mut architecture = records::read_ops(shape, ops, (records, size), classes)?;
-        if levels {
-            architecture = architecture.with_levels().map_err(|_| IMPOSSIBLE)?;
-        }
         let precision = records::read_precision(head[6]).ok_or(IMPOSSIBLE)?;
-        if are_mingled && precision == Precision::F32 {
-            let at = stages.len().checked_sub(linear_bytes(&architecture)).ok_or(WRONG_WEIGHTS)?;
-            (stages, linear) = stages.split_at(at);
-        }
-        Ok(Self {
-            header: Header { architecture, precision, mirror_vote, resize },
-            scales: Scales::parse(scales, shape.channels)?.with(
-                baseline,
-                bounds,
-                shape.channels,
-            )?,
+        let scales =
+            Scales::parse(scales, shape.channels)?.with(baseline, bounds, shape.channels)?;
+        let mut file = Self {
+            header: Header {
+                architecture: Architecture::empty(shape),
+                precision,
+                mirror_vote,
+                resize,
+            },
+            scales,
             notes,
             weights: Weights { stages, linear, are_mingled, are_hidden: hidden },
             class_names,
             sections,
-        })
+        };
+        let architecture = &mut file.header.architecture;
+        records::read_ops(&mut architecture.tree, ops, (records, size))?;
+        architecture.finish::<false>(classes, levels).map_err(|_| IMPOSSIBLE)?;
+        if are_mingled && precision == Precision::F32 {
+            let at = stages.len().checked_sub(linear_bytes(architecture)).ok_or(WRONG_WEIGHTS)?;
+            (file.weights.stages, file.weights.linear) = stages.split_at(at);
+        }
+        Ok(file)
     }
 }

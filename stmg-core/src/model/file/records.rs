@@ -5,7 +5,7 @@ use byteorder::{ByteOrder, LittleEndian as LE};
 use super::contents::{Header, IMPOSSIBLE, Precision};
 use crate::model::tree::{HAS_TREES, Node, Tree};
 use crate::ops::list::Op;
-use crate::{Activation, Architecture, Axis, Error, Pool, Resize, Shape, Stage};
+use crate::{Activation, Axis, Error, Pool, Resize, Shape, Stage};
 
 pub(super) const INPUT_BYTES: usize = 16;
 /// The part of a stage's record that version 1 has too.
@@ -55,16 +55,15 @@ pub(super) fn write_input(header: &Header, record: &mut [u8]) {
     LE::write_u32_into(&[height, width, channels].map(|size| size as u32), &mut record[4..]);
 }
 
-/// The model of these `ops`, whose stages have these records of `size` bytes each. A file with no
+/// Adds these `ops` to an empty tree. Their stages have these records of `size` bytes each. A file with no
 /// list of ops is one branch of its stages.
 pub(super) fn read_ops(
-    input: Shape,
+    tree: &mut Tree,
     ops: &[u8],
     (mut stages, size): (&[u8], usize),
-    classes: usize,
-) -> Result<Architecture, Error> {
+) -> Result<(), Error> {
     let ops = if HAS_TREES { ops } else { &[] };
-    let (mut tree, mut unread) = (Tree::new(input), ops);
+    let mut unread = ops;
     while !stages.is_empty() {
         let at = tree.nodes().len();
         let [code, source, settings @ ..] = match unread.split_off(..OP_BYTES) {
@@ -73,7 +72,7 @@ pub(super) fn read_ops(
             _ => return Err(IMPOSSIBLE),
         };
         let pushed = match code {
-            _ if source != source_of(&tree, at) => None,
+            _ if source != source_of(tree, at) => None,
             0 => {
                 stages.split_off(..size).and_then(read_stage).map(|it| tree.push_stage::<false>(it))
             }
@@ -81,10 +80,7 @@ pub(super) fn read_ops(
         };
         let Some(Ok(())) = pushed else { return Err(IMPOSSIBLE) };
     }
-    Architecture::of_tree::<false>(&tree, classes)
-        .ok()
-        .filter(|_| unread.is_empty())
-        .ok_or(IMPOSSIBLE)
+    if unread.is_empty() { Ok(()) } else { Err(IMPOSSIBLE) }
 }
 
 /// 0 for the input, and ops count from 1.

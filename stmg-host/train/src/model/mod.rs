@@ -197,7 +197,7 @@ impl Model {
         if self.is_int8() {
             return Err(Error::file(&self.path, "is an int8 model, and this needs the f32 one"));
         }
-        File::read(&self.bytes, false).and_then(View::of).in_file(&self.path)
+        View::of_checked(&self.bytes).in_file(&self.path)
     }
 
     /// The core's view of an int8 model.
@@ -205,7 +205,7 @@ impl Model {
         if !self.is_int8() {
             return Err(Error::file(&self.path, stmg_core::Error::WrongPrecision));
         }
-        File::read(&self.bytes, false).and_then(View::of).in_file(&self.path)
+        View::of_checked(&self.bytes).in_file(&self.path)
     }
 }
 

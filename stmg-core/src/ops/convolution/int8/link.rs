@@ -108,18 +108,19 @@ pub(crate) fn requantise<S: Ints>(
     let (channels, mut pixel) = (BLOCK.min(all - block * BLOCK), [0; BLOCK]);
     for (x, sums) in sums.iter().enumerate() {
         // Vectors wrap, so they take a whole block, and their loop can be unrolled.
+        let (out, is_direct) =
+            (&mut out[x * all + block * BLOCK..], S::WIDTH == 1 || channels == BLOCK);
+        let values = if is_direct { &mut out[..channels] } else { &mut pixel };
         for vector in 0..if S::WIDTH > 1 { BLOCK / S::WIDTH } else { channels } {
             let lane = vector * S::WIDTH;
             let sum = s.add(s.load(&sums[lane..]), s.load(&bias[lane..]));
             let value = s.saturate(s.right(sum, s.load_i8(&shifts[lane..])), 16);
             let value = s.mul(value, s.load_halves(&multipliers[lane..]));
             let value = s.right(value, s.splat(MULTIPLIER_BITS));
-            s.store_i16(clamp(s, value, limit), &mut pixel[lane..]);
+            s.store_i16(clamp(s, value, limit), &mut values[lane..]);
         }
-        let out = &mut out[x * all + block * BLOCK..];
-        match out[..channels].first_chunk_mut() {
-            Some(whole) => *whole = pixel,
-            None => out[..channels].copy_from_slice(&pixel[..channels]),
+        if !is_direct {
+            out[..channels].copy_from_slice(&pixel[..channels]);
         }
     }
 }
