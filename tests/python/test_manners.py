@@ -96,3 +96,12 @@ def test_other_threads_run_and_ctrl_c_stops_training() -> None:
         stmg.train(X, Y, preset="tiny", patches=50_000, epochs=10_000)
     signal.signal(signal.SIGINT, before)
     assert time.monotonic() - start < 5
+
+
+def test_one_frame_starts_no_thread_and_gets_its_row(model: stmg.Model) -> None:
+    methods = [model.scores, model.transform, model.predict]
+    rows = [method(X[:3])[1] for method in methods]
+    threads = set(Path("/proc/self/task").glob("*"))
+    for method, row in zip(methods, rows, strict=True):
+        assert np.array_equal(method(X[1][None]), [row])
+    assert set(Path("/proc/self/task").glob("*")) <= threads
