@@ -1,17 +1,16 @@
 //! What `auto` trains: the recipe that the search finds, a pooled head, or both in turn.
 
-use super::budget::{Budget, USUAL_PACE};
+use std::collections::HashMap;
+
+use super::budget::Budget;
 use super::candidates::Search;
-use super::pooled::{PILES, has_few_labels, is_better, may_gain};
+use super::pooled::{PILES, has_few_labels};
 use super::search::Choice;
 use super::task::{Novelty, Task};
 use super::{Trainer, TrainingData};
 use crate::recipe::Recipe;
-use crate::train::{Learned, Targets, TrainOptions, train_in_job};
+use crate::train::{HeldOut, Learned, Targets, TrainOptions, train_in_job};
 use stmg_base::error::Result;
-
-/// This many times the usual pace still leaves a Cortex-M4 at 64 MHz a quarter of its time.
-const FEW_LABELS_PACE: usize = 3;
 
 /// A model, with the data and the options that it was trained with.
 pub(super) struct Fitted {
@@ -45,44 +44,53 @@ impl Trainer {
             data = data.recut(cut)?;
         }
         let search = self.search(&data, task, options);
-        // From few labels a pooled head gains too much to be left out for a pace that no one asked for.
-        let is_paced = self.budget.instructions.is_none() && search.budget.instructions.is_some();
-        let times = if is_paced && has_few_labels(&data.train) { FEW_LABELS_PACE } else { 1 };
-        if is_paced {
+        if self.budget.instructions.is_none() && search.budget.instructions.is_some() {
             options.monitor.say(format_args!(
                 "Keeping the work to about {} million instructions a second",
-                times as f64 * USUAL_PACE / 1e6
+                Budget::pace(&data.train) / 1e6
             ));
         }
-        let instructions = search.budget.instructions.map(|count| times * count);
-        let roomy = Search { budget: Budget { instructions, ..search.budget }, ..search };
-        let fit = |Choice { recipe, size, optimism }| {
+        let fit = |Choice { recipe, size, optimism }, rival| {
             // Only the warnings about the model that is kept reach the user.
-            let options = TrainOptions {
-                optimism,
-                monitor: options.monitor.for_new_job(),
-                ..options.clone()
-            };
+            let monitor = options.monitor.for_new_job();
+            let options = TrainOptions { optimism, rival, monitor, ..options.clone() };
             Fitted::of(&recipe, self.resized(data.clone(), size)?, options)
         };
-        let is_pile = Targets::of(&data.train).is_none() && PILES.contains(&data.train.len());
-        if (is_pile || self.overrides.asks_for_layers())
-            && let Some(choice) = roomy.pooled(false)?
+        let has_labels = !Targets::of(&data.train).is_none();
+        if (!has_labels && PILES.contains(&data.train.len()) || self.overrides.asks_for_layers())
+            && let Some(choice) = search.pooled(false)?
         {
-            return fit(choice);
+            return fit(choice, HashMap::new());
         }
-        let linear = fit(search.run()?)?;
-        let (answers, levels) = (&linear.learned.held_out, linear.learned.recipe.views.levels);
-        let may_gain = may_gain(&data.train, answers, linear.options.unlabelled.is_some());
-        let Some(choice) = roomy.pooled(levels)?.filter(|_| may_gain) else {
+        let choice = search.run()?;
+        let levels = choice.recipe.views.levels;
+        // That a linear head is right on a few labels says too little to leave other samples unused.
+        if has_labels
+            && has_few_labels(&data.train)
+            && self.has_unlabelled(&data)
+            && let Some(choice) = search.pooled(levels)?
+        {
+            return fit(choice, HashMap::new());
+        }
+        let linear = fit(choice, HashMap::new())?;
+        let answers = &linear.learned.held_out;
+        let may_gain = has_labels && (answers.is_empty() || !answers.iter().all(HeldOut::is_right));
+        let Some(choice) = (if may_gain { search.pooled(levels)? } else { None }) else {
             return Ok(linear);
         };
-        let pooled = fit(choice)?;
-        let is_kept = is_better(&pooled.learned.held_out, answers);
+        let pooled = fit(choice, answers.iter().map(|it| (it.sample, it.is_right())).collect())?;
+        // Labels too few to be held out favour the pooled head.
+        let is_kept = !HeldOut::lose_to(&pooled.learned.held_out, &pooled.options.rival);
         options
             .monitor
             .say(format_args!("Keeping the {} head", if is_kept { "pooled" } else { "linear" }));
         Ok(if is_kept { pooled } else { linear })
+    }
+
+    pub(super) fn has_unlabelled(&self, data: &TrainingData) -> bool {
+        data.unlabelled.is_some()
+            || self.options.unlabelled.is_some()
+            || data.train.unlabelled_part().is_some()
     }
 
     /// Where it can, a model with a head keeps up with its stream, and leaves room for novelty.

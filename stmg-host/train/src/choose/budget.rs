@@ -2,6 +2,7 @@
 
 use stmg_core::{Architecture, Resize};
 
+use super::pooled::has_few_labels;
 use crate::model::{Footprint, InputStep, Model, Outline, instructions};
 use crate::train::Targets;
 use crate::train::novelty::{HeadBudget, SECTION_BYTES};
@@ -13,7 +14,10 @@ use stmg_data::Dataset;
 use stmg_export::{Heads, code_bytes};
 
 /// The instructions for each second of a stream: under a quarter of a Cortex-M4 at 64 MHz.
-pub(super) const USUAL_PACE: f64 = 15e6;
+const USUAL_PACE: f64 = 15e6;
+/// From few labels a pooled head gains too much to be left out for a pace that no one asked for.
+/// This one still leaves that chip a quarter of its time.
+const FEW_LABELS_PACE: f64 = 45e6;
 
 const NAMES: [&str; 3] = ["flash", "ram", "instructions"];
 
@@ -83,11 +87,16 @@ impl Budget {
         Self { instructions: self.instructions.map(|limit| limit >> u8::from(votes)), ..self }
     }
 
+    /// The instructions for each second of a stream, where none are given.
+    pub(super) fn pace(data: &Dataset) -> f64 {
+        if data.labels().is_some() && has_few_labels(data) { FEW_LABELS_PACE } else { USUAL_PACE }
+    }
+
     /// A chip must keep up with its sensor, so a stream's work has a bound even if none was given.
     pub(super) fn in_real_time(self, data: &Dataset) -> Self {
         let stream = data.signal().filter(|signal| signal.rate > 0.0 && self.is_set());
         let usual = stream.map(|signal| {
-            let all = USUAL_PACE * signal.hop_samples() as f64 / f64::from(signal.rate);
+            let all = Self::pace(data) * signal.hop_samples() as f64 / f64::from(signal.rate);
             // A costly front end does not starve the model.
             (all - instructions::of_hop(&signal).instructions()).max(all / 2.0) as usize
         });

@@ -92,14 +92,11 @@ impl Trainer {
             }
             (RecipeSource::Given(recipe), _) => recipe.clone(),
             (RecipeSource::Auto, Some(model)) => {
-                let has_more = all.unlabelled.is_some()
-                    || self.options.unlabelled.is_some()
-                    || data.unlabelled_part().is_some();
                 let spare = Self { budget: self.budget.less_a_head(), ..self.clone() };
                 let fits = |it: &Recipe| {
                     self.overrides.apply(it).and_then(|it| spare.check_budget(&it, data)).is_ok()
                 };
-                pooled::over(model, data, has_more, fits)?
+                pooled::over(model, data, self.has_unlabelled(all), fits)?
             }
             (RecipeSource::Auto, None) => {
                 // The search fits its stages to the sample itself.

@@ -1,6 +1,5 @@
-//! The plan with a pooled head, and whether to keep its model.
+//! The plan with a pooled head.
 
-use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use stmg_core::Shape;
@@ -10,7 +9,7 @@ use super::series;
 use super::widths::WIDEST;
 use crate::model::Model;
 use crate::recipe::{Augment, Augmentations, ClassifierRecipe, Recipe, Sides};
-use crate::train::HeldOut;
+use crate::train::FEW_LABELS;
 use crate::train::augment::are_pictures;
 use stmg_base::error::Result;
 use stmg_data::Dataset;
@@ -35,8 +34,6 @@ const CELLS: f64 = 14.0;
 const CELLS_IN_TIME: usize = 32;
 /// Few filters need few patches.
 const PATCHES: usize = 30_000;
-/// With no more labels in a class, folds would show little but their own luck.
-const FEW_LABELS: usize = 5;
 /// Up to this many labels are cross-validated in folds. More spare one held-out share.
 pub(super) const MOST_FOLDED: usize = 5000;
 /// The sizes of a pile that layers learn from. A smaller one has nothing to cluster, and a larger
@@ -148,21 +145,6 @@ fn of_series(input: Shape, axis: usize) -> Result<Recipe> {
     series::sketches(input, axis)[0].1.for_layers(CELLS_IN_TIME)
 }
 
-/// Whether the linear head leaves another something to mend. That it is right on a few labels says
-/// too little to leave unlabelled samples unused.
-pub(super) fn may_gain(data: &Dataset, linear: &[HeldOut], has_unlabelled: bool) -> bool {
-    let is_flawless = !linear.is_empty() && linear.iter().all(|it| it.class == it.label);
-    data.labels().is_some() && (!is_flawless || has_unlabelled && has_few_labels(data))
-}
-
 pub(super) fn has_few_labels(data: &Dataset) -> bool {
     data.labels().is_none_or(|labels| data.len() <= FEW_LABELS * labels.classes().len())
-}
-
-/// Compares the samples that both held out. Labels too few for that favour the pooled head.
-pub(super) fn is_better(pooled: &[HeldOut], linear: &[HeldOut]) -> bool {
-    let theirs: HashMap<_, _> = linear.iter().map(|it| (it.sample, it)).collect();
-    let is_right = |it: &HeldOut| i64::from(it.class == it.label);
-    let gain = |own: &HeldOut| Some(is_right(own) - is_right(theirs.get(&own.sample)?));
-    pooled.iter().filter_map(gain).sum::<i64>() >= 0
 }

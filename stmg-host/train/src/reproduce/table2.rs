@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::experiment::{Experiment, Results, SMALL_BANK, epls, one_winner, or_dash};
 use crate::recipe::{Learner, StageRecipe};
-use crate::train::{Pictures, learn_stages, read_sample};
+use crate::train::{Pictures, Subset, learn_stages};
 use stmg_base::error::Result;
 use stmg_base::text::table;
 
@@ -30,8 +30,8 @@ fn few_winners(stage: &mut StageRecipe) {
 }
 
 pub(super) fn run(experiment: &Experiment) -> Result<Results> {
-    let images = read_sample(&experiment.splits.train)?;
-    let pictures = Pictures::new(&images);
+    let images = Subset::read(&experiment.splits.train)?.images;
+    let pictures = Pictures::new([&images]);
     let (mut cells, mut rows) = (Vec::new(), Vec::new());
     for (name, change, published) in ROWS {
         let measure = |change| {

@@ -28,23 +28,22 @@ mod wide;
 
 use stmg_core::Architecture;
 
+pub(crate) use classify::FEW_LABELS;
 pub use classify::HeldOut;
 pub(crate) use maps::Pictures;
 pub(crate) use memory::Memory;
 pub use options::TrainOptions;
 pub(crate) use patches::Patches;
-pub(crate) use sample::Sample;
+pub(crate) use sample::{Sample, Subset};
 pub(crate) use scenes::Scenes;
 pub(crate) use targets::Targets;
 
-use crate::model::{Model, Notes, Weights};
+use crate::model::{Model, Notes, Runner, Weights};
 use crate::recipe::Recipe;
 use calibrate::calibrate;
 use stmg_base::error::{Error, Result};
 use stmg_data::{Dataset, Images, Labels};
 
-/// The most values of unlabelled images that are read. Patches are a sample anyway.
-const MOST_UNLABELLED_VALUES: usize = 1 << 28;
 /// More stages than these, each of which pools, would leave the last no map to read.
 const USUAL_DEPTH: usize = 4;
 
@@ -83,6 +82,8 @@ pub(crate) fn train_in_job(
     }
     data.labels().and_then(Labels::strays).into_iter().for_each(|warning| context.warn(warning));
     let images = data.read(0..data.len())?;
+    let can_teach = options.from.is_none() || !recipe.classifier.layers.is_empty();
+    let others = options.unlabelled.as_ref().filter(|_| can_teach).map(Subset::read).transpose()?;
     let (mut weights, mut notes) = match &options.from {
         Some(model) => {
             let mut notes = Notes { classifier: None, layers: 0, ..model.notes().clone() };
@@ -90,10 +91,9 @@ pub(crate) fn train_in_job(
                 notes.stage_seed.get_or_insert(notes.seed);
             }
             (notes.recipe, notes.seed) = (recipe.record_over(model), options.seed);
-            refuse::scale(&model.input_for(data)?, data, [&images], context)?;
-            for others in options.unlabelled.iter().filter(|_| !recipe.classifier.layers.is_empty())
-            {
-                refuse::scale(&model.input_for(others)?, others, &read_sample(others)?, context)?;
+            refuse::scale(&model.input_for(data)?, data, &images, context)?;
+            if let Some(Subset { data, images, .. }) = &others {
+                refuse::scale(&model.input_for(data)?, data, images, context)?;
             }
             let mut weights = kept_stages(model, data, recipe)?;
             if weights.stages.len() < model.frozen_stages() {
@@ -107,14 +107,13 @@ pub(crate) fn train_in_job(
             (weights, notes)
         }
         None => {
-            let unlabelled = options.unlabelled.as_ref().map(read_sample).transpose()?;
-            let parts = [&images].into_iter().chain(unlabelled.iter().flatten());
+            let parts = [&images].into_iter().chain(others.iter().map(|it| &it.images));
             let (mut step, far) = input::fit(&images, data);
             input::order::check(data, &images, &step)?;
             far.warning(data, &step).into_iter().for_each(|warning| context.warn(warning));
             step.take_in(&images);
-            for (data, parts) in options.unlabelled.iter().zip(&unlabelled) {
-                refuse::scale(&step, data, parts, context)?;
+            if let Some(Subset { data, images, .. }) = &others {
+                refuse::scale(&step, data, images, context)?;
             }
             let learned = learn_stages(&Pictures::new(parts).through(step), recipe, options)?;
             refuse::filters(&learned, data)?;
@@ -126,7 +125,8 @@ pub(crate) fn train_in_job(
     }
     let (recipe, held_out) = match Targets::of(data) {
         Targets::Classes(labels) => {
-            add_classifier((&mut weights, &mut notes), (data, &images, labels), recipe, options)?
+            let samples = (data, &images, labels);
+            add_classifier((&mut weights, &mut notes), samples, others.as_ref(), recipe, options)?
         }
         Targets::None => {
             if options.from.is_none() && !recipe.classifier.layers.is_empty() {
@@ -204,18 +204,6 @@ fn kept_stages(model: &Model, data: &Dataset, recipe: &Recipe) -> Result<Weights
     if is_spare { grid::regridded(&weights, 1) } else { Ok(weights) }
 }
 
-/// All of the data, or evenly spread runs of it where it is large.
-pub(crate) fn read_sample(data: &Dataset) -> Result<Vec<Images>> {
-    const RUNS: usize = 1024;
-    let wanted = (MOST_UNLABELLED_VALUES / data.shape().values()).max(1);
-    if data.len() <= wanted {
-        return Ok(vec![data.read(0..data.len())?]);
-    }
-    let runs = RUNS.min(wanted);
-    let starts = (0..runs).map(|run| run * data.len() / runs);
-    starts.map(|start| data.read(start..start + wanted / runs)).collect()
-}
-
 /// Learns the recipe's stages greedily: each from the maps of those before it.
 pub(crate) fn learn_stages(
     pictures: &Pictures,
@@ -248,30 +236,26 @@ pub(crate) fn learn_stages(
 /// Returns the recipe as it was followed, and the held-out answers.
 fn add_classifier(
     (weights, notes): (&mut Weights, &mut Notes),
-    (data, images, labels): (&Dataset, &Images, &Labels),
+    samples @ (data, images, labels): (&Dataset, &Images, &Labels),
+    unlabelled: Option<&Subset>,
     recipe: &Recipe,
     options: &TrainOptions,
 ) -> Result<(Recipe, Vec<HeldOut>)> {
     let extractor = weights.to_model(&Notes::default())?;
     let runner = extractor.runner_in(&options.context())?;
-    let select = |runner| augment::select::by_validation(runner, (data, images), recipe, options);
+    let select =
+        |runner: &Runner| augment::select::by_validation(runner, (data, images), recipe, options);
     let (recipe, (classifier_notes, held_out)) = if recipe.classifier.layers.is_empty() {
         let recipe = select(&runner)?;
-        let (heads, notes, held_out) =
-            classify::learn(&runner, (data, images, labels), &recipe, options)?;
+        let (heads, notes, held_out) = classify::learn(&runner, samples, &recipe, options)?;
         weights.heads.extend(heads);
         (recipe, (notes, held_out))
     } else {
         // Augmentations are tried on features that show where things are, as the cells do.
         let probe = grid::regridded(weights, 4)?.to_model(&Notes::default())?;
-        let recipe = augment::select::by_validation(
-            &probe.runner_in(&options.context())?,
-            (data, images),
-            recipe,
-            options,
-        )?;
-        let samples = (data, images, labels);
-        let learned = classify::layers::learn((weights, &runner), samples, &recipe, options)?;
+        let recipe = select(&probe.runner_in(&options.context())?)?;
+        let learned =
+            classify::layers::learn((weights, &runner), samples, unlabelled, &recipe, options)?;
         (recipe, learned)
     };
     notes.layers = recipe.classifier.layers.len();

@@ -1,5 +1,7 @@
 //! The options of a training run.
 
+use std::collections::HashMap;
+
 use crate::base::options::{Context, RunOptions};
 use crate::model::Model;
 use stmg_base::monitor::Monitor;
@@ -23,6 +25,8 @@ pub struct TrainOptions {
     pub monitor: Monitor,
     /// The bias of validation after a search on the same samples.
     pub(crate) optimism: f64,
+    /// For each sample that another head held out, whether that was right.
+    pub(crate) rival: HashMap<usize, bool>,
 }
 
 impl TrainOptions {

@@ -10,15 +10,15 @@ use crate::base::options::Context;
 use crate::base::random::{shuffled, stream};
 use crate::model::{Duty, InputStep, Model, Notes, Watch, Weights};
 
-/// Refuses data that is on another scale than the input step. `parts` are all of it, or a sample.
-pub(super) fn scale<'a>(
+/// Refuses data that is on another scale than the input step. `images` are all of it, or some.
+pub(super) fn scale(
     input: &InputStep,
     data: &Dataset,
-    parts: impl IntoIterator<Item = &'a Images>,
+    images: &Images,
     context: &Context,
 ) -> Result<()> {
     let mut watch = Watch::new(input, data, Duty::Measure);
-    parts.into_iter().try_for_each(|part| watch.see(part, |_| Ok(Vec::new())))?;
+    watch.see(images, |_| Ok(Vec::new()))?;
     watch.finish()?.into_iter().for_each(|warning| context.warn(warning));
     Ok(())
 }

@@ -1,13 +1,34 @@
-//! The labelled samples that a choice is made on.
+//! Some of the data: labelled samples to make a choice on, and unlabelled ones to learn from.
 
 use std::collections::HashMap;
 
 use super::{Pictures, Scenes};
-use crate::base::random::{shuffled, stream};
+use crate::base::random::{sampled, shuffled, stream};
 use stmg_base::error::Result;
 use stmg_data::{Dataset, Images, Labels};
 
 const MOST_VALUES: usize = 1 << 27;
+/// The most samples of a [`Subset`], and their most values.
+const MOST_READ: [usize; 2] = [100_000, 1 << 28];
+
+/// All of the data, or where it is large a random part.
+pub(crate) struct Subset<'a> {
+    pub data: &'a Dataset,
+    pub images: Images,
+    /// Each image's place in the data.
+    pub places: Vec<usize>,
+}
+
+impl<'a> Subset<'a> {
+    pub fn read(data: &'a Dataset) -> Result<Self> {
+        let most = (MOST_READ[1] / data.shape().values()).clamp(1, MOST_READ[0]);
+        let mut places = sampled(data.len(), most, &mut stream(0, "subset"));
+        places.sort_unstable();
+        let images =
+            if data.len() <= most { data.read(0..data.len()) } else { data.gather(&places) }?;
+        Ok(Self { data, images, places })
+    }
+}
 
 pub(crate) struct Sample {
     pub images: Images,

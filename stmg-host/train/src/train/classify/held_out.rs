@@ -1,22 +1,24 @@
 //! What validation has found: the estimate, each held-out answer, and the labels to doubt.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
 use stmg_core::Prediction;
 
-use super::trial::{share_right, softmax};
+use super::trial::{fit_inverse_temperature, share_right, softmax};
 use crate::base::matrix::Matrix;
+use crate::base::random::Random;
 use crate::model::estimate::{balanced_accuracy, interval};
 use crate::model::{ClassifierNotes, Doubt, Unit};
+use crate::recipe::ClassifierRecipe;
 use crate::train::Scenes;
-use stmg_data::Dataset;
+use stmg_data::{Dataset, Labels};
 
 /// The most doubts that a model's notes keep.
 const MOST_DOUBTS: usize = 200;
 /// With no more labels in a class, a fold takes so much from it that the rest is another problem.
-const FEWEST_LABELS: usize = 5;
+pub(crate) const FEW_LABELS: usize = 5;
 /// The share of the samples that may be in classes of one scene.
 const MOST_UNPROVEN: f64 = 0.5;
 
@@ -36,8 +38,19 @@ pub struct HeldOut {
     pub label_confidence: f32,
 }
 
+impl HeldOut {
+    pub(crate) fn is_right(&self) -> bool {
+        self.class == self.label
+    }
+
+    /// Whether `answers` are right less often than a rival's, on the samples that both held out.
+    pub(crate) fn lose_to(answers: &[Self], rival: &HashMap<usize, bool>) -> bool {
+        let gain = |it: &Self| Some(i64::from(it.is_right()) - i64::from(*rival.get(&it.sample)?));
+        answers.iter().filter_map(gain).sum::<i64>() < 0
+    }
+}
+
 pub(super) struct Validation {
-    pub penalty: f64,
     /// The factor that calibrates the scores.
     pub inverse_temperature: f32,
     pub folds: Vec<Vec<usize>>,
@@ -50,9 +63,52 @@ pub(super) struct Validation {
 }
 
 impl Validation {
+    /// The folds that the settings ask for, with no scores yet.
+    pub fn new(
+        labels: &Labels,
+        settings: &ClassifierRecipe,
+        scenes: &Scenes,
+        random: &mut Random,
+    ) -> Self {
+        let folds = match settings.folds {
+            0 => vec![scenes.held_out(Some(labels.indices()), settings.holdout, random)],
+            count => scenes.folds(Some(labels.indices()), count, random),
+        };
+        let samples = folds.concat();
+        Self {
+            inverse_temperature: 1.0,
+            truth: samples.iter().map(|&sample| labels.indices()[sample]).collect(),
+            scores: Matrix::default(),
+            correct: Vec::new(),
+            scenes: scenes.among(&samples),
+            folds,
+            samples,
+        }
+    }
+
+    /// Takes a head's scores, in place of any that it has, and calibrates them.
+    pub fn take(&mut self, scores: Matrix, correct: Vec<bool>) {
+        self.inverse_temperature =
+            fit_inverse_temperature(&scores, &self.truth, self.scenes.count());
+        (self.scores, self.correct) = (scores, correct);
+    }
+
+    /// Records the estimate and the doubts, and returns the answers.
+    pub fn record(
+        &self,
+        data: &Dataset,
+        optimism: f64,
+        notes: &mut ClassifierNotes,
+    ) -> Vec<HeldOut> {
+        let answers = self.answers();
+        self.record_estimate(data, optimism, notes);
+        notes.doubts = doubts(&answers, data);
+        answers
+    }
+
     /// Records the estimate, unless `data` is too little to tell. `optimism` is the bias from having
     /// chosen the recipe on the same samples.
-    pub fn record_estimate(&self, data: &Dataset, optimism: f64, notes: &mut ClassifierNotes) {
+    fn record_estimate(&self, data: &Dataset, optimism: f64, notes: &mut ClassifierNotes) {
         let (all, width) = (data.cases(), self.scores.columns());
         let present = self.truth.iter().collect::<HashSet<_>>().len();
         let cases = self.cases(&all);
@@ -72,7 +128,7 @@ impl Validation {
                 unproven_right += *right as f64 / cases.len() as f64;
             }
         }
-        if all.len() <= FEWEST_LABELS * present || unproven > MOST_UNPROVEN {
+        if all.len() <= FEW_LABELS * present || unproven > MOST_UNPROVEN {
             return;
         }
         let is_right = |(row, &label)| Prediction::from_scores(row).class == label as usize;
@@ -121,8 +177,8 @@ impl Validation {
 }
 
 /// The mistakes, those whose label lost by most first.
-pub(super) fn doubts(answers: &[HeldOut], data: &Dataset) -> Vec<Doubt> {
-    let mut wrong: Vec<_> = answers.iter().filter(|answer| answer.class != answer.label).collect();
+fn doubts(answers: &[HeldOut], data: &Dataset) -> Vec<Doubt> {
+    let mut wrong: Vec<_> = answers.iter().filter(|answer| !answer.is_right()).collect();
     let odds = |answer: &HeldOut| answer.label_confidence / answer.confidence;
     wrong.sort_by(|a, b| odds(a).total_cmp(&odds(b)));
     let root = data.path().display().to_string();

@@ -20,6 +20,7 @@ use crate::model::{Classifier, ClassifierNotes, Head, Runner};
 use crate::recipe::Recipe;
 use crate::train::TrainOptions;
 use crate::train::augment::Augmenter;
+pub(crate) use held_out::FEW_LABELS;
 pub use held_out::HeldOut;
 pub(crate) use linear::shares;
 use stmg_base::error::{Error, Result};
@@ -62,8 +63,8 @@ pub(crate) fn learn(
     let mut notes = ClassifierNotes { penalty: recipe.classifier.penalty, ..Default::default() };
     let scenes = scenes.filter(|scenes| scenes.count() > 1);
     let validate = |scenes| validation::run(&problem, &scenes, &mut random, progress);
-    let mut found = scenes.map(validate).transpose()?;
-    notes.penalty = found.as_ref().map_or(notes.penalty, |found| found.penalty);
+    let (mut found, penalty) = scenes.map(validate).transpose()?.unzip();
+    notes.penalty = penalty.unwrap_or(notes.penalty);
 
     let all: Vec<_> = (0..images.len()).collect();
     let bar = progress.bar("Classifier", problem.steps(all.len()));
@@ -79,8 +80,6 @@ pub(crate) fn learn(
         hidden::learn(&problem, (runner, &augmenter), found.as_mut(), &mut notes, options.seed)?;
     heads.extend(hidden.map(Head::Hidden));
 
-    let held_out = found.as_ref().map_or(Vec::new(), |found| found.answers());
-    found.iter().for_each(|found| found.record_estimate(data, options.optimism, &mut notes));
-    notes.doubts = held_out::doubts(&held_out, data);
+    let held_out = found.map_or(Vec::new(), |it| it.record(data, options.optimism, &mut notes));
     Ok((heads, notes, held_out))
 }

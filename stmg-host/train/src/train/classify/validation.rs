@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use super::held_out::Validation;
 use super::sgd::Problem;
-use super::trial::{Trial, best, fit_inverse_temperature, outcome_of_choosing};
+use super::trial::{Trial, best, outcome_of_choosing};
 use crate::base::matrix::Matrix;
 use crate::base::options::Context;
 use crate::base::random::Random;
-use crate::recipe::ClassifierRecipe;
+
 use crate::train::scenes::{Scenes, splits};
 use stmg_base::error::Result;
 use stmg_base::monitor::Monitor;
@@ -22,53 +22,33 @@ const WORTHWHILE: f64 = 0.005;
 /// Below this loss, another penalty has nothing to gain.
 const FLAWLESS: f64 = 1e-3;
 
-/// Does the validation that the recipe asks for. No scene is both fitted and scored.
+/// Does the validation that the recipe asks for. No scene is both fitted and scored. Returns the
+/// best penalty too.
 pub(super) fn run(
     problem: &Problem,
     scenes: &Scenes,
     random: &mut Random,
     progress: &Monitor,
-) -> Result<Validation> {
-    let (labels, settings) = (problem.labels.indices(), &problem.recipe.classifier);
-    let folds = deal(problem.labels, settings, scenes, random);
-    let samples = folds.concat();
-    let truth: Vec<_> = samples.iter().map(|&sample| labels[sample]).collect();
+) -> Result<(Validation, f64)> {
+    let settings = &problem.recipe.classifier;
+    let mut found = Validation::new(problem.labels, settings, scenes, random);
     let (mut penalties, mut trials, mut scores) = (Vec::new(), Vec::new(), Vec::new());
     let mut next = Some(settings.penalty);
     while let Some(penalty) = next {
         // Every penalty gets the same batches, so that only the penalty differs.
-        let (found, trial) =
-            try_penalty(problem, &folds, &truth, penalty, random.clone(), progress)?;
+        let (own, trial) = try_penalty(problem, &found, penalty, random.clone(), progress)?;
         let tunes = settings.tune && penalty > 0.0 && trial.loss() > FLAWLESS;
-        scores.push(found);
+        scores.push(own);
         trials.push(trial);
         penalties.push(penalty);
         next = next_penalty(&penalties, &trials).filter(|_| tunes);
     }
-    let (chosen, scenes) = (best(&trials), scenes.among(&samples));
-    Ok(Validation {
-        penalty: penalties[chosen],
-        inverse_temperature: fit_inverse_temperature(&scores[chosen], &truth, scenes.count()),
-        scores: scores.swap_remove(chosen),
-        correct: outcome_of_choosing(&Vec::from_iter(&trials), &scenes),
-        folds,
-        samples,
-        truth,
-        scenes,
-    })
-}
-
-/// The samples of each fold that the recipe asks for.
-pub(super) fn deal(
-    labels: &Labels,
-    settings: &ClassifierRecipe,
-    scenes: &Scenes,
-    random: &mut Random,
-) -> Vec<Vec<usize>> {
-    match settings.folds {
-        0 => vec![scenes.held_out(Some(labels.indices()), settings.holdout, random)],
-        count => scenes.folds(Some(labels.indices()), count, random),
-    }
+    let chosen = best(&trials);
+    found.take(
+        scores.swap_remove(chosen),
+        outcome_of_choosing(&Vec::from_iter(&trials), &found.scenes),
+    );
+    Ok((found, penalties[chosen]))
 }
 
 /// Walks from the first penalty in whichever direction helps, until it stops helping.
@@ -89,8 +69,7 @@ fn next_penalty(penalties: &[f64], trials: &[Trial]) -> Option<f64> {
 /// Scores each fold by a classifier that was fitted to the rest.
 fn try_penalty(
     problem: &Problem,
-    folds: &[Vec<usize>],
-    truth: &[u32],
+    Validation { folds, truth, .. }: &Validation,
     penalty: f64,
     mut random: Random,
     progress: &Monitor,

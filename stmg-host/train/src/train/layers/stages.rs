@@ -2,11 +2,10 @@
 
 use stmg_core::Architecture;
 
-use crate::base::matrix::Matrix;
 use crate::model::{Model, StageWeights, Weights};
 use crate::train::network::Layer;
 use stmg_base::error::Result;
-use stmg_core::internal::{Part, Slot};
+use stmg_core::internal::Part;
 
 /// The parts of a layer's two convolutions: in the stage before it, and in its own.
 const PARTS: [[Part; 2]; 2] =
@@ -27,13 +26,12 @@ pub(crate) fn add_stages(weights: &mut Weights, model: &Architecture, layers: Ve
 
 /// The convolutions that [`add_stages`] gave this model.
 pub(crate) fn layers_of(model: &Model) -> Result<Vec<Layer>> {
-    let (float, first) = (model.float()?, model.frozen_stages());
+    let (first, count) = (model.frozen_stages(), model.architecture().stages().len());
+    let stages = Weights::stages_of(model, count)?.stages;
     let layer = |at: usize| {
-        let [weights, bias] = PARTS[at % 2].map(|part| {
-            let tensor = float.tensor(Slot::Stage(first - 1 + at.div_ceil(2), part));
-            Matrix::from_fn(tensor.size()[0], tensor.size()[1], |row, at| tensor.get(row, at))
-        });
+        let parts = &stages[first - 1 + at.div_ceil(2)].parts;
+        let [weights, bias] = PARTS[at % 2].map(|part| parts[&part].clone());
         Layer { weights, bias }
     };
-    Ok((0..2 * (model.architecture().stages().len() - first)).map(layer).collect())
+    Ok((0..2 * (count - first)).map(layer).collect())
 }

@@ -8,6 +8,7 @@ mod threshold;
 
 pub(crate) use layout::{HeadBudget, SECTION_BYTES, ideal};
 
+use super::augment::are_pictures;
 use super::scenes::splits;
 use super::{Pictures, Scenes, Targets, TrainOptions};
 use crate::base::options::Context;
@@ -23,6 +24,10 @@ use threshold::{fence, is_within_reach, tail, threshold};
 /// Fewer samples leave too few to learn from while some are held out.
 pub(crate) const FEWEST_SAMPLES: usize = 5;
 const FOLDS: usize = 5;
+/// With fewer pictures in a class, all may be of one day and one camera. Another day's then lie up
+/// to this many times as far as any that was held out, and what is foreign further still.
+const VARIED_PICTURES: f32 = 20.0;
+const MOST_MARGIN: f32 = 2.0;
 /// The samples' values, and their features, are each at most this many.
 const MOST_VALUES: usize = 1 << 27;
 const MOST_SAMPLES: usize = 50_000;
@@ -113,6 +118,7 @@ pub(crate) fn add_head(
     let good: Vec<_> = kept.iter().map(|&at| totals[at]).collect();
     // Duplicates of one sample are all at no distance, and rounding must not make them unknown.
     let threshold = threshold(&good, wanted.false_alarms).max(0.1 * layout.worst as f32);
+    let threshold = threshold * if wanted.is_asked_for { 1.0 } else { margin(data) };
     let normals = features.fit(&layout, &kept)?.into_iter().map(|normal| normal.values).collect();
     let head = Novelty { layout: features.stored(layout), threshold, normals };
     let mut notes = NoveltyNotes { false_alarms: wanted.false_alarms, int8_allowance: 1.0 };
@@ -139,6 +145,12 @@ pub(crate) fn add_head(
         model = model.with_tail(tail(&good) / threshold)?;
     }
     Ok(Some((model, normality)))
+}
+
+/// What the threshold is raised by, in a head that no one asked for.
+fn margin(data: &Dataset) -> f32 {
+    let wanted = VARIED_PICTURES * Targets::of(data).names().len() as f32;
+    if are_pictures(data) { (wanted / data.len() as f32).clamp(1.0, MOST_MARGIN) } else { 1.0 }
 }
 
 impl Normality {

@@ -8,7 +8,7 @@ mod tests;
 
 use super::held_out::Validation;
 use super::sgd::Problem;
-use super::trial::{Trial, checked_samples, fit_inverse_temperature, training_accuracy};
+use super::trial::{Trial, checked_samples, training_accuracy};
 use super::validation::score_folds;
 use crate::base::random::stream;
 use crate::model::{ClassifierNotes, Hidden, Runner};
@@ -96,9 +96,7 @@ fn validate(
         if is_kept { "" } else { ", so it is left out" },
     ));
     if is_kept {
-        found.inverse_temperature =
-            fit_inverse_temperature(&scores, &found.truth, found.scenes.count());
-        (found.scores, found.correct) = (scores, hidden.correct);
+        found.take(scores, hidden.correct);
     }
     Ok(is_kept.then_some(found.inverse_temperature))
 }

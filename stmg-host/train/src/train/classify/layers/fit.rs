@@ -22,6 +22,9 @@ const RISE: f32 = 0.125;
 /// The share of the usual steps that layers take which have learned already.
 const FINE_TUNING: f32 = 0.3;
 
+/// A network, and its cross-entropy as it went.
+pub(super) type Fit = (Network, Vec<f32>);
+
 /// All that training takes, but for the samples.
 pub(super) struct Job<'a> {
     pub shapes: Vec<LayerShape>,
@@ -37,8 +40,7 @@ pub(super) struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// The network, and its cross-entropy as it went.
-    pub fn fit(&self, samples: &[usize], steps: usize, bar: &Bar) -> Result<(Network, Vec<f32>)> {
+    pub fn fit(&self, samples: &[usize], steps: usize, bar: &Bar) -> Result<Fit> {
         let (labels, backend) = (self.labels.indices(), self.reader.runner.context().backend);
         let shares = &shares(samples.iter().map(|&at| labels[at]), self.labels.classes().len());
         let size = match self.unlabelled {

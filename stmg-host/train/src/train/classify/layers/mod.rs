@@ -7,30 +7,28 @@ mod tests;
 
 use stmg_core::Architecture;
 
-use super::held_out::{HeldOut, Validation, doubts};
-use super::trial::{Trial, checked_samples, fit_inverse_temperature, training_accuracy};
-use super::validation::{deal, scenes_of, score_folds};
+use super::held_out::{HeldOut, Validation};
+use super::trial::{Trial, checked_samples, training_accuracy};
+use super::validation::{scenes_of, score_folds};
 use crate::base::matrix::Matrix;
 use crate::base::options::Context;
-use crate::base::random::{sampled, stream};
+use crate::base::random::stream;
 use crate::model::{Classifier, ClassifierNotes, Head, Model, Runner, Weights};
 use crate::recipe::Recipe;
 use crate::train::augment::{Augmenter, Strength};
 use crate::train::layers::{Reader, add_stages, layers_of, usual_steps};
 use crate::train::network::{Layer, LayerShape, Network};
-use crate::train::{Scenes, TrainOptions};
-use fit::Job;
+use crate::train::{Scenes, Subset, TrainOptions};
+use fit::{Fit, Job};
 use stmg_base::error::Result;
 use stmg_base::monitor::Monitor;
 use stmg_data::{Dataset, Images, Labels};
-
-/// The most unlabelled samples that are read, and their most values.
-const MOST_UNLABELLED: [usize; 2] = [100_000, 1 << 28];
 
 /// Adds the recipe's layers and their classifier to `weights`, which `runner` runs.
 pub(crate) fn learn(
     (weights, runner): (&mut Weights, &Runner),
     (data, images, labels): (&Dataset, &Images, &Labels),
+    unlabelled: Option<&Subset>,
     recipe: &Recipe,
     options: &TrainOptions,
 ) -> Result<(ClassifierNotes, Vec<HeldOut>)> {
@@ -40,11 +38,9 @@ pub(crate) fn learn(
     let strength = Strength::of_labelled(settings.layer_jitter);
     let augmenter = Augmenter::of_recipe(data, images, recipe, seed).at_strength(strength);
     // Fewer would take four times as long for next to nothing.
-    let others = options.unlabelled.as_ref().filter(|it| it.len() >= data.len());
-    let others =
-        others.map(|others| read_some(others, seed).map(|read| (others, read))).transpose()?;
-    let unlabelled = others.as_ref().map(|(others, (places, images))| {
-        let augmenter = Augmenter::of_recipe(others, images, recipe, seed).of_places(places);
+    let unlabelled = unlabelled.filter(|it| it.data.len() >= data.len()).map(|it| {
+        let augmenter =
+            Augmenter::of_recipe(it.data, &it.images, recipe, seed).of_places(&it.places);
         Strength::pair(settings.layer_jitter).map(|it| augmenter.at_strength(it))
     });
     let steps = settings.layer_steps.unwrap_or(match &unlabelled {
@@ -64,14 +60,20 @@ pub(crate) fn learn(
     let vote = recipe.views.mirror_vote;
     let validate =
         |scenes| validate(&job, (images, vote), &scenes, steps.div_ceil(2), &context.monitor);
-    let found = scenes.filter(|scenes| scenes.count() > 1).map(validate).transpose()?;
+    let (found, of_a_fold) =
+        scenes.filter(|scenes| scenes.count() > 1).map(validate).transpose()?.unzip();
+    let mut notes = ClassifierNotes::default();
+    let held_out = found.as_ref().map_or(Vec::new(), |it| it.record(data, 0.0, &mut notes));
 
     let bar = context.monitor.bar("Pooled head", steps);
-    let (network, losses) = job.fit(&Vec::from_iter(0..images.len()), steps, &bar)?;
+    // A head that has lost will be dropped, so it is not worth training again.
+    let (network, losses) = match of_a_fold.flatten() {
+        Some(fit) if HeldOut::lose_to(&held_out, &options.rival) => fit,
+        _ => job.fit(&Vec::from_iter(0..images.len()), steps, &bar)?,
+    };
     let scores = job.reader.scores(&network, images, &checked_samples(labels), false)?;
-    let train_accuracy = training_accuracy(&scores, labels);
-    let mut notes = ClassifierNotes { losses, train_accuracy, ..Default::default() };
-    bar.finish(format_args!("{:.1}% on its training samples", 100.0 * train_accuracy));
+    (notes.train_accuracy, notes.losses) = (training_accuracy(&scores, labels), losses);
+    bar.finish(format_args!("{:.1}% on its training samples", 100.0 * notes.train_accuracy));
 
     let inverse_temperature = found.as_ref().map_or(1.0, |found| found.inverse_temperature);
     let (matrix, bias) = add_layers(weights, &model, network, &job.reader.standard);
@@ -84,10 +86,6 @@ pub(crate) fn learn(
     classifier.weights.scale(inverse_temperature);
     classifier.bias.iter_mut().for_each(|bias| *bias *= inverse_temperature);
     weights.heads.push(Head::Linear(classifier));
-
-    let held_out = found.as_ref().map_or(Vec::new(), Validation::answers);
-    found.iter().for_each(|found| found.record_estimate(data, 0.0, &mut notes));
-    notes.doubts = doubts(&held_out, data);
     Ok((notes, held_out))
 }
 
@@ -107,46 +105,25 @@ fn start_of(earlier: &Model, model: &Architecture, context: &Context) -> Result<
     Ok(Vec::new())
 }
 
-/// Some or all of the data, with each sample's place in it.
-fn read_some(data: &Dataset, seed: u64) -> Result<(Vec<usize>, Images)> {
-    let most = MOST_UNLABELLED[0].min(MOST_UNLABELLED[1] / data.shape().values()).max(1);
-    if data.len() <= most {
-        return Ok((Vec::from_iter(0..data.len()), data.read(0..data.len())?));
-    }
-    let places = sampled(data.len(), most, &mut stream(seed, "unlabelled"));
-    data.gather(&places).map(|images| (places, images))
-}
-
-/// Scores each fold by a network that took `steps` on the rest.
+/// Scores each fold by a network that took `steps` on the rest. Returns the last of those too.
 fn validate(
     job: &Job,
     (images, vote): (&Images, bool),
     scenes: &Scenes,
     steps: usize,
     progress: &Monitor,
-) -> Result<Validation> {
-    let folds = deal(job.labels, job.settings, scenes, &mut stream(job.seed, "classifier"));
-    let bar = progress.bar("Validating the pooled head", steps * folds.len());
-    let scores = score_folds(job.labels, &folds, |kept, fold| {
-        job.reader.scores(&job.fit(kept, steps, &bar)?.0, images, fold, vote)
+) -> Result<(Validation, Option<Fit>)> {
+    let mut found =
+        Validation::new(job.labels, job.settings, scenes, &mut stream(job.seed, "classifier"));
+    let (bar, mut last) =
+        (progress.bar("Validating the pooled head", steps * found.folds.len()), None);
+    let scores = score_folds(job.labels, &found.folds, |kept, fold| {
+        job.reader.scores(&last.insert(job.fit(kept, steps, &bar)?).0, images, fold, vote)
     })?;
-    let samples = folds.concat();
-    let truth: Vec<_> = samples.iter().map(|&sample| job.labels.indices()[sample]).collect();
-    let (trial, scenes) =
-        (Trial::new(&scores, &truth, job.settings.balance), scenes.among(&samples));
+    let trial = Trial::new(&scores, &found.truth, job.settings.balance);
     bar.finish(format_args!("{:.2}%, loss {:.4}", 100.0 * trial.accuracy(), trial.loss()));
-    let inverse_temperature = fit_inverse_temperature(&scores, &truth, scenes.count());
-    let correct = trial.correct;
-    Ok(Validation {
-        penalty: 0.0,
-        inverse_temperature,
-        folds,
-        samples,
-        truth,
-        scores,
-        correct,
-        scenes,
-    })
+    found.take(scores, trial.correct);
+    Ok((found, last))
 }
 
 /// Makes stages of the network's convolutions. Returns its linear layer, as it reads the features of
