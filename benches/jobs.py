@@ -2,7 +2,8 @@
 
     python3 benches/jobs.py target/release/stmg DATA [ROW ...]
 
-docs/results.md says what DATA holds. The row `series` needs aeon, for MiniRocket.
+docs/results.md says what DATA holds. The controls need torch, scikit-learn, Pillow and soundfile,
+and the row `series` needs aeon, for MiniRocket.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
+import peers
 
 BUDGET = ("--flash", "96K", "--ram", "32K")
 DRAWS = range(3)
@@ -79,7 +81,8 @@ def labelled(bench: Bench, name: str, flags: tuple[str, ...] = ()) -> Figures:
     test = bench.data / name / "test"
     main = bench.train(test, *words)
     control = bench.control(main, test, *words, "--learner", "random")
-    return [main["f32"], main["int8"], control, main["seconds"]]
+    others = peers.end_to_end(name, test.with_name("train"), test), peers.trees(name, test.parent)
+    return [main["f32"], main["int8"], control, *others, main["seconds"]]
 
 
 def series(bench: Bench) -> Figures:
@@ -127,8 +130,10 @@ def few(bench: Bench, name: str, each: int) -> Figures:
         labels, pile = split(bench, name, random.Random(seed), each)
         test, words = bench.data / name / "test", (labels, "--unlabelled", pile, *BUDGET)
         alone, main = bench.train(test, labels, *BUDGET), bench.train(test, *words)
-        control = bench.control(main, test, *words, "--layer-inhibition", 0)
-        return [alone["f32"], main["f32"], main["int8"], control, main["seconds"]]
+        changes = ("--layer-inhibition", "0"), ("--learner", "random")
+        controls = [bench.control(main, test, *words, *change) for change in changes]
+        network = peers.end_to_end(name, labels, test)
+        return [alone["f32"], main["f32"], main["int8"], *controls, network, main["seconds"]]
 
     return means(map(one, DRAWS))
 

@@ -33,36 +33,42 @@ def motion_features(window: Floats) -> Floats:
     return np.asarray(np.nan_to_num(np.concatenate([*moments, spectrum.ravel(), correlations])))
 
 
-def motion(folder: Path) -> Samples:
+def windows(folder: Path, hop: int) -> Samples:
     """The windows that lie within one label. Logs have a time, the channels, and a label."""
     for path in sorted(folder.glob("*.csv")):
         with path.open(newline="") as file:
             rows = list(csv.reader(file))[1:]
         for label, run in itertools.groupby(rows, key=lambda row: row[-1]):
             values = np.array([row[1:-1] for row in run], dtype=float)
-            for first in range(0, len(values) - SPAN + 1 if label else 0, HOP):
-                yield motion_features(values[first : first + SPAN]), label
+            for first in range(0, len(values) - SPAN + 1 if label else 0, hop):
+                yield values[first : first + SPAN], label
 
 
-def mfccs(rate: int, samples: Floats) -> Floats:
-    """One row for every 10 ms, from frames of 32 ms."""
+def motion(folder: Path) -> Samples:
+    return ((motion_features(window), label) for window, label in windows(folder, HOP))
+
+
+def mel(rate: int, samples: Floats, bands: int, hop: int) -> Floats:
+    """The power in each band, with a row for each frame of 32 ms."""
     frame = rate * 32 // 1000
-    hertz, _, power = signal.spectrogram(
-        samples / max(np.abs(samples).max(), 1), rate, "hann", frame, frame - rate // 100
-    )
-    edges = 700 * (np.geomspace(1, 1 + rate / 1400, BANDS + 2) - 1)
-    bank = np.array([np.interp(hertz, edges[at : at + 3], [0, 1, 0]) for at in range(BANDS)])
-    return np.asarray(fft.dct(np.log(bank @ power + 1e-12).T, norm="ortho"))[:, :COEFFICIENTS]
+    hertz, _, power = signal.spectrogram(samples, rate, "hann", frame, frame - hop)
+    edges = 700 * (np.geomspace(1, 1 + rate / 1400, bands + 2) - 1)
+    bank = np.array([np.interp(hertz, edges[at : at + 3], [0, 1, 0]) for at in range(bands)])
+    return np.asarray(bank @ power).T
+
+
+def sound_features(rate: int, samples: Floats) -> Floats:
+    """The MFCCs' means in five parts of a clip, and the spread of them and of their changes."""
+    power = mel(rate, samples / max(np.abs(samples).max(), 1), BANDS, rate // 100)
+    rows = np.asarray(fft.dct(np.log(power + 1e-12), norm="ortho"))[:, :COEFFICIENTS]
+    means = [part.mean(0) for part in np.array_split(rows, SEGMENTS)]
+    return np.concatenate([rows.mean(0), *means, rows.std(0), np.diff(rows, axis=0).std(0)])
 
 
 def sound(folder: Path) -> Samples:
-    """The MFCCs' means in five parts of each clip, and the spread of them and of their changes."""
     for path in sorted(folder.glob("*/*.wav")):
         rate, samples = wavfile.read(path)
-        rows = mfccs(rate, samples.astype(float))
-        means = [part.mean(0) for part in np.array_split(rows, SEGMENTS)]
-        spreads = [rows.std(0), np.diff(rows, axis=0).std(0)]
-        yield np.concatenate([rows.mean(0), *means, *spreads]), path.parent.name
+        yield sound_features(rate, samples.astype(float)), path.parent.name
 
 
 def accuracy(samples: Callable[[Path], Samples], data: Path) -> float:
