@@ -4,7 +4,6 @@ use stmg_core::Shape;
 use crate::base::random::stream;
 use crate::model::Model;
 use crate::recipe::Recipe;
-use crate::train::novelty::{HeadBudget, HeadOptions, add_head};
 use crate::train::{TrainOptions, train};
 use stmg_data::{Dataset, Images, Labels, Pixels};
 
@@ -55,27 +54,8 @@ fn a_label_spreads_up_to_the_gap_between_classes_and_clutter_does_no_harm() {
             let runner = model.runner(&Default::default()).unwrap();
             runner.evaluate(&stripes(300, 62.0, 3)).unwrap().accuracy
         });
-    println!("PILE {alone} {among_clutter} {helped}");
     assert!(alone < 0.85 && helped > 0.95, "{helped} against {alone}");
     assert!(among_clutter > alone - 0.03, "{among_clutter} against {alone}");
-}
-
-#[test]
-fn few_labels_that_are_all_alike_leave_other_angles_known() {
-    let data = stripes(16, 10.0, 1);
-    let model = trained(&data, "layer_steps = 40", Default::default());
-    let budget = HeadBudget { flash: usize::MAX, ram: usize::MAX, work: usize::MAX };
-    let wanted = HeadOptions { false_alarms: 0.01, budget, label: None, is_asked_for: false };
-    let samples = (&data, &data.read(0..16).unwrap());
-    let (model, _) = add_head(&model, samples, wanted, &Default::default()).unwrap().unwrap();
-    let runner = model.runner(&Default::default()).unwrap();
-    for spread in [10.0, 12.0, 14.0, 16.0, 18.0, 20.0, 25.0, 30.0] {
-        let mut n = runner.novelty(&stripes(100, spread, 2).read(0..100).unwrap()).unwrap();
-        n.sort_by(f32::total_cmp);
-        println!("PILE {spread} {} {} {} {}", n[50], n[75], n[90], n[99]);
-    }
-    let n = runner.novelty(&cluttered(&data).read(16..64).unwrap()).unwrap();
-    println!("PILE {n:.1?}");
 }
 
 #[test]
