@@ -90,14 +90,20 @@ def series(bench: Bench) -> Figures:
 
     def one(folder: Path) -> Figures:
         train, test = (next(folder.glob(f"*_{split}.tsv")) for split in ("TRAIN", "TEST"))
-        main, control = (
+        main, chip, control = (
             bench.run("train", train, "--test", test, *flags, "--out", bench.scratch / "m.stmg")
-            for flags in ((), ("--learner", "random"))
+            for flags in ((), BUDGET, ("--learner", "random"))
         )
         known, new = (np.nan_to_num(np.loadtxt(it)) for it in (train, test))
         peer = MiniRocketClassifier(random_state=0).fit(known[:, 1:], known[:, 0])
         theirs = peer.score(new[:, 1:], new[:, 0])
-        return [main["test_accuracy"], control["test_accuracy"], theirs, main["seconds"]]
+        return [
+            main["test_accuracy"],
+            chip["int8_accuracy"],
+            control["test_accuracy"],
+            theirs,
+            main["seconds"],
+        ]
 
     return means(map(one, sorted((bench.data / "series").iterdir())))
 
@@ -179,7 +185,11 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             bench = Bench(arguments.stmg.resolve(), arguments.data.resolve(), Path(scratch))
             *shares, seconds = ROWS[name](bench)
-        cells = [f"`{name}`", *(f"{share:.1%}" for share in shares), f"{seconds:.0f} s"]
+        cells = [
+            f"`{name}`",
+            *(f"{share:.1%}" for share in shares),
+            f"{seconds:.{int(seconds < 10)}f} s",
+        ]
         print(f"| {' | '.join(cells)} |", flush=True)
 
 

@@ -6,7 +6,7 @@ use super::budget::{Blueprint, Budget};
 use super::plan::Plan;
 use super::pooled::{self, MOST_FOLDED};
 use super::task::{Novelty, Task};
-use super::widths::WIDEST;
+use super::widths::{WIDEST, WIDTHS};
 use crate::recipe::{Augment, Overrides, Recipe};
 use crate::train::novelty::ideal;
 use crate::train::{Memory, Targets, TrainOptions};
@@ -74,6 +74,16 @@ impl Search<'_> {
     pub(super) fn known_best(&self) -> Result<Option<Candidate>> {
         let plan = Plan::for_many_labels(self.data)?.filter(|_| !self.budget.is_set());
         Ok(plan.and_then(|plan| self.among(vec![plan], false).ok()?.pop()))
+    }
+
+    /// The family of banks that has most room, where the data suits one and any fits.
+    pub(super) fn banks(&self) -> Vec<Candidate> {
+        let mut all = self.among(Plan::banks(self.data), false).unwrap_or_default();
+        // Dilations count for as much as filters do.
+        let roomiest = all.iter().rev().max_by_key(|it| it.plan.family * WIDTHS[it.widest].0);
+        let family = roomiest.map(|it| it.plan.family);
+        all.retain(|it| Some(it.plan.family) == family);
+        all
     }
 
     /// The plan with a pooled head, where the data and the settings allow one.
@@ -158,7 +168,8 @@ impl Search<'_> {
     pub(super) fn recipe(&self, plan: &Plan, width: usize, levels: bool) -> Result<Recipe> {
         let (mut recipe, data) = (plan.recipe(width)?, self.data);
         let views = &mut recipe.views;
-        let may_augment = !Targets::of(data).is_none() && !plan.is_for_vectors();
+        let may_augment =
+            !Targets::of(data).is_none() && !plan.is_for_vectors() && !recipe.classifier.ridge;
         let has_layers = !recipe.classifier.layers.is_empty();
         views.augment = match (has_layers, may_augment) {
             (true, _) => pooled::augment(data),

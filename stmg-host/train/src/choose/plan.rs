@@ -5,9 +5,10 @@ use std::ops::RangeInclusive;
 use stmg_core::Shape;
 
 use super::ladder::{FEWEST_DIRECTIONS, LADDER, one_stage};
-use super::series;
+use super::series::{self, Bank};
 use super::widths::WIDTHS;
 use crate::recipe::{Encoding, Recipe, Sides, USUAL_COMPONENTS};
+use crate::train::classify::MOST_FOR_RIDGE;
 use stmg_base::error::Result;
 use stmg_data::Dataset;
 use stmg_data::signal::Kind;
@@ -81,9 +82,9 @@ impl Plan {
             }
             for parts in [1, 4] {
                 let family = if is_whole { plans.len() } else { usize::MAX };
-                plans.push(Self::new(shape, family, move |width| {
-                    series::bank(shape, axis, parts, width)
-                }));
+                let bank =
+                    Bank { stages: if is_whole { 8 } else { 4 }, is_centred: !is_whole, parts };
+                plans.push(Self::new(shape, family, move |width| bank.recipe(shape, axis, width)));
             }
         } else if data.signal().is_some() {
             // A spectrogram is a picture whose tones may shift, and a series of whole spectra.
@@ -104,6 +105,30 @@ impl Plan {
                         add(input, 2 * size + stages, Form::Images { stages, grid });
                     }
                 }
+            }
+        }
+        plans
+    }
+
+    /// The plans for whole series that are few enough for ridge regression, which other plans seldom
+    /// beat. A family has one number of stages, and its safest plan first.
+    pub fn banks(data: &Dataset) -> Vec<Self> {
+        let is_whole = data
+            .windowed()
+            .is_some_and(|it| it.recordings.kind == Kind::Array && it.cut.signal.log_mel.is_none());
+        let (input, mut plans) = (data.shape(), Vec::new());
+        let is_suited = is_whole && data.labels().is_some() && data.len() <= MOST_FOR_RIDGE;
+        let Some(axis) = series::long_axis(input).filter(|_| is_suited) else { return plans };
+        // Each stage holds the whole series, so a chip may have room for only a few.
+        for stages in [8, 4, 2] {
+            for (is_centred, parts) in [(false, 1), (false, 4), (true, 1)] {
+                plans.push(Self::new(input, stages, move |width| {
+                    let mut recipe =
+                        Bank { stages, is_centred, parts }.recipe(input, axis, width)?;
+                    // Where classes overlap, balance would give the rare one half of all samples.
+                    (recipe.classifier.ridge, recipe.classifier.balance) = (true, false);
+                    Ok(recipe)
+                }));
             }
         }
         plans

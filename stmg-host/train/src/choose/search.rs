@@ -24,6 +24,8 @@ const SEARCH_PATCHES: usize = 20_000;
 const FINALISTS: usize = 2;
 /// A difference in loss that counts as none, however sure it is.
 const SLIGHT_LOSS: f64 = 0.005;
+/// The standard errors by which a bank must beat the first. With one, luck chose too often.
+const CLEAR_ERRORS: f64 = 2.0;
 /// The most accuracy that a smaller model may lose, even where that may be chance.
 const MOST_LOST: f64 = 0.01;
 /// Levels make a model depend on the lighting, so they must lower the loss by this share.
@@ -123,9 +125,13 @@ impl Search<'_> {
         if let Some(it) = self.known_best()? {
             return self.choice(&it, it.widest, false, 0.0);
         }
+        let (banks, sample) = (self.banks(), self.sample()?);
+        if let Some(sample) = sample.as_ref().filter(|_| !banks.is_empty()) {
+            return self.among_banks(&banks, sample);
+        }
         let mut candidates = self.candidates(false)?;
         // With nothing to validate by, the first plan is the best guess.
-        let Some(sample) = &self.sample()? else {
+        let Some(sample) = &sample else {
             return self.choice(&candidates[0], candidates[0].widest, false, 0.0);
         };
         let bar = self.options.context().monitor.bar("Choosing", candidates.len());
@@ -141,12 +147,28 @@ impl Search<'_> {
         let mut entries = self.try_plans(&candidates, sample, levels, &bar)?;
         let (candidate, width) = self.pick(&mut entries, levels)?;
 
-        let count = sample.labels.len();
+        self.choice(candidate, width, levels, self.finish(&entries, bar))
+    }
+
+    /// The first, unless another is clearly better. So few samples cannot show that a narrow one is enough.
+    fn among_banks(&self, banks: &[Candidate], sample: &Sample) -> Result<Choice> {
+        let bar = self.options.context().monitor.bar("Choosing", banks.len());
+        let entries = self.try_all(banks.iter().collect(), sample, false, &bar)?;
+        let best = best_of(&entries);
+        let gain = entries[0].trial.loss_over(&best.trial, &sample.scenes);
+        let chosen =
+            if gain.exceeds(SLIGHT_LOSS, CLEAR_ERRORS) { best.candidate } else { &banks[0] };
+        self.choice(chosen, chosen.widest, false, self.finish(&entries, bar))
+    }
+
+    /// Ends the bar, and returns the bias of validation from having chosen among these.
+    fn finish(&self, entries: &[Entry], bar: Bar) -> f64 {
+        let (sample, count) = (entries[0].sample, entries[0].sample.labels.len());
         bar.finish(format_args!("{} recipes on {count} samples", entries.len()));
         let trials: Vec<_> = entries.iter().map(|entry| &entry.trial).collect();
         let fair = share_right(&outcome_of_choosing(&trials, &sample.scenes));
-        let optimism = (best_of(&entries).trial.accuracy() - fair).max(0.0);
-        self.choice(candidate, width, levels, optimism * count as f64 / self.data.len() as f64)
+        let optimism = (best_of(entries).trial.accuracy() - fair).max(0.0);
+        optimism * count as f64 / self.data.len() as f64
     }
 
     /// The widest pooled head that may be tried.
@@ -184,26 +206,33 @@ impl Search<'_> {
         levels: bool,
         bar: &Bar,
     ) -> Result<Vec<Entry<'a>>> {
-        let try_all = |round: Vec<&'a Candidate>| {
-            let entries = round.into_par_iter().map(|candidate| {
-                let entry =
-                    self.enter(candidate, SEARCH_WIDTH.min(candidate.widest), sample, levels)?;
-                bar.advance(1).map(|()| entry)
-            });
-            entries.collect::<Result<Vec<_>>>()
-        };
         let is_first = |candidate: &&Candidate| {
             let first = candidates.iter().find(|other| other.plan.family == candidate.plan.family);
             first.is_some_and(|first| std::ptr::eq(first, *candidate))
         };
         let (firsts, mut rest): (Vec<_>, Vec<_>) = candidates.iter().partition(is_first);
-        let mut entries = try_all(firsts)?;
+        let mut entries = self.try_all(firsts, sample, levels, bar)?;
         let mut ranked: Vec<_> = entries.iter().collect();
         ranked.sort_by(|a, b| a.trial.loss().total_cmp(&b.trial.loss()));
         ranked.truncate(FINALISTS);
         rest.retain(|it| ranked.iter().any(|entry| entry.candidate.plan.family == it.plan.family));
-        entries.extend(try_all(rest)?);
+        entries.extend(self.try_all(rest, sample, levels, bar)?);
         Ok(entries)
+    }
+
+    fn try_all<'a>(
+        &self,
+        round: Vec<&'a Candidate>,
+        sample: &'a Sample,
+        levels: bool,
+        bar: &Bar,
+    ) -> Result<Vec<Entry<'a>>> {
+        let entries = round.into_par_iter().map(|candidate| {
+            let entry =
+                self.enter(candidate, SEARCH_WIDTH.min(candidate.widest), sample, levels)?;
+            bar.advance(1).map(|()| entry)
+        });
+        entries.collect()
     }
 
     /// The plan and its width. Widths that are tried on the way join `entries`.

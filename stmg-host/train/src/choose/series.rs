@@ -17,10 +17,11 @@ const POSITIONS: usize = 256;
 /// The cells that a second stage reads.
 const CELLS: usize = 16;
 
-/// A bank's stages, the steps of time in their patches, and the patches that each learns from.
-const BANK_STAGES: usize = 4;
-const BANK_TAPS: usize = 9;
-const BANK_PATCHES: usize = 8000;
+/// The steps of time in a bank's patches, and the patches that each stage learns from.
+const BANK_TAPS: usize = 12;
+const BANK_PATCHES: usize = 2048;
+/// A share is as good from this many positions as from all.
+const BANK_POSITIONS: usize = 160;
 
 /// The axis of time, if the samples are series.
 pub(super) fn long_axis(Shape { height, width, .. }: Shape) -> Option<usize> {
@@ -109,56 +110,100 @@ impl Sketch {
     }
 }
 
-/// Four stages side by side, whose dilations grow evenly from 1 until a patch spans most of the
-/// series. Each feature is the share of positions over a threshold, as in MiniRocket (Dempster and
-/// others, 2021).
-pub(super) fn bank(input: Shape, axis: usize, parts: usize, width: usize) -> Result<Recipe> {
-    let sketch = Sketch { input, axis, stages: 1, dilation: 1, is_centred: true, parts };
-    let (mut recipe, sides) = (sketch.recipe(width)?, [input.height, input.width]);
-    let (steps, lanes, first) = (sides[axis], sides[1 - axis], recipe.stages.remove(0));
-    let taps = first.patch.sides()[axis].min(BANK_TAPS);
-    let widest = (0.9 * steps as f64 / (taps - 1).max(1) as f64).max(1.0);
-    recipe.stages.extend((0..BANK_STAGES).map(|index| {
-        let dilation = widest.powf(index as f64 / (BANK_STAGES - 1) as f64).round() as usize;
-        StageRecipe {
-            reads_input: index > 0,
-            patch: sketch.sides(taps, lanes),
-            dilation: sketch.sides(dilation, 1),
-            padding: sketch.sides(dilation * (taps - 1) / 2, 0),
-            patches: BANK_PATCHES,
-            filters: (first.filters / 2).next_multiple_of(16),
-            encoder: Encoding::Share,
-            square_root: false,
-            ..first.clone()
-        }
-    }));
-    Ok(recipe)
+/// Stages side by side, whose dilations grow evenly from 1 until a patch spans most of the series.
+/// Each feature is the share of positions over a threshold, as in MiniRocket (Dempster and others,
+/// 2021).
+#[derive(Clone, Copy)]
+pub(super) struct Bank {
+    pub stages: usize,
+    /// Whether the filters are blind to each channel's level.
+    pub is_centred: bool,
+    pub parts: usize,
+}
+
+impl Bank {
+    pub fn recipe(self, input: Shape, axis: usize, width: usize) -> Result<Recipe> {
+        let Self { stages, is_centred, parts } = self;
+        let sketch = Sketch { input, axis, stages: 1, dilation: 1, is_centred, parts };
+        let (mut recipe, sides) = (sketch.recipe(width)?, [input.height, input.width]);
+        let (steps, lanes, first) = (sides[axis], sides[1 - axis], recipe.stages.remove(0));
+        let taps = first.patch.sides()[axis].min(BANK_TAPS);
+        let widest = (0.9 * steps as f64 / (taps - 1).max(1) as f64).max(1.0);
+        let filters = (4 * first.filters).div_ceil(3 * stages);
+        recipe.stages.extend((0..stages).map(|index| {
+            let dilation = widest.powf(index as f64 / (stages - 1) as f64).round() as usize;
+            StageRecipe {
+                reads_input: index > 0,
+                patch: sketch.sides(taps, lanes),
+                stride: sketch.sides((steps / BANK_POSITIONS).clamp(1, taps), 1),
+                dilation: sketch.sides(dilation, 1),
+                padding: sketch.sides(dilation * (taps - 1) / 2, 0),
+                contrast_epsilon: 0.0,
+                keep_contrast: false,
+                patches: BANK_PATCHES,
+                filters: filters.next_multiple_of(16),
+                encoder: Encoding::Share,
+                square_root: false,
+                ..first.clone()
+            }
+        }));
+        Ok(recipe)
+    }
 }
 
 #[cfg(test)]
-#[test]
-fn a_bank_sees_the_width_of_a_pulse_in_noise_in_int8_too() {
+mod tests {
     use rand::Rng;
     use stmg_data::{Dataset, Images, Labels, Pixels};
 
-    let shape = Shape::new(1, 200, 1);
-    let pulses = |seed: u64| {
-        let (mut random, mut values) = (crate::base::random::stream(seed, "test"), Vec::new());
-        for width in [30, 45].repeat(30) {
-            let first = random.random_range(10..140);
-            let pulse = (0..200).map(|at| f32::from((first..first + width).contains(&at)));
-            values.extend(pulse.map(|value| value + random.random_range(-0.1..0.1)));
+    use super::*;
+    use crate::base::random::{Random, stream};
+
+    const SHAPE: Shape = Shape::new(1, 200, 1);
+
+    /// The accuracies in f32 and in int8, on two classes of series that `draw` makes.
+    fn accuracies(is_centred: bool, draw: impl Fn(u32, &mut Random) -> Vec<f32>) -> [f64; 2] {
+        let [train, test] = [1, 2].map(|seed| {
+            let (mut random, classes) = (stream(seed, "test"), [0, 1].repeat(20));
+            let values = classes.iter().flat_map(|&class| draw(class, &mut random)).collect();
+            let images = Images::new(SHAPE, Pixels::F32(values)).unwrap();
+            let labels = Labels::new(vec!["a".into(), "b".into()], classes);
+            Dataset::in_memory("series", images, labels.ok()).unwrap()
+        });
+        let mut recipe = Bank { stages: 8, is_centred, parts: 1 }.recipe(SHAPE, 1, 0).unwrap();
+        (recipe.views.levels, recipe.views.mirror, recipe.views.mirror_vote) =
+            (false, false, false);
+        recipe.classifier.ridge = true;
+        let model = crate::train::train(&train, &recipe, &Default::default()).unwrap();
+        let dilations = model.architecture().stages().iter().map(|stage| stage.axes()[1].dilation);
+        assert_eq!(Vec::from_iter(dilations), [1, 1, 2, 3, 5, 7, 11, 16]);
+        let int8 = model.to_int8().unwrap();
+        [model, int8]
+            .map(|it| it.runner(&Default::default()).unwrap().evaluate(&test).unwrap().accuracy)
+    }
+
+    #[test]
+    fn a_bank_sees_the_width_of_a_pulse_with_noise_or_none_in_int8_too() {
+        for (is_centred, noise) in [(false, 0.0), (true, 0.0), (false, 0.1)] {
+            let found = accuracies(is_centred, |class, random| {
+                let first = random.random_range(10..140);
+                let pulse = first..first + 30 + 15 * class;
+                let value =
+                    |at| f32::from(pulse.contains(&at)) + noise * random.random_range(-1.0..1.0);
+                (0..200).map(value).collect()
+            });
+            assert!(found.iter().all(|&it| it > 0.95), "{is_centred}, {noise}: {found:?}");
         }
-        let labels = Labels::new(vec!["short".into(), "long".into()], [0, 1].repeat(30));
-        Dataset::in_memory("pulses", Images::new(shape, Pixels::F32(values)).unwrap(), labels.ok())
-    };
-    let mut recipe = bank(shape, 1, 1, 0).unwrap();
-    (recipe.views.levels, recipe.views.mirror, recipe.views.mirror_vote) = (false, false, false);
-    let model = crate::train::train(&pulses(1).unwrap(), &recipe, &Default::default()).unwrap();
-    let dilations = model.architecture().stages().iter().map(|stage| stage.axes()[1].dilation);
-    assert_eq!(Vec::from_iter(dilations), [1, 3, 8, 23]);
-    for model in [model.to_int8().unwrap(), model] {
-        let tested = model.runner(&Default::default()).unwrap().evaluate(&pulses(2).unwrap());
-        assert!(tested.unwrap().accuracy > 0.95);
+    }
+
+    #[test]
+    fn a_bank_sees_less_than_a_step_of_a_byte_in_int8_too() {
+        let found = accuracies(false, |class, random| {
+            // The curve spans about 200 steps, so the classes are half of one apart.
+            let ripple = 0.0025 * (class as f32 + random.random_range(-0.2..0.2));
+            let value = |at: f32| (at / 31.0).sin() + 2.0 * ripple * (at / 9.0).sin();
+            (0..200).map(|at| value(at as f32)).collect()
+        });
+        assert!(found.iter().all(|&it| it > 0.95), "{found:?}");
     }
 }

@@ -50,6 +50,7 @@ pub use footprint::Footprint;
 pub(crate) use forward::Forward;
 pub(crate) use hidden::Hidden;
 pub(crate) use input::{InputStep, ScaleBytes};
+pub(crate) use int8::round_to_bytes;
 pub use notes::Int8Check;
 pub(crate) use notes::{
     ClassifierNotes, Doubt, Fingerprints, Notes, NoveltyNotes, StageNotes, Unit,

@@ -7,6 +7,8 @@ settings! {
     struct ClassifierRecipe {
         /// The L2 penalty. Given as a flag, it is not tuned
         penalty: f64 = 0.01 => check(|x| (0.0..=1e6).contains(&x), "must be from 0 to 1,000,000"),
+        /// Where samples are few, fit by ridge regression, and validate by leaving out each scene
+        ridge: bool = false,
         /// The share of the features that each step drops
         dropout: f64 = 0.0 => share(),
         /// The passes over the features

@@ -9,7 +9,7 @@ use super::wide::Basis;
 use super::{Patches, TrainOptions, grid, groups};
 use crate::base::matrix::{Matrix, dot};
 use crate::base::random::stream;
-use crate::model::{Outcome, StageNotes, StageWeights};
+use crate::model::{Outcome, StageNotes, StageWeights, round_to_bytes};
 use crate::recipe::{Encoding, StageRecipe};
 use crate::train::learners::{FilterBank, Lesson};
 use stmg_base::error::Result;
@@ -23,6 +23,8 @@ const PROBE_PATCHES: usize = 4096;
 const STEEPNESS: f32 = 30.0;
 /// A flat stretch answers with 0, which must lie clear of the step, or rounding would decide.
 const LEAST_BIAS: f32 = 4.0;
+/// The steepest that int8 can make a sigmoid, for each step of a byte.
+const LARGEST_WEIGHT: f32 = 15.0;
 const PREVIEW_FILTERS: usize = 100;
 const MOST_PREVIEW_VALUES: usize = 1024;
 
@@ -55,14 +57,17 @@ pub(super) fn learn(
         learner.learn(Lesson { recipe, patches, groups, random, options: run, bar: &bar })?;
 
     let bias = encoder_bias(&mut bank, recipe, patches, &whitening);
-    let [mut filters, bias] = fold(&whitening, &bank.filters, &bias, stage.sign_split);
+    let [mut filters, mut bias] = fold(&whitening, &bank.filters, &bias, stage.sign_split);
     if recipe.centre_channels {
         // Centring is symmetric, so centred filters on plain patches give the same responses.
         let mut rows = filters.transposed();
         centre_channels(&mut rows, geometry.input.channels);
         filters = rows.transposed();
     }
-    let filters = basis.as_ref().map(|basis| basis.expand(&filters)).unwrap_or(filters);
+    let mut filters = basis.as_ref().map(|basis| basis.expand(&filters)).unwrap_or(filters);
+    if recipe.encoder == Encoding::Share {
+        filters = as_in_int8(&filters, &mut bias);
+    }
     let mut parts = HashMap::from([(Part::Filters, filters), (Part::Bias, bias)]);
     for (axis, part) in [Part::RowMix, Part::ColumnMix].into_iter().enumerate() {
         parts.insert(part, grid::mix(geometry.cells[axis], stage.grid[axis], recipe.blur as f32));
@@ -132,6 +137,20 @@ fn share_bias(filter: &mut [f32], responses: &Matrix, at: usize) -> f32 {
     filter.iter_mut().for_each(|weight| *weight *= gain);
     let rank = (0.3 + 0.618_034 * at as f64).fract() * 0.98 * sizes.len() as f64;
     -(gain * *sizes.select_nth_unstable_by(rank as usize, f32::total_cmp).1).max(LEAST_BIAS)
+}
+
+/// Rounds each column as the export will. A step is so steep that the export's rounding would
+/// otherwise move a share by more than some classes differ.
+fn as_in_int8(filters: &Matrix, bias: &mut Matrix) -> Matrix {
+    let mut rows = filters.transposed();
+    for (at, filter) in rows.each_row_mut().enumerate() {
+        let largest = filter.iter().fold(0.0, |largest, weight| weight.abs().max(largest));
+        let gain = (LARGEST_WEIGHT / largest).min(1.0);
+        bias.each_row_mut().for_each(|bias| bias[at] *= gain);
+        filter.iter_mut().for_each(|weight| *weight *= gain);
+        round_to_bytes(filter);
+    }
+    rows.transposed()
 }
 
 fn to_bytes(filter: &[f32]) -> Vec<i8> {

@@ -23,6 +23,8 @@ const TRAINING_SAMPLES: [u64; 2] = [50, 2000];
 /// The features are compared on this many samples, and on no more values than this.
 const COMPARED: usize = 256;
 const COMPARED_VALUES: usize = 1 << 23;
+/// Where accuracy gives the verdict, the features only have to show the cause.
+const COMPARED_FOR_CAUSE: usize = 32;
 /// A channel is cut off if more than this share of its values lies outside the bytes' range.
 const OFTEN_CLAMPED: f32 = 0.05;
 
@@ -62,7 +64,8 @@ impl Model {
             }
         };
         let size = self.architecture().features() + data.shape().values();
-        let count = COMPARED.min(COMPARED_VALUES / size).max(2);
+        let most = if float.accuracy.is_some() { COMPARED_FOR_CAUSE } else { COMPARED };
+        let count = most.min(COMPARED_VALUES / size).max(2);
         let images = data.gather(&sampled(data.len(), count, &mut stream(0, "int8")))?;
         let exact = float_runner.features(&images)?;
         let error_of = |features: &[f32]| relative_error(&exact, features, images.len());
@@ -169,6 +172,14 @@ fn relative_error(exact: &[f32], other: &[f32], count: usize) -> f64 {
     let floor = 0.01 * sums.iter().map(scatter).sum::<f64>() / width as f64;
     let shares = sums.iter().map(|sums| sums[2] / (scatter(sums) + floor));
     if floor > 0.0 { (shares.sum::<f64>() / width as f64).sqrt() } else { 0.0 }
+}
+
+impl InputStep {
+    /// The values that these samples' bytes stand for, if they are floats that this step takes to bytes.
+    pub(crate) fn rounded(&self, images: &Images) -> Result<Option<Images>> {
+        let is_scaled = !self.seen.is_empty() && matches!(images.pixels(), Pixels::F32(_));
+        is_scaled.then(|| Ok(Rounding::of(self, images)?.images)).transpose()
+    }
 }
 
 /// What the bytes of an int8 model make of some samples.

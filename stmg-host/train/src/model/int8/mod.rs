@@ -15,6 +15,7 @@ mod rounding;
 use stmg_core::ChannelScale;
 
 use conversion::{Conversion, Input};
+pub(crate) use rounding::round_to_bytes;
 
 use crate::model::{Model, Outline, Ranges, novelty};
 use stmg_base::error::{Error, InFile, Result};

@@ -30,6 +30,15 @@ pub(super) fn rooted(unit: f64) -> f64 {
     unit.sqrt() / 16.0
 }
 
+/// Moves a filter's weights to values that the conversion keeps as they are.
+pub(crate) fn round_to_bytes(filter: &mut [f32]) {
+    let exact = Vec::from_iter(filter.iter().copied().map(f64::from));
+    let unit = (largest(exact.iter().copied()) / 127.0).max(FINEST);
+    for (weight, whole) in filter.iter_mut().zip(round_keeping_sum(&exact, unit, &mut 0.0)) {
+        *weight = (whole as f64 * unit) as f32;
+    }
+}
+
 /// Rounds `weights / unit` with the least change that keeps their sum, so that what a filter's
 /// inputs have in common adds no error. `carry` holds what is left over, from call to call.
 pub(super) fn round_keeping_sum(weights: &[f64], unit: f64, carry: &mut f64) -> Vec<i64> {

@@ -9,6 +9,8 @@ pub(crate) const CODES_PER_DEVIATION: f32 = 16.0;
 /// This share of a stage's mean variance is added to each feature's, so that one that is all but
 /// constant is not blown up.
 const VARIANCE_FLOOR: f64 = 0.01;
+/// So is this share of the stage's mean square: finer differences than that do not hold in int8.
+const INT8_FLOOR: f64 = 1e-6;
 /// The same for a level or a spread, as a share of the variance within a sample.
 const LEVEL_FLOOR: f64 = 1e-4;
 /// The few levels would drown among thousands of features, so they are repeated until they have
@@ -59,11 +61,9 @@ impl Coding {
         for stage in architecture.stages() {
             let own;
             (own, rest) = rest.split_at(stage.features());
-            let floor = VARIANCE_FLOOR * own.iter().map(variance).sum::<f64>() / own.len() as f64;
-            // Below this, what looks like variance is the rounding of a constant.
-            let noise =
-                1e-10 * own.iter().map(|[_, square]| square).sum::<f64>() / own.len() as f64;
-            gain.extend(own.iter().map(|feature| to_gain(variance(feature) + floor, noise)));
+            let floor_of = |it: &[f64; 2]| VARIANCE_FLOOR * variance(it) + INT8_FLOOR * it[1];
+            let floor = own.iter().map(floor_of).sum::<f64>() / own.len() as f64;
+            gain.extend(own.iter().map(|feature| to_gain(variance(feature) + floor, 0.0)));
         }
         // A spread is the root of a deviation.
         let (levels, spreads) = rest.split_at(rest.len() / 2);
@@ -75,6 +75,13 @@ impl Coding {
         }
         let mean = moments.iter().map(|[mean, _]| *mean as f32).collect();
         Self { mean, gain, levels: rest.len(), width: Self::width_of(architecture) }
+    }
+
+    /// Each view has whole rows of features.
+    pub fn of_views(views: &[&[f32]], architecture: &Architecture) -> Self {
+        let mut moments = Moments::new(architecture.features());
+        views.iter().for_each(|view| moments.add(view));
+        Self::new(&moments, architecture)
     }
 
     pub fn width_of(architecture: &Architecture) -> usize {

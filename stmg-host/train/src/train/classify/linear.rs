@@ -1,5 +1,6 @@
 //! A linear classifier of stored features.
 
+use super::coding::Coding;
 use super::store::Store;
 use crate::base::matrix::Matrix;
 
@@ -55,8 +56,7 @@ impl Linear {
     }
 
     /// The same classifier with standardisation folded in, and its scores times `inverse_temperature`.
-    pub fn for_raw_features(self, store: &Store, inverse_temperature: f32) -> (Matrix, Vec<f32>) {
-        let coding = &store.coding;
+    pub fn for_raw_features(self, coding: &Coding, inverse_temperature: f32) -> (Matrix, Vec<f32>) {
         let mut bias: Vec<_> =
             self.bias.iter().map(|bias| f64::from(bias * inverse_temperature)).collect();
         let mut weights = Matrix::zeros(coding.mean.len(), bias.len());

@@ -1,5 +1,6 @@
 //! The heads that give classes: the only step of training that sees a label.
 
+mod closed_form;
 pub(crate) mod coding;
 mod entropy;
 mod held_out;
@@ -20,6 +21,7 @@ use crate::model::{Classifier, ClassifierNotes, Head, Runner};
 use crate::recipe::Recipe;
 use crate::train::TrainOptions;
 use crate::train::augment::Augmenter;
+pub(crate) use closed_form::MOST_FOR_RIDGE;
 pub(crate) use held_out::FEW_LABELS;
 pub use held_out::HeldOut;
 pub(crate) use linear::shares;
@@ -56,29 +58,44 @@ pub(crate) fn learn(
     let context = options.context();
     let scenes = recipe.classifier.validates().then(|| scenes_of(data, images, labels, &context));
     let augmenter = Augmenter::of_recipe(data, images, recipe, options.seed);
-    let store = Store::extract(runner, &augmenter, &context)?;
-    let mut random = stream(options.seed, "classifier");
-    let problem = sgd::Problem::new(&store, labels, recipe, &mut random)?;
-    let progress = &context.monitor;
     let mut notes = ClassifierNotes { penalty: recipe.classifier.penalty, ..Default::default() };
     let scenes = scenes.filter(|scenes| scenes.count() > 1);
-    let validate = |scenes| validation::run(&problem, &scenes, &mut random, progress);
-    let (mut found, penalty) = scenes.map(validate).transpose()?.unzip();
-    notes.penalty = penalty.unwrap_or(notes.penalty);
+    let mut random = stream(options.seed, "classifier");
+    let head = |(weights, bias)| {
+        let (class_names, mirror_vote) = (labels.classes().into(), recipe.views.mirror_vote);
+        Head::Linear(Classifier { class_names, weights, bias, mirror_vote })
+    };
+    let (heads, found) = if closed_form::suits(recipe, &augmenter) {
+        let samples = (images, labels, scenes);
+        let (linear, found) =
+            closed_form::learn((runner, &augmenter), samples, recipe, &mut notes, &mut random)?;
+        (vec![head(linear)], found)
+    } else {
+        let store = Store::extract(runner, &augmenter, &context)?;
+        let problem = sgd::Problem::new(&store, labels, recipe, &mut random)?;
+        let progress = &context.monitor;
+        let validate = |scenes| validation::run(&problem, &scenes, &mut random, progress);
+        let (mut found, penalty) = scenes.map(validate).transpose()?.unzip();
+        notes.penalty = penalty.unwrap_or(notes.penalty);
 
-    let all: Vec<_> = (0..images.len()).collect();
-    let bar = progress.bar("Classifier", problem.steps(all.len()));
-    let (linear, losses) = problem.fit(&all, notes.penalty, &mut random, &bar)?;
-    let scores = linear.scores(&store, &checked_samples(labels), false);
-    (notes.train_accuracy, notes.losses) = (training_accuracy(&scores, labels), losses);
-    bar.finish(format_args!("{:.1}% on its training samples", 100.0 * notes.train_accuracy));
-    let (weights, bias) =
-        linear.for_raw_features(&store, found.as_ref().map_or(1.0, |it| it.inverse_temperature));
-    let (class_names, mirror_vote) = (labels.classes().into(), recipe.views.mirror_vote);
-    let mut heads = vec![Head::Linear(Classifier { class_names, weights, bias, mirror_vote })];
-    let hidden =
-        hidden::learn(&problem, (runner, &augmenter), found.as_mut(), &mut notes, options.seed)?;
-    heads.extend(hidden.map(Head::Hidden));
+        let all: Vec<_> = (0..images.len()).collect();
+        let bar = progress.bar("Classifier", problem.steps(all.len()));
+        let (linear, losses) = problem.fit(&all, notes.penalty, &mut random, &bar)?;
+        let scores = linear.scores(&store, &checked_samples(labels), false);
+        (notes.train_accuracy, notes.losses) = (training_accuracy(&scores, labels), losses);
+        bar.finish(format_args!("{:.1}% on its training samples", 100.0 * notes.train_accuracy));
+        let inverse_temperature = found.as_ref().map_or(1.0, |it| it.inverse_temperature);
+        let mut heads = vec![head(linear.for_raw_features(&store.coding, inverse_temperature))];
+        let hidden = hidden::learn(
+            &problem,
+            (runner, &augmenter),
+            found.as_mut(),
+            &mut notes,
+            options.seed,
+        )?;
+        heads.extend(hidden.map(Head::Hidden));
+        (heads, found)
+    };
 
     let held_out = found.map_or(Vec::new(), |it| it.record(data, options.optimism, &mut notes));
     Ok((heads, notes, held_out))

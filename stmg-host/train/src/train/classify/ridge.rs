@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 use stmg_core::Architecture;
 
-use super::coding::{CODES_PER_DEVIATION, Coding, Moments};
+use super::coding::{CODES_PER_DEVIATION, Coding};
 use super::shares;
 use super::trial::Trial;
 use crate::base::matrix::Matrix;
@@ -16,10 +16,13 @@ use crate::train::Sample;
 pub(crate) const PENALTIES: [f32; 4] = [0.01, 0.05, 0.25, 1.25];
 /// Added to every product of two samples, which gives the classifier an all but free bias.
 const BIAS: f32 = 1.0;
+/// With less, the rounding of f32 would decide the fit.
+const LEAST_PENALTY: f32 = 1e-4;
 
 pub(crate) struct Ridge<'a> {
     sample: &'a Sample,
-    /// Of every row: all samples in one view, then all in the next.
+    /// The codes of all samples in one view, then of all in the next, times [`unit`].
+    rows: Matrix,
     gram: Matrix,
 }
 
@@ -31,16 +34,22 @@ impl<'a> Ridge<'a> {
         sample: &'a Sample,
         most: usize,
     ) -> Self {
-        let features = architecture.features();
-        let mut moments = Moments::new(features);
-        views.iter().for_each(|view| moments.add(view));
-        let coding = Coding::new(&moments, architecture);
+        Self::coded(views, &Coding::of_views(views, architecture), sample, most)
+    }
+
+    pub(super) fn coded(
+        views: &[&[f32]],
+        coding: &Coding,
+        sample: &'a Sample,
+        most: usize,
+    ) -> Self {
+        let features = coding.mean.len();
         let mut columns = shuffled(coding.width, &mut stream(0, "ridge"));
         columns.truncate(most);
         columns.sort_unstable();
 
         let mut rows = Matrix::zeros(views.len() * sample.labels.len(), columns.len());
-        let unit = ((columns.len() as f32).sqrt() * CODES_PER_DEVIATION).recip();
+        let unit = unit(columns.len());
         let mut codes = vec![0; coding.width];
         let each = views.iter().flat_map(|view| view.chunks_exact(features));
         for (row, values) in rows.each_row_mut().zip(each) {
@@ -49,7 +58,7 @@ impl<'a> Ridge<'a> {
         }
         let mut gram = rows.times_transposed(&rows);
         gram.each_row_mut().for_each(|row| row.iter_mut().for_each(|value| *value += BIAS));
-        Self { sample, gram }
+        Self { sample, rows, gram }
     }
 
     /// The penalty that suits the first view best, and that view's trial.
@@ -62,32 +71,56 @@ impl<'a> Ridge<'a> {
 
     /// A trial of each view, by classifiers that are trained on all views.
     pub fn trials(&self, penalty: f32) -> Vec<Trial> {
-        let Sample { labels, classes, .. } = self.sample;
-        let shares = shares(labels.iter().copied(), *classes);
         let judge = |mut scores: Matrix| {
-            for row in scores.each_row_mut() {
-                for (score, &share) in row.iter_mut().zip(&shares) {
-                    // A common class starts ahead, and its score swings further.
-                    *score = (*score - share) / (share * *classes as f32).sqrt();
-                }
-            }
-            Trial::new(&scores, labels, true)
+            self.balance(&mut scores, 1.0);
+            Trial::new(&scores, &self.sample.labels, true)
         };
         self.held_out_scores(penalty).into_iter().map(judge).collect()
     }
 
-    /// With `A = (K + λI)⁻¹` and `α = A Y`, leaving out the rows `g` leaves the residuals
-    /// `A_gg⁻¹ α_g` on them.
+    /// A common class starts ahead, and its score swings further. This undoes both, in rows that
+    /// hold `constant` times the bias.
+    pub(super) fn balance(&self, rows: &mut Matrix, constant: f32) {
+        let Sample { labels, classes, .. } = self.sample;
+        let shares = shares(labels.iter().copied(), *classes);
+        for row in rows.each_row_mut() {
+            for (score, &share) in row.iter_mut().zip(&shares).filter(|(_, share)| **share > 0.0) {
+                *score = (*score - constant * share) / (share * *classes as f32).sqrt();
+            }
+        }
+    }
+
+    /// The weights of the codes and the row of biases, from all samples, and the first view's scores.
+    pub(super) fn fit(&self, penalty: f32) -> [Matrix; 3] {
+        let alpha = self.solve(penalty).1;
+        let mut weights = self.rows.transposed_times(&alpha);
+        weights.scale(unit(self.rows.columns()));
+        let bias = Matrix::from_fn(1, alpha.rows(), |_, _| BIAS).times(&alpha);
+        let first = self.gram.select_rows(&Vec::from_iter(0..self.sample.labels.len()));
+        [weights, bias, first.times(&alpha)]
+    }
+
+    fn target(&self, row: usize, class: usize) -> f32 {
+        let labels = &self.sample.labels;
+        f32::from(labels[row % labels.len()] as usize == class)
+    }
+
+    /// A root of `A = (K + λI)⁻¹`, and `α = A Y`.
+    fn solve(&self, penalty: f32) -> (Matrix, Matrix) {
+        let (mut gram, rows) = (self.gram.clone(), self.gram.rows());
+        let views = rows / self.sample.labels.len();
+        (0..rows).for_each(|at| gram[at][at] += penalty.max(LEAST_PENALTY) * views as f32);
+        let root = gram.inverse_root();
+        let targets = Matrix::from_fn(rows, self.sample.classes, |row, at| self.target(row, at));
+        let alpha = root.times(&root.transposed_times(&targets));
+        (root, alpha)
+    }
+
+    /// Leaving out the rows `g` leaves the residuals `A_gg⁻¹ α_g` on them.
     pub(super) fn held_out_scores(&self, penalty: f32) -> Vec<Matrix> {
         let Sample { labels, classes, scenes, .. } = self.sample;
-        let (count, rows) = (labels.len(), self.gram.rows());
-        let views = rows / count;
-        let mut gram = self.gram.clone();
-        (0..rows).for_each(|at| gram[at][at] += penalty * views as f32);
-        let root = gram.inverse_root();
-        let target = |row: usize, class| f32::from(labels[row % count] as usize == class);
-        let alpha = root.times(&root.transposed_times(&Matrix::from_fn(rows, *classes, target)));
-
+        let (count, views) = (labels.len(), self.gram.rows() / labels.len());
+        let (root, alpha) = self.solve(penalty);
         let mut scores = vec![Matrix::zeros(count, *classes); views];
         for members in scenes.members() {
             let in_view = |view| members.iter().map(move |sample| view * count + sample);
@@ -97,12 +130,17 @@ impl<'a> Ridge<'a> {
             let residuals = block.times(&block.transposed_times(&alpha.select_rows(&left_out)));
             for (&row, residuals) in left_out.iter().zip(residuals.each_row()) {
                 for (class, score) in scores[row / count][row % count].iter_mut().enumerate() {
-                    *score = target(row, class) - residuals[class];
+                    *score = self.target(row, class) - residuals[class];
                 }
             }
         }
         scores
     }
+}
+
+/// What gives a row of this many codes a length of about 1.
+fn unit(codes: usize) -> f32 {
+    ((codes as f32).sqrt() * CODES_PER_DEVIATION).recip()
 }
 
 #[cfg(test)]
@@ -117,7 +155,7 @@ fn the_closed_form_is_a_fit_without_the_scene() {
     let scenes = Scenes::numbered((0..12).map(|at| at / 3));
     let sample = Sample { images, labels, classes: 2, scenes, places: Vec::new() };
     let rows = normal(24, 30, 0.2, &mut stream(0, "test"));
-    let ridge = Ridge { sample: &sample, gram: rows.times_transposed(&rows) };
+    let ridge = Ridge { sample: &sample, gram: rows.times_transposed(&rows), rows: rows.clone() };
     let scores = ridge.held_out_scores(0.25);
 
     let kept = rows.select_rows(&Vec::from_iter((3..12).chain(15..24)));

@@ -8,10 +8,10 @@ use super::trial::{Trial, best, outcome_of_choosing};
 use crate::base::matrix::Matrix;
 use crate::base::options::Context;
 use crate::base::random::Random;
-
+use crate::recipe::ClassifierRecipe;
 use crate::train::scenes::{Scenes, splits};
 use stmg_base::error::Result;
-use stmg_base::monitor::Monitor;
+use stmg_base::monitor::{Bar, Monitor};
 use stmg_data::{Dataset, Images, Labels, some_of};
 
 /// The ratio between the penalties that are tried.
@@ -30,13 +30,34 @@ pub(super) fn run(
     random: &mut Random,
     progress: &Monitor,
 ) -> Result<(Validation, f64)> {
-    let settings = &problem.recipe.classifier;
-    let mut found = Validation::new(problem.labels, settings, scenes, random);
+    let (labels, recipe) = (problem.labels, problem.recipe);
+    let found = Validation::new(labels, &recipe.classifier, scenes, random);
+    let count = labels.indices().len();
+    let steps = found.folds.iter().map(|fold| problem.steps(count - fold.len())).sum();
+    tune(found, &recipe.classifier, (progress, steps), |folds, penalty, bar| {
+        // Every penalty gets the same batches, so that only the penalty differs.
+        let mut random = random.clone();
+        score_folds(labels, folds, |kept, fold| {
+            let (linear, _) = problem.fit(kept, penalty, &mut random, bar)?;
+            Ok(linear.scores(problem.store, fold, recipe.views.mirror_vote))
+        })
+    })
+}
+
+/// Tries penalties. `score` gives the held-out scores of the folds' samples at one, in `steps`.
+pub(super) fn tune(
+    mut found: Validation,
+    settings: &ClassifierRecipe,
+    (progress, steps): (&Monitor, usize),
+    score: impl Fn(&[Vec<usize>], f64, &Bar) -> Result<Matrix>,
+) -> Result<(Validation, f64)> {
     let (mut penalties, mut trials, mut scores) = (Vec::new(), Vec::new(), Vec::new());
     let mut next = Some(settings.penalty);
     while let Some(penalty) = next {
-        // Every penalty gets the same batches, so that only the penalty differs.
-        let (own, trial) = try_penalty(problem, &found, penalty, random.clone(), progress)?;
+        let bar = progress.bar(format_args!("Validating penalty {penalty:.1e}"), steps);
+        let own = score(&found.folds, penalty, &bar)?;
+        let trial = Trial::new(&own, &found.truth, settings.balance);
+        bar.finish(format_args!("{:.2}%, loss {:.4}", 100.0 * trial.accuracy(), trial.loss()));
         let tunes = settings.tune && penalty > 0.0 && trial.loss() > FLAWLESS;
         scores.push(own);
         trials.push(trial);
@@ -64,27 +85,6 @@ fn next_penalty(penalties: &[f64], trials: &[Trial]) -> Option<f64> {
         _ if penalties[last] > penalties[0] => Some(penalties[last] * STEP),
         _ => Some(penalties[last] / STEP),
     }
-}
-
-/// Scores each fold by a classifier that was fitted to the rest.
-fn try_penalty(
-    problem: &Problem,
-    Validation { folds, truth, .. }: &Validation,
-    penalty: f64,
-    mut random: Random,
-    progress: &Monitor,
-) -> Result<(Matrix, Trial)> {
-    let (labels, recipe) = (problem.labels, problem.recipe);
-    let count = labels.indices().len();
-    let steps = folds.iter().map(|fold| problem.steps(count - fold.len())).sum();
-    let bar = progress.bar(format_args!("Validating penalty {penalty:.1e}"), steps);
-    let scores = score_folds(labels, folds, |kept, fold| {
-        let (linear, _) = problem.fit(kept, penalty, &mut random, &bar)?;
-        Ok(linear.scores(problem.store, fold, recipe.views.mirror_vote))
-    })?;
-    let trial = Trial::new(&scores, truth, recipe.classifier.balance);
-    bar.finish(format_args!("{:.2}%, loss {:.4}", 100.0 * trial.accuracy(), trial.loss()));
-    Ok((scores, trial))
 }
 
 /// The scores of each fold in turn. `score` gets the samples to fit on, and the fold.
