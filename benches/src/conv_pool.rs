@@ -11,7 +11,9 @@ pub fn workloads(backend: Backend) -> [Workload; 4] {
     paper.sign_split = true;
     let mut stages = [Stage::new(3, 128), Stage::new(3, 1024)];
     for stage in &mut stages {
-        (stage.padding, stage.sign_split, stage.window, stage.square_root) = (1, true, 2, true);
+        stage.set_padding(1);
+        stage.set_window(2);
+        (stage.sign_split, stage.square_root) = (true, true);
     }
     let [first, second] = &mut stages;
     (first.keep_contrast, first.smoothing, first.projection) = (true, 1, 64);

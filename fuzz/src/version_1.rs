@@ -12,7 +12,7 @@ const SQUARE_STAGE_BYTES: usize = 28;
 pub fn as_version_1(bytes: &[u8]) -> Option<Vec<u8>> {
     let file = File::parse(bytes).ok()?;
     let architecture = &file.header.architecture;
-    let is_square = |stage: &Stage| stage.axes()[0] == stage.axes()[1] && stage.dilation == 1;
+    let is_square = |stage: &Stage| stage.axes[0] == stage.axes[1] && stage.axes[0].dilation == 1;
     let has_hidden_head = file.section(Tag::HIDDEN).or(file.section(Tag::INT8_HIDDEN)).is_some();
     if has_hidden_head || architecture.has_levels() || !architecture.stages().iter().all(is_square)
     {

@@ -75,7 +75,7 @@ fn flags_give_a_stage_two_axes_and_a_model_levels() {
     let flags = "--patch 1x8 --dilation 1x2 --stride 4x1 --window 2x3 --blur 0.5 --levels";
     folder.json(&format!("train cifar --preset paper {SMALL} {flags} --out m.stmg"));
     let model = Model::open(folder.path("m.stmg")).unwrap();
-    let axes = model.architecture().stages()[0].axes();
+    let axes = model.architecture().stages()[0].axes;
     assert_eq!(axes.map(|it| [it.extent(), it.stride, it.window]), [[1, 4, 2], [15, 1, 3]]);
     assert_eq!(model.architecture().features(), 16 * 2 * 2 + 2 * 3);
 }

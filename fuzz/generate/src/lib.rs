@@ -96,7 +96,7 @@ fn stage(choices: &mut Choices, map: Shape, is_last: bool) -> Stage {
     stage.unit_length = choices.one_of(&[false, false, false, true]);
     stage.keep_contrast = choices.flag() && stage.contrast_epsilon.is_some() && !stage.unit_length;
 
-    let (mut axes, mut cells) = (stage.axes(), [map.height, map.width]);
+    let (mut axes, mut cells) = (stage.axes, [map.height, map.width]);
     let (has_window, is_square) = (!is_last || choices.from(0, 3) > 0, choices.flag());
     let shorter = map.height.min(map.width);
     for index in 0..2 {
@@ -111,7 +111,7 @@ fn stage(choices: &mut Choices, map: Shape, is_last: bool) -> Stage {
         }
         (axes[index], cells[index]) = (axis, along(&axis, cells[index]) / axis.window.max(1));
     }
-    stage = stage.with_axes(axes);
+    stage.axes = axes;
     stage.grid = cells.map(|count| choices.from(1, count.min(4)));
     if !is_last {
         stage.smoothing = choices.from(0, 4.min(cells[0] - 1).min(cells[1] - 1));

@@ -40,7 +40,7 @@ impl Part {
     /// Its rows and columns in this stage.
     pub const fn size(self, geometry: &Geometry) -> [usize; 2] {
         let stage = &geometry.stage;
-        let mixes = stage.window > 0 && stage.grid[0] > 0;
+        let mixes = stage.has_window() && stage.grid[0] > 0;
         match self {
             Self::Filters => [geometry.depth, stage.filters],
             Self::Bias => [stage.signs(), stage.filters],

@@ -135,14 +135,14 @@ fn impossible_stages_are_refused_by_name() {
             other => panic!("{other:?}"),
         }
     };
-    assert_eq!(refused(|stage| stage.patch = 9), "patch");
-    assert_eq!(refused(|stage| stage.patch = usize::MAX), "patch");
-    assert_eq!(refused(|stage| stage.stride = 0), "stride");
-    assert_eq!(refused(|stage| stage.padding = 3), "padding");
+    assert_eq!(refused(|stage| stage.axes[0].patch = 9), "patch");
+    assert_eq!(refused(|stage| stage.axes[0].patch = usize::MAX), "patch");
+    assert_eq!(refused(|stage| stage.set_stride(0)), "stride");
+    assert_eq!(refused(|stage| stage.set_padding(3)), "padding");
     assert_eq!(refused(|stage| stage.filters = 0), "filters");
     assert_eq!(refused(|stage| stage.filters = usize::MAX), "filters");
     assert_eq!(refused(|stage| stage.grid = [7, 1]), "grid");
-    assert_eq!(refused(|stage| stage.window = 7), "window");
+    assert_eq!(refused(|stage| stage.set_window(7)), "window");
     assert_eq!(refused(|stage| stage.smoothing = 1), "smoothing");
     assert_eq!(refused(|stage| stage.projection = 1), "projection");
     assert_eq!(refused(|stage| stage.contrast_epsilon = Some(0.0)), "contrast_epsilon");

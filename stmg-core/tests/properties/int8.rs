@@ -232,7 +232,8 @@ fn bytes_of(picture: &Map) -> Vec<u8> {
 
 fn small(classes: usize) -> Specimen {
     let mut first = Stage::new(3, 20);
-    (first.window, first.projection) = (2, 6);
+    first.set_window(2);
+    first.projection = 6;
     let stages = [first, Stage::new(2, 5)];
     let architecture = Architecture::new(Shape::new(10, 12, 3), &stages, classes).unwrap();
     Specimen::new(architecture, Values::Ordinary, &mut Random(1))
@@ -291,7 +292,8 @@ proptest! {
 #[test]
 fn a_hidden_head_on_grids_wider_than_a_strip_matches() {
     let (mut first, mut second, random) = (Stage::new(2, 5), Stage::new(2, 17), &mut Random(3));
-    (first.window, first.projection, first.grid) = (1, 12, [3, 4]);
+    first.set_window(1);
+    (first.projection, first.grid) = (12, [3, 4]);
     (second.grid, second.contrast_epsilon, second.sign_split) = ([5, 14], None, true);
     let plain = Architecture::new(Shape::new(12, 30, 2), &[first, second], 3).unwrap();
     assert_eq!(plain.geometry(1).axes.map(|axis| axis.window), [2, 2]);
@@ -314,8 +316,11 @@ fn a_hidden_head_that_does_not_fit_its_section_is_refused() {
 /// A stage that passes pixels on to `channels`, and then one that a desktop cuts into tiles.
 fn tiled(input: Shape, channels: usize, patch: usize, random: &mut Random) -> Specimen {
     let (mut first, mut second) = (Stage::new(1, 5), Stage::new(patch, 35));
-    (first.contrast_epsilon, first.window, first.projection) = (None, 1, channels);
-    (second.contrast_epsilon, second.window, second.padding) = (None, 2, patch - 2);
+    first.set_window(1);
+    (first.contrast_epsilon, first.projection) = (None, channels);
+    second.set_window(2);
+    second.set_padding(patch - 2);
+    second.contrast_epsilon = None;
     (second.sign_split, second.grid) = (true, [1, 1]);
     let architecture = Architecture::new(input, &[first, second], 3).unwrap();
     Specimen { mirror_vote: false, ..Specimen::new(architecture, Values::Ordinary, random) }
@@ -345,8 +350,10 @@ fn cells_and_rows_wider_than_a_strip_match() {
     let random = &mut Random(2);
     for (window, grid) in [(0, [1, 1]), (0, [2, 3]), (1, [2, 2]), (4, [2, 3]), (13, [1, 2])] {
         let (mut first, mut second) = (Stage::new(2, 17), Stage::new(2, 9));
-        (first.window, first.projection, first.smoothing) = (1, 18, 3);
-        (second.window, second.grid, second.contrast_epsilon) = (window, grid, None);
+        first.set_window(1);
+        (first.projection, first.smoothing) = (18, 3);
+        second.set_window(window);
+        (second.grid, second.contrast_epsilon) = (grid, None);
         let architecture = Architecture::new(Shape::new(19, 72, 1), &[first, second], 3).unwrap();
         let specimen = Specimen::new(architecture, Values::Ordinary, random);
         let picture = specimen.picture(Values::Ordinary, random);
@@ -362,7 +369,8 @@ fn the_deepest_sums_do_not_overflow() {
         for (byte, weight) in [(0, -128), (0, 127), (255, -128), (255, 127)] {
             let (mut first, mut second) = (Stage::new(2, 272), Stage::new(3, 272));
             for stage in [&mut first, &mut second] {
-                (stage.contrast_epsilon, stage.window, stage.grid) = (None, 1, [1, 1]);
+                stage.set_window(1);
+                (stage.contrast_epsilon, stage.grid) = (None, [1, 1]);
                 (stage.activation, stage.sign_split) = (activation, true);
             }
             first.projection = 40;

@@ -22,21 +22,25 @@ fn stages() -> impl Strategy<Value = Stage> {
         let (window, grid, smoothing, projection) = pooling;
         let ([contrast, keep_contrast, sign_split, square_root], [unit_length, max, no_grid]) = on;
         let mut stage = Stage::new(patch, filters);
-        (stage.stride, stage.padding, stage.activation) = (stride, padding % patch, activation);
-        (stage.window, stage.smoothing, stage.projection) = (window, smoothing, projection);
+        stage.set_stride(stride);
+        stage.set_padding(padding % patch);
+        stage.activation = activation;
+        stage.set_window(window);
+        (stage.smoothing, stage.projection) = (smoothing, projection);
         (stage.sign_split, stage.square_root) = (sign_split, square_root);
         stage.contrast_epsilon = contrast.then_some(10.0);
         stage.keep_contrast = keep_contrast && contrast && !unit_length;
         stage.unit_length = unit_length;
         stage.pool = if max { Pool::Max } else { Pool::Sum };
         stage.grid = if no_grid { [0, 0] } else { grid };
-        let mut axes = stage.axes();
+        let mut axes = stage.axes;
         for (axis, own) in axes.iter_mut().zip(own_axes) {
             let Some([patch, dilation, stride, padding, window]) = own else { continue };
             (axis.patch, axis.dilation, axis.stride) = (patch, dilation, stride);
             (axis.padding, axis.window) = (padding % axis.extent(), axis.window.min(1) * window);
         }
-        stage.with_axes(axes)
+        stage.axes = axes;
+        stage
     })
 }
 
@@ -68,9 +72,9 @@ pub fn architectures(count: usize) -> impl Strategy<Value = Architecture> {
                     (stage.projection, stage.smoothing, stage.grid) =
                         (0, 0, stage.grid.map(|side| side.max(1)));
                 } else {
-                    let mut axes = stage.axes();
+                    let mut axes = stage.axes;
                     axes.iter_mut().for_each(|axis| axis.window = axis.window.max(1));
-                    stage = stage.with_axes(axes);
+                    stage.axes = axes;
                 }
                 tree.push_stage::<true>(stage).ok()?;
             }
@@ -85,10 +89,14 @@ pub fn real_sized() -> [Architecture; 3] {
     let (mut paper, mut wide) = (Stage::new(6, 130), Stage::new(5, 20));
     (paper.sign_split, wide.unit_length, wide.activation) = (true, true, Activation::SoftAbs);
     let (mut first, mut second) = (Stage::new(3, 64), Stage::new(3, 200));
-    (first.padding, first.keep_contrast, first.sign_split) = (1, true, true);
-    (first.window, first.smoothing, first.projection, first.square_root) = (2, 1, 71, true);
-    (second.padding, second.contrast_epsilon, second.sign_split) = (1, None, true);
-    (second.window, second.grid, second.activation) = (2, [3, 3], Activation::SquaredRelu);
+    first.set_padding(1);
+    (first.keep_contrast, first.sign_split) = (true, true);
+    first.set_window(2);
+    (first.smoothing, first.projection, first.square_root) = (1, 71, true);
+    second.set_padding(1);
+    (second.contrast_epsilon, second.sign_split) = (None, true);
+    second.set_window(2);
+    (second.grid, second.activation) = ([3, 3], Activation::SquaredRelu);
     [(32, 32, &[paper][..]), (44, 32, &[first, second]), (11, 171, &[wide])].map(
         |(height, width, stages)| {
             Architecture::new(Shape::new(height, width, 3), stages, 0).unwrap()
@@ -109,7 +117,7 @@ impl Specimen {
             let (stage, rows) = (architecture.stages()[index], size[0] as f64);
             let on_bytes =
                 architecture.tree().reads_pixels(index) && stage.contrast_epsilon.is_none();
-            let window = stage.axes().map(|axis| axis.window as f64);
+            let window = stage.axes.map(|axis| axis.window as f64);
             let summed = f64::from(1 << stage.smoothing) * (window[0] * window[1]).sqrt();
             match part {
                 Part::Filters if on_bytes => random.matrix(size, 0.01 / rows.sqrt()),

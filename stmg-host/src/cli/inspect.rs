@@ -169,7 +169,7 @@ fn stage_row((index, geometry): (usize, Geometry)) -> Vec<String> {
 /// The stage's steps that its row of the table leaves out, in the order that they run.
 fn describe(stage: &Stage) -> String {
     let along_axes = |name: &str, usual: usize, setting: fn(Axis) -> usize| {
-        let sides = stage.axes().map(setting);
+        let sides = stage.axes.map(setting);
         let value = if sides[0] == sides[1] { sides[0].to_string() } else { pair(sides) };
         (sides != [usual; 2], format!("{name} {value}"))
     };
@@ -206,11 +206,11 @@ fn stage_json(geometry: Geometry) -> Value {
     let stage = &geometry.stage;
     json!({
         "input": sides(geometry.input),
-        "patch": stage.patch,
-        "stride": stage.stride,
-        "padding": stage.padding,
-        "dilation": stage.dilation,
-        "axes": stage.axes().map(|Axis { patch, stride, padding, dilation, window, .. }| json!({
+        "patch": stage.axes[0].patch,
+        "stride": stage.axes[0].stride,
+        "padding": stage.axes[0].padding,
+        "dilation": stage.axes[0].dilation,
+        "axes": stage.axes.map(|Axis { patch, stride, padding, dilation, window, .. }| json!({
             "patch": patch,
             "stride": stride,
             "padding": padding,
@@ -224,7 +224,7 @@ fn stage_json(geometry: Geometry) -> Value {
         "activation": activation(stage),
         "unit_length": stage.unit_length,
         "pool": pool(stage),
-        "window": stage.window,
+        "window": stage.axes[0].window,
         "grid": stage.grid,
         "square_root": stage.square_root,
         "smoothing": stage.smoothing,

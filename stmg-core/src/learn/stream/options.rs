@@ -105,14 +105,14 @@ impl LearnerOptions {
 
     pub(super) const fn stage_of_width(&self, patch_width: usize) -> Stage {
         let mut stage = Stage::new(self.patch, self.filters);
-        (stage.stride, stage.grid) = (self.stride, self.grid);
+        stage.set_stride(self.stride);
+        stage.grid = self.grid;
         (stage.sign_split, stage.square_root) = (true, true);
-        let [mut down, mut across] = stage.axes();
-        across.patch = patch_width;
+        stage.axes[1].patch = patch_width;
         if self.input.height == 1 {
-            down.patch = 1;
+            stage.axes[0].patch = 1;
         }
-        stage.with_axes([down, across])
+        stage
     }
 
     /// As a saved state holds them.

@@ -108,7 +108,8 @@ fn read_stage(record: &[u8]) -> Option<Stage> {
         None => [axis(&common[12..], 1); 2],
     };
     let (epsilon, flags) = (LE::read_f32(&common[8..]), common[27]);
-    let mut stage = Stage::new(1, LE::read_u32(common) as usize).with_axes(axes);
+    let mut stage = Stage::new(1, LE::read_u32(common) as usize);
+    stage.axes = axes;
     stage.projection = LE::read_u32(&common[4..]) as usize;
     stage.contrast_epsilon = (epsilon.to_bits() != 0).then_some(epsilon);
     (stage.grid, stage.smoothing) = ([short(common, 10), short(common, 11)], common[24].into());
@@ -129,7 +130,7 @@ pub(super) fn write_stage(stage: &Stage, record: &mut [u8]) {
         | u8::from(stage.square_root) << 1
         | u8::from(stage.unit_length) << 2
         | u8::from(stage.keep_contrast) << 3;
-    let ([y, x], [rows, columns]) = (stage.axes(), stage.grid);
+    let ([y, x], [rows, columns]) = (stage.axes, stage.grid);
     let (common, own) = record.split_at_mut(SQUARE_STAGE_BYTES);
     write_shorts([y.patch, y.stride, y.padding, y.window, rows, columns], &mut common[12..24]);
     write_shorts([x.patch, x.stride, x.padding, x.window, y.dilation, x.dilation], own);

@@ -40,13 +40,14 @@ impl Geometry {
         input: Shape,
         stage: Stage,
     ) -> Result<Self, Error> {
-        let Stage { filters, window, grid, smoothing, projection, .. } = stage;
+        let Stage { filters, axes: [Axis { window, .. }, _], grid, smoothing, projection, .. } =
+            stage;
         let Shape { height, width, channels } = input;
         if let Err(error) = check_map::<EXPLAINS>(input) {
             return Err(error);
         }
         require!(EXPLAINS => filters >= 1 && filters <= MAX_FILTERS, "filters", "must be from 1 to 65,536");
-        let (mut axes, sides) = (stage.axes(), [height, width]);
+        let (mut axes, sides) = (stage.axes, [height, width]);
         let (mut positions, mut axis) = ([0; 2], 0);
         while axis < 2 {
             positions[axis] = match positions_along::<EXPLAINS>(&axes[axis], sides[axis]) {

@@ -1,7 +1,6 @@
 //! The settings of one stage.
 
 use crate::Activation;
-use crate::storage::smaller;
 
 /// How the positions of a cell become one value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,7 +13,7 @@ pub enum Pool {
     Max,
 }
 
-/// How a stage moves along one axis of its map. [`Stage`] describes each setting.
+/// How a stage moves along one axis of its map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Axis {
@@ -24,9 +23,10 @@ pub struct Axis {
     pub stride: usize,
     /// The copies of the edge at each end.
     pub padding: usize,
-    /// The distance between a patch's pixels.
+    /// The distance between a patch's pixels: with 1, they are neighbours.
     pub dilation: usize,
-    /// The positions in a cell.
+    /// The positions in a cell; those left over at the far edge are dropped. With 0 on both axes, the
+    /// cells are those of the grid. Otherwise stored weights mix the cells into the grid.
     pub window: usize,
 }
 
@@ -34,15 +34,6 @@ impl Axis {
     /// The distance that a patch covers.
     pub const fn extent(&self) -> usize {
         self.patch.saturating_sub(1).saturating_mul(self.dilation).saturating_add(1)
-    }
-
-    /// In 16 bits each, to keep a model's view small. What does not fit stays past the limits.
-    const fn packed(&self) -> [u16; 5] {
-        const fn short(value: usize) -> u16 {
-            smaller(value, u16::MAX as usize) as u16
-        }
-        let Self { patch, stride, padding, dilation, window } = *self;
-        [short(patch), short(stride), short(padding), short(dilation), short(window)]
     }
 }
 
@@ -52,20 +43,11 @@ impl Axis {
 /// map → pad → patches → contrast → filters → activation → cells ┬→ grid → √ → features
 ///                                                               └→ smooth → √ → project → next map
 /// ```
-///
-/// `patch`, `stride`, `padding`, `dilation` and `window` hold along both axes, unless
-/// [`Stage::with_axes`] gave the width settings of its own. Then they are the height's.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Stage {
-    /// The side of a patch.
-    pub patch: usize,
-    /// The distance between patches.
-    pub stride: usize,
-    /// How many copies of the edge surround the map.
-    pub padding: usize,
-    /// The distance between a patch's pixels: with 1, they are neighbours.
-    pub dilation: usize,
+    /// How it moves along the height, and along the width.
+    pub axes: [Axis; 2],
     /// The ε of contrast normalisation. Without one, patches are used as they are.
     pub contrast_epsilon: Option<f32>,
     /// Whether outputs are multiplied by `(variance + ε)^¼`, which gives back part of the contrast
@@ -82,9 +64,6 @@ pub struct Stage {
     pub unit_length: bool,
     /// How a cell pools its positions.
     pub pool: Pool,
-    /// The side of a cell, in positions; positions left over at the far edges are dropped. With 0,
-    /// the cells are those of the grid. Otherwise stored weights mix the cells into the grid.
-    pub window: usize,
     /// The rows and columns of the features that this stage gives. `[0, 0]` gives none.
     pub grid: [usize; 2],
     /// Whether pooled values pass through a square root.
@@ -93,17 +72,12 @@ pub struct Stage {
     pub smoothing: usize,
     /// The channels that the next stage gets. 0 in the last stage.
     pub projection: usize,
-    /// The width's settings, if they differ from the height's.
-    across: Option<[u16; 5]>,
 }
 
 impl Stage {
     /// All zeros, which take a chip no code to write.
     pub(crate) const BLANK: Self = Self {
-        patch: 0,
-        stride: 0,
-        padding: 0,
-        dilation: 0,
+        axes: [Axis { patch: 0, stride: 0, padding: 0, dilation: 0, window: 0 }; 2],
         contrast_epsilon: None,
         keep_contrast: false,
         filters: 0,
@@ -111,21 +85,17 @@ impl Stage {
         activation: Activation::Relu,
         unit_length: false,
         pool: Pool::Sum,
-        window: 0,
         grid: [0, 0],
         square_root: false,
         smoothing: 0,
         projection: 0,
-        across: None,
     };
 
     /// The paper's stage: stride 1, contrast normalisation of bytes, ReLU and quadrant sums.
     pub const fn new(patch: usize, filters: usize) -> Self {
         let contrast_epsilon = Some(10.0);
         Self {
-            patch,
-            stride: 1,
-            dilation: 1,
+            axes: [Axis { patch, stride: 1, padding: 0, dilation: 1, window: 0 }; 2],
             contrast_epsilon,
             filters,
             grid: [2, 2],
@@ -133,41 +103,24 @@ impl Stage {
         }
     }
 
-    /// The settings along the height and along the width.
-    pub const fn axes(&self) -> [Axis; 2] {
-        let Self { patch, stride, padding, dilation, window, .. } = *self;
-        let down = Axis { patch, stride, padding, dilation, window };
-        let Some([patch, stride, padding, dilation, window]) = self.across else {
-            return [down; 2];
-        };
-        let across = Axis {
-            patch: patch as usize,
-            stride: stride as usize,
-            padding: padding as usize,
-            dilation: dilation as usize,
-            window: window as usize,
-        };
-        [down, across]
+    /// Sets the stride along both axes.
+    pub const fn set_stride(&mut self, stride: usize) {
+        [self.axes[0].stride, self.axes[1].stride] = [stride; 2];
     }
 
-    /// The same stage with these settings along the height and along the width.
-    ///
-    /// ```
-    /// let stage = stmg_core::Stage::new(1, 32);
-    /// let [down, mut across] = stage.axes();
-    /// (across.patch, across.dilation) = (16, 3);
-    /// assert_eq!(stage.with_axes([down, across]).axes().map(|axis| axis.extent()), [1, 46]);
-    /// ```
-    #[must_use]
-    pub const fn with_axes(self, [down, across]: [Axis; 2]) -> Self {
-        let Axis { patch, stride, padding, dilation, window } = down;
-        let is_square = patch == across.patch
-            && stride == across.stride
-            && padding == across.padding
-            && dilation == across.dilation
-            && window == across.window;
-        let across = if is_square { None } else { Some(across.packed()) };
-        Self { patch, stride, padding, dilation, window, across, ..self }
+    /// Sets the padding along both axes.
+    pub const fn set_padding(&mut self, padding: usize) {
+        [self.axes[0].padding, self.axes[1].padding] = [padding; 2];
+    }
+
+    /// Sets the window along both axes.
+    pub const fn set_window(&mut self, window: usize) {
+        [self.axes[0].window, self.axes[1].window] = [window; 2];
+    }
+
+    /// Whether its cells are windows of positions, and not the places of the grid.
+    pub const fn has_window(&self) -> bool {
+        self.axes[0].window > 0
     }
 
     /// 2 with sign split, otherwise 1.

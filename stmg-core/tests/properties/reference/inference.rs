@@ -29,7 +29,7 @@ pub fn features(architecture: &Architecture, weights: &Weights, image: &Map) -> 
         map = lead_to(architecture.tree(), index, map);
         let outputs = each(patches(stage, &map), |patch| encode(stage, &part, patch));
         let mut cells = pool(stage, &outputs);
-        let grid = match stage.window {
+        let grid = match stage.axes[0].window {
             0 => cells.clone(),
             _ => mix(&cells, stage.grid, part(Part::RowMix), part(Part::ColumnMix)),
         };
@@ -69,7 +69,7 @@ pub fn mirrored(image: &Map) -> Map {
 
 /// The patch at each position. Padding repeats the edge.
 pub fn patches<T: Clone>(stage: &Stage, map: &[Vec<Vec<T>>]) -> Vec<Vec<Vec<T>>> {
-    let (axes, sides) = (stage.axes(), [map.len(), map[0].len()]);
+    let (axes, sides) = (stage.axes, [map.len(), map[0].len()]);
     let inside = |axis: usize, position: usize, pixel: usize| {
         let at = position * axes[axis].stride + pixel * axes[axis].dilation;
         at.saturating_sub(axes[axis].padding).min(sides[axis] - 1)
@@ -101,14 +101,14 @@ fn encode<'a>(stage: &Stage, part: &impl Fn(Part) -> &'a Matrix, mut patch: Vec<
 
 fn pool(stage: &Stage, outputs: &Map) -> Map {
     let sides = [outputs.len(), outputs[0].len()];
-    let cell_of = |axis: usize, position: usize| match stage.axes()[axis].window {
+    let cell_of = |axis: usize, position: usize| match stage.axes[axis].window {
         0 => position * stage.grid[axis] / sides[axis],
         window => position / window,
     };
-    let cells = if stage.window == 0 {
+    let cells = if !stage.has_window() {
         stage.grid
     } else {
-        [0, 1].map(|axis| sides[axis] / stage.axes()[axis].window)
+        [0, 1].map(|axis| sides[axis] / stage.axes[axis].window)
     };
     matrix(cells, |row, column| {
         let within = |axis, cell| (0..sides[axis]).filter(move |&at| cell_of(axis, at) == cell);

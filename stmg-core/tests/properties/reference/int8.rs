@@ -189,7 +189,7 @@ pub fn features(
     for (index, (geometry, tables)) in architecture.geometries().zip(stages).enumerate() {
         map = lead_to(architecture.tree(), index, map);
         let (stage, cells) = (geometry.stage, cells(&geometry, limit, tables, &map));
-        let grid = if stage.window == 0 { cells.clone() } else { mix(&geometry, tables, &cells) };
+        let grid = if !stage.has_window() { cells.clone() } else { mix(&geometry, tables, &cells) };
         let finish = |value| if stage.square_root { root(value) } else { value };
         features.push(grid.into_iter().flatten().flatten().map(finish).collect());
         (map, limit) = (pixels.clone(), 128);

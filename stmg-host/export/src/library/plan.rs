@@ -81,7 +81,7 @@ impl StagePlan {
     }
 
     pub fn mixes(&self) -> bool {
-        self.geometry.stage.window > 0 && self.geometry.stage.grid[0] > 0
+        self.geometry.stage.has_window() && self.geometry.stage.grid[0] > 0
     }
 
     pub fn links(&self) -> bool {
@@ -89,7 +89,7 @@ impl StagePlan {
     }
 
     pub fn holds_cell_row(&self) -> bool {
-        self.geometry.stage.window == 0 || self.links()
+        !self.geometry.stage.has_window() || self.links()
     }
 
     pub fn has_contrast(&self) -> bool {

@@ -63,7 +63,7 @@ fn stage_code(Geometry { stage, axes: [down, across], depth, .. }: &Geometry) ->
         (stage.contrast_epsilon.is_some().into(), 350),
         (stage.unit_length.into(), 450),
         (saturates(stage.activation).into(), 200),
-        ((stage.window > 0 && stage.grid[0] > 0).into(), 180),
+        ((stage.has_window() && stage.grid[0] > 0).into(), 180),
         ((stage.projection > 0).into(), 300),
         ((stage.smoothing > 0).into(), 550),
         // These loops are unrolled.

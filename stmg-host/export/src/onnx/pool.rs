@@ -56,7 +56,7 @@ impl Layer<'_> {
 
     /// `[batch, features]`, in the order grid row, grid column, sign, filter.
     pub fn features(&self, graph: &mut Graph, mut cells: Value) -> Value {
-        if self.geometry.stage.window > 0 {
+        if self.geometry.stage.has_window() {
             let weights = [Part::RowMix, Part::ColumnMix].map(|it| graph.matrix(&self.tensor(it)));
             cells = mix(graph, cells, weights);
         }

@@ -24,8 +24,8 @@ fn stage(random: &mut Random, is_last: bool) -> Stage {
     use Activation::{Relu, Sigmoid, SoftAbs, SquaredRelu, Tanh};
     let filters = *[1, 5, 16, 21, 70].choose(random).unwrap();
     let mut stage = Stage::new(random.random_range(1..=4), filters);
-    stage.stride = *[1, 1, 2, 3].choose(random).unwrap();
-    stage.padding = random.random_range(0..stage.patch);
+    stage.set_stride(*[1, 1, 2, 3].choose(random).unwrap());
+    stage.set_padding(random.random_range(0..stage.axes[0].patch));
     stage.contrast_epsilon = random.random_bool(0.7).then_some(0.5);
     stage.unit_length = random.random_bool(0.25);
     stage.keep_contrast = stage.contrast_epsilon.is_some() && !stage.unit_length && random.random();
@@ -35,21 +35,22 @@ fn stage(random: &mut Random, is_last: bool) -> Stage {
     stage.square_root = random.random();
     stage.grid = [0, 1].map(|_| random.random_range(1..=5));
     if !is_last || random.random_bool(0.3) {
-        stage.window = random.random_range(1..=3);
+        stage.set_window(random.random_range(1..=3));
     }
     if !is_last {
         stage.grid = *[stage.grid, [0, 0]].choose(random).unwrap();
         stage.smoothing = random.random_range(0..=2);
         stage.projection = *[1, 7, 16].choose(random).unwrap();
     }
-    let mut axes = stage.axes();
+    let mut axes = stage.axes;
     for axis in axes.iter_mut().take(random.random_range(0..=2)) {
         (axis.patch, axis.dilation) = (random.random_range(1..=4), random.random_range(1..=3));
         (axis.stride, axis.padding) =
             (random.random_range(1..=2), random.random_range(0..axis.extent()));
         axis.window *= random.random_range(1..=2);
     }
-    stage.with_axes(axes)
+    stage.axes = axes;
+    stage
 }
 
 /// The first of a run of random shapes whose stages fit together.

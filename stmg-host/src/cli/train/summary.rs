@@ -62,7 +62,7 @@ fn add_choice(reply: &mut Reply, trained: &Trained) {
         (architecture.input(), Vec::from_iter(layers.iter().map(|it| it.filters)));
     let mirror = trained.augmentations.contains(&"mirror");
     let describe = |stage: &Stage| {
-        let ([height, width], [rows, columns]) = (stage.axes().map(|it| it.patch), stage.grid);
+        let ([height, width], [rows, columns]) = (stage.axes.map(|it| it.patch), stage.grid);
         format!("{} filters of {height} × {width} on a {rows} × {columns} grid", stage.filters)
     };
     let head = if layers.is_empty() {

@@ -175,7 +175,7 @@ mod tests {
             (false, false, false);
         recipe.classifier.ridge = true;
         let model = crate::train::train(&train, &recipe, &Default::default()).unwrap();
-        let dilations = model.architecture().stages().iter().map(|stage| stage.axes()[1].dilation);
+        let dilations = model.architecture().stages().iter().map(|stage| stage.axes[1].dilation);
         assert_eq!(Vec::from_iter(dilations), [1, 1, 2, 3, 5, 7, 11, 16]);
         let int8 = model.to_int8().unwrap();
         [model, int8]

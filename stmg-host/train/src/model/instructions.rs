@@ -127,7 +127,7 @@ fn features(geometry: &Geometry, classes: usize, is_signal: bool) -> Work {
     let (stage, [rows, columns], outputs) = (&geometry.stage, geometry.cells, outputs(geometry));
     let each = cost(LinearWeight, &[classes]) + cost(SquareRoot, &[stage.square_root.into()]);
     let mut total = cost(each, &[stage.grid[0], stage.grid[1], outputs]);
-    if stage.window > 0 && stage.grid[1] > 0 {
+    if stage.has_window() && stage.grid[1] > 0 {
         let shares = if is_signal { 1 } else { stage.grid[1] };
         total = total + cost(GridShare, &[rows, columns, outputs, shares]);
         total = total + cost(GridRow, &[rows, stage.grid[1], outputs]);

@@ -22,7 +22,7 @@ impl ClassifierRecipe {
         require(last + count < MAX_STAGES, "classifier.layers", rule)?;
         require(self.hidden.is_empty(), "classifier.layers", "cannot go with `hidden`")?;
         let rule = "need a last stage with a window, whose cells they read";
-        require(plain.stages()[last].window > 0, "classifier.layers", rule)?;
+        require(plain.stages()[last].has_window(), "classifier.layers", rule)?;
         let is_possible = (given == 1 || given >= count) && !self.layer_inputs.contains(&0);
         let rule = "must be one width, or one for each of `layers`, and none 0";
         require(is_possible, "classifier.layer_inputs", rule)?;
@@ -59,7 +59,7 @@ impl ClassifierRecipe {
     /// One that pools by the largest for the next layer, or else by the sum for the scores.
     fn layer(&self, map: [usize; 2], [filters, window, projection]: [usize; 3]) -> Stage {
         let mut stage = Stage::new(1, filters);
-        let mut axes = stage.axes();
+        let mut axes = stage.axes;
         for (at, axis) in axes.iter_mut().enumerate() {
             axis.padding = match (map[at], map[1 - at]) {
                 (1, _) => 0,
@@ -73,7 +73,7 @@ impl ClassifierRecipe {
                 _ => 1,
             };
         }
-        stage = stage.with_axes(axes);
+        stage.axes = axes;
         (stage.contrast_epsilon, stage.projection) = (None, projection);
         (stage.pool, stage.grid) = match projection {
             0 => (Pool::Sum, [0, 1].map(|at| self.layer_grid.sides()[at].min(map[at]))),

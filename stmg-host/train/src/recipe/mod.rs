@@ -142,7 +142,7 @@ impl Recipe {
             let geometry = tree.geometry(index);
             let asked = recipe.grid.sides();
             let cells =
-                if geometry.stage.window == 0 { geometry.positions } else { geometry.cells };
+                if !geometry.stage.has_window() { geometry.positions } else { geometry.cells };
             if asked[0] > cells[0] || asked[1] > cells[1] {
                 recipe.grid = Sides::Pair([0, 1].map(|axis| asked[axis].min(cells[axis])));
             }

@@ -220,13 +220,13 @@ impl StageRecipe {
             "must be at least 1 between stages, and 0 in the last and before one with reads_input";
         require((self.projection == 0) == is_last, "projection", rule)?;
         let mut stage = Stage::new(1, self.filters);
-        let mut axes = stage.axes();
+        let mut axes = stage.axes;
         for (index, axis) in axes.iter_mut().enumerate() {
             let settings = [self.patch, self.stride, self.padding, self.dilation, self.window];
             [axis.patch, axis.stride, axis.padding, axis.dilation, axis.window] =
                 settings.map(|setting| setting.sides()[index]);
         }
-        stage = stage.with_axes(axes);
+        stage.axes = axes;
         stage.contrast_epsilon = Some(self.contrast_epsilon as f32).filter(|&value| value > 0.0);
         stage.keep_contrast = self.keep_contrast && stage.contrast_epsilon.is_some();
         stage.sign_split = self.sign_split;

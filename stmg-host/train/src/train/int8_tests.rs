@@ -23,7 +23,9 @@ fn stages() -> impl Strategy<Value = Stage> {
         (2..=3usize, 1..=2usize, 0..=1usize, 8..40usize, 0..=2usize, 0..=1usize, 4..20usize);
     (sizes, activations, any::<[bool; 7]>()).prop_map(|(sizes, activation, on)| {
         let mut stage = Stage::new(sizes.0, sizes.3);
-        (stage.stride, stage.padding, stage.window) = (sizes.1, sizes.2, sizes.4);
+        stage.set_stride(sizes.1);
+        stage.set_padding(sizes.2);
+        stage.set_window(sizes.4);
         (stage.smoothing, stage.projection, stage.activation) = (sizes.5, sizes.6, activation);
         stage.contrast_epsilon = on[0].then_some(0.5);
         stage.unit_length = on[1] && on[2];
@@ -40,7 +42,7 @@ fn architectures() -> impl Strategy<Value = Architecture> {
         |mut stages| {
             let (last, earlier) = stages.split_last_mut()?;
             (last.projection, last.smoothing) = (0, 0);
-            earlier.iter_mut().for_each(|stage| stage.window = stage.window.max(1));
+            earlier.iter_mut().for_each(|stage| stage.set_window(stage.axes[0].window.max(1)));
             Architecture::new(INPUT, &stages, CLASSES).ok()
         },
     )
@@ -128,7 +130,8 @@ fn assert_close(float: &Model, images: &Images) {
 
 fn two_stages() -> Architecture {
     let (mut first, mut second) = (Stage::new(3, 20), Stage::new(2, 24));
-    (first.window, first.projection, first.square_root) = (2, 8, true);
+    first.set_window(2);
+    (first.projection, first.square_root) = (8, true);
     (first.contrast_epsilon, second.contrast_epsilon) = (None, None);
     Architecture::new(INPUT, &[first, second], CLASSES).unwrap()
 }

@@ -200,7 +200,7 @@ fn kept_stages(model: &Model, data: &Dataset, recipe: &Recipe) -> Result<Weights
     let weights = Weights::stages_of(model, count.max(1))?;
     let last = &weights.stages[weights.stages.len() - 1].stage;
     // Layers read none of its features, and each would cost a weight for every class.
-    let is_spare = last.window > 0 && (layers > 0 && count < all || last.features() == 0);
+    let is_spare = last.has_window() && (layers > 0 && count < all || last.features() == 0);
     if is_spare { grid::regridded(&weights, 1) } else { Ok(weights) }
 }
 

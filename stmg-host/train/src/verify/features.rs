@@ -71,7 +71,8 @@ impl Features {
 
     fn stage(&self) -> Result<Stage> {
         let mut stage = Stage::new(self.patch, self.weights.columns);
-        (stage.stride, stage.grid) = (self.stride, [self.grid; 2]);
+        stage.set_stride(self.stride);
+        stage.grid = [self.grid; 2];
         (stage.sign_split, stage.contrast_epsilon) = (self.sign_split, Some(self.contrast_epsilon));
         stage.pool = match self.pool.as_str() {
             "sum" => Pool::Sum,

@@ -49,7 +49,7 @@ impl Bands {
         let filters = padded(stage.filters);
         let responses = if stage.unit_length { filters } else { smaller(PANEL, filters) };
         let cell_row = geometry.cells[1] * cell(geometry);
-        let mixed = if stage.window > 0 && stage.grid[0] > 0 { cell(geometry) } else { 0 };
+        let mixed = if stage.has_window() && stage.grid[0] > 0 { cell(geometry) } else { 0 };
         let projected = geometry.output().width * smaller(PANEL, padded(stage.projection));
         [
             3 * padded(patches),

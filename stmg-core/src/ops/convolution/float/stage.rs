@@ -73,7 +73,7 @@ impl StagePass<'_> {
         let (stage, cell) = (&geometry.stage, scratch::cell(geometry));
         let [grid_rows, grid_columns] = stage.grid;
         for column in 0..grid_columns {
-            let values = if stage.window == 0 {
+            let values = if !stage.has_window() {
                 &cells[column * cell..][..cell]
             } else {
                 mixed[..cell].fill(0.0);
@@ -86,7 +86,7 @@ impl StagePass<'_> {
                 &mixed[..cell]
             };
             for grid_row in 0..grid_rows {
-                let weight = match stage.window {
+                let weight = match stage.axes[0].window {
                     0 => f32::from(grid_row == row),
                     _ => weights.row_mix.get(row, grid_row),
                 };

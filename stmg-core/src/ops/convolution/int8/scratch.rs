@@ -45,11 +45,11 @@ pub(crate) const fn stage_buffers(geometry: &Geometry) -> [usize; 6] {
     let (stage, input, cell) =
         (&geometry.stage, geometry.padded_input(), projection_depth(geometry));
     let cell_row = geometry.cells[1] * cell;
-    let mixed = if stage.window > 0 { stage.grid[1] * cell } else { 0 };
+    let mixed = if stage.has_window() { stage.grid[1] * cell } else { 0 };
     [
         halves(window_height(geometry) * input.width * input.channels + BLOCK),
         if has_small_cells(geometry) { 0 } else { cell_row },
-        if stage.window == 0 || stage.projection > 0 { halves(cell_row) } else { 0 },
+        if !stage.has_window() || stage.projection > 0 { halves(cell_row) } else { 0 },
         halves(stage.smoothing * (cell_row - cell)),
         mixed,
         halves(stage.grid[0] * mixed),

@@ -77,7 +77,7 @@ impl Run<'_> {
     /// Any features that row `row` of the cells has finished.
     pub fn finished_places(&mut self, row: usize) -> Option<Places<'_>> {
         let (geometry, tables) = (&self.geometry, &self.tables);
-        let (first, cells) = match geometry.stage.window {
+        let (first, cells) = match geometry.stage.axes[0].window {
             0 => (row * geometry.cells[1], &mut *self.cells),
             _ if row + 1 == geometry.cells[0] => (0, &mut *self.grid.features),
             _ => return None,

@@ -68,7 +68,7 @@ impl Table {
     pub fn size(self, geometry: &Geometry, classes: usize) -> [usize; 2] {
         let stage = &geometry.stage;
         let (has_features, has_next) = (stage.grid[0] > 0, stage.projection > 0);
-        let mixes = has_features && stage.window > 0;
+        let mixes = has_features && stage.has_window();
         let saturates = matches!(stage.activation, Activation::Sigmoid | Activation::Tanh);
         let (per_filter, per_output) = ([1, stage.filters], [stage.signs(), stage.filters]);
         match self {

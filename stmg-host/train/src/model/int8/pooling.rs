@@ -27,7 +27,7 @@ impl Conversion<'_> {
     /// Returns the unit of each filter's features, or none if the stage gives none.
     pub(super) fn convert_grid(&mut self, cell_units: &[f64]) -> Vec<f64> {
         let stage = self.geometry.stage;
-        let mut units = match (stage.grid, stage.window) {
+        let mut units = match (stage.grid, stage.axes[0].window) {
             ([0, _], _) => Vec::new(),
             (_, 0) => cell_units.to_vec(),
             _ => self.convert_mix(cell_units),

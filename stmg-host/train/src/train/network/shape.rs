@@ -50,7 +50,7 @@ impl LayerShape {
             let filters = Self {
                 patch: axes.map(|axis| axis.patch),
                 padding: axes.map(|axis| axis.padding),
-                window: stage.axes().map(|axis| axis.window.max(1)),
+                window: stage.axes.map(|axis| axis.window.max(1)),
                 grid: (stage.features() > 0).then_some(stage.grid),
                 ..Self::pointwise(before.cells, input.channels, stage.filters)
             };

@@ -31,7 +31,7 @@ impl<'a> Filters<'a> {
 
     /// Writes what [`Filters::take`] reads, to zeroed words.
     pub fn write(geometry: &Geometry, filters: Tensor, out: &mut [Word]) {
-        let (patch, channels) = (geometry.stage.patch, geometry.input.channels);
+        let (patch, channels) = (geometry.stage.axes[0].patch, geometry.input.channels);
         let (squares, pairs) = (patch.div_ceil(3), pairs(geometry));
         let (steps, lines) = out.split_at_mut(padded(geometry.stage.filters));
         let lines = lines.as_chunks_mut::<FILTERS>().0;

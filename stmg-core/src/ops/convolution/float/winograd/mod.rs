@@ -25,7 +25,7 @@ const MAX_DEPTH: usize = 1 << 14;
 
 /// The pairs of channels that a term sums over.
 const fn pairs(geometry: &Geometry) -> usize {
-    (geometry.stage.patch.div_ceil(3).pow(2) * geometry.input.channels).div_ceil(2)
+    (geometry.stage.axes[0].patch.div_ceil(3).pow(2) * geometry.input.channels).div_ceil(2)
 }
 
 /// Whether tiles are possible, and take fewer instructions than single patches.

@@ -46,7 +46,8 @@ pub(crate) fn load_tiles<S: Simd>(s: S, strip: &Strip, step: f32, memory: &mut [
 
 #[inline(always)]
 fn transform<S: Simd>(s: S, strip: &Strip, [y, x]: [usize; 2], step: f32, out: &mut [i16]) {
-    let (input, squares) = (strip.geometry.padded_input(), strip.geometry.stage.patch.div_ceil(3));
+    let (input, squares) =
+        (strip.geometry.padded_input(), strip.geometry.stage.axes[0].patch.div_ceil(3));
     let stride = out.len() / TERMS;
     for square in 0..squares * squares {
         let (y, x) = (y + square / squares * 3, x + square % squares * 3);
