@@ -39,12 +39,12 @@ class Head(nn.Sequential):  # type: ignore[misc]
         layers: Sequence[int] = LAYERS,
         grid: Pair = (2, 2),
         is_log: bool = False,
+        pooling: Sequence[int] = (2, 2),
     ) -> None:
-        patch, pooling = ((1, 5), (1, 2)) if is_log else ((3, 3), (2, 2))
-        modules = []
-        for number, (read, filters) in enumerate(zip(inputs, layers, strict=True), 1):
+        patch, modules = (1, 5) if is_log else (3, 3), []
+        for read, filters, side in zip(inputs, layers, [*pooling, 1], strict=True):
             modules += normalised(channels, read, (1, 1))
-            modules += normalised(read, filters, patch, pooling if number < len(layers) else (1, 1))
+            modules += normalised(read, filters, patch, (1 if is_log else side, side))
             modules.append(nn.ReLU(inplace=True))
             channels = filters
         scores = nn.Linear(channels * math.prod(grid), classes)
