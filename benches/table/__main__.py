@@ -28,6 +28,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("benches/run", description=__doc__)
     add = parser.add_argument
     add("data", nargs="?", type=path, help="a CIFAR-10 folder or .bin file (default: generated)")
+    add("--series", type=path, help="a folder of UCR sets (default: generated)")
     add("--rows", type=lambda text: text.split(","), default=PARTS, help=",".join(PARTS))
     add("--backend", default=os.environ.get("STMG_BACKEND"), help="avx512, avx2, neon or portable")
     add("--threads", type=int, default=2, help="for STMG and its peers alike (default: 2)")
@@ -67,7 +68,8 @@ def main() -> None:
         os.environ |= {"ONEDNN_MAX_CPU_ISA": "AVX2_VNNI", "ATEN_CPU_CAPABILITY": "avx2"}
     programs = {"stmg": arguments.stmg} if arguments.stmg else {}
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(arguments.threads):
-        bench = Bench(Path(folder), arguments.threads, arguments.data, arguments.models, programs)
+        data = arguments.data, arguments.series
+        bench = Bench(Path(folder), arguments.threads, *data, arguments.models, programs)
         sections = [describe(bench)]
         measured: list[Row] = []
         for name in filter(ROWS.__contains__, arguments.rows):

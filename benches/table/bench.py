@@ -36,6 +36,8 @@ class Bench:
     threads: int
     # CIFAR-10 records, or none to generate some.
     data: Path | None
+    # Folders of the UCR archive, or none to generate some sets.
+    series: Path | None
     # Where the presets' models are kept from run to run.
     models: Path
     # Programs that are built already, by name.
