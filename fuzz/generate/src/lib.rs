@@ -87,10 +87,11 @@ fn architecture(choices: &mut Choices) -> Architecture {
 
 /// A stage that reads `map`, and may be the last of its branch.
 fn stage(choices: &mut Choices, map: Shape, is_last: bool) -> Stage {
-    use Activation::{Relu, Sigmoid, SoftAbs, SquaredRelu, Tanh};
+    use Activation::{HardSigmoid, Relu, Sigmoid, SoftAbs, SquaredRelu, Tanh};
     let mut stage = Stage::new(1, choices.one_of(&WIDTHS));
     stage.contrast_epsilon = choices.one_of(&[Some(10.0), Some(0.5), None]);
-    stage.activation = choices.one_of(&[Relu, Relu, SquaredRelu, Sigmoid, Tanh, SoftAbs]);
+    stage.activation =
+        choices.one_of(&[Relu, Relu, SquaredRelu, Sigmoid, Tanh, SoftAbs, HardSigmoid]);
     stage.pool = choices.one_of(&[Pool::Sum, Pool::Sum, Pool::Max]);
     (stage.sign_split, stage.square_root) = (choices.flag(), choices.flag());
     stage.unit_length = choices.one_of(&[false, false, false, true]);

@@ -17,12 +17,19 @@ pub enum Activation {
     SoftAbs,
     /// `max(0, z)²`. Summed and then rooted, it pools by the root mean square.
     SquaredRelu,
+    /// `z / 4 + ½`, held between 0 and 1. Steep and summed, it counts the positions over a threshold.
+    HardSigmoid,
 }
 
 /// What sparse filtering adds under each of its square roots.
 pub(crate) const SOFTENING: f32 = 1e-8;
 
 impl Activation {
+    /// Whether its outputs are at most 1 in size. In int8 each filter then has a slope.
+    pub const fn is_bounded(self) -> bool {
+        matches!(self, Self::Sigmoid | Self::Tanh | Self::HardSigmoid)
+    }
+
     #[inline(always)]
     pub(crate) fn apply<S: Simd>(self, s: S, z: S::Vector) -> S::Vector {
         match self {
@@ -32,6 +39,9 @@ impl Activation {
             Self::Tanh => s.mul_add(sigmoid(s, s.add(z, z)), s.splat(2.0), s.splat(-1.0)),
             Self::SoftAbs => s.sqrt(s.mul_add(z, z, s.splat(SOFTENING))),
             Self::SquaredRelu => s.mul(s.max(s.zero(), z), s.max(s.zero(), z)),
+            Self::HardSigmoid => {
+                s.min(s.splat(1.0), s.max(s.zero(), s.mul_add(z, s.splat(0.25), s.splat(0.5))))
+            }
         }
     }
 
@@ -51,6 +61,10 @@ impl Activation {
             Self::Tanh => s.mul(upstream, s.sub(one, s.mul(h, h))),
             Self::SoftAbs => s.mul(upstream, s.div(z, h)),
             Self::SquaredRelu => s.mul(upstream, s.max(s.zero(), s.add(z, z))),
+            Self::HardSigmoid => {
+                let is_flat = s.at_least(s.mul(z, z), s.splat(4.0));
+                s.select(is_flat, s.zero(), s.mul(upstream, s.splat(0.25)))
+            }
         }
     }
 

@@ -23,8 +23,8 @@ pub fn sizes(most: usize) -> impl Strategy<Value = usize> + Clone {
 }
 
 pub fn activations() -> impl Strategy<Value = Activation> {
-    use Activation::{Relu, Sigmoid, SoftAbs, SquaredRelu, Tanh};
-    select(&[Relu, Relu, SquaredRelu, SquaredRelu, Sigmoid, Tanh, SoftAbs][..])
+    use Activation::{HardSigmoid, Relu, Sigmoid, SoftAbs, SquaredRelu, Tanh};
+    select(&[Relu, Relu, SquaredRelu, SquaredRelu, Sigmoid, Tanh, SoftAbs, HardSigmoid][..])
 }
 
 /// A linear congruential generator of numbers that `f32` holds exactly.

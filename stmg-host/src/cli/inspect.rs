@@ -133,6 +133,7 @@ fn spell_flags(json: &mut Value) {
 fn activation(stage: &Stage) -> &'static str {
     match stage.activation {
         Activation::Sigmoid => "sigmoid",
+        Activation::HardSigmoid => "hard-sigmoid",
         Activation::Tanh => "tanh",
         Activation::SoftAbs => "soft-abs",
         Activation::SquaredRelu => "squared-relu",

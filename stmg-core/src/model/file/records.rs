@@ -17,12 +17,13 @@ pub(super) const OP_BYTES: usize = 4;
 const PRECISIONS: [Precision; 2] = [Precision::F32, Precision::Int8];
 const RESIZES: [Resize; 3] = [Resize::None, Resize::Crop, Resize::Stretch];
 const POOLS: [Pool; 2] = [Pool::Sum, Pool::Max];
-const ACTIVATIONS: [Activation; 5] = [
+const ACTIVATIONS: [Activation; 6] = [
     Activation::Relu,
     Activation::Sigmoid,
     Activation::Tanh,
     Activation::SoftAbs,
     Activation::SquaredRelu,
+    Activation::HardSigmoid,
 ];
 
 fn decode<T: Copy, const N: usize>(values: [T; N], code: u8) -> Option<T> {

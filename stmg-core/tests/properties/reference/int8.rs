@@ -77,14 +77,15 @@ fn encode(geometry: &Geometry, limit: i64, tables: &Tables, patch: &[i64]) -> Ve
             (_, true) => kept,
             _ => 1 << 15,
         };
-        let saturating = || tanh(saturate(z, 16) * tables[&Table::Slope][0][filter]);
+        let argument = || saturate(z, 16) * tables[&Table::Slope][0][filter];
         let positive = z.clamp(0, 32_767);
         match stage.activation {
             Activation::Relu => positive * weight,
             Activation::SquaredRelu => positive * ((positive * weight) >> 15),
             Activation::SoftAbs => z.abs().clamp(1, 32_767) * weight,
-            Activation::Tanh => saturating() * weight,
-            Activation::Sigmoid => (saturating() + 32_767) / 2 * weight,
+            Activation::Tanh => tanh(argument()) * weight,
+            Activation::Sigmoid => (tanh(argument()) + 32_767) / 2 * weight,
+            Activation::HardSigmoid => ((argument() >> 5) + 16_384).clamp(0, 32_767) * weight,
             other => unreachable!("{other:?} has no reference"),
         }
     };

@@ -55,6 +55,9 @@ pub fn activate(activation: Activation, z: f64) -> (f64, f64) {
         Activation::Tanh => (z.tanh(), 1.0 - z.tanh().powi(2)),
         Activation::SoftAbs => (soft_abs, z / soft_abs),
         Activation::SquaredRelu => (z.max(0.0).powi(2), 2.0 * z.max(0.0)),
+        Activation::HardSigmoid => {
+            ((z / 4.0 + 0.5).clamp(0.0, 1.0), f64::from(z.abs() < 2.0) / 4.0)
+        }
         other => panic!("the reference lacks {other:?}"),
     }
 }

@@ -181,6 +181,7 @@ impl StagePlan {
             ("relu", stage.activation == Activation::Relu),
             ("squared_relu", stage.activation == Activation::SquaredRelu),
             ("soft_abs", stage.activation == Activation::SoftAbs),
+            ("hard_sigmoid", stage.activation == Activation::HardSigmoid),
             ("sigmoid", stage.activation == Activation::Sigmoid),
             ("max", stage.pool == Pool::Max),
             ("small_cells", self.has_small_cells()),

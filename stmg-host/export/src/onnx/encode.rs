@@ -197,6 +197,11 @@ fn activate(graph: &mut Graph, activation: Activation, z: Value) -> Value {
             let positive = graph.op("Relu", &[z]);
             graph.op("Mul", &[positive, positive])
         }
+        Activation::HardSigmoid => {
+            // ONNX's own has a slope of 0.2.
+            let steeper = graph.with_scalar("Mul", z, 1.25);
+            graph.op("HardSigmoid", &[steeper])
+        }
         Activation::SoftAbs => {
             let squared = graph.op("Mul", &[z, z]);
             let softened = graph.with_scalar("Add", squared, SOFTENING);

@@ -21,7 +21,7 @@ const CASES: u64 = 400;
 const IMAGES: usize = 3;
 
 fn stage(random: &mut Random, is_last: bool) -> Stage {
-    use Activation::{Relu, Sigmoid, SoftAbs, SquaredRelu, Tanh};
+    use Activation::{HardSigmoid, Relu, Sigmoid, SoftAbs, SquaredRelu, Tanh};
     let filters = *[1, 5, 16, 21, 70].choose(random).unwrap();
     let mut stage = Stage::new(random.random_range(1..=4), filters);
     stage.set_stride(*[1, 1, 2, 3].choose(random).unwrap());
@@ -30,7 +30,8 @@ fn stage(random: &mut Random, is_last: bool) -> Stage {
     stage.unit_length = random.random_bool(0.25);
     stage.keep_contrast = stage.contrast_epsilon.is_some() && !stage.unit_length && random.random();
     stage.sign_split = random.random();
-    stage.activation = *[Relu, Sigmoid, SoftAbs, SquaredRelu, Tanh].choose(random).unwrap();
+    stage.activation =
+        *[Relu, Sigmoid, SoftAbs, SquaredRelu, Tanh, HardSigmoid].choose(random).unwrap();
     stage.pool = *[Pool::Sum, Pool::Max].choose(random).unwrap();
     stage.square_root = random.random();
     stage.grid = [0, 1].map(|_| random.random_range(1..=5));

@@ -65,6 +65,10 @@ fn add_choice(reply: &mut Reply, trained: &Trained) {
         let ([height, width], [rows, columns]) = (stage.axes.map(|it| it.patch), stage.grid);
         format!("{} filters of {height} × {width} on a {rows} × {columns} grid", stage.filters)
     };
+    let mut described = Vec::from_iter(stages.iter().map(describe));
+    if stages.len() > 1 && described.iter().all(|it| *it == described[0]) {
+        described = vec![format!("each {}", described[0])];
+    }
     let head = if layers.is_empty() {
         String::new()
     } else {
@@ -77,7 +81,7 @@ fn add_choice(reply: &mut Reply, trained: &Trained) {
         "Chose size {input}; {} stage{}: {}{}; {head}{}mirroring\n",
         stages.len(),
         if stages.len() == 1 { "" } else { "s" },
-        stages.iter().map(describe).collect::<Vec<_>>().join(", then "),
+        described.join(", then "),
         if architecture.has_levels() { ", and each channel's level" } else { "" },
         if mirror { "" } else { "no " },
     );

@@ -43,7 +43,7 @@ impl Footprint {
             if input.height > 1 { Resizer::storage_bytes(input) - input.values() } else { 0 };
         let runs = match model.stages().len() {
             ..=2 => 0,
-            ..=5 => 1792,
+            3..=5 => 1792,
             _ => 3584,
         };
         if self.stream_bytes > 0 { 6656 + runs } else { (1536 + resizer).max(5632 + runs) }

@@ -116,7 +116,9 @@ fn responses(geometry: &Geometry) -> Work {
         }
         Activation::SquaredRelu if is_plain && !has_contrast => (SquaredRelu.into(), visits),
         Activation::Relu | Activation::SquaredRelu => (cost(GeneralResponse, &[passes]), visits),
-        Activation::SoftAbs => (cost(cost(SoftAbs, &[signs]) + GeneralResponse, &[passes]), visits),
+        Activation::SoftAbs | Activation::HardSigmoid => {
+            (cost(cost(SoftAbs, &[signs]) + GeneralResponse, &[passes]), visits)
+        }
         _ => (cost(cost(Sigmoid, &[signs]) + GeneralResponse, &[passes]), visits),
     };
     total + cost(response, &[positions, filters]) + cost(CellVisit, &[visits, filters])

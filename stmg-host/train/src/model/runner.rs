@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::ops::Range;
-use std::sync::Arc;
 
 use rayon::prelude::*;
 use rayon::slice::ChunksMut;
@@ -11,6 +10,7 @@ use stmg_core::{Backend, Image, Layout};
 use super::Model;
 use super::engine::Engine;
 use super::forward::may_narrow;
+use super::prepared::Prepared;
 use super::watch::{Duty, Watch};
 use crate::base::aligned::Aligned;
 use crate::base::options::{Context, RunOptions};
@@ -33,15 +33,6 @@ pub struct Runner<'a> {
     prepared: Option<Prepared>,
     context: Context,
     duty: Duty,
-}
-
-/// A model's weights as a back end's integer products want them.
-#[derive(Clone, Debug)]
-pub(super) struct Prepared {
-    backend: Backend,
-    filters: Arc<Aligned<u8>>,
-    /// What takes each of an int8 model's features to the f32 model's.
-    scales: Arc<[f32]>,
 }
 
 thread_local! {

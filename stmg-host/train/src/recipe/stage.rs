@@ -233,7 +233,7 @@ impl StageRecipe {
         stage.activation = match (self.encoder, self.learner) {
             (Encoding::Native, Learner::Stmg) => self.learning_activation(),
             (Encoding::Native | Encoding::Threshold, _) => stmg_core::Activation::Relu,
-            (Encoding::Share, _) => stmg_core::Activation::Sigmoid,
+            (Encoding::Share, _) => stmg_core::Activation::HardSigmoid,
             (Encoding::SquaredThreshold, _) => stmg_core::Activation::SquaredRelu,
         };
         self.encode_by_sparse_filtering(&mut stage);

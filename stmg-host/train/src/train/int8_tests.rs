@@ -17,8 +17,9 @@ const INPUT: Shape = Shape::new(18, 21, 3);
 const CLASSES: usize = 3;
 
 fn stages() -> impl Strategy<Value = Stage> {
-    use Activation::{Relu, Sigmoid, SoftAbs, SquaredRelu, Tanh};
-    let activations = proptest::sample::select(&[Relu, SquaredRelu, Sigmoid, Tanh, SoftAbs][..]);
+    use Activation::{HardSigmoid, Relu, Sigmoid, SoftAbs, SquaredRelu, Tanh};
+    let activations =
+        proptest::sample::select(&[Relu, SquaredRelu, Sigmoid, Tanh, SoftAbs, HardSigmoid][..]);
     let sizes =
         (2..=3usize, 1..=2usize, 0..=1usize, 8..40usize, 0..=2usize, 0..=1usize, 4..20usize);
     (sizes, activations, any::<[bool; 7]>()).prop_map(|(sizes, activation, on)| {

@@ -80,7 +80,7 @@ impl Encoder<'_> {
         runs: &[Run],
         cells: &mut [f32],
     ) {
-        use Activation::{Relu, SquaredRelu};
+        use Activation::{HardSigmoid, Relu, SquaredRelu};
         // The usual cases are spelled out, so that they compile to loops with no branch.
         match (self.stage.activation, self.stage.pool, self.gain) {
             (Relu, Pool::Sum, None) => {
@@ -88,6 +88,9 @@ impl Encoder<'_> {
             }
             (SquaredRelu, Pool::Sum, None) => {
                 self.pool_as::<S, SIGNS>(s, (SquaredRelu, Pool::Sum, None), scales, runs, cells);
+            }
+            (HardSigmoid, Pool::Sum, None) => {
+                self.pool_as::<S, SIGNS>(s, (HardSigmoid, Pool::Sum, None), scales, runs, cells);
             }
             other => self.pool_as::<S, SIGNS>(s, other, scales, runs, cells),
         }

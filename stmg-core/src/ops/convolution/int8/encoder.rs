@@ -3,8 +3,8 @@
 use super::outputs::{Constants, LENGTH_SHIFT, Mode, Positions};
 use super::table::Table;
 use super::weights::Tables;
+use crate::Stage;
 use crate::simd::ints::{BLOCK, Block, Half, Ints};
-use crate::{Activation, Stage};
 
 pub(crate) struct Encoder<'a> {
     mode: Mode,
@@ -199,10 +199,9 @@ impl<'a> Encoder<'a> {
         let second = usize::from(self.mode.sign_split);
         let (first, second) = (block << second, (block << second) + second);
         let bias = [&self.bias[first], &self.bias[second]];
-        let saturates = matches!(mode.activation, Activation::Sigmoid | Activation::Tanh);
         Filters {
             shift: &self.response_shift[block],
-            slope: if saturates { &self.slope[block] } else { bias[0] },
+            slope: if mode.activation.is_bounded() { &self.slope[block] } else { bias[0] },
             gain: if mode.unit_length { [&self.gain[first], &self.gain[second]] } else { bias },
             bias,
         }

@@ -193,8 +193,14 @@ fn activate_rarely<S: Ints>(s: S, activation: Activation, z: S::Int, slope: S::I
         // Never zero, like the softened float, so that a flat patch has a direction.
         return s.min(s.max(s.max(z, s.sub(s.splat(0), z)), s.splat(1)), top);
     }
+    let argument = s.mul(s.saturate(z, 16), slope);
+    if activation == Activation::HardSigmoid {
+        // The sigmoid below, with the argument in place of its tanh.
+        let line = s.add(s.right(argument, s.splat(5)), s.splat(1 << 14));
+        return s.min(s.max(line, s.splat(0)), top);
+    }
     let mut lanes = [0; BLOCK];
-    s.store(s.mul(s.saturate(z, 16), slope), &mut lanes);
+    s.store(argument, &mut lanes);
     lanes[..S::WIDTH].iter_mut().for_each(|lane| *lane = tanh(*lane));
     match activation {
         // The slope holds the half in σ(z) = (1 + tanh(z / 2)) / 2.

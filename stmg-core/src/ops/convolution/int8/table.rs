@@ -1,7 +1,6 @@
 //! The tables of an int8 stage: their sizes, and the order of their values in the file.
 
 use super::limits::projection_depth;
-use crate::Activation;
 use crate::ops::convolution::geometry::Geometry;
 use crate::simd::ints::{BLOCK, BYTE_ORDER};
 use crate::simd::padded;
@@ -69,14 +68,13 @@ impl Table {
         let stage = &geometry.stage;
         let (has_features, has_next) = (stage.grid[0] > 0, stage.projection > 0);
         let mixes = has_features && stage.has_window();
-        let saturates = matches!(stage.activation, Activation::Sigmoid | Activation::Tanh);
         let (per_filter, per_output) = ([1, stage.filters], [stage.signs(), stage.filters]);
         match self {
             Self::Epsilon => [1, 2],
             Self::Filters => [geometry.depth, stage.filters],
             Self::ResponseShift | Self::CellShift => per_filter,
             Self::Bias => per_output,
-            Self::Slope if saturates => per_filter,
+            Self::Slope if stage.activation.is_bounded() => per_filter,
             Self::Gain if stage.unit_length => per_output,
             Self::ColumnMix if mixes => [stage.grid[1], geometry.cells[1]],
             Self::MixShift if mixes => per_filter,

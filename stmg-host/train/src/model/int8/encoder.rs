@@ -52,7 +52,7 @@ impl Conversion<'_> {
             filters.push(round_keeping_sum(&filter.weights, step, &mut 0.0));
             self.push(Table::ResponseShift, shift);
             units.push(match stage.activation {
-                Activation::Sigmoid | Activation::Tanh => 1.0 / TOP,
+                bounded if bounded.is_bounded() => 1.0 / TOP,
                 Activation::SquaredRelu => unit * unit * power(15),
                 _ => unit,
             });
@@ -134,7 +134,7 @@ impl Conversion<'_> {
 fn tanh_share(activation: Activation) -> Option<f64> {
     match activation {
         Activation::Tanh => Some(1.0),
-        Activation::Sigmoid => Some(0.5),
+        Activation::Sigmoid | Activation::HardSigmoid => Some(0.5),
         _ => None,
     }
 }

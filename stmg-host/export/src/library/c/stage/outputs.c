@@ -33,6 +33,8 @@ INLINE lanes output_$(const memory *m, int position, lanes response, int sign, i
     return positive * positive;
 //% elif soft_abs
     return within(larger(z, -z), 1, 32767) * weight;
+//% elif hard_sigmoid
+    return positive_15(((signed_16(z) * table_16(slope_$ + filter)) >> 5) + 16384) * weight;
 //% elif sigmoid
     return ((saturating(signed_16(z) * table_16(slope_$ + filter)) + 32767) >> 1) * weight;
 //% else
