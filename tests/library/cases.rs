@@ -40,6 +40,15 @@ pub fn cases(kind: Kind) -> impl Iterator<Item = Case> {
     })
 }
 
+/// A model of so many stages, whose later ones are the layers of a pooled head.
+pub fn pooled(stages: usize, is_extreme: bool) -> Case {
+    let choices = &mut Choices::new(&[], stages as u64);
+    let file = models::pooled(stages, is_extreme, choices);
+    let case = Case::new(format!("POOLED{stages}"), file, Kind::Bytes, choices);
+    assert!(case.distinct_results.len() >= 3, "{}: the input makes no difference", case.name);
+    case
+}
+
 pub fn export(file: &[u8], name: &str, folder: &Path) -> stmg_host::Result<stmg_host::Exported> {
     let mut options = ExportOptions::default();
     (options.format, options.name) = (Format::Library, Some(name.into()));

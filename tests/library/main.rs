@@ -9,10 +9,11 @@ mod folders;
 mod models;
 mod targets;
 
-use cases::{Case, cases};
+use cases::{Case, cases, pooled};
 use models::Kind;
 use rayon::prelude::*;
 use stmg_core::Int8Model;
+use stmg_core::internal::MAX_STAGES;
 use targets::{Target, command, run, sources};
 
 /// Checks so many models of each kind that suit the target, after those that other targets take.
@@ -20,13 +21,13 @@ fn check(target: Target, skipped: usize, counts: [usize; 4], suits: fn(&Int8Mode
     let kinds = [Kind::Bytes, Kind::Floats, Kind::Motion, Kind::Sound].into_iter().zip(counts);
     let suits = |case: &Case| suits(&Int8Model::parse(&case.file).unwrap());
     let own = |(kind, count)| cases(kind).filter(suits).skip(skipped).take(times() * count);
+    check_cases(target, &Vec::from_iter(kinds.flat_map(own)));
+}
+
+fn check_cases(target: Target, cases: &[Case]) {
     // It stays if a case fails.
     let work = tempfile::tempdir().unwrap().keep();
-    kinds
-        .flat_map(own)
-        .collect::<Vec<_>>()
-        .par_iter()
-        .for_each(|case| target.check(&case.write(&work)));
+    cases.par_iter().for_each(|case| target.check(&case.write(&work)));
     std::fs::remove_dir_all(work).unwrap();
 }
 
@@ -35,6 +36,7 @@ fn check_flash(compiler: &str) {
     let work = tempfile::tempdir().unwrap();
     let kinds = [Kind::Bytes, Kind::Floats, Kind::Motion, Kind::Sound];
     let own = kinds.into_iter().flat_map(|kind| cases(kind).take(2 * times()));
+    let own = own.chain([pooled(MAX_STAGES, false)]);
     let sizes = |case: &Case| {
         let folder = work.path().join(&case.name);
         let most = case.most_flash(&folder);
@@ -97,6 +99,11 @@ fn hidden_heads_match_the_core() {
 }
 
 #[test]
+fn a_pooled_head_of_the_most_stages_matches_the_core() {
+    check_cases(targets::SANITISED, &[pooled(MAX_STAGES, false)]);
+}
+
+#[test]
 fn optimised_cpp_matches_the_core() {
     check(targets::CPP, 4, [1, 1, 1, 1], |_| true);
 }
@@ -106,6 +113,7 @@ fn optimised_cpp_matches_the_core() {
 fn a_cortex_m4_matches_the_core() {
     check(targets::M4, 1, [3, 2, 1, 1], |_| true);
     check(targets::M4, 0, [1, 0, 0, 0], |model| model.hidden_head().is_some());
+    check_cases(targets::M4, &[pooled(5, false), pooled(4, true)]);
     check(targets::GUARDED_M4, 0, [1, 0, 0, 0], |_| true);
     check_flash("arm-none-eabi-gcc -mcpu=cortex-m4 -mfloat-abi=hard -ffreestanding");
 }
@@ -121,6 +129,13 @@ fn a_cortex_m55_matches_the_core() {
 #[ignore = "needs the Arm compiler and QEMU"]
 fn a_cortex_m0_matches_the_core() {
     check(targets::M0, 3, [1, 1, 0, 1], |_| true);
+}
+
+#[test]
+#[ignore = "needs the RISC-V compiler and QEMU"]
+fn an_rv32_core_matches_the_core() {
+    check(targets::RV32, 4, [2, 1, 0, 0], |_| true);
+    check_cases(targets::RV32, &[pooled(5, false)]);
 }
 
 #[test]

@@ -1,8 +1,11 @@
 //! Seeded int8 models of every kind: the fuzzer's, with each input step that a file can have.
 
+use stmg_core::internal::int8::{self, Linear, Requantisations, Table};
 use stmg_core::internal::novelty::NoveltyLayout;
 use stmg_core::internal::{Draft, File, Header, Precision, Section, Tag};
-use stmg_core::{ChannelScale, Int8Model, LogMel, Resize, Shape, Signal, Smoothing};
+use stmg_core::{
+    Architecture, ChannelScale, Int8Model, LogMel, Pool, Resize, Shape, Signal, Smoothing, Stage,
+};
 use stmg_generate::{CLASS_NAMES, Choices, model_file};
 
 pub const THRESHOLD: i32 = 1 << 15;
@@ -41,6 +44,52 @@ pub fn generate(kind: Kind, choices: &mut Choices) -> Option<Vec<u8>> {
     draft.write(&mut out, |weights| weights.copy_from(&file)).unwrap();
     Int8Model::parse(&out).unwrap();
     Some(out)
+}
+
+/// A stage with contrast, and then layers that read bytes, as in a pooled head. With `is_extreme` the
+/// weights are the largest that can be packed.
+pub fn pooled(count: usize, is_extreme: bool, choices: &mut Choices) -> Vec<u8> {
+    let stage = |index: usize| {
+        let (is_first, is_last) = (index == 0, index == count - 1);
+        let mut stage = Stage::new(3, [12, 20, 16][index % 3]);
+        let window = if index < 2 { 2 } else { usize::from(!is_last) };
+        stage.axes.iter_mut().for_each(|axis| (axis.padding, axis.window) = (1, window));
+        (stage.keep_contrast, stage.sign_split, stage.square_root) = (is_first, is_first, is_first);
+        stage.contrast_epsilon = is_first.then_some(10.0);
+        stage.pool = if is_first || is_last { Pool::Sum } else { Pool::Max };
+        stage.grid = [usize::from(is_first || is_last); 2];
+        stage.projection = if is_last { 0 } else { [16, 30, 48, 5][index % 4] };
+        stage
+    };
+    let stages = Vec::from_iter((0..count).map(stage));
+    let architecture = Architecture::new(Shape::new(12, 16, 3), &stages, 3).unwrap();
+    let mut limits = vec![0; Requantisations::bytes(architecture.tree())];
+    let multiplier = |_, _| choices.random(1000, 4000) as i16;
+    Requantisations::write(architecture.tree(), &mut limits, |_| 127, multiplier);
+    let (precision, resize) = (Precision::Int8, Resize::Crop);
+    let draft = Draft {
+        header: Header { architecture, precision, mirror_vote: false, resize },
+        class_names: &CLASS_NAMES[..3],
+        sections: &[Section { tag: Tag::REQUANTISATION, bytes: &limits }],
+    };
+    let value = |stage, table, row: usize, column: usize| match table {
+        // With contrast, a filter must sum to zero.
+        Table::Filters if stage == 0 => {
+            [1, -1, 0][row % 3] * ((row / 3 * 89 + column * 57) % 128) as i64
+        }
+        Table::Filters if is_extreme => [-127, 127][column % 3 % 2],
+        Table::Filters | Table::Projection | Table::Classifier => choices.random(-127, 127),
+        Table::ResponseShift if stage == 0 => 17,
+        Table::ResponseShift => 5 + 3 * i64::from(is_extreme),
+        Table::CellShift => 15,
+        Table::MixShift | Table::ProjectionShift => 10,
+        Table::Bias | Table::ProjectionBias => choices.random(-500, 500),
+        _ => choices.random(1000, 2000),
+    };
+    let linear = Linear { score_scale: 1e-4, score_shift: 0, bias: &[0; 3], level_weights: &[] };
+    let mut file = vec![0; draft.bytes()];
+    draft.write(&mut file, |out| int8::write_weights(&architecture, out, &linear, value)).unwrap();
+    file
 }
 
 fn input_step(

@@ -34,6 +34,10 @@ pub const M55: Target = Target::Board(
     "arm-none-eabi-gcc -mcpu=cortex-m55 -mfloat-abi=hard -std=c99 -Os",
     "qemu-system-arm -M mps3-an547",
 );
+pub const RV32: Target = Target::Board(
+    "riscv64-unknown-elf-gcc -march=rv32imac -mabi=ilp32 -std=c99 -Os",
+    "qemu-system-riscv32 -M virt -bios none",
+);
 
 impl Target {
     /// `folder` is from `Case::write`.
@@ -51,8 +55,12 @@ impl Target {
             Self::Board(compiler, emulator) => {
                 let flags = "-ffreestanding -nostdlib -DCLOCK_HZ=1000000";
                 let file = |path: &str| format!("{ROOT}/{path}");
+                let memory = match compiler.starts_with("riscv") {
+                    true => "firmware/chip/memory/rv32.x",
+                    false => "tests/library/memory.ld",
+                };
                 run(build(&format!("{compiler} {WARNINGS} {flags}"))
-                    .args(["-T", &file("tests/library/memory.ld")])
+                    .args(["-T", &file(memory)])
                     .args([
                         "-T",
                         &file("firmware/c/link.ld"),

@@ -8,11 +8,11 @@ use super::plan::StagePlan;
 use super::tables::{Arrays, StageTables};
 use super::template::Context;
 use super::{hidden, novelty};
-use stmg_core::internal::int8::Table;
 use stmg_core::internal::{Node, Tree};
 
-const SHARED: [&str; 6] = [
+const SHARED: [&str; 7] = [
     include_str!("c/lanes.c"),
+    "#include \"{{name}}_tables.h\"\n",
     include_str!("c/product.c"),
     include_str!("c/bits.c"),
     include_str!("c/scalars.c"),
@@ -57,6 +57,12 @@ impl Inference {
         context.extend([("mirror", mirror_vote), ("levels", architecture.has_levels())]);
         context.extend([("novelty", head.is_some()), ("kept", classes == 0 || head.is_some())]);
         context.extend(shared_flags(&plans, architecture.has_levels() || head.is_some()));
+        let is_long = |it: &StageTables| it.plan.largest_spread(it.epsilons()[0]) > u32::MAX.into();
+        let has_long_spread = stages.iter().any(|it| it.plan.has_contrast() && is_long(it));
+        context.set("any_long_spread", has_long_spread);
+        context.set("any_packed", stages.iter().any(StageTables::is_packed));
+        let is_plain = |it: &StageTables| !it.is_packed() || it.plan.links();
+        context.set("any_plain", stages.iter().any(is_plain) || model.hidden_head().is_some());
         let mut arrays = Arrays::default();
         head.iter().for_each(|head| novelty::describe(head, &mut arrays, context));
         hidden::describe(model, &mut arrays, context);
@@ -104,7 +110,7 @@ impl Inference {
 }
 
 /// Which of the parts that stages share are needed.
-fn shared_flags(plans: &[StagePlan], heads_take_roots: bool) -> [(&'static str, bool); 9] {
+fn shared_flags(plans: &[StagePlan], heads_take_roots: bool) -> [(&'static str, bool); 8] {
     let any = |is_so: fn(&StagePlan) -> bool| plans.iter().any(is_so);
     let any_stage = |is_so: fn(&Stage) -> bool| plans.iter().any(|it| is_so(&it.geometry.stage));
     let (contrast, square_root) = (any(StagePlan::has_contrast), any_stage(|it| it.square_root));
@@ -115,7 +121,6 @@ fn shared_flags(plans: &[StagePlan], heads_take_roots: bool) -> [(&'static str, 
         ("any_root", contrast || square_root),
         ("any_unit_length", unit_length),
         ("any_long_root", unit_length || heads_take_roots),
-        ("any_factors", contrast || unit_length),
         ("any_tanh", any(StagePlan::saturates)),
         ("any_large_cells", any(|it| !it.has_small_cells())),
         ("any_chunks", any(|it| it.chunk().or(it.link_chunk()).is_some())),
@@ -124,8 +129,7 @@ fn shared_flags(plans: &[StagePlan], heads_take_roots: bool) -> [(&'static str, 
 
 /// An op calls the one after it, so the last comes first.
 fn code(tree: &Tree, stages: &[StageTables], context: &Context) -> String {
-    let mut code =
-        context.render(&format!("#include \"{{{{name}}}}_tables.h\"\n\n{}", SHARED.join("\n")));
+    let mut code = context.render(&SHARED.join("\n"));
     for (at, &node) in tree.nodes().iter().enumerate().rev() {
         let (mut context, own) = (context.clone(), suffix(tree, at));
         context.set("NEXT", suffix(tree, at + 1));
@@ -134,8 +138,11 @@ fn code(tree: &Tree, stages: &[StageTables], context: &Context) -> String {
             Node::Stage(index) => {
                 let stage = &stages[usize::from(index)];
                 context.extend(stage.plan.flags());
-                let epsilons = [0, 1].map(|at| stage.value(Table::Epsilon, 0, at));
-                (format!("Stage {own}"), (EACH_STAGE.join("\n"), stage.plan.constants(epsilons)))
+                context.set("packed", stage.is_packed());
+                (
+                    format!("Stage {own}"),
+                    (EACH_STAGE.join("\n"), stage.plan.constants(stage.epsilons())),
+                )
             }
             Node::Op(op) => (format!("Op {}", at + 1), ops::template(op, tree.input_of(at))),
         };

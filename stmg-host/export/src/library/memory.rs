@@ -54,8 +54,17 @@ impl Memory {
             memory.single("int32_t", 4, format!("row_{number}"));
         }
         let is_scaled = |it: &StagePlan| it.has_contrast() || it.geometry.stage.unit_length;
-        memory.array("factors", 16, "scales", positions_with(is_scaled));
+        let factors = 3 + usize::from(stages.iter().any(|it| it.geometry.stage.unit_length));
+        memory.array("factors", 4 * factors, "scales", positions_with(is_scaled));
         memory.array("int32_t", 4, "sums", most(stages, &|stage, rows| stage.strip(rows) * BLOCK));
+        // A stage is done with its row of cells, and their mix, before the next stage starts on one.
+        let mixed =
+            |it: &StagePlan, _| usize::from(it.mixes()) * it.geometry.stage.grid[1] * it.outputs();
+        memory.array("int32_t", 4, "mixed", most(stages, &mixed));
+        let cells = |it: &StagePlan, _| {
+            usize::from(it.holds_cell_row()) * it.geometry.cells[1] * it.outputs()
+        };
+        memory.array("int16_t", 2, "cells", most(stages, &cells));
         if let Some(layout) = novelty {
             memory.array("int32_t", 4, "distances", [layout.places(); 2]);
             memory.array("int16_t", 2, "features_read", [layout.features().next_multiple_of(2); 2]);
@@ -85,9 +94,7 @@ impl Memory {
         let (stage, input, columns) = (&geometry.stage, geometry.input, geometry.cells[1]);
         let rows = plan.held_rows() * input.width * input.channels;
         let buffers = [
-            (4, "mixed", plan.mixes(), stage.grid[1] * outputs),
             (4, "unfinished", !plan.has_small_cells(), columns * outputs),
-            (2, "cells", plan.holds_cell_row(), columns * outputs),
             (2, "above", true, stage.smoothing * (columns - 1) * outputs),
             (2, "features", plan.mixes(), stage.grid[0] * stage.grid[1] * outputs),
             (2, "rows", !plan.is_first, rows.next_multiple_of(2)),

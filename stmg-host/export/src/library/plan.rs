@@ -1,6 +1,6 @@
 //! How one stage is computed: the constants and flags that `c/stage` is fitted with.
 
-use stmg_core::{Activation, Int8Model, Pool};
+use stmg_core::{Activation, Int8Model, Pool, Stage};
 
 use stmg_core::internal::{Geometry, int8};
 
@@ -19,6 +19,18 @@ pub(super) const SHORT_PATCH: usize = 64;
 /// Whether it needs the table of tanh.
 pub(super) fn saturates(activation: Activation) -> bool {
     matches!(activation, Activation::Sigmoid | Activation::Tanh)
+}
+
+/// Whether no output is negative, and each is 0 up to a threshold.
+fn is_rectified(stage: &Stage) -> bool {
+    matches!(stage.activation, Activation::Relu | Activation::SquaredRelu) && !stage.unit_length
+}
+
+/// Whether a cell is the output of its largest sum, so that no other output is computed.
+pub(super) fn takes_max_first(Geometry { stage, axes: [down, across], .. }: &Geometry) -> bool {
+    let is_small = (1..=SMALL_CELL).contains(&(down.window * across.window));
+    let is_plain = !stage.sign_split && stage.contrast_epsilon.is_none();
+    is_small && is_plain && stage.pool == Pool::Max && is_rectified(stage)
 }
 
 #[derive(Clone, Copy)]
@@ -165,6 +177,28 @@ impl StagePlan {
         own.max(values(self.link_chunk(), tile_rows, link_depth))
     }
 
+    /// Whether whole patches are multiplied, and their sums fit in 24 bits.
+    pub fn has_short_sums(&self) -> bool {
+        self.chunk().is_none() && self.geometry.depth * self.limits[0] < 1 << 16
+    }
+
+    /// The most that `n² (variance + ε)` can be for a patch of `n` values.
+    pub fn largest_spread(&self, epsilon: i64) -> i64 {
+        ((self.geometry.depth * self.limits[0]) as i64).pow(2) + epsilon
+    }
+
+    /// Whether pixels are taken from the patch's last, which then needs no product.
+    fn drops_last(&self) -> bool {
+        self.is_first && self.has_contrast() && (2..=SHORT_PATCH).contains(&self.geometry.depth)
+    }
+
+    /// The bits of the pool's shift that the kept contrast, a multiple of 8, takes with no loss.
+    fn early_shift(&self) -> i32 {
+        let stage = &self.geometry.stage;
+        let is_a_factor = stage.keep_contrast && stage.activation != Activation::SquaredRelu;
+        if is_a_factor { int8::pool_shift(&self.geometry).min(3) } else { 0 }
+    }
+
     pub fn flags(&self) -> Vec<(&'static str, bool)> {
         let (stage, [down, across]) = (&self.geometry.stage, &self.geometry.axes);
         let roots_fit =
@@ -182,6 +216,9 @@ impl StagePlan {
             ("squared_relu", stage.activation == Activation::SquaredRelu),
             ("soft_abs", stage.activation == Activation::SoftAbs),
             ("hard_sigmoid", stage.activation == Activation::HardSigmoid),
+            ("rectified", is_rectified(stage)),
+            ("max_first", takes_max_first(&self.geometry)),
+            ("drops_last", self.drops_last()),
             ("sigmoid", stage.activation == Activation::Sigmoid),
             ("max", stage.pool == Pool::Max),
             ("small_cells", self.has_small_cells()),
@@ -202,12 +239,11 @@ impl StagePlan {
         let Geometry { stage, axes: [down, across], input, depth, cells, .. } = *geometry;
         let is_one_piece = across.dilation == 1 && across.padding == 0 && !self.is_mirrored;
         let pieces = if is_one_piece { 1 } else { across.patch };
-        let [limit, output_limit] = self.limits;
         let sizes = [
             ("HEIGHT", input.height),
             ("WIDTH", input.width),
             ("CHANNELS", input.channels),
-            ("LIMIT", output_limit),
+            ("LIMIT", self.limits[1]),
             ("HELD_ROWS", self.held_rows()),
             ("STRIDE_Y", down.stride),
             ("STRIDE_X", across.stride),
@@ -217,7 +253,9 @@ impl StagePlan {
             ("DILATION_X", across.dilation),
             ("PIECES", pieces),
             ("PIECE", across.patch / pieces * input.channels),
+            ("PATCH_Y", down.patch),
             ("DEPTH", depth),
+            ("PRODUCTS", depth - usize::from(self.drops_last())),
             ("CHUNK", self.chunk().unwrap_or(depth.next_multiple_of(WIDEST_RUN))),
             ("PAIR_BYTES", 2 * depth.next_multiple_of(2)),
             ("REAL_FILTERS", stage.filters),
@@ -230,8 +268,8 @@ impl StagePlan {
             ("REACH", self.receptive_rows()),
             ("CELL_POSITIONS", self.cell_positions()),
             ("STRIP_CELLS", self.strip_cells()),
-            ("KEEPS_CONTRAST", stage.keep_contrast.into()),
-            ("POOL_SHIFT", int8::pool_shift(geometry) as usize),
+            ("KEPT_GAIN", (8 * usize::from(stage.keep_contrast)) >> self.early_shift()),
+            ("POOL_SHIFT", (int8::pool_shift(geometry) - self.early_shift()) as usize),
             ("CELLS_Y", cells[0]),
             ("CELLS_X", cells[1]),
             ("GRID_Y", stage.grid[0]),
@@ -241,8 +279,9 @@ impl StagePlan {
             ("LINK_LIMIT", int8::projection_limit(geometry) as usize),
             ("LINK_CHUNK", self.link_chunk().unwrap_or(0)),
         ];
-        let largest_spread = ((depth * limit) as i64).pow(2) + epsilons[0];
-        let empty_cell = if stage.pool == Pool::Max { "(-2147483647 - 1)" } else { "0" };
+        let largest_spread = self.largest_spread(epsilons[0]);
+        let may_be_negative = stage.pool == Pool::Max && !is_rectified(&stage);
+        let empty_cell = if may_be_negative { "(-2147483647 - 1)" } else { "0" };
         let others = [
             ("EMPTY_CELL", empty_cell.into()),
             ("EPSILON", epsilons[0].to_string()),

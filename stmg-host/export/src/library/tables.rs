@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use byteorder::{ByteOrder, LittleEndian as LE};
 
-use super::plan::{StagePlan, WIDEST_RUN};
+use super::plan::{LANES, StagePlan, WIDEST_RUN};
 use stmg_core::internal::int8::{Table, Tables};
 
 const LINE_LENGTH: usize = 92;
@@ -21,16 +21,29 @@ pub(super) struct Arrays {
 impl Arrays {
     /// An array of signed integers of `width` bytes. C has no empty arrays, so one is left out.
     pub fn add(&mut self, name: &str, width: usize, values: impl Iterator<Item = i64>) {
-        self.add_as(&format!("int{}_t", 8 * width), name, width, values);
+        self.add_as(&format!("int{}_t", 8 * width), name, width, values.map(|it| (it, "")));
     }
 
     pub fn add_unsigned(&mut self, name: &str, width: usize, values: impl Iterator<Item = i64>) {
-        self.add_as(&format!("uint{}_t", 8 * width), name, width, values);
+        self.add_as(&format!("uint{}_t", 8 * width), name, width, values.map(|it| (it, "")));
     }
 
-    fn add_as(&mut self, kind: &str, name: &str, width: usize, values: impl Iterator<Item = i64>) {
+    /// Weights from [`in_pairs`]. With `BORROW` at 1, the 16 bits of each `a` and `b` are `a + 256 b`.
+    fn add_packed(&mut self, name: &str, weights: &[i64]) {
+        let pack = |&[a, b]: &[i64; 2]| [(a, ""), (b, if a < 0 { "-BORROW" } else { "" })];
+        self.add_as("int8_t", name, 1, weights.as_chunks().0.iter().flat_map(pack));
+    }
+
+    /// Each value comes with the rest of its expression.
+    fn add_as(
+        &mut self,
+        kind: &str,
+        name: &str,
+        width: usize,
+        values: impl Iterator<Item = (i64, &'static str)>,
+    ) {
         let (mut body, mut count, mut line_end) = (String::new(), 0, 0);
-        for value in values {
+        for (value, rest) in values {
             if body.len() >= line_end {
                 body += "\n    ";
                 line_end = body.len() + LINE_LENGTH;
@@ -38,7 +51,7 @@ impl Arrays {
             if value == i64::from(i32::MIN) {
                 body += "-2147483647 - 1,";
             } else {
-                let _ = write!(body, "{value},");
+                let _ = write!(body, "{value}{rest},");
             }
             count += 1;
         }
@@ -65,13 +78,16 @@ impl Arrays {
         let StageTables { plan, classes, .. } = *stage;
         let (geometry, filters, outputs) = (&plan.geometry, plan.filters(), plan.outputs());
         let (real, channels) = (geometry.stage.filters, geometry.stage.projection);
+        let name = format!("filters_{}", plan.index + 1);
+        match stage.is_packed() {
+            true => self.add_packed(&name, &Vec::from_iter(stage.filters())),
+            false => self.add(&name, 1, stage.filters()),
+        }
         let mut add = |name: &str, table: Table, values: &mut dyn Iterator<Item = i64>| {
             if table.size(geometry, classes)[0] > 0 {
                 self.add(&format!("{name}_{}", plan.index + 1), table.width(), values);
             }
         };
-        let weight = |row, filter| stage.value(Table::Filters, row, filter);
-        add("filters", Table::Filters, &mut in_pairs([geometry.depth, filters], weight));
         for (name, table, columns) in [
             ("response_shift", Table::ResponseShift, filters),
             ("bias", Table::Bias, filters),
@@ -104,7 +120,8 @@ impl Arrays {
         add("classifier", Table::Classifier, &mut (0..count).map(class_weight));
         let weight =
             |at, channel| output(at).map_or(0, |row| stage.value(Table::Projection, row, channel));
-        add("projection", Table::Projection, &mut in_pairs([outputs, channels], weight));
+        let size = [outputs, channels.next_multiple_of(LANES)];
+        add("projection", Table::Projection, &mut in_pairs(size, weight));
     }
 }
 
@@ -129,6 +146,21 @@ pub(super) struct StageTables<'a> {
 }
 
 impl StageTables<'_> {
+    fn filters(&self) -> impl Iterator<Item = i64> {
+        let size = [self.plan.geometry.depth, self.plan.filters()];
+        in_pairs(size, |row, filter| self.value(Table::Filters, row, filter))
+    }
+
+    /// Whether its filters can take the faster kernel of SMLAD. A weight of −128 has nothing to lend.
+    pub fn is_packed(&self) -> bool {
+        self.plan.has_short_sums() && self.filters().all(|weight| weight > i8::MIN.into())
+    }
+
+    /// Those of contrast and of unit length.
+    pub fn epsilons(&self) -> [i64; 2] {
+        [0, 1].map(|at| self.value(Table::Epsilon, 0, at))
+    }
+
     /// A table is zero past its edges.
     pub fn value(&self, table: Table, row: usize, column: usize) -> i64 {
         let (geometry, width) = (&self.plan.geometry, table.width());

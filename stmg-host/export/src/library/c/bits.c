@@ -1,10 +1,13 @@
 /* The place of the highest bit of `value`, which is not 0. */
 INLINE int highest_bit(uint32_t value) {
-#ifdef __GNUC__
+#if defined(__GNUC__) && (!defined(__riscv) || defined(__riscv_zbb))
     return (int)sizeof(long) * CHAR_BIT - 1 - __builtin_clzl(value);
 #else
     int place = 0;
-    while (value >>= 1) place++;
+    WHOLLY_UNROLLED
+    for (int step = 4; step >= 0; step--) {
+        if (value >= (uint32_t)1 << (1 << step)) value >>= 1 << step, place += 1 << step;
+    }
     return place;
 #endif
 }

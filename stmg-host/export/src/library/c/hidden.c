@@ -31,7 +31,7 @@ static void add_tile(memory *m, const part *p, const int16_t *const *starts, int
             for (int row = 0; row < TILE_ROWS; row++) {
                 const int16_t *const from = starts[fewer(row, rows - 1)];
                 put_values(m->patches + row * TILE_RUN, 0,
-                           from + y * p->grid[1] * p->channels + first, depth);
+                           from + y * p->grid[1] * p->channels + first, depth, 1);
                 end_patch(m->patches + row * TILE_RUN, depth);
             }
             for (int block = 0; block < p->width; block += BLOCK) {

@@ -6,8 +6,21 @@
 #elif __ARM_ARCH_PROFILE == 'M' && defined(__ARM_FEATURE_DSP)
 #define USES_SMLAD
 #endif
+#elif defined(__GNUC__) && defined(__riscv_muldiv) && !defined(STMG_PORTABLE)
+#if __riscv_xlen == 32 && !defined(__riscv_32e)
+#define USES_RV32
+#endif
 #endif
 
+//% if any_packed
+/* Only the kernel of SMLAD reads packed tables, where a negative weight borrows from the next. */
+#ifdef USES_SMLAD
+#define BORROW 1
+#else
+#define BORROW 0
+#endif
+
+//% endif
 /* A `lanes` holds one 32-bit value for each of LANES neighbouring filters. */
 #ifdef USES_HELIUM
 #include <arm_mve.h>
@@ -49,6 +62,12 @@ INLINE lanes within(lanes value, int32_t low, int32_t high) {
     return smaller(larger(value, each(low)), each(high));
 }
 
+/* Clamps to -limit .. limit, with one comparison for a value that is within them. */
+INLINE int32_t limited(int32_t value, int32_t limit) {
+    if ((uint32_t)value + (uint32_t)limit <= 2 * (uint32_t)limit) return value;
+    return value < 0 ? -limit : limit;
+}
+
 INLINE int32_t one_signed_16(int32_t value) {
 #if defined(USES_SMLAD) || defined(USES_HELIUM)
     __asm__("ssat %0, #16, %1" : "=r"(value) : "r"(value));
@@ -58,13 +77,24 @@ INLINE int32_t one_signed_16(int32_t value) {
 #endif
 }
 
+/* Where a clamp is a branch anyway, work on an output of 0 is skipped. */
+#if !defined(USES_HELIUM) && !defined(USES_SMLAD)
+#define SKIPS_ZEROS
+#endif
+
 #ifdef USES_SMLAD
+/* Has a value computed here. GCC would put that off, and run out of registers. */
+INLINE lanes finished(lanes value) { __asm__ volatile("" : "+r"(value)); return value; }
 #define SATURATE(instruction, value) __asm__(instruction ", %1" : "=r"(value) : "r"(value))
 INLINE lanes positive_15(lanes value) { SATURATE("usat %0, #15", value); return value; }
+INLINE lanes capped_15(lanes value) { return positive_15(value); }
 INLINE lanes signed_16(lanes value) { SATURATE("ssat %0, #16", value); return value; }
 INLINE lanes signed_20(lanes value) { SATURATE("ssat %0, #20", value); return value; }
 #else
+INLINE lanes finished(lanes value) { return value; }
 INLINE lanes positive_15(lanes value) { return within(value, 0, 32767); }
+/* The same for a value that is not negative. */
+INLINE lanes capped_15(lanes value) { return smaller(value, each(32767)); }
 INLINE lanes signed_16(lanes value) { return within(value, -32768, 32767); }
 INLINE lanes signed_20(lanes value) { return within(value, -524288, 524287); }
 #endif

@@ -1,21 +1,36 @@
 //% if any_root
-/* floor(16 sqrt(value)), for a value under 2^15. */
-INLINE int32_t root(uint32_t value) {
-    if (value < 256) return (uint8_t)READ_8(root_table + value);
-    /* The table is within 1%, and from there one of Newton's steps is at most 1 too high. */
-    const int scale = (highest_bit(value) - 6) >> 1;
-    const uint32_t guess = ((uint32_t)(uint8_t)READ_8(root_table + (value >> 2 * scale)) + 1)
-                           << scale;
+/* floor(16 sqrt(value)), for a value under 256. */
+INLINE uint8_t small_root(uint32_t value) { return (uint8_t)READ_8(root_table + value); }
+
+/* The same for a larger value, from a near guess: one of Newton's steps is at most 1 too high. */
+INLINE int32_t refined_root(uint32_t value, uint32_t guess) {
     const uint32_t better = (guess + (value << 8) / guess) >> 1;
     return (int32_t)(better - (better * better > value << 8));
 }
 
+/* The same for a value from 2^12 up to 2^15. */
+INLINE int32_t large_root(uint32_t value) {
+    return refined_root(value, 16 * (uint32_t)small_root(value >> 8) + 16);
+}
+
+static APART int32_t rare_root(uint32_t value) { return value >> 15 ? 0 : large_root(value); }
+
+/* The same for any 16 bits. The root of a negative value is 0. */
+INLINE int32_t root(uint32_t value) {
+    if (value < 256) return small_root(value);
+    if (value < 4096) return refined_root(value, 4 * (uint32_t)small_root(value >> 4));
+    return rare_root(value);
+}
+
 //% endif
 //% if any_square_root
-static void take_roots(int16_t *values, int count) {
+/* `count` is a multiple of 4. */
+static APART void take_roots(int16_t *values, int count) {
     int16_t *const end = values + count;
-    do *values = (int16_t)root(*values > 0 ? (uint32_t)*values : 0);
-    while (++values != end);
+    do {
+        UNROLLED
+        for (int at = 0; at < 4; at++) values[at] = (int16_t)root((uint16_t)values[at]);
+    } while ((values += 4) != end);
 }
 
 //% endif
@@ -47,26 +62,43 @@ static lanes saturating(lanes arguments) {
 }
 
 //% endif
-//% if any_factors
 /* What scales one position's responses and outputs. */
 typedef struct {
     int32_t response_shift, response_gain; /* the division by the patch's contrast */
     int32_t weight;                        /* the contrast that is kept, or one over the length */
+//% if any_unit_length
     int32_t output_shift;
+//% endif
 } factors;
 
-//% endif
 //% if any_contrast
+typedef {{"uint64_t" if any_long_spread else "uint32_t"}} spread_t;
+
 /* `spread` is n^2 (variance + epsilon) for a patch of n values, and `top` the exponent of the
- * largest that can occur. Unless contrast is kept, the weight stays: it may be a length's. */
-static void set_contrast(factors *own, uint64_t spread, int top, int is_kept) {
-    const int exponent = ((highest_bit_of_64(spread) + 1) >> 1) - 7;
-    const int32_t deviation =
-        root(exponent < 0 ? (uint32_t)spread << -2 * exponent : (uint32_t)(spread >> 2 * exponent));
+ * largest that can occur. With no `kept_gain`, the weight stays: it may be a length's. */
+static void set_contrast(factors *own, spread_t spread, int top, int kept_gain) {
+    const int bits = sizeof spread > 4 ? highest_bit_of_64(spread) : highest_bit((uint32_t)spread);
+    const int exponent = ((bits + 1) >> 1) - 7;
+    const int32_t deviation = large_root(exponent < 0 ? (uint32_t)spread << -2 * exponent
+                                                      : (uint32_t)(spread >> 2 * exponent));
     const uint32_t inverse = ((uint32_t)1 << 28) / (uint32_t)(2 * deviation + 1);
     own->response_shift = exponent > 4 ? exponent - 4 : 0;
     own->response_gain = (int32_t)((inverse << 7) >> (7 + fewer(exponent, 4)));
-    if (is_kept) own->weight = 8 * root((uint32_t)(8 * deviation) >> (top - exponent));
+    if (kept_gain == 0) return;
+    const uint32_t kept = (uint32_t)(8 * deviation) >> (top - exponent);
+    own->weight = kept_gain * root(kept);
+}
+
+/* Few patches have so much contrast that their sums must shrink before the gain. */
+INLINE void shrink_sums(int32_t *sums, int count, const factors *own) {
+    int32_t any = 0;
+    UNROLLED
+    for (int row = 0; row < TILE_ROWS; row++) any |= own[row].response_shift;
+    for (int row = 0; any && row < TILE_ROWS; row++, sums += BLOCK) {
+        for (int at = 0; at < count; at += LANES) {
+            store_32(sums + at, load_32(sums + at) >> own[row].response_shift);
+        }
+    }
 }
 
 //% endif

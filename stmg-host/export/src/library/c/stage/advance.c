@@ -1,7 +1,7 @@
 static void start_$(memory *m) {
     m->y_$ = m->row_$ = 0;
 //% if mix
-    fill_32(m->mixed_$, GRID_X_$ * OUTPUTS_$, 0);
+    fill_32(m->mixed, GRID_X_$ * OUTPUTS_$, 0);
     clear_16(m->features_$, GRID_Y_$ * GRID_X_$ * OUTPUTS_$);
 //% endif
 //% if link
@@ -21,7 +21,7 @@ static void advance_$(memory *m, int arrived) {
         mix_row_$(m, row);
         if (row == CELLS_Y_$ - 1) give_features_$(m, m->features_$, 0, GRID_Y_$ * GRID_X_$);
 //% elif grid
-        give_features_$(m, m->cells_$, row * GRID_X_$, GRID_X_$);
+        give_features_$(m, m->cells, row * GRID_X_$, GRID_X_$);
 //% endif
 //% if smoothing
         if (!smooth_$(m, row)) continue;

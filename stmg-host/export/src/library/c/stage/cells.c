@@ -1,34 +1,81 @@
-/* Brings a finished cell's outputs to 16 bits, and passes them on. */
+/* Brings a finished cell's outputs to 16 bits, and passes them on. A small cell's sums already hold
+ * the half that rounds them. */
 INLINE void close_cell_$(memory *m, int cell, const lanes *pooled, int filter) {
     const lanes shift = table_8(cell_shift_$ + filter);
+    lanes values[SIGNS_$];
     UNROLLED
     for (int sign = 0; sign < SIGNS_$; sign++) {
-        const lanes value = signed_16(rounded(pooled[sign], shift));
-//% if cell_row
-        store_16(m->cells_$ + cell * OUTPUTS_$ + sign * FILTERS_$ + filter, value);
+//% if small_cells and not max
+        const lanes whole = pooled[sign] >> shift;
+//% else
+        const lanes whole = rounded(pooled[sign], shift);
 //% endif
-//% if mix
-        UNROLLED
-        for (int column = 0; column < GRID_X_$; column++) {
-            int32_t *const mixed = m->mixed_$ + filter + (column * OUTPUTS_$ + sign * FILTERS_$);
-            const int32_t weight = READ_16(column_mix_$ + cell * GRID_X_$ + column);
-            store_32(mixed, load_32(mixed) + value * weight);
-        }
+        values[sign] = {{"capped_15" if rectified else "signed_16"}}(whole);
+//% if cell_row
+        store_16(m->cells + (cell * OUTPUTS_$ + filter) + sign * FILTERS_$, values[sign]);
 //% endif
     }
+//% if mix
+    UNROLLED
+    for (int column = 0; column < GRID_X_$; column++) {
+        const int32_t weight = READ_16(column_mix_$ + cell * GRID_X_$ + column);
+        UNROLLED
+        for (int sign = 0; sign < SIGNS_$; sign++) {
+            int32_t *const mixed = m->mixed + filter + (column * OUTPUTS_$ + sign * FILTERS_$);
+            store_32(mixed, load_32(mixed) + values[sign] * weight);
+        }
+    }
+//% endif
 }
 
-/* Pools the responses in m->sums into a cell, from `position` of the strip on. */
-static APART void pool_block_$(memory *m, const strip *s, int position, int cell, int block,
-                               int count) {
-    int lane = 0;
-    do {
-        const int filter = block + lane;
-        lanes pooled[SIGNS_$];
+/* Pools some positions' sums into a cell. `own` has their factors, if the stage has any. */
+static APART void pool_block_$(memory *m, const int32_t *sums, const factors *own, int positions,
+                               int cell, int filter, int count) {
+    const int32_t *const end = sums + count;
 //% if small_cells
-        (void)s;
+    (void)positions;
+//% if kept_contrast
+#ifdef USES_RV32
+    /* There are registers enough for four positions' factors. */
+    factors held[4];
+    if (CELL_POSITIONS_$ <= 4) {
         UNROLLED
-        for (int sign = 0; sign < SIGNS_$; sign++) pooled[sign] = each(EMPTY_CELL_$);
+        for (int step = 0; step < fewer(CELL_POSITIONS_$, 4); step++) {
+            held[step].response_gain = own[step].response_gain, held[step].weight = own[step].weight;
+        }
+        own = held;
+    }
+#endif
+//% endif
+//% endif
+    do {
+        lanes pooled[SIGNS_$];
+//% if max_first
+        /* The largest sum gives the largest output. */
+        lanes sum = load_32(sums);
+        UNROLLED
+        for (int step = 1; step < CELL_POSITIONS_$; step++) {
+            sum = larger(sum, load_32(sums + step * BLOCK));
+        }
+        const lanes response = response_$(own, sum, filter);
+#ifdef SKIPS_ZEROS
+        if (is_zero_$(response, 0, filter)) {
+//% if cell_row
+            m->cells[cell * OUTPUTS_$ + filter] = 0;
+//% endif
+            continue;
+        }
+#endif
+        pooled[0] = output_$(own, response, 0, filter);
+//% else
+//% if small_cells
+//% if max
+        const lanes empty = each(EMPTY_CELL_$);
+//% else
+        const lanes empty = each(1) << table_8(cell_shift_$ + filter) >> 1;
+//% endif
+        UNROLLED
+        for (int sign = 0; sign < SIGNS_$; sign++) pooled[sign] = empty;
         UNROLLED
         for (int step = 0; step < CELL_POSITIONS_$; step++) {
 //% else
@@ -37,14 +84,16 @@ static APART void pool_block_$(memory *m, const strip *s, int position, int cell
         for (int sign = 0; sign < SIGNS_$; sign++) {
             pooled[sign] = load_32(unfinished + sign * FILTERS_$);
         }
-        for (int step = 0; step < s->count; step++) {
+        for (int step = 0; step < positions; step++) {
 //% endif
-            const lanes response = response_$(m, position + step, block, lane);
-            pooled[0] = pooled_$(m, pooled[0], position + step, response, 0, filter);
+            const factors *const scale = {{"own + step" if contrast or unit_length else "own"}};
+            const lanes response = response_$(scale, load_32(sums + step * BLOCK), filter);
+            pooled[0] = pooled_$(scale, pooled[0], response, 0, filter);
 //% if sign_split
-            pooled[1] = pooled_$(m, pooled[1], position + step, response, 1, filter);
+            pooled[1] = pooled_$(scale, pooled[1], response, 1, filter);
 //% endif
         }
+//% endif
 //% if small_cells
         close_cell_$(m, cell, pooled, filter);
 //% else
@@ -53,7 +102,7 @@ static APART void pool_block_$(memory *m, const strip *s, int position, int cell
             store_32(unfinished + sign * FILTERS_$, pooled[sign]);
         }
 //% endif
-    } while ((lane += LANES) != count);
+    } while (filter += LANES, (sums += LANES) != end);
 }
 
 /* Takes a strip that starts in `cell` through every filter. */
@@ -70,12 +119,14 @@ static void pool_strip_$(memory *m, const strip *s, int cell) {
         respond_$(m, s, block, count);
 //% endif
 //% if small_cells
-        for (int at = 0; at * CELL_POSITIONS_$ < s->count; at++) {
-            pool_block_$(m, s, at * CELL_POSITIONS_$, cell + at, block, count);
-        }
+        const int positions = CELL_POSITIONS_$;
 //% else
-        pool_block_$(m, s, 0, cell, block, count);
+        const int positions = s->count;
 //% endif
+        for (int at = 0, next = cell; at < s->count; at += positions, next++) {
+            const factors *const own = {{"m->scales + at" if contrast or unit_length else "NULL"}};
+            pool_block_$(m, m->sums + at * BLOCK, own, positions, next, block, count);
+        }
     }
 }
 

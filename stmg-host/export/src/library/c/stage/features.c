@@ -3,7 +3,7 @@
 static APART void mix_row_$(memory *m, int row) {
     const int16_t *const weights = row_mix_$ + row * GRID_Y_$;
     for (int first = 0; first < GRID_X_$ * OUTPUTS_$; first += FILTERS_$) {
-        int32_t *mixed = m->mixed_$ + first;
+        int32_t *mixed = m->mixed + first;
         int16_t *features = m->features_$ + first;
         const int8_t *shift = mix_shift_$;
         do {

@@ -1,35 +1,52 @@
-/* The response at a position of the strip, in the units of the bias. */
-INLINE lanes response_$(const memory *m, int position, int block, int lane) {
-    lanes response = load_32(m->sums + position * BLOCK + lane);
+/* A sum, in the units of the bias. */
+INLINE lanes response_$(const factors *own, lanes sum, int filter) {
 //% if contrast
-    const factors *const own = m->scales + position;
-    response = (response >> own->response_shift) * own->response_gain;
+    sum = sum * own->response_gain;
+//% else
+    (void)own;
 //% endif
-    return response >> table_8(response_shift_$ + block + lane);
+    return sum >> table_8(response_shift_$ + filter);
 }
 
+//% if rectified
+#ifdef SKIPS_ZEROS
+/* Whether the output is 0. If so, output_$ must not be asked for it. */
+INLINE int is_zero_$(int32_t response, int sign, int filter) {
+    const int32_t bias = table_16(bias_$ + sign * FILTERS_$ + filter);
+    return sign ? response >= bias : response <= -bias;
+}
+#endif
+
+//% endif
 /* One output, times its weight: at most 2^30 in size. */
-INLINE lanes output_$(const memory *m, int position, lanes response, int sign, int filter) {
+INLINE lanes output_$(const factors *own, lanes response, int sign, int filter) {
     const lanes bias = table_16(bias_$ + sign * FILTERS_$ + filter);
     const lanes z = sign ? bias - response : bias + response;
 //% if kept_contrast
-    const lanes weight = each(m->scales[position].weight);
+    const lanes weight = each(own->weight);
 //% elif unit_length
     const lanes weight = table_16(gain_$ + sign * FILTERS_$ + filter);
-    (void)m, (void)position;
+    (void)own;
 //% elif squared_relu
-    (void)m, (void)position;
+    (void)own;
 //% else
     const lanes weight = each(32768);
-    (void)m, (void)position;
+    (void)own;
+//% endif
+//% if rectified
+#ifdef SKIPS_ZEROS
+    const lanes positive = capped_15(z);
+#else
+    const lanes positive = positive_15(z);
+#endif
+//% elif relu or squared_relu
+    const lanes positive = positive_15(z);
 //% endif
 //% if relu
-    return positive_15(z) * weight;
+    return positive * weight;
 //% elif squared_relu and kept_contrast or squared_relu and unit_length
-    const lanes positive = positive_15(z);
     return positive * ((positive * weight) >> 15);
 //% elif squared_relu
-    const lanes positive = positive_15(z);
     return positive * positive;
 //% elif soft_abs
     return within(larger(z, -z), 1, 32767) * weight;
@@ -51,10 +68,11 @@ static void measure_lengths_$(memory *m, const strip *s) {
         respond_$(m, s, block, count);
         for (int position = 0; position < s->count; position++) {
             for (int lane = 0; lane < count; lane += LANES) {
-                const lanes response = response_$(m, position, block, lane);
+                const factors *const own = m->scales + position;
+                const lanes sum = load_32(m->sums + position * BLOCK + lane);
+                const lanes response = response_$(own, sum, block + lane);
                 for (int sign = 0; sign < SIGNS_$; sign++) {
-                    m->squares[position] +=
-                        squares_of(output_$(m, position, response, sign, block + lane));
+                    m->squares[position] += squares_of(output_$(own, response, sign, block + lane));
                 }
             }
         }
@@ -66,15 +84,19 @@ static void measure_lengths_$(memory *m, const strip *s) {
 //% endif
 
 /* `pooled`, with one more output. */
-INLINE lanes pooled_$(const memory *m, lanes pooled, int position, lanes response, int sign,
-                      int filter) {
-    lanes output = output_$(m, position, response, sign, filter);
+INLINE lanes pooled_$(const factors *own, lanes pooled, lanes response, int sign, int filter) {
+//% if rectified
+#ifdef SKIPS_ZEROS
+    if (is_zero_$(response, sign, filter)) return pooled;
+#endif
+//% endif
+    lanes output = output_$(own, response, sign, filter);
 //% if unit_length
-    output = (output >> m->scales[position].output_shift) * m->scales[position].weight;
+    output = (output >> own->output_shift) * own->weight;
 //% endif
 //% if max
     return larger(pooled, output);
 //% else
-    return pooled + (output >> POOL_SHIFT_$);
+    return finished(pooled + (output >> POOL_SHIFT_$));
 //% endif
 }
