@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput};
-use stmg_benches::{Workload, conv_pool, learning, peak, top_k};
+use stmg_benches::{Workload, chip, conv_pool, learning, peak, sparse_filtering, top_k};
 use stmg_core::Backend;
 
 fn bench(criterion: &mut Criterion, group: &str, id: &str, mut workload: Workload) {
@@ -25,9 +25,13 @@ fn main() {
         .configure_from_args();
     for backend in Backend::available() {
         let kernels = peak::workloads(backend).into_iter().chain(learning::workloads(backend));
-        for workload in kernels.chain(conv_pool::workloads(backend)) {
+        let models = conv_pool::workloads(backend).into_iter().chain(chip::int8(backend));
+        for workload in kernels.chain(models).chain([sparse_filtering::workload(backend)]) {
             bench(criterion, workload.name, backend.name(), workload);
         }
+    }
+    for workload in chip::inputs() {
+        bench(criterion, workload.name, "any", workload);
     }
     for k in [4, 320] {
         let group = format!("top-{k} of {} rows", top_k::ROWS);

@@ -1,5 +1,6 @@
 //! The workloads that criterion and the speed table both time.
 
+pub mod chip;
 pub mod conv_pool;
 pub mod filters;
 pub mod learning;

@@ -27,7 +27,7 @@ fn is_rectified(stage: &Stage) -> bool {
 }
 
 /// Whether a cell is the output of its largest sum, so that no other output is computed.
-pub(super) fn takes_max_first(Geometry { stage, axes: [down, across], .. }: &Geometry) -> bool {
+fn takes_max_first(Geometry { stage, axes: [down, across], .. }: &Geometry) -> bool {
     let is_small = (1..=SMALL_CELL).contains(&(down.window * across.window));
     let is_plain = !stage.sign_split && stage.contrast_epsilon.is_none();
     is_small && is_plain && stage.pool == Pool::Max && is_rectified(stage)
