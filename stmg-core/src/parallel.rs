@@ -18,14 +18,27 @@ pub(crate) fn map_chunks<R: Send + Default>(
     job: &(impl Fn(usize, &mut [f32]) -> R + Sync),
     merge: fn(R, R) -> R,
 ) -> R {
-    let half = memory.len().div_ceil(chunk) / 2;
+    let job = |index, [own, _]: [&mut [f32]; 2]| job(index, own);
+    map_pairs(join, (first_index, [memory, &mut []]), [chunk, 0], &job, merge)
+}
+
+/// The same on two memories, which have as many chunks.
+pub(crate) fn map_pairs<R: Send + Default>(
+    join: Join,
+    (first_index, [one, other]): (usize, [&mut [f32]; 2]),
+    chunks: [usize; 2],
+    job: &(impl Fn(usize, [&mut [f32]; 2]) -> R + Sync),
+    merge: fn(R, R) -> R,
+) -> R {
+    let half = one.len().div_ceil(chunks[0]) / 2;
     if half == 0 {
-        return job(first_index, memory);
+        return job(first_index, [one, other]);
     }
-    let (left, right) = memory.split_at_mut(half * chunk);
+    let (one, other) = (one.split_at_mut(half * chunks[0]), other.split_at_mut(half * chunks[1]));
     let (mut a, mut b) = (R::default(), R::default());
-    join(&mut || a = map_chunks(join, (first_index, left), chunk, job, merge), &mut || {
-        b = map_chunks(join, (first_index + half, right), chunk, job, merge);
-    });
+    join(
+        &mut || a = map_pairs(join, (first_index, [one.0, other.0]), chunks, job, merge),
+        &mut || b = map_pairs(join, (first_index + half, [one.1, other.1]), chunks, job, merge),
+    );
     merge(a, b)
 }

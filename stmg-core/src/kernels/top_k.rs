@@ -90,8 +90,8 @@ fn top_few<S: Simd>(s: S, scores: &[Scores], k: usize, winners: &mut [u64]) -> b
     }
     let mut threshold = f32::MIN;
     for best in bests {
-        let reaching = bits_from(s, &bests, best).count_ones() as usize;
-        threshold = if (reaching >= k) & (best > threshold) { best } else { threshold };
+        let is_enough = k == 1 || bits_from(s, &bests, best).count_ones() as usize >= k;
+        threshold = if is_enough & (best > threshold) { best } else { threshold };
     }
     let mut count = 0;
     for (scores, winners) in scores.iter().zip(&mut *winners) {
@@ -163,7 +163,7 @@ fn range<S: Simd>(s: S, scores: &[Scores]) -> (f32, f32) {
     for panel in full {
         // Each panel starts a chain of its own, so that the chains overlap.
         let (mut panel_low, mut panel_high) = (s.load(panel), s.load(panel));
-        for vector in panel.chunks_exact(S::LANES).skip(1) {
+        for vector in panel[S::LANES..].chunks_exact(S::LANES) {
             panel_low = s.min(panel_low, s.load(vector));
             panel_high = s.max(panel_high, s.load(vector));
         }

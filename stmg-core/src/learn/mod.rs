@@ -1,8 +1,9 @@
 //! Learning filters without labels.
 
 pub(crate) mod inhibitor;
-mod panel;
+mod layout;
 pub(crate) mod rule;
+mod similarity;
 pub(crate) mod sparse_filtering;
 pub(crate) mod sparsity;
 pub(crate) mod stmg;

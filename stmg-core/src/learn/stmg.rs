@@ -40,16 +40,21 @@
 //! a filter. The loss is divided by 2 Nb, so that one rate suits every size of batch.
 
 use super::inhibitor::Inhibitor;
-pub use super::panel::Dimensions;
-use super::panel::{Batch, Panel, Panels};
+pub use super::layout::Dimensions;
+use super::layout::{Batch, PART_ROWS, Panel, Tile};
 use super::rule::Rule;
+use super::similarity::Tiles;
+use super::update::Column;
 use crate::Error;
 use crate::error::{check_length, require};
 use crate::kernels::PANEL;
 use crate::kernels::elementwise::dot;
-use crate::parallel::{Join, map_chunks, one_after_the_other};
-use crate::simd::{Backend, Simd, dispatch, padded, words};
+use crate::parallel::{Join, map_pairs, one_after_the_other};
+use crate::simd::{Backend, MAX_LANES, Simd, dispatch, padded, words};
 use crate::storage::{bytes_for, carve, floats_in, total};
+
+/// The patches are first read when they are measured, so that asks for those this far ahead.
+const AHEAD: usize = 8;
 
 /// A bank of filters that learns by STMG, in the caller's storage.
 #[derive(Debug)]
@@ -63,12 +68,19 @@ pub struct Stmg<'a> {
     /// a.
     pub inhibitor: Inhibitor<'a>,
     panels: &'a mut [f32],
+    tiles: &'a mut [f32],
     inverse_patch_lengths: &'a mut [f32],
 }
 
 impl<'a> Stmg<'a> {
-    const fn buffers(dimensions: Dimensions) -> [usize; 3] {
-        [dimensions.memory(), Inhibitor::memory(dimensions.filters), padded(dimensions.batch)]
+    const fn buffers(dimensions: Dimensions) -> [usize; 4] {
+        let tiles = dimensions.part_memory().saturating_mul(dimensions.parts());
+        [
+            dimensions.panels_memory(),
+            tiles,
+            Inhibitor::memory(dimensions.filters),
+            padded(dimensions.batch),
+        ]
     }
 
     /// The exact storage that [`Stmg::new`] takes.
@@ -90,7 +102,7 @@ impl<'a> Stmg<'a> {
         let buffers = Self::buffers(dimensions);
         let memory = floats_in(storage, total(&buffers))?;
         memory.fill(0.0);
-        let [panels, inhibitor, lengths] = carve(memory, buffers);
+        let [panels, tiles, inhibitor, lengths] = carve(memory, buffers);
         // Algorithm 1, line 4: δ is the same for every batch.
         let delta = rule.inhibitor_step(dimensions.filters);
         Ok(Self {
@@ -100,6 +112,7 @@ impl<'a> Stmg<'a> {
             join: one_after_the_other,
             inhibitor: Inhibitor::new(dimensions.filters, delta, inhibitor),
             panels,
+            tiles,
             inverse_patch_lengths: &mut lengths[..dimensions.batch],
         })
     }
@@ -109,10 +122,26 @@ impl<'a> Stmg<'a> {
     pub fn step(&mut self, patches: &[f32], stride: usize) -> Result<f32, Error> {
         // 7: H ← f(D W + b).
         let range = self.respond(patches, stride)?;
+        let (setup, size) = (self.setup(), self.dimensions.part_memory());
+        let Self { inhibitor, panels, tiles, inverse_patch_lengths, join, .. } = self;
+        let batch = Batch { values: patches, stride, inverse_lengths: inverse_patch_lengths };
         // 8: T, a ← Algorithm 1.
-        self.generate_targets(range);
-        // 9, 10: Γ ← Γ − η G.
-        let loss = self.descend(patches, stride);
+        let mut compete = |part, tiles: &mut [f32]| {
+            setup.compete(inhibitor, &mut tiles[..size], batch.part(part).inverse_lengths, range);
+        };
+        compete(0, tiles);
+        let mut squared_error = 0.0;
+        for part in 0..setup.dimensions.parts() {
+            let (done, later) = tiles.split_at_mut((part + 1) * size);
+            // 9, 10: Γ ← Γ − η G.
+            let mut descend = || squared_error += setup.descend(panels, (part, done), batch);
+            // Algorithm 1 takes the patches in order, on one thread. The others follow a part behind.
+            match later {
+                [] => descend(),
+                _ => join(&mut || compete(part + 1, later), &mut descend),
+            }
+        }
+        let loss = setup.loss(squared_error);
         if loss.is_finite() { Ok(loss) } else { Err(Error::NotFinite) }
     }
 
@@ -123,55 +152,46 @@ impl<'a> Stmg<'a> {
         require!(stride >= patch, "stride", "must be at least the length of a patch");
         check_length("batch", batch.saturating_mul(stride), patches.len())?;
         dispatch!(self.backend, |s| {
-            for (row, inverse) in patches.chunks_exact(stride).zip(&mut *self.inverse_patch_lengths)
-            {
+            let rows = patches.chunks_exact(stride).zip(&mut *self.inverse_patch_lengths);
+            for (at, (row, inverse)) in rows.enumerate() {
+                if let Some(ahead) = patches.get((at + AHEAD) * stride..(at + AHEAD + 1) * stride) {
+                    ahead.iter().step_by(MAX_LANES).for_each(|line| s.prefetch(line));
+                }
                 let squares = dot(s, &row[..patch], words(row));
                 *inverse = if squares > 0.0 { 1.0 / libm::sqrtf(squares) } else { 0.0 };
             }
         });
-        let (dimensions, rule, backend) = (self.dimensions, &self.rule, self.backend);
+        let Setup { dimensions, rule, backend, join } = self.setup();
         let batch = Batch { values: patches, stride, inverse_lengths: self.inverse_patch_lengths };
-        let respond = |index, memory: &mut [f32]| {
-            dispatch!(backend, |s| Panel::new(dimensions, index, memory).respond(s, rule, batch))
-        };
         let widest = |a: (f32, f32), b: (f32, f32)| (a.0.min(b.0), a.1.max(b.1));
-        Ok(map_chunks(self.join, (0, self.panels), dimensions.panel_memory(), &respond, widest))
+        let mut range = (f32::INFINITY, f32::NEG_INFINITY);
+        for (part, tiles) in self.tiles.chunks_mut(dimensions.part_memory()).enumerate() {
+            let respond = |index, [panel, tile]: [&mut [f32]; 2]| {
+                let panel = Panel::new(dimensions, index, panel);
+                let mut tile = Tile::new(dimensions, panel.filters, tile);
+                dispatch!(backend, |s| tile.respond(s, &rule, &panel, batch.part(part)))
+            };
+            let memory = (0, [&mut *self.panels, tiles]);
+            range = widest(range, map_pairs(join, memory, dimensions.chunks(), &respond, widest));
+        }
+        Ok(range)
     }
 
     /// Algorithm 1, lines 2 to 13, from the range that [`Stmg::respond`] gave.
-    pub fn generate_targets(&mut self, (min, max): (f32, f32)) {
-        let Self { rule, inhibitor, .. } = self;
-        let mut panels = Panels { dimensions: self.dimensions, memory: self.panels };
-        // 2: S ← (S − min) · scale, as each row is read. Line 3 is not needed: 11 writes whole rows.
-        let scale = if max > min { 1.0 / (max - min) } else { 0.0 };
-        dispatch!(self.backend, |simd| {
-            // 5: for each patch n, in order.
-            for (n, &inverse_length) in self.inverse_patch_lengths.iter().enumerate() {
-                // 6: s ← row n of S.
-                let s = inhibitor.row();
-                panels.similarities(simd, rule, (n, inverse_length), (min, scale), s);
-                // 8: k ← (1 − p) Nh, which `Rule::winners_at` has rounded.
-                let k = rule.winners;
-                // 9, 10: winners ← the k highest of s − a.
-                let winners = inhibitor.select(simd, k);
-                // 7, 11: t[winners] ← 1, in row n of T.
-                panels.set_targets(n, winners);
-                // 12: a[winners] ← a[winners] + δ.
-                inhibitor.raise(simd);
-            }
-        });
+    pub fn generate_targets(&mut self, range: (f32, f32)) {
+        let setup = self.setup();
+        let parts = self.tiles.chunks_mut(self.dimensions.part_memory());
+        for (tiles, lengths) in parts.zip(self.inverse_patch_lengths.chunks(PART_ROWS)) {
+            setup.compete(&mut self.inhibitor, tiles, lengths, range);
+        }
     }
 
     /// Algorithm 2, lines 9 and 10, which reads T as Algorithm 1's line 14 has it. Returns the loss.
     pub fn descend(&mut self, patches: &[f32], stride: usize) -> f32 {
-        let (dimensions, rule, backend) = (self.dimensions, &self.rule, self.backend);
+        let setup = self.setup();
         let batch = Batch { values: patches, stride, inverse_lengths: self.inverse_patch_lengths };
-        let descend = |index, memory: &mut [f32]| {
-            dispatch!(backend, |s| Panel::new(dimensions, index, memory).descend(s, rule, batch))
-        };
-        let chunk = dimensions.panel_memory();
-        let squared_error = map_chunks(self.join, (0, self.panels), chunk, &descend, |a, b| a + b);
-        (squared_error / (2 * dimensions.batch) as f64) as f32
+        let descend = |part| setup.descend(self.panels, (part, self.tiles), batch);
+        setup.loss((0..setup.dimensions.parts()).map(descend).sum())
     }
 
     /// `W[value, filter]`.
@@ -188,22 +208,90 @@ impl<'a> Stmg<'a> {
     /// `S[patch, filter]` before rescaling, between [`Stmg::respond`] and [`Stmg::descend`].
     pub fn similarity(&mut self, patch: usize, filter: usize) -> f32 {
         let (rule, backend, inverse) = (self.rule, self.backend, self.inverse_patch_lengths[patch]);
-        let panel = self.panel_of(filter);
+        let (tile, row) = (self.tile_of(patch, filter), patch % PART_ROWS);
         dispatch!(backend, |s| {
             let lane = filter % lanes(s);
-            s.lanes(panel.similarity(s, &rule, patch, filter % PANEL - lane, inverse), 0.0)[lane]
+            s.lanes(tile.similarity(s, &rule, row, filter % PANEL - lane, inverse), 0.0)[lane]
         })
     }
 
     /// Whether `filter` won `patch` of the last batch.
     pub fn won(&mut self, patch: usize, filter: usize) -> bool {
-        self.panel_of(filter).targets[patch] >> (filter % PANEL) & 1 == 1
+        self.tile_of(patch, filter).targets[patch % PART_ROWS] >> (filter % PANEL) & 1 == 1
     }
 
     fn panel_of(&mut self, filter: usize) -> Panel<'_> {
-        let index = filter / PANEL;
-        let memory = &mut self.panels[index * self.dimensions.panel_memory()..];
-        Panel::new(self.dimensions, index, memory)
+        let (dimensions, index) = (self.dimensions, filter / PANEL);
+        Panel::new(dimensions, index, &mut self.panels[index * dimensions.chunks()[0]..])
+    }
+
+    fn tile_of(&mut self, patch: usize, filter: usize) -> Tile<'_> {
+        let (dimensions, index) = (self.dimensions, filter / PANEL);
+        let start = patch / PART_ROWS * dimensions.part_memory() + index * dimensions.chunks()[1];
+        Tile::new(dimensions, dimensions.filters_of(index), &mut self.tiles[start..])
+    }
+
+    fn setup(&self) -> Setup {
+        let Self { dimensions, rule, backend, join, .. } = *self;
+        Setup { dimensions, rule, backend, join }
+    }
+}
+
+/// What stays the same through a step.
+#[derive(Clone, Copy)]
+struct Setup {
+    dimensions: Dimensions,
+    rule: Rule,
+    backend: Backend,
+    join: Join,
+}
+
+impl Setup {
+    /// Algorithm 1, lines 2 to 13, on the tiles of one part of the batch.
+    fn compete(
+        &self,
+        inhibitor: &mut Inhibitor,
+        memory: &mut [f32],
+        inverse_patch_lengths: &[f32],
+        (min, max): (f32, f32),
+    ) {
+        let (rule, mut tiles) = (&self.rule, Tiles { dimensions: self.dimensions, memory });
+        // 2: S ← (S − min) · scale, as each row is read. Line 3 is not needed: 11 writes whole rows.
+        let scale = if max > min { 1.0 / (max - min) } else { 0.0 };
+        dispatch!(self.backend, |simd| {
+            // 5: for each patch n, in order.
+            for (n, &inverse_length) in inverse_patch_lengths.iter().enumerate() {
+                // 6: s ← row n of S.
+                let s = inhibitor.row();
+                tiles.similarities(simd, rule, (n, inverse_length), (min, scale), s);
+                // 8: k ← (1 − p) Nh, which `Rule::winners_at` has rounded.
+                let k = rule.winners;
+                // 9, 10: winners ← the k highest of s − a.
+                let winners = inhibitor.select(simd, k);
+                // 7, 11: t[winners] ← 1, in row n of T.
+                tiles.set_targets(n, winners);
+                // 12: a[winners] ← a[winners] + δ.
+                inhibitor.raise(simd);
+            }
+        });
+    }
+
+    /// One part's share of Algorithm 2, lines 9 and 10. Returns its `‖H − T‖²`.
+    fn descend(&self, panels: &mut [f32], (part, tiles): (usize, &mut [f32]), batch: Batch) -> f64 {
+        let Self { dimensions, rule, backend, join } = *self;
+        let (chunks, size) = (dimensions.chunks(), dimensions.part_memory());
+        let (earlier, own) = tiles.split_at_mut(part * size);
+        let descend = |index, [panel, own]: [&mut [f32]; 2]| {
+            let earlier = earlier.get(index * chunks[1]..).unwrap_or_default();
+            let tiles = Column { dimensions, part, earlier, own };
+            let mut panel = Panel::new(dimensions, index, panel);
+            dispatch!(backend, |s| panel.descend(s, &rule, batch, tiles))
+        };
+        map_pairs(join, (0, [panels, &mut own[..size]]), chunks, &descend, |a, b| a + b)
+    }
+
+    fn loss(&self, squared_error: f64) -> f32 {
+        (squared_error / (2 * self.dimensions.batch) as f64) as f32
     }
 }
 

@@ -110,7 +110,7 @@ proptest! {
     /// Large batches in which most outputs are zero take the update's sparse form.
     #[test]
     fn sparse_steps_match_the_reference(
-        (patch, batch, filters) in (64..=140usize, 128..=200usize, sizes(129)),
+        (patch, batch, filters) in (64..=140usize, 128..=400usize, sizes(129)),
         (gap, seed) in (0..20usize, any::<u64>()),
     ) {
         let rule = Rule { winners: 1, ..RULE };
@@ -118,25 +118,36 @@ proptest! {
     }
 }
 
+/// A whole step descends on one part of the batch while the next part's winners are chosen. As the
+/// bias rises, the update is sparse, turns dense in a later part, and is dense from the first.
 #[test]
 fn threads_change_nothing() {
-    let size = Dimensions { patch: 20, filters: 300, batch: 150 };
-    let learn = |threaded: bool| {
+    let size = Dimensions { patch: 70, filters: 150, batch: 500 };
+    let learn = |threaded: bool, bias| {
         let (random, mut storage) = (&mut Random(3), storage_for(size, 0));
         let mut stmg = Stmg::new(size, RULE, &mut storage).unwrap();
-        if threaded {
+        start(&mut stmg, size, RULE, bias, random);
+        let losses = [(); 2].map(|()| {
+            let patches = strided(&random.matrix([500, 70], 1.0), 70);
+            if !threaded {
+                let range = stmg.respond(&patches, 70).unwrap();
+                stmg.generate_targets(range);
+                return stmg.descend(&patches, 70);
+            }
             stmg.join = |first, second| {
                 std::thread::scope(|scope| {
                     scope.spawn(first);
                     second();
                 });
             };
-        }
-        start(&mut stmg, size, RULE, 0.0, random);
-        let losses = [(); 3].map(|()| stmg.step(&strided(&random.matrix([150, 20], 1.0), 20), 20));
-        (losses.map(Result::unwrap), table([20, 300], |i, j| *stmg.weight(i, j)))
+            stmg.step(&patches, 70).unwrap()
+        });
+        (losses, table([70, 150], |i, j| *stmg.weight(i, j)))
     };
-    assert_eq!(learn(false), learn(true));
+    for bias in [-0.7, -0.1, 0.5] {
+        assert_eq!(learn(false, bias), learn(true, bias));
+        check_steps(Dimensions { filters: 20, ..size }, RULE, 70, bias, 3);
+    }
 }
 
 #[test]

@@ -69,14 +69,23 @@ fn run_epoch(
     order: &[usize],
     Lesson { patches, bar, .. }: &Lesson,
 ) -> Result<f64> {
-    let mut batch = Matrix::zeros(batch_size, patches.columns());
+    let gather = |rows: &[usize], batch: &mut Matrix| {
+        batch.each_row_mut().zip(rows).for_each(|(to, &row)| to.copy_from_slice(&patches[row]));
+    };
+    let [mut batch, mut next] = [(); 2].map(|()| Matrix::zeros(batch_size, patches.columns()));
+    gather(order, &mut batch);
     let mut sum = 0.0;
     // Lines 4 to 11.
     stmg.inhibitor.reset();
-    for rows in order.chunks_exact(batch_size) {
-        batch.each_row_mut().zip(rows).for_each(|(to, &row)| to.copy_from_slice(&patches[row]));
+    for step in 1..=order.len() / batch_size {
+        // Scattered rows are slow to fetch, so another thread does that a step ahead.
+        let (loss, ()) = rayon::join(
+            || stmg.step(batch.values(), batch.stride()),
+            || gather(&order[step * batch_size..], &mut next),
+        );
         let diverged = |_| Error::setting("rate", "is too large: the loss stopped being finite");
-        sum += f64::from(stmg.step(batch.values(), batch.stride()).map_err(diverged)?);
+        sum += f64::from(loss.map_err(diverged)?);
+        std::mem::swap(&mut batch, &mut next);
         bar.advance(batch_size)?;
     }
     Ok(sum / (order.len() / batch_size) as f64)
