@@ -1,6 +1,7 @@
 //! Image files: one, a flat folder, or a folder for each class.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use stmg_base::error::{Error, InFile, Result};
@@ -12,7 +13,7 @@ use crate::images::{Source, Value};
 use crate::interpret::groups;
 use crate::interpret::listing::Listing;
 use crate::read::file::File;
-use crate::read::picture::{self, Photo};
+use crate::read::picture::{self, Heading, Photo};
 use crate::{Dataset, Depth, Interpretation, OpenOptions, Pixels, limits, resize};
 
 const LARGEST_SIDE: usize = 64;
@@ -22,6 +23,10 @@ const SURVEYED: usize = 32;
 const FEWEST_LEVELS: u8 = 16;
 /// Rounding a size may change its proportions by this factor.
 const SAME_PROPORTIONS: f64 = 1.02;
+/// Most jobs read a photo several times. So this much is kept of those that were shrunk this far,
+/// which are slow to decode and small to hold.
+const KEPT_BYTES: usize = 32 << 20;
+const SHRUNK: usize = 4;
 
 pub fn load(
     listing: &Listing,
@@ -48,9 +53,10 @@ pub fn load(
             let largest = options.largest_side.unwrap_or(LARGEST_SIDE);
             let (height, width) = options.size.unwrap_or_else(|| default_size(&sizes, largest));
             // A file that fails here is reported when it is read.
-            let looks_grey =
-                |file: &File| Photo::open(file.place()).map_or(true, |it| it.is_grey());
-            let is_grey = options.grey || files.par_iter().all(looks_grey);
+            let looks_grey = |(file, heading): (&File, &Heading)| {
+                !heading.has_colour || Photo::open(file.place()).map_or(true, |it| it.is_grey())
+            };
+            let is_grey = options.grey || files.par_iter().zip(&headings).all(looks_grey);
             Shape::new(height, width, if is_grey { 1 } else { 3 })
         }
     };
@@ -62,7 +68,10 @@ pub fn load(
         check_nothing_is_cropped(&files, &sizes, shape)?;
     }
     let labels = listing.labels(&mut meaning, options)?;
-    let mut dataset = Dataset::new(meaning, Photos { files, shape, method, depth });
+    let room =
+        KEPT_BYTES / shape.values() / if depth == Depth::Byte { 1 } else { size_of::<f32>() };
+    let kept = vec![OnceLock::new(); room.min(files.len())];
+    let mut dataset = Dataset::new(meaning, Photos { files, shape, method, depth, kept });
     let is_native = sizes.iter().all(|&size| size == (shape.height, shape.width));
     if !is_native || options.size.is_some() || options.resize.is_some() {
         dataset.resize = method;
@@ -135,21 +144,32 @@ struct Photos {
     shape: Shape,
     method: Resize,
     depth: Depth,
+    /// The bytes of some of the first samples.
+    kept: Vec<OnceLock<Box<[u8]>>>,
 }
 
 impl Photos {
-    fn decode<T: Value>(
+    fn decode<T: Value + bytemuck::Pod>(
         &self,
-        files: &[File],
+        range: Range<usize>,
         values_of: impl Fn(Photo) -> Vec<T> + Sync,
     ) -> Result<Vec<T>> {
+        let files = &self.files[range.clone()];
         let pixels = limits::buffer(files.len() * self.shape.values());
         let mut pixels = pixels.map_err(|cause| Error::setting("size", cause))?;
         let samples = files.par_iter().zip(pixels.par_chunks_mut(self.shape.values()));
-        let decoded = samples.map(|(file, sample)| {
+        let decoded = samples.zip(range).map(|((file, sample), index)| {
+            let kept = self.kept.get(index);
+            if let Some(bytes) = kept.and_then(OnceLock::get) {
+                bytemuck::cast_slice_mut(sample).copy_from_slice(bytes);
+                return Ok(());
+            }
             Photo::open(file.place()).map(|photo| {
                 let own = photo.shape;
                 resize::fit_one(&values_of(photo), own, self.shape, self.method, sample);
+                if let Some(kept) = kept.filter(|_| own.values() >= SHRUNK * sample.len()) {
+                    kept.get_or_init(|| bytemuck::cast_slice(sample).into());
+                }
             })
         });
         for_all(paths(files), decoded.collect()).map(|_| pixels)
@@ -166,10 +186,9 @@ impl Source for Photos {
     }
 
     fn read(&self, range: Range<usize>) -> Result<Pixels> {
-        let files = &self.files[range];
         match self.depth {
-            Depth::Byte => self.decode(files, Photo::bytes).map(Pixels::U8),
-            deep => self.decode(files, |photo| photo.floats(deep)).map(Pixels::F32),
+            Depth::Byte => self.decode(range, Photo::bytes).map(Pixels::U8),
+            deep => self.decode(range, |photo| photo.floats(deep)).map(Pixels::F32),
         }
     }
 

@@ -148,12 +148,14 @@ pub struct Heading {
     /// The upright height and width.
     pub size: (usize, usize),
     pub is_deep: bool,
+    /// Whether its pixels can hold colour.
+    pub has_colour: bool,
 }
 
 pub fn heading(path: &Path) -> Result<Heading, String> {
     use Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270FlipH};
     if let Some((_, shape)) = measurements(path) {
-        return Ok(Heading { size: (shape.height, shape.width), is_deep: true });
+        return Ok(Heading { size: (shape.height, shape.width), is_deep: true, has_colour: false });
     }
     let mut decoder = decoder(path)?;
     let ((width, height), colour) = (decoder.dimensions(), decoder.color_type());
@@ -163,7 +165,8 @@ pub fn heading(path: &Path) -> Result<Heading, String> {
         }
         _ => (height as usize, width as usize),
     };
-    Ok(Heading { size, is_deep: colour.bytes_per_pixel() > colour.channel_count() })
+    let is_deep = colour.bytes_per_pixel() > colour.channel_count();
+    Ok(Heading { size, is_deep, has_colour: colour.has_color() })
 }
 
 /// A JPEG that lacks nothing but its end marker looks the same whatever follows it.

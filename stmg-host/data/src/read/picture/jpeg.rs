@@ -157,6 +157,9 @@ impl Scan {
 
 /// From a place in bits. Past the end come ones, as in padding, which are no code.
 fn sixteen_bits(bytes: &[u8], at: usize) -> u32 {
+    if let Some(&word) = bytes.get(at / 8..).and_then(<[u8]>::first_chunk) {
+        return u32::from_be_bytes(word) << (at % 8) >> 16;
+    }
     let byte = |ahead: usize| bytes.get(at / 8 + ahead).map_or(0xff, |&byte| u32::from(byte));
     (byte(0) << 16 | byte(1) << 8 | byte(2)) >> (8 - at % 8) & 0xffff
 }
@@ -164,8 +167,8 @@ fn sixteen_bits(bytes: &[u8], at: usize) -> u32 {
 struct Table {
     /// Each code's end among all values of 16 bits, its length and its symbol, in rising order.
     codes: Vec<(u32, u8, u8)>,
-    /// The first of `codes` that each value of [`QUICK_BITS`] may start.
-    quick: Vec<u16>,
+    /// The length and the symbol for each value of [`QUICK_BITS`] that holds a whole code.
+    quick: Vec<(u8, u8)>,
 }
 
 impl Table {
@@ -185,7 +188,9 @@ impl Table {
         let (mut codes, mut quick, mut end) = (Vec::new(), Vec::new(), 0_u32);
         for (length, &symbol) in lengths.zip(symbols) {
             end += 1 << (16 - length);
-            quick.resize(end.div_ceil(1 << (16 - QUICK_BITS)) as usize, codes.len() as u16);
+            if u32::from(length) <= QUICK_BITS {
+                quick.resize((end >> (16 - QUICK_BITS)) as usize, (length, symbol));
+            }
             codes.push((end, length, symbol));
         }
         Some(Self { codes, quick })
@@ -193,8 +198,9 @@ impl Table {
 
     /// The length and the symbol of the code that these bits start with.
     fn decode(&self, bits: u32) -> Option<(u8, u8)> {
-        let first = *self.quick.get((bits >> (16 - QUICK_BITS)) as usize)?;
-        let &(_, length, symbol) = self.codes[first.into()..].iter().find(|code| bits < code.0)?;
-        Some((length, symbol))
+        self.quick.get((bits >> (16 - QUICK_BITS)) as usize).copied().or_else(|| {
+            let code = self.codes.get(self.codes.partition_point(|code| code.0 <= bits))?;
+            Some((code.1, code.2))
+        })
     }
 }
