@@ -13,7 +13,7 @@ use wide::f32x8;
 
 use crate::base::aligned::Aligned;
 use eigen::Eigen;
-use product::{Panels, View, add_product};
+use product::{Panels, View, add_product, add_upper_product};
 use stmg_base::error::{Error, Result};
 use stmg_core::internal::padded;
 
@@ -178,21 +178,34 @@ impl Matrix {
 
     /// `self · right`.
     pub fn times(&self, right: &Self) -> Self {
-        self.times_panels(&Panels::of(right.view()), right.columns)
+        self.times_panels(&Panels::of(right.view()), right.columns, false)
     }
 
     /// `self · rightᵀ`.
     pub fn times_transposed(&self, right: &Self) -> Self {
-        self.times_panels(&Panels::of(right.view().transposed()), right.rows)
+        let is_symmetric = std::ptr::eq(self, right);
+        self.times_panels(&Panels::of(right.view().transposed()), right.rows, is_symmetric)
     }
 
-    fn times_panels(&self, right: &Panels, columns: usize) -> Self {
+    fn times_panels(&self, right: &Panels, columns: usize, is_symmetric: bool) -> Self {
         let mut product = Self::zeros(self.rows, columns);
         let task = TASK_ROWS * product.stride();
         let rows = self.values.par_chunks(TASK_ROWS * self.stride());
-        rows.zip(product.values.par_chunks_mut(task))
-            .for_each(|(rows, out)| add_product(View::new(rows, self.columns), right, out));
-        product
+        rows.zip(product.values.par_chunks_mut(task)).enumerate().for_each(|(at, (rows, out))| {
+            let top = is_symmetric.then_some(at * TASK_ROWS);
+            add_upper_product(View::new(rows, self.columns), right, top, out);
+        });
+        if is_symmetric { product.mirrored() } else { product }
+    }
+
+    /// With the values above its diagonal copied to below it.
+    fn mirrored(mut self) -> Self {
+        let stride = self.stride();
+        for row in 1..self.rows {
+            let (above, own) = self.values.split_at_mut(row * stride);
+            own.iter_mut().zip(above.chunks_exact(stride)).for_each(|(to, from)| *to = from[row]);
+        }
+        self
     }
 
     /// `self ← self · right` for a square `right`, with no second copy of `self`.
@@ -207,6 +220,7 @@ impl Matrix {
 
     /// `selfᵀ · right`.
     pub fn transposed_times(&self, right: &Self) -> Self {
+        let top = std::ptr::eq(self, right).then_some(0);
         let rows = self.rows.div_ceil(PARTIAL_SUMS).max(TASK_ROWS);
         let pairs = self.values.par_chunks(rows * self.stride());
         let parts = pairs.zip(right.values.par_chunks(rows * right.stride())).map(|(a, b)| {
@@ -215,11 +229,17 @@ impl Matrix {
                 (a.chunks(TASK_ROWS * self.stride()), b.chunks(TASK_ROWS * right.stride()));
             for (a, b) in a.zip(b) {
                 let panels = Panels::of(View::new(b, right.columns));
-                add_product(View::new(a, self.columns).transposed(), &panels, &mut part.values);
+                add_upper_product(
+                    View::new(a, self.columns).transposed(),
+                    &panels,
+                    top,
+                    &mut part.values,
+                );
             }
             part
         });
-        Self::sum(self.columns, right.columns, parts.collect())
+        let sum = Self::sum(self.columns, right.columns, parts.collect());
+        if top.is_some() { sum.mirrored() } else { sum }
     }
 
     /// Adds matrices of the given size, in order.

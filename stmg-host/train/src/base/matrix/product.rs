@@ -61,6 +61,9 @@ impl Panels {
                     out[..values.len()].copy_from_slice(values);
                 }
             }
+            // Half of a triangular matrix is zeros, which add nothing.
+            let last = panel.chunks_exact(width).rposition(|row| row.iter().any(|&x| x != 0.0));
+            panel.set_len(last.map_or(0, |last| last + 1) * width);
             panel
         };
         Self { panels: blocks(right.columns, PANEL).map(panel).collect(), columns: right.columns }
@@ -69,12 +72,20 @@ impl Panels {
 
 /// `out += left · right`. The rows of `out` are padded.
 pub(super) fn add_product(left: View, right: &Panels, out: &mut [f32]) {
+    add_upper_product(left, right, None, out);
+}
+
+/// The same. Where `out` starts at row `top` of a symmetric matrix, it leaves out the blocks that lie
+/// below the diagonal.
+pub(super) fn add_upper_product(left: View, right: &Panels, top: Option<usize>, out: &mut [f32]) {
     let (backend, stride) = (Backend::default(), padded(right.columns.max(1)));
     let mut tile = Aligned::zeroed(BLOCK_ROWS.min(left.rows) * PANEL);
     for (panel, columns) in right.panels.iter().zip(blocks(right.columns, PANEL)) {
         let width = padded(columns.len());
-        for rows in blocks(left.rows, BLOCK_ROWS) {
-            for depth in blocks(left.columns, BLOCK_DEPTH) {
+        let terms = left.columns.min(panel.len() / width);
+        let is_needed = |rows: &Range<usize>| top.is_none_or(|top| top + rows.start < columns.end);
+        for rows in blocks(left.rows, BLOCK_ROWS).filter(|rows| terms > 0 && is_needed(rows)) {
+            for depth in blocks(terms, BLOCK_DEPTH) {
                 let output = if depth.start == 0 { Output::Replace } else { Output::Add };
                 let panel = &panel[depth.start * width..];
                 product(backend, left.block(rows.clone(), depth), panel, width, &mut tile, output);

@@ -29,6 +29,17 @@ fn products_match_plain_loops_across_every_block_edge() {
 }
 
 #[test]
+fn symmetric_and_triangular_products_skip_only_what_they_may() {
+    let matrix = normal(600, 270, 1.0, &mut stream(0, "test"));
+    let copy = matrix.clone();
+    assert_close(&matrix.times_transposed(&matrix), &matrix.times_transposed(&copy), 0.0);
+    assert_close(&matrix.transposed_times(&matrix), &matrix.transposed_times(&copy), 0.0);
+    let lower = Matrix::from_fn(340, 270, |row, at| f32::from(at + 70 <= row) * matrix[row][at]);
+    let expected = Matrix::from_fn(600, 340, |row, at| dot(&matrix[row], &lower[at]));
+    assert_close(&matrix.times_transposed(&lower), &expected, 1e-3);
+}
+
+#[test]
 fn eigenvectors_are_orthonormal_and_rebuild_the_matrix() {
     let random = &mut stream(0, "test");
     let identity = |size| Matrix::from_fn(size, size, |row, column| f32::from(row == column));
