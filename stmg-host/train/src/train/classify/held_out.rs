@@ -74,6 +74,10 @@ impl Validation {
             0 => vec![scenes.held_out(Some(labels.indices()), settings.holdout, random)],
             count => scenes.folds(Some(labels.indices()), count, random),
         };
+        Self::of_folds(labels, scenes, folds)
+    }
+
+    pub fn of_folds(labels: &Labels, scenes: &Scenes, folds: Vec<Vec<usize>>) -> Self {
         let samples = folds.concat();
         Self {
             inverse_temperature: 1.0,

@@ -9,7 +9,7 @@ use stmg_core::Architecture;
 use super::coding::{CODES_PER_DEVIATION, Coding};
 use super::shares;
 use super::trial::Trial;
-use crate::base::matrix::Matrix;
+use crate::base::matrix::{Matrix, dot};
 use crate::base::random::{shuffled, stream};
 use crate::train::Sample;
 
@@ -107,27 +107,57 @@ impl<'a> Ridge<'a> {
 
     /// A root of `A = (K + λI)⁻¹`, and `α = A Y`.
     fn solve(&self, penalty: f32) -> (Matrix, Matrix) {
-        let (mut gram, rows) = (self.gram.clone(), self.gram.rows());
-        let views = rows / self.sample.labels.len();
-        (0..rows).for_each(|at| gram[at][at] += penalty.max(LEAST_PENALTY) * views as f32);
-        let root = gram.inverse_root();
-        let targets = Matrix::from_fn(rows, self.sample.classes, |row, at| self.target(row, at));
-        let alpha = root.times(&root.transposed_times(&targets));
+        let root = self.penalised_root(self.gram.clone(), penalty);
+        let alpha = root.times(&root.transposed_times(&self.targets()));
         (root, alpha)
+    }
+
+    /// With few features it is cheaper to invert `XᵀX + λI`. Gives the `Z` with `λ A = I − Z Zᵀ`,
+    /// and `λ α`.
+    fn solve_by_features(&self, penalty: f32) -> (Matrix, Matrix) {
+        let value = |row: usize, at| self.rows[row].get(at).copied().unwrap_or(BIAS.sqrt());
+        let rows = Matrix::from_fn(self.rows.rows(), self.rows.columns() + 1, value);
+        let root = rows.times(&self.penalised_root(rows.transposed_times(&rows), penalty));
+        let mut errors = self.targets();
+        errors.add_scaled(-1.0, &root.times(&root.transposed_times(&errors)));
+        (root, errors)
+    }
+
+    fn targets(&self) -> Matrix {
+        Matrix::from_fn(self.rows.rows(), self.sample.classes, |row, at| self.target(row, at))
+    }
+
+    fn penalised_root(&self, mut gram: Matrix, penalty: f32) -> Matrix {
+        let views = self.rows.rows() / self.sample.labels.len();
+        (0..gram.rows()).for_each(|at| gram[at][at] += penalty.max(LEAST_PENALTY) * views as f32);
+        gram.inverse_root()
     }
 
     /// Leaving out the rows `g` leaves the residuals `A_gg⁻¹ α_g` on them.
     pub(super) fn held_out_scores(&self, penalty: f32) -> Vec<Matrix> {
         let Sample { labels, classes, scenes, .. } = self.sample;
         let (count, views) = (labels.len(), self.gram.rows() / labels.len());
-        let (root, alpha) = self.solve(penalty);
+        let is_narrow = 2 * self.rows.columns() < self.rows.rows();
+        let (root, alpha) =
+            if is_narrow { self.solve_by_features(penalty) } else { self.solve(penalty) };
+        let entry = |is_diagonal: bool, product: f32| match is_narrow {
+            true => f32::from(is_diagonal) - product,
+            false => product,
+        };
         let mut scores = vec![Matrix::zeros(count, *classes); views];
         for members in scenes.members() {
             let in_view = |view| members.iter().map(move |sample| view * count + sample);
             let left_out: Vec<_> = (0..views).flat_map(in_view).collect();
-            let own = root.select_rows(&left_out);
-            let block = own.times_transposed(&own).inverse_root();
-            let residuals = block.times(&block.transposed_times(&alpha.select_rows(&left_out)));
+            let mut residuals = alpha.select_rows(&left_out);
+            if let [row] = left_out[..] {
+                residuals.scale(entry(true, dot(&root[row], &root[row])).max(1e-7).recip());
+            } else {
+                let (own, size) = (root.select_rows(&left_out), left_out.len());
+                let products = own.times_transposed(&own);
+                let block = Matrix::from_fn(size, size, |i, j| entry(i == j, products[i][j]));
+                let block = block.inverse_root();
+                residuals = block.times(&block.transposed_times(&residuals));
+            }
             for (&row, residuals) in left_out.iter().zip(residuals.each_row()) {
                 for (class, score) in scores[row / count][row % count].iter_mut().enumerate() {
                     *score = self.target(row, class) - residuals[class];
@@ -150,21 +180,29 @@ fn the_closed_form_is_a_fit_without_the_scene() {
     use crate::train::Scenes;
     use stmg_data::{Images, Pixels};
 
-    let images = Images::new(stmg_core::Shape::new(1, 1, 1), Pixels::U8(vec![0; 12])).unwrap();
-    let labels: Vec<_> = (0..12).map(|at| at % 2).collect();
-    let scenes = Scenes::numbered((0..12).map(|at| at / 3));
-    let sample = Sample { images, labels, classes: 2, scenes, places: Vec::new() };
-    let rows = normal(24, 30, 0.2, &mut stream(0, "test"));
-    let ridge = Ridge { sample: &sample, gram: rows.times_transposed(&rows), rows: rows.clone() };
-    let scores = ridge.held_out_scores(0.25);
+    // Many features or few, and scenes of three in two views or of one in one.
+    for (features, scene, views) in [(30, 3, 2), (4, 3, 2), (30, 1, 1), (4, 1, 1)] {
+        let images = Images::new(stmg_core::Shape::new(1, 1, 1), Pixels::U8(vec![0; 12])).unwrap();
+        let labels: Vec<_> = (0..12).map(|at| at % 2).collect();
+        let scenes = Scenes::numbered((0..12).map(|at| at / scene));
+        let sample = Sample { images, labels, classes: 2, scenes, places: Vec::new() };
+        let rows = normal(12 * views, features, 0.2, &mut stream(0, "test"));
+        let kernel = |a: &[usize], b: &[usize]| {
+            Matrix::from_fn(a.len(), b.len(), |i, j| dot(&rows[a[i]], &rows[b[j]]) + BIAS)
+        };
+        let all = Vec::from_iter(0..12 * views);
+        let ridge = Ridge { sample: &sample, gram: kernel(&all, &all), rows: rows.clone() };
+        let scores = ridge.held_out_scores(0.25);
 
-    let kept = rows.select_rows(&Vec::from_iter((3..12).chain(15..24)));
-    let mut gram = kept.times_transposed(&kept);
-    (0..18).for_each(|at| gram[at][at] += 0.5);
-    let targets = Matrix::from_fn(18, 2, |row, class| f32::from((row % 9 + 3) % 2 == class));
-    let root = gram.inverse_root();
-    let direct = rows.times_transposed(&kept).times(&root).times(&root.transposed_times(&targets));
-    for (view, at) in [(0, 0), (0, 2), (1, 1)] {
-        assert!((scores[view][at][1] - direct[12 * view + at][1]).abs() < 1e-4);
+        let kept = Vec::from_iter((0..12 * views).filter(|row| row % 12 >= scene));
+        let mut gram = kernel(&kept, &kept);
+        (0..kept.len()).for_each(|at| gram[at][at] += 0.25 * views as f32);
+        let targets =
+            Matrix::from_fn(kept.len(), 2, |row, class| f32::from(kept[row] % 2 == class));
+        let root = gram.inverse_root();
+        let direct = kernel(&all, &kept).times(&root).times(&root.transposed_times(&targets));
+        for row in all.into_iter().filter(|row| row % 12 < scene) {
+            assert!((scores[row / 12][row % 12][1] - direct[row][1]).abs() < 1e-4);
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Judging held-out scores, and choosing between the settings that gave them.
 
 use stmg_core::Prediction;
+use wide::f32x8;
 
 use super::linear::shares;
 use crate::base::matrix::Matrix;
@@ -143,24 +144,61 @@ pub(super) fn fit_inverse_temperature(scores: &Matrix, labels: &[u32], scenes: u
     })
 }
 
-/// Where in `range` a convex `loss` is least, by ternary search on the logarithm.
+/// Where in `range` a convex `loss` is least, by golden-section search on the logarithm.
 fn least(range: [f32; 2], mut loss: impl FnMut(f32) -> f32) -> f32 {
-    let [mut low, mut high] = range.map(f32::ln);
-    for _ in 0..16 {
-        let thirds = [(2.0 * low + high) / 3.0, (low + 2.0 * high) / 3.0];
-        let [first, second] = thirds.map(|at| loss(at.exp()));
-        (low, high) = if first < second { (low, thirds[1]) } else { (thirds[0], high) };
+    const GOLDEN: f32 = 0.618_034;
+    let [mut near, mut far] = range.map(f32::ln);
+    let mut best = far + GOLDEN * (near - far);
+    let mut lowest = loss(best.exp());
+    for _ in 0..14 {
+        let next = near + GOLDEN * (far - near);
+        let found = loss(next.exp());
+        // Of equal losses, the one at the larger factor is kept.
+        if found < lowest || found == lowest && next > best {
+            (near, best, lowest) = (best, next, found);
+        } else {
+            (near, far) = (next, near);
+        }
     }
-    low.midpoint(high).exp()
+    best.exp()
 }
 
 /// Turns scores into probabilities, and returns the cross-entropy of `label`.
 pub(super) fn softmax(scores: &mut [f32], label: usize) -> f32 {
-    let top = scores.iter().copied().fold(f32::MIN, f32::max);
-    let behind = top - scores[label];
     // Odds smaller than this would make denormals of the gradient, which are slow.
-    scores.iter_mut().for_each(|score| *score = (*score - top).max(-30.0).exp());
-    let sum: f32 = scores.iter().sum();
+    const FLOOR: f32 = -30.0;
+    let own = scores[label];
+    let (vectors, rest) = scores.as_chunks_mut::<8>();
+    let tops = vectors.iter().fold(f32x8::splat(f32::MIN), |top, &it| top.fast_max(it.into()));
+    let top = tops.to_array().iter().chain(&*rest).copied().fold(f32::MIN, f32::max);
+    let mut sums = f32x8::ZERO;
+    for vector in vectors {
+        let odds = (f32x8::from(*vector) - top).max(f32x8::splat(FLOOR)).exp();
+        (*vector, sums) = (odds.to_array(), sums + odds);
+    }
+    rest.iter_mut().for_each(|score| *score = (*score - top).max(FLOOR).exp());
+    let sum: f32 = sums.to_array().iter().chain(&*rest).sum();
     scores.iter_mut().for_each(|odds| *odds /= sum);
-    behind + sum.ln()
+    top - own + sum.ln()
+}
+
+#[cfg(test)]
+#[test]
+fn the_least_loss_is_found_anywhere_in_its_range() {
+    for best in [0.1f32, 0.3, 2.0, 17.0, 40.0] {
+        let found = least(INVERSE_TEMPERATURES, |at| (at / best).ln().powi(2));
+        assert!((found / best - 1.0).abs() < 0.01, "{found} is not {best}");
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn softmax_is_the_plain_formula_for_any_number_of_classes() {
+    for classes in [1, 7, 8, 21] {
+        let mut scores = Vec::from_iter((0..classes).map(|at| (at * 5 % 11) as f32 - 100.0));
+        let odds = Vec::from_iter(scores.iter().map(|&score| f64::from(score).exp()));
+        let (sum, loss) = (odds.iter().sum::<f64>(), softmax(&mut scores, 0));
+        assert!((f64::from(loss) + (odds[0] / sum).ln()).abs() < 1e-5);
+        assert!(scores.iter().zip(odds).all(|(&a, b)| (f64::from(a) - b / sum).abs() < 1e-6));
+    }
 }

@@ -21,6 +21,10 @@ const MOST_TRIALS: usize = 8;
 const WORTHWHILE: f64 = 0.005;
 /// Below this loss, another penalty has nothing to gain.
 const FLAWLESS: f64 = 1e-3;
+/// A fit takes time in step with the classes. From this many on, one fold alone chooses the penalty,
+/// if it has enough samples to tell penalties apart.
+const MANY_CLASSES: usize = 32;
+const ENOUGH_TO_TUNE: usize = 500;
 
 /// Does the validation that the recipe asks for. No scene is both fitted and scored. Returns the
 /// best penalty too.
@@ -31,17 +35,25 @@ pub(super) fn run(
     progress: &Monitor,
 ) -> Result<(Validation, f64)> {
     let (labels, recipe) = (problem.labels, problem.recipe);
-    let found = Validation::new(labels, &recipe.classifier, scenes, random);
-    let count = labels.indices().len();
-    let steps = found.folds.iter().map(|fold| problem.steps(count - fold.len())).sum();
-    tune(found, &recipe.classifier, (progress, steps), |folds, penalty, bar| {
-        // Every penalty gets the same batches, so that only the penalty differs.
-        let mut random = random.clone();
-        score_folds(labels, folds, |kept, fold| {
-            let (linear, _) = problem.fit(kept, penalty, &mut random, bar)?;
-            Ok(linear.scores(problem.store, fold, recipe.views.mirror_vote))
+    let (mut settings, count) = (recipe.classifier.clone(), labels.indices().len());
+    let all = Validation::new(labels, &settings, scenes, random);
+    let validate = |found: Validation, settings: &ClassifierRecipe| {
+        let steps = found.folds.iter().map(|fold| problem.steps(count - fold.len())).sum();
+        tune(found, settings, (progress, steps), |folds, penalty, bar| {
+            // Every penalty gets the same batches, so that only the penalty differs.
+            let mut random = random.clone();
+            score_folds(labels, folds, |kept, fold| {
+                let (linear, _) = problem.fit(kept, penalty, &mut random, bar)?;
+                Ok(linear.scores(problem.store, fold, recipe.views.mirror_vote))
+            })
         })
-    })
+    };
+    let is_costly = settings.tune && labels.classes().len() >= MANY_CLASSES;
+    if is_costly && all.folds.len() > 1 && all.folds[0].len() >= ENOUGH_TO_TUNE {
+        let first = Validation::of_folds(labels, scenes, all.folds[..1].into());
+        (settings.penalty, settings.tune) = (validate(first, &settings)?.1, false);
+    }
+    validate(all, &settings)
 }
 
 /// Tries penalties. `score` gives the held-out scores of the folds' samples at one, in `steps`.
