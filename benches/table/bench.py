@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -128,13 +129,24 @@ def fastest(job: Callable[[], object], repeats: int = 3) -> float:
     return min(times)
 
 
-def against_one_thread(turns: list[tuple[float, float]]) -> Row:
-    """Takes pairs of seconds, on all threads and on one.
+def against_one_thread(threads: int, seconds: Callable[[int, int], float]) -> list[Row]:
+    """`seconds(threads, copy)` runs a process. Several at once show what the cores can give.
 
     A shared machine's pace drifts, so the threads are compared within one turn: the median one.
     """
-    together, alone = sorted(turns, key=lambda turn: turn[1] / turn[0])[len(turns) // 2]
-    return Row("The same", "STMG on one thread", alone, together)
+    turns = []
+    for _ in range(3):
+        with ThreadPoolExecutor(threads) as pool:
+            apart = max(pool.map(seconds, [1] * threads, range(threads))) / threads
+        turns.append((apart, seconds(threads, 0), seconds(1, 0)))
+    peers = {
+        "STMG on one thread": [(alone, together) for _, together, alone in turns],
+        f"{threads} processes of one thread, for each job": [turn[:2] for turn in turns],
+    }
+    return [
+        Row("The same", peer, *sorted(pairs, key=lambda pair: pair[0] / pair[1])[1])
+        for peer, pairs in peers.items()
+    ]
 
 
 def onnx_session(model: bytes, threads: int) -> Any:

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import torch
@@ -82,6 +83,10 @@ PEERS: dict[str, Callable[[Floats, Floats, int, float], float]] = {
 }
 
 
+def seconds_of(measure: Callable[[int], dict[str, float]], threads: int, _copy: int) -> float:
+    return measure(threads)["seconds"]
+
+
 def rows(bench: Bench) -> Iterator[Row]:
     torch.set_num_threads(bench.threads)
     patches = whitened_patches(bench.images, PATCHES).values
@@ -90,11 +95,9 @@ def rows(bench: Bench) -> Iterator[Row]:
     for k, rate, size in SETTINGS:
         weights = size * np.random.default_rng(1).standard_normal((DEPTH, FILTERS), np.float32)
         weights.tofile(files[1])
-        turns = [
-            [bench.measure("epoch", *files, k, rate, threads) for threads in (bench.threads, 1)]
-            for _ in range(3)
-        ]
-        stmg, own_loss = min(together["seconds"] for together, _ in turns), turns[0][0]["loss"]
+        measure = partial(bench.measure, "epoch", *files, k, rate)
+        runs = [measure(bench.threads) for _ in range(2)]
+        stmg, own_loss = min(run["seconds"] for run in runs), runs[0]["loss"]
         work = f"One STMG epoch, {PATCHES:,} patches × {FILTERS} filters, k = {k}"
         for peer, epoch in PEERS.items():
             times = []
@@ -107,4 +110,4 @@ def rows(bench: Bench) -> Iterator[Row]:
             yield Row(work, peer, min(times), stmg)
             work = "The same"
         if bench.threads > 1:
-            yield against_one_thread([(both["seconds"], one["seconds"]) for both, one in turns])
+            yield from against_one_thread(bench.threads, partial(seconds_of, measure))

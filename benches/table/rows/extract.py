@@ -76,25 +76,24 @@ def at_best_batch(bench: Bench, peer: Callable[[Bench, int], Callable[[], object
 
 def rows(bench: Bench) -> Iterator[Row]:
     # How well the model is trained makes no difference to its speed.
-    model, out = bench.folder / "paper.stmg", bench.folder / "features.npy"
-    few = bench.folder / "few.bin"
+    model, few = bench.folder / "paper.stmg", bench.folder / "few.bin"
     records = bench.records.read_bytes()
     few.write_bytes(records[: len(records) // 50])
     brief = ("--patches", 10_000, "--epochs", 1, "--classifier-epochs", 1)
     bench.stmg("train", few, "--preset", "paper", "--sign-split", *brief, "--out", model)
 
-    def extract(*flags: str, threads: int | None = None) -> float:
+    def extract(threads: int, copy: int, *flags: str) -> float:
+        out = bench.folder / f"features-{copy}.npy"
         out.unlink(missing_ok=True)
         command = ("extract", model, bench.records, "--out", out, *flags)
         return fastest(lambda: bench.stmg(*command, threads=threads), 1)
 
-    turns = [(extract(), extract(threads=1)) for _ in range(3)]
-    stmg = min(together for together, _ in turns)
-    exact = min(extract("--exact") for _ in range(2))
+    stmg = min(extract(bench.threads, 0) for _ in range(2))
+    exact = min(extract(bench.threads, 0, "--exact") for _ in range(2))
     work = f"`stmg extract`, paper preset with sign split, {IMAGES:,} images"
     yield Row(work, "ONNX Runtime", at_best_batch(bench, onnx_runtime), stmg)
     product = at_best_batch(bench, bare_product)
     yield Row("The same", "OpenBLAS, the bare product", product, stmg)
     if bench.threads > 1:
-        yield against_one_thread(turns)
+        yield from against_one_thread(bench.threads, extract)
     yield Row("The same with `--exact`", "OpenBLAS, the bare product", product, exact)
