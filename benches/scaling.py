@@ -55,7 +55,7 @@ for name, job in jobs.items():
 
 
 class Kind(NamedTuple):
-    count: int
+    smaller: int
     # What is counted, in the table's words.
     unit: str
     # Writes that many to a new file or folder.
@@ -196,16 +196,16 @@ def main() -> None:
     add = parser.add_argument
     add("stmg", type=Path, help="the built command")
     add("--kinds", type=lambda text: text.split(","), default=list(KINDS), help=",".join(KINDS))
-    add("--images", type=int, default=KINDS["photos"].count, help="the smaller count of photos")
+    add("--images", type=int, default=KINDS["photos"].smaller, help="the smaller count of photos")
     add("--preset", default="tiny", help="the recipe to train (tiny)")
     arguments = parser.parse_args()
     if unknown := set(arguments.kinds) - set(KINDS):
         parser.error(f"--kinds has {', '.join(unknown)}, but the kinds are {', '.join(KINDS)}")
-    kinds = KINDS | {"photos": KINDS["photos"]._replace(count=arguments.images)}
+    kinds = KINDS | {"photos": KINDS["photos"]._replace(smaller=arguments.images)}
     print("| Data | Command | Time, s | Processor time, s | Peak memory, MB | Time in Python, s |")
     print("|---|---|---|---|---|---|")
     for kind in map(kinds.__getitem__, arguments.kinds):
-        counts = (kind.count, GROWTH * kind.count)
+        counts = (kind.smaller, GROWTH * kind.smaller)
         runs = [measure_all(arguments.stmg, arguments.preset, kind, count) for count in counts]
         (small, large), python = (costs for costs, _ in runs), [times for _, times in runs]
         data = f"{counts[0]:,} → {counts[1]:,} {kind.unit}"
