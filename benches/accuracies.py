@@ -57,16 +57,9 @@ def presets(bench: Bench, preset: str) -> Lines:
 
     own, random = "{scratch}/m", "{scratch}/r"
     bench.json(f"train {{cifar}} --preset {preset} --out {own}")
-    if preset == "tiny --hidden none":
-        yield row(f"`{preset}`", "", "", "", share(bench.to_int8(own)))
-        return
     bench.json(f"train {{cifar}} --preset {preset} --learner random --out {random}")
     alone = "" if preset == "tiny" else share(own, "--no-mirror-vote")
-    int8 = share(bench.to_int8(own)) if preset == "tiny" else ""
-    yield row(f"`{preset}`", share(own), alone, share(random), int8)
-    if preset != "fast":
-        linear = [share(model, "--linear-head") for model in (own, random)]
-        yield row(f"`{preset}`'s linear head", linear[0], "", linear[1])
+    yield row(f"`{preset}`", share(own), alone, share(random), share(bench.to_int8(own)))
 
 
 def chip(bench: Bench) -> Lines:
@@ -84,11 +77,10 @@ STUDIES: dict[str, tuple[str, str | Callable[[Bench], Lines]]] = {
     "fast": ("results#The presets", lambda bench: presets(bench, "fast")),
     "accurate": ("results#The presets", lambda bench: presets(bench, "accurate")),
     "tiny": ("results#The presets", lambda bench: presets(bench, "tiny")),
-    "tiny-linear": ("results#The presets", lambda bench: presets(bench, "tiny --hidden none")),
     "learning": ("results#Where learned filters pay", "{python} learning.py {stmg} {cifar}"),
     "jobs": ("results#All the labels", JOBS + " hands hands-chip meters meters-chip sounds"),
     "series": ("results#Series", JOBS + " series"),
-    "few": ("results#Few labels", JOBS + " few-hands few-meters few-words few-motion"),
+    "few": ("results#Few labels", JOBS + " few-hands few-meters few-words few-motion few-cifar"),
     "pile": ("results#From a pile", JOBS + " pile-hands pile-words"),
     "table1": ("results#Table 1", REPRODUCE + " table1 {cifar}"),
     "table2": ("results#Table 2", REPRODUCE + " table2 {cifar}"),

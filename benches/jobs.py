@@ -130,18 +130,30 @@ def few_people(bench: Bench, name: str, draw: random.Random, each: int) -> tuple
     return bench.folder("few", ((log, log.name) for log in kept)), pile
 
 
-def few(bench: Bench, name: str, each: int) -> Figures:
-    def one(seed: int) -> Figures:
-        split = few_people if name == "motion" else few_files
-        labels, pile = split(bench, name, random.Random(seed), each)
-        test, words = bench.data / name / "test", (labels, "--unlabelled", pile, *BUDGET)
-        alone, main = bench.train(test, labels, *BUDGET), bench.train(test, *words)
-        changes = ("--layer-inhibition", "0"), ("--learner", "random")
-        controls = [bench.control(main, test, *words, *change) for change in changes]
-        network = peers.end_to_end(name, labels, test)
-        return [alone["f32"], main["f32"], main["int8"], *controls, network, main["seconds"]]
+def with_the_rest(bench: Bench, name: str, labels: Path, pile: Path, test: Path) -> Figures:
+    words = (labels, "--unlabelled", pile, *BUDGET)
+    alone, main = bench.train(test, labels, *BUDGET), bench.train(test, *words)
+    changes = ("--layer-inhibition", "0"), ("--learner", "random")
+    controls = [bench.control(main, test, *words, *change) for change in changes]
+    network = peers.end_to_end(name, labels, test)
+    return [alone["f32"], main["f32"], main["int8"], *controls, network, main["seconds"]]
 
-    return means(map(one, DRAWS))
+
+def few(bench: Bench, name: str, each: int) -> Figures:
+    split, test = few_people if name == "motion" else few_files, bench.data / name / "test"
+    draws = (split(bench, name, random.Random(seed), each) for seed in DRAWS)
+    return means(with_the_rest(bench, name, *draw, test) for draw in draws)
+
+
+def few_cifar(bench: Bench, each: int) -> Figures:
+    """One draw: the first images of each class keep their labels."""
+    folder = bench.data / "cifar-10-batches-bin"
+    records = np.concatenate([peers.records(it) for it in sorted(folder.glob("data_batch_*"))])
+    kept = np.sort([np.flatnonzero(records[:, 0] == it)[:each] for it in range(10)], None)
+    labels, pile = bench.scratch / "few.bin", bench.scratch / "rest.npy"
+    records[kept].tofile(labels)
+    np.save(pile, np.delete(records, kept, 0)[:, 1:].reshape(-1, 3, 32, 32))
+    return with_the_rest(bench, "cifar-10", labels, pile, folder / "test_batch.bin")
 
 
 def from_pile(bench: Bench, name: str, count: int) -> Figures:
@@ -168,6 +180,7 @@ ROWS: dict[str, Callable[[Bench], Figures]] = {
     "few-meters": partial(few, name="meter-digits", each=5),
     "few-words": partial(few, name="digit-recordings", each=3),
     "few-motion": partial(few, name="motion", each=2),
+    "few-cifar": partial(few_cifar, each=100),
     "pile-hands": partial(from_pile, name="hand-signs", count=20),
     "pile-words": partial(from_pile, name="digit-recordings", count=30),
 }

@@ -27,6 +27,15 @@ def photos(folder: Path, size: tuple[int, int]) -> Cases:
         yield [np.asarray(photo, float).transpose(2, 0, 1)], path.parent.name
 
 
+def records(file: Path) -> NDArray[np.uint8]:
+    """CIFAR-10's: a label, and then three planes."""
+    return np.fromfile(file, np.uint8).reshape(-1, 1 + 3 * 32 * 32)
+
+
+def small_photos(file: Path) -> Cases:
+    return (([it[1:].reshape(3, 32, 32).astype(float)], str(it[0])) for it in records(file))
+
+
 def clips(folder: Path) -> Iterator[tuple[int, Floats, str]]:
     for path in sorted(folder.glob("*/*")):
         samples, rate = soundfile.read(path, dtype="int16")
@@ -63,6 +72,7 @@ class Kind(NamedTuple):
 KINDS = {
     "hand-signs": Kind(lambda it: photos(it, (24, 24)), network.retaken, (2, 2)),
     "meter-digits": Kind(lambda it: photos(it, (18, 32)), network.retaken, (2, 2)),
+    "cifar-10": Kind(small_photos, network.retaken, (2, 2)),
     "digit-recordings": Kind(lambda it: spectrograms(it, False), network.rerecorded, (2, 2)),
     "everyday-sounds": Kind(lambda it: spectrograms(it, True), network.rerecorded, (1, 2)),
     "motion": Kind(lambda it: logs(it, forest.HOP), network.reworn, (1, 1)),
