@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use super::scorer::{Novelty, Scorer, Scores, Scoring};
 use crate::model::file::File;
-use crate::{Error, Image, Int8Model, Model};
+use crate::{Error, Int8Model, Model, Pixels};
 
 /// A view that can be made again without the checks.
 pub trait View<'a>: Scorer + Sized {
@@ -88,7 +88,7 @@ impl<'a, M: View<'a>> Scoring for Checked<'a, M> {
         self.scratch_bytes
     }
 
-    fn score(&self, image: Image, scratch: &mut [u8], out: Scores) -> Result<Novelty, Error> {
-        self.view()?.score(image, scratch, out)
+    fn score(&self, window: Pixels, scratch: &mut [u8], out: Scores) -> Result<Novelty, Error> {
+        self.view()?.score(window, scratch, out)
     }
 }

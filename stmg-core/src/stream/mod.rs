@@ -14,7 +14,7 @@ use crate::input::level::Loudness;
 use crate::input::section::read_signal;
 use crate::model::file::{File, Precision};
 use crate::storage::{bytes_for, carve, floats_in, total};
-use crate::{Error, Image, Layout, Prediction, Reading, Shape, Signal, Smoothing, Windows};
+use crate::{Error, Prediction, Reading, Signal, Smoothing, Windows};
 
 /// What one window gave. Its times count the samples of one channel, from the stream's start.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,7 +58,6 @@ pub struct Hop {
 #[derive(Debug)]
 pub struct Stream<'a, M: Scorer> {
     model: &'a M,
-    input: Shape,
     scratch_bytes: usize,
     windows: Windows<'a, M::Value>,
     detector: Detector<'a>,
@@ -97,8 +96,7 @@ impl<'a, M: Scorer> Stream<'a, M> {
         }
         let detector = Detector::new(&signal, smoothing, model.unit(), cast_slice_mut(sums))?;
         let (scratch_bytes, whole) = (model.scratch_bytes(), cast_slice_mut(whole));
-        let input = file.header.architecture.input();
-        Ok(Self { model, input, scratch_bytes, windows, detector, whole, floats })
+        Ok(Self { model, scratch_bytes, windows, detector, whole, floats })
     }
 
     /// The rate, the channels and the windows that the model was trained on.
@@ -184,8 +182,7 @@ impl<'a, M: Scorer> Stream<'a, M> {
     }
 
     fn score(&mut self, scratch: &mut [u8]) -> Result<Novelty, Error> {
-        let image = Image::new(self.windows.image()?.pixels, self.input, Layout::Interleaved)?;
-        self.model.score(image, scratch, (self.whole, self.floats))
+        self.model.score(self.windows.image()?.pixels, scratch, (self.whole, self.floats))
     }
 
     fn observe(&mut self, loudness: Option<Loudness>, assessment: Novelty) -> Option<Event> {

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use crate::input::form::Value;
 use crate::input::section::read_signal;
 use crate::model::file::File;
-use crate::{Assessment, Error, Image, Int8Model, Model, Signal};
+use crate::{Assessment, Error, Image, Int8Model, Layout, Model, Pixels, Signal};
 
 /// What an f32 model's scores are counted in when they are smoothed.
 const FLOAT_UNIT: f32 = 1.0 / 4096.0;
@@ -31,7 +31,7 @@ pub trait Scoring: Debug {
     fn unit(&self) -> f32;
     fn scratch_bytes(&self) -> usize;
     /// Writes the scores twice: as integers, and as floats that have the same softmax.
-    fn score(&self, image: Image, scratch: &mut [u8], out: Scores) -> Result<Novelty, Error>;
+    fn score(&self, window: Pixels, scratch: &mut [u8], out: Scores) -> Result<Novelty, Error>;
 }
 
 /// What the novelty head said, if the model has one.
@@ -63,10 +63,11 @@ impl Scoring for Model<'_> {
 
     fn score(
         &self,
-        image: Image,
+        window: Pixels,
         scratch: &mut [u8],
         (whole, floats): Scores,
     ) -> Result<Novelty, Error> {
+        let image = Image::new(window, self.architecture().input(), Layout::Interleaved)?;
         let novelty = match self.novelty_head() {
             Some(_) => Some(self.assess_into(image, scratch, floats, &mut [])?),
             None => self.scores(image, scratch, floats).map(|()| None)?,
@@ -105,10 +106,11 @@ impl Scoring for Int8Model<'_> {
 
     fn score(
         &self,
-        image: Image,
+        window: Pixels,
         scratch: &mut [u8],
         (whole, floats): Scores,
     ) -> Result<Novelty, Error> {
+        let image = Image::new(window, self.architecture().input(), Layout::Interleaved)?;
         let novelty = match self.novelty_head() {
             Some(_) => Some(self.assess_into(image, scratch, whole, &mut [])?),
             None => self.scores(image, scratch, whole).map(|()| None)?,
