@@ -11,6 +11,7 @@ use super::{Trainer, TrainingData};
 use crate::recipe::Recipe;
 use crate::train::{HeldOut, Learned, Targets, TrainOptions, train_in_job};
 use stmg_base::error::Result;
+use stmg_data::Dataset;
 
 /// A model, with the data and the options that it was trained with.
 pub(super) struct Fitted {
@@ -67,7 +68,7 @@ impl Trainer {
         // That a linear head is right on a few labels says too little to leave other samples unused.
         if has_labels
             && has_few_labels(&data.train)
-            && self.has_unlabelled(&data)
+            && search.unlabelled > 0
             && let Some(choice) = search.pooled(levels)?
         {
             return fit(choice, HashMap::new());
@@ -87,10 +88,9 @@ impl Trainer {
         Ok(if is_kept { pooled } else { linear })
     }
 
-    pub(super) fn has_unlabelled(&self, data: &TrainingData) -> bool {
-        data.unlabelled.is_some()
-            || self.options.unlabelled.is_some()
-            || data.train.unlabelled_part().is_some()
+    pub(super) fn unlabelled_samples(&self, data: &TrainingData) -> usize {
+        let given = data.unlabelled.as_ref().or(self.options.unlabelled.as_ref());
+        given.map_or_else(|| data.train.unlabelled_part().map_or(0, |it| it.len()), Dataset::len)
     }
 
     /// Where it can, a model with a head keeps up with its stream, and leaves room for novelty.
@@ -101,7 +101,9 @@ impl Trainer {
         options: &'a TrainOptions,
     ) -> Search<'a> {
         let (resizes, budget, overrides) = (self.may_resize(data), self.budget, &self.overrides);
-        let whole = Search { data: &data.train, task, resizes, budget, overrides, options };
+        let unlabelled = self.unlabelled_samples(data);
+        let whole =
+            Search { data: &data.train, unlabelled, task, resizes, budget, overrides, options };
         if !budget.is_set() || task.novelty == Novelty::No {
             return whole;
         }

@@ -30,6 +30,8 @@ const OF_OTHER_HEADS: [&str; 7] =
 #[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
     pub data: &'a Dataset,
+    /// How many samples there are beside those, with no label.
+    pub unlabelled: usize,
     pub task: &'a Task,
     /// Whether smaller sizes than the data's are tried too.
     pub resizes: bool,
@@ -89,7 +91,7 @@ impl Search<'_> {
     /// The plan with a pooled head, where the data and the settings allow one.
     pub(super) fn pooled_candidate(&self, levels: bool) -> Result<Option<Candidate>> {
         let is_detector = Targets::of(self.data).is_none() && self.task.novelty != Novelty::No;
-        let plan = pooled::plan(self.data, self.resizes).filter(|_| !is_detector);
+        let plan = pooled::plan(self.data, self.unlabelled, self.resizes).filter(|_| !is_detector);
         if self.overrides.asks_for_layers() {
             let cause = "are for sound, logs, and colour or 8-bit pictures of 12 pixels a side or more, unless `recipe` gives the stages";
             return Ok(self

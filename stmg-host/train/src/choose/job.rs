@@ -96,7 +96,7 @@ impl Trainer {
                 let fits = |it: &Recipe| {
                     self.overrides.apply(it).and_then(|it| spare.check_budget(&it, data)).is_ok()
                 };
-                pooled::over(model, data, self.has_unlabelled(all), fits)?
+                pooled::over(model, data, self.unlabelled_samples(all) > 0, fits)?
             }
             (RecipeSource::Auto, None) => {
                 // The search fits its stages to the sample itself.

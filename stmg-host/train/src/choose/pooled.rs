@@ -24,10 +24,10 @@ const WIDTHS: [(usize, [usize; 3], [usize; 3]); 6] = [
     (32, [16, 32, 32], [32, 64, 64]),
     (32, [16, 32, 32], [32, 64, 96]),
 ];
-/// The side of the square that has as many pixels as a photo is given: with fewer labels than
+/// The side of the square that has as many pixels as a photo is given: with fewer samples than
 /// these, and with more. A small picture lets the last layer see the whole of a thing.
 const SIDES: [f64; 2] = [24.0, 32.0];
-const LABELS_FOR_DETAIL: usize = 2000;
+const SAMPLES_FOR_DETAIL: usize = 2000;
 /// About the cells along that side.
 const CELLS: f64 = 14.0;
 /// The cells along a sensor's window.
@@ -41,7 +41,7 @@ pub(super) const MOST_FOLDED: usize = 5000;
 pub(super) const PILES: RangeInclusive<usize> = 200..=20_000;
 
 /// There is none for vectors, or for series that are whole arrays: neither has views to learn from.
-pub(super) fn plan(data: &Dataset, resizes: bool) -> Option<Plan> {
+pub(super) fn plan(data: &Dataset, unlabelled: usize, resizes: bool) -> Option<Plan> {
     let mut input = data.shape();
     let is_stream = data.windowed().is_some_and(|it| it.recordings.kind != Kind::Array);
     let axis = series::long_axis(input);
@@ -52,7 +52,9 @@ pub(super) fn plan(data: &Dataset, resizes: bool) -> Option<Plan> {
     }
     if resizes && !is_stream {
         let [long, short] = [input.height.max(input.width), input.height.min(input.width)];
-        let side = SIDES[usize::from(data.len() >= LABELS_FOR_DETAIL)];
+        // A few labels cannot tell what in a finer picture matters, however large the rest.
+        let samples = data.len() + if has_few_labels(data) { 0 } else { unlabelled };
+        let side = SIDES[usize::from(samples >= SAMPLES_FOR_DETAIL)];
         input = no_larger(input, (side * (long as f64 / short as f64).sqrt()).round() as usize);
     }
     // With no classifier, the first stage keeps features of its own beside those of the layers.
@@ -96,7 +98,7 @@ pub(super) fn over(
         return Ok(recipe);
     }
     let own = Some(recipe.clone()).filter(|it| !it.classifier.layers.is_empty());
-    let wants_layers = own.is_some() || has_unlabelled && plan(data, false).is_some();
+    let wants_layers = own.is_some() || has_unlabelled && plan(data, 0, false).is_some();
     let layered = WIDTHS.iter().rev().filter(|_| wants_layers).map(|&(_, inputs, layers)| {
         let mut recipe = recipe.clone();
         if recipe.views.augment == Augment::default() {
