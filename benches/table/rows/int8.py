@@ -1,7 +1,7 @@
 """The presets in int8, beside the fastest runtime on the same model's ONNX export.
 
-`stmg eval` is timed as a whole process, which reads the model and the images. The peers are timed on
-part of the images, in memory, and scaled up. All have one thread.
+`stmg eval` is timed as a whole process, which reads the model and the images. The peers are timed
+on part of the images, in memory, and scaled up. All have one thread.
 """
 
 import importlib

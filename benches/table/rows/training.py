@@ -52,7 +52,9 @@ def pytorch(bench: Bench, preset: dict[str, Any], dtype: torch.dtype) -> Callabl
         views = warped(views, [0.1 * JITTER] * 2, torch.zeros(count, 1))
         with torch.autocast("cpu", torch.bfloat16, enabled=dtype == torch.bfloat16):
             scores = head(cells(views, filters))
-        functional.cross_entropy(scores.float(), labels[batch], label_smoothing=SMOOTHING).backward()
+        functional.cross_entropy(
+            scores.float(), labels[batch], label_smoothing=SMOOTHING
+        ).backward()
         optimiser.step()
 
     return step
@@ -65,6 +67,8 @@ def rows(bench: Bench) -> Iterator[Row]:
     train = partial(bench.stmg, "train", bench.records, "--recipe", recipe, "--out", model)
     short, long = (fastest(partial(train, "--layer-steps", steps), 2) for steps in STEPS)
     forms = {"f32": torch.float32} | ({"bf16": torch.bfloat16} if has_bf16() else {})
-    seconds, name = min((fastest(pytorch(bench, preset, it), 20), name) for name, it in forms.items())
+    seconds, name = min(
+        (fastest(pytorch(bench, preset, it), 20), name) for name, it in forms.items()
+    )
     work = f"A step of training `tiny`'s head on {preset['layer_batch']} images, with their views"
     yield Row(work, f"PyTorch in {name}", seconds, (long - short) / (STEPS[1] - STEPS[0]))
