@@ -50,11 +50,13 @@ pub(super) fn plan(data: &Dataset, unlabelled: usize, resizes: bool) -> Option<P
     {
         return None;
     }
+    // A few labels cannot tell what in a finer picture matters, however large the rest.
+    let samples = data.len() + if has_few_labels(data) { 0 } else { unlabelled };
+    let is_detailed = !is_stream && samples >= SAMPLES_FOR_DETAIL;
+    let keeps_faint_responses = is_detailed && data.labels().is_some();
     if resizes && !is_stream {
         let [long, short] = [input.height.max(input.width), input.height.min(input.width)];
-        // A few labels cannot tell what in a finer picture matters, however large the rest.
-        let samples = data.len() + if has_few_labels(data) { 0 } else { unlabelled };
-        let side = SIDES[usize::from(samples >= SAMPLES_FOR_DETAIL)];
+        let side = SIDES[usize::from(is_detailed)];
         input = no_larger(input, (side * (long as f64 / short as f64).sqrt()).round() as usize);
     }
     // With no classifier, the first stage keeps features of its own beside those of the layers.
@@ -69,6 +71,9 @@ pub(super) fn plan(data: &Dataset, unlabelled: usize, resizes: bool) -> Option<P
             Sides::Pair([input.height, input.width].map(|it| side.min(it.div_ceil(8)))),
         );
         (stage.smoothing, stage.projection) = (0, 0);
+        if keeps_faint_responses {
+            stage.threshold = 0.0;
+        }
         (recipe.classifier.layer_inputs, recipe.classifier.layers) = (inputs.into(), layers.into());
         recipe.classifier.layer_grid = grid;
         Ok(recipe)
