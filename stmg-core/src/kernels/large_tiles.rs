@@ -1,5 +1,5 @@
-//! Winograd's minimal filtering for training: 4 × 4 answers of a 3 × 3 filter from 36 products,
-//! not 144 (Lavin and Gray, 2016). It is not exact in integers, so inference takes smaller tiles.
+//! Winograd's minimal filtering: 4 × 4 answers of a 3 × 3 filter from 36 products,
+//! not 144 (Lavin and Gray, 2016).
 //!
 //! Along one axis, at the points 0, ±1, ±2 and ∞,
 //!

@@ -78,13 +78,17 @@ impl Search<'_> {
         Ok(plan.and_then(|plan| self.among(vec![plan], false).ok()?.pop()))
     }
 
-    /// The family of banks that has most room, where the data suits one and any fits.
+    /// The family of banks that has most room, where the data suits one and any fits. The first of
+    /// the usual plans comes last: a share misses a brief pattern that is faint in noise.
     pub(super) fn banks(&self) -> Vec<Candidate> {
         let mut all = self.among(Plan::banks(self.data), false).unwrap_or_default();
         // Dilations count for as much as filters do.
         let roomiest = all.iter().rev().max_by_key(|it| it.plan.family * WIDTHS[it.widest].0);
         let family = roomiest.map(|it| it.plan.family);
         all.retain(|it| Some(it.plan.family) == family);
+        if family.is_some() {
+            all.extend(self.candidates(false).into_iter().flatten().next());
+        }
         all
     }
 

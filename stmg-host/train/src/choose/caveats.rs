@@ -66,7 +66,9 @@ pub(super) fn check_estimate<'a>(
     context: &Context,
 ) {
     if let Some(warning) = near_commonest("the estimated accuracy", estimate.accuracy, classes) {
-        context.warn(warning);
+        let misses_rare = estimate.balanced_accuracy.is_some_and(|it| it < estimate.accuracy - 0.1);
+        let cure = if misses_rare { "; --balance gives the rare classes more weight" } else { "" };
+        context.warn(warning + cure);
     }
     // A test has its own luck, so the two intervals must not meet.
     let [low, high] = estimate.interval;

@@ -24,7 +24,7 @@ const SEARCH_PATCHES: usize = 20_000;
 const FINALISTS: usize = 2;
 /// A difference in loss that counts as none, however sure it is.
 const SLIGHT_LOSS: f64 = 0.005;
-/// The standard errors by which a bank must beat the first. With one, luck chose too often.
+/// The standard errors by which a plan must beat the first bank. Luck often gives one.
 const CLEAR_ERRORS: f64 = 2.0;
 /// The most accuracy that a smaller model may lose, even where that may be chance.
 const MOST_LOST: f64 = 0.01;
@@ -156,9 +156,12 @@ impl Search<'_> {
         let entries = self.try_all(banks.iter().collect(), sample, false, &bar)?;
         let best = best_of(&entries);
         let gain = entries[0].trial.loss_over(&best.trial, &sample.scenes);
-        let chosen =
-            if gain.exceeds(SLIGHT_LOSS, CLEAR_ERRORS) { best.candidate } else { &banks[0] };
-        self.choice(chosen, chosen.widest, false, self.finish(&entries, bar))
+        let optimism = self.finish(&entries, bar);
+        let (chosen, optimism) = match gain.exceeds(SLIGHT_LOSS, CLEAR_ERRORS) {
+            true => (best.candidate, optimism),
+            false => (&banks[0], 0.0),
+        };
+        self.choice(chosen, chosen.widest, false, optimism)
     }
 
     /// Ends the bar, and returns the bias of validation from having chosen among these.

@@ -168,7 +168,7 @@ impl Override {
         };
         let (given, stages) = (values.len(), tables.len());
         if given != 1 && given != stages {
-            let cause = format!("has {given} values, but there are {stages} stages");
+            let cause = format!("has {given} values, but the number of stages is {stages}");
             return Err(Error::setting(setting.name, cause));
         }
         let repeats = if setting.is_about_pixels { given } else { stages };

@@ -17,7 +17,7 @@ pub(crate) const PENALTIES: [f32; 4] = [0.01, 0.05, 0.25, 1.25];
 /// Added to every product of two samples, which gives the classifier an all but free bias.
 const BIAS: f32 = 1.0;
 /// With less, the rounding of f32 would decide the fit.
-const LEAST_PENALTY: f32 = 1e-4;
+pub(super) const LEAST_PENALTY: f64 = 1e-4;
 
 pub(crate) struct Ridge<'a> {
     sample: &'a Sample,
@@ -129,7 +129,8 @@ impl<'a> Ridge<'a> {
 
     fn penalised_root(&self, mut gram: Matrix, penalty: f32) -> Matrix {
         let views = self.rows.rows() / self.sample.labels.len();
-        (0..gram.rows()).for_each(|at| gram[at][at] += penalty.max(LEAST_PENALTY) * views as f32);
+        (0..gram.rows())
+            .for_each(|at| gram[at][at] += penalty.max(LEAST_PENALTY as f32) * views as f32);
         gram.inverse_root()
     }
 
