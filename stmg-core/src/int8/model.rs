@@ -320,7 +320,8 @@ impl<'a> Int8Model<'a> {
     fn extract<'r>(&'r self, sample: &Sample, buffers: Buffers<'r>, sink: &mut Sink) {
         match self.architecture().stages().len() {
             ..=2 => self.extract_with::<2>(sample, buffers, sink),
-            3..=5 => self.extract_with::<5>(sample, buffers, sink),
+            3 | 4 => self.extract_with::<4>(sample, buffers, sink),
+            5 => self.extract_with::<5>(sample, buffers, sink),
             _ => self.extract_with::<MAX_STAGES>(sample, buffers, sink),
         }
     }
