@@ -19,7 +19,9 @@ fn generated(host: &mut Host) -> Result<(), Error> {
         let (file, rest) = memory.split_at_mut(length[0] as usize / 4 + 2);
         let file = &mut cast_slice_mut(file)[offset..][..length[0] as usize];
         assert!(host.read(file));
-        let model = Int8Model::parse(file)?;
+        // Borrowed, so that the stack holds the model's view once.
+        let parsed = Int8Model::parse(file);
+        let model = parsed.as_ref().map_err(Clone::clone)?;
         let architecture = model.architecture();
         let (scores, rest) = rest.split_at_mut(architecture.classes());
         let (features, rest) = cast_slice_mut::<_, i16>(rest).split_at_mut(architecture.features());
