@@ -109,7 +109,7 @@ fn rule_out_unseen(scores: &mut Matrix, Sample { labels, classes, scenes, .. }: 
 fn a_class_of_one_scene_is_never_right_when_held_out() {
     let shape = stmg_core::Shape::new(1, 1, 1);
     let images = Images::new(shape, stmg_data::Pixels::U8(vec![0; 4])).unwrap();
-    let (labels, scenes) = (vec![0, 0, 1, 1], Scenes::numbered([0, 1, 2, 2].into_iter()));
+    let (labels, scenes) = (vec![0, 0, 1, 1], Scenes::numbered([0, 1, 2, 2]));
     let mut scores = Matrix::from_fn(4, 2, |row, class| f32::from(row / 2 == class));
     rule_out_unseen(&mut scores, &Sample { images, labels, classes: 2, scenes, places: vec![] });
     assert!(scores.each_row().all(|row| row[0] > row[1]));
