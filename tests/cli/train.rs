@@ -114,7 +114,7 @@ fn a_failed_run_says_why_and_keeps_the_earlier_model() {
         ("missing", &["missing"]),
         ("cifar --recipe typo.toml", &["typo.toml", "fliters"]),
         ("cifar --filters 0", &["--filters"]),
-        ("cifar --filters 1,2,3", &["--filters", "2 stages"]),
+        ("cifar --filters 1,2,3", &["--filters", "stages is 2"]),
         ("cifar --patch 40", &["--patch", "32 × 32"]),
         ("cifar --sparseness 1.2", &["--sparseness"]),
         ("cifar --rate -1", &["--rate"]),
