@@ -4,6 +4,8 @@ pub(crate) mod chain;
 pub(crate) mod model;
 pub(crate) mod novelty;
 #[cfg(not(target_os = "none"))]
+mod prepare;
+#[cfg(not(target_os = "none"))]
 pub(crate) mod prepared;
 pub(crate) mod sample;
 pub(crate) mod sink;
