@@ -7,11 +7,10 @@ use crate::learning::{SIZE, STRIDE};
 use crate::{aligned, noise};
 
 const BATCH: usize = 128;
-const EPOCHS: usize = 2;
 const INITIAL_SIZE: f32 = 0.002;
 
 /// Takes padded patches in a random order, with a mean length of 1. Gives values × filters.
-pub fn learn(backend: Backend, patches: &[f32], filters: usize) -> Result<Vec<f32>, Error> {
+pub fn learn(backend: Backend, patches: &[f32], [filters, epochs]: [usize; 2]) -> Result<Vec<f32>, Error> {
     let rule = Rule {
         activation: Activation::Relu,
         competition: Competition::EitherSign,
@@ -27,7 +26,7 @@ pub fn learn(backend: Backend, patches: &[f32], filters: usize) -> Result<Vec<f3
     stmg.join = |first, second| _ = rayon::join(first, second);
     let (every, mut noise) = (0..size.patch * filters, noise());
     every.clone().for_each(|at| *stmg.weight(at / filters, at % filters) = INITIAL_SIZE * noise());
-    for _ in 0..EPOCHS {
+    for _ in 0..epochs {
         stmg.inhibitor.reset();
         for batch in patches.chunks_exact(BATCH * STRIDE) {
             stmg.step(batch, STRIDE)?;

@@ -9,7 +9,7 @@ use stmg_benches::{Workload, aligned, conv_pool, filters, model, peak, sparse_fi
 use stmg_core::Backend;
 
 const USAGE: &str = "usage: stmg-measure backend | kernels | top-k K | model FILE WAY COUNT \
-                     | epoch PATCHES WEIGHTS K RATE THREADS | filters PATCHES COUNT THREADS \
+                     | epoch PATCHES WEIGHTS K RATE THREADS | filters PATCHES COUNT EPOCHS THREADS \
                      | sparse-filtering PATCHES WEIGHTS THREADS";
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
@@ -37,11 +37,11 @@ fn main() -> Result<()> {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.parse()?).build()?;
             pool.install(|| epoch(backend, patches, weights, rule))?
         }
-        ["filters", patches, count, threads] => {
-            let (patches, count) = (read(patches)?, count.parse()?);
+        ["filters", patches, count, epochs, threads] => {
+            let (patches, sizes) = (read(patches)?, [count.parse()?, epochs.parse()?]);
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.parse()?).build()?;
             let start = Instant::now();
-            let weights = pool.install(|| filters::learn(backend, patches, count))?;
+            let weights = pool.install(|| filters::learn(backend, patches, sizes))?;
             let seconds = start.elapsed().as_secs_f64();
             vec![("seconds", seconds.to_string()), ("weights", format!("{weights:?}"))]
         }

@@ -13,8 +13,8 @@ from ..bench import IMAGES, Bench, Floats, Row
 from ..patches import DEPTH, Whitened, normalised, whitened_patches, windows, write_padded
 
 PATCHES, FILTERS = 100_000, 256
-# As many passes as STMG takes, and faiss's default.
-PASSES = (2, 25)
+# STMG's and faiss's. The presets take two, and faiss 25 by default.
+PASSES = (1, 2), (2, 2), (2, 25)
 # A filter answers above this many deviations of the responses.
 THRESHOLD = 1.0
 PENALTY = 1.0
@@ -65,15 +65,14 @@ def rows(bench: Bench) -> Iterator[Row]:
     unit = patches.values / np.sqrt(np.square(patches.values).sum(1).mean())
     file = bench.folder / "patches.f32"
     write_padded(unit, file)
-    runs = [bench.measure("filters", file, FILTERS, bench.threads) for _ in range(3)]
-    learned = np.array(runs[0]["weights"], np.float32).reshape(DEPTH, FILTERS)
-    work = (
-        f"Learning {FILTERS} filters from {PATCHES:,} patches, "
-        f"which score {accuracy(bench, patches, learned):.1%}"
-    )
-    for passes in PASSES:
+    for epochs, passes in PASSES:
+        runs = [bench.measure("filters", file, FILTERS, epochs, bench.threads) for _ in range(3)]
+        learned = np.array(runs[0]["weights"], np.float32).reshape(DEPTH, FILTERS)
+        work = (
+            f"Learning {FILTERS} filters from {PATCHES:,} patches, `epochs = {epochs}`: "
+            f"{accuracy(bench, patches, learned):.1%}"
+        )
         seconds, filters = min((k_means(unit, passes) for _ in runs), key=lambda run: run[0])
         score = accuracy(bench, patches, filters)
         peer = f"faiss's spherical k-means, {passes} passes: {score:.1%}"
         yield Row(work, peer, seconds, min(run["seconds"] for run in runs))
-        work = "The same"

@@ -12,8 +12,7 @@ pub fn normalise_contrast(
     epsilon: f32,
 ) {
     dispatch!(backend, |s| for values in patches.chunks_exact_mut(stride) {
-        let patch = Patch { values, runs: 1, length, runs_per_row: 1, steps: [0; 2] };
-        let (mean, variance) = patch.moments(s);
+        let (mean, variance) = Patch::of_row(values, length).moments(s);
         let gain = 1.0 / libm::sqrtf(variance + epsilon);
         let (patch, padding) = values.split_at_mut(length);
         patch.iter_mut().for_each(|value| *value = (*value - mean) * gain);
@@ -33,7 +32,13 @@ pub(crate) struct Patch<'a> {
     pub steps: [usize; 2],
 }
 
-impl Patch<'_> {
+impl<'a> Patch<'a> {
+    /// The first `length` of `values`.
+    #[inline(always)]
+    pub const fn of_row(values: &'a [f32], length: usize) -> Self {
+        Self { values, runs: 1, length, runs_per_row: 1, steps: [0; 2] }
+    }
+
     /// Gives `visit` each vector of `x − centre`, in order, with the index of its first value.
     /// Lanes past the end of a run are zero.
     #[inline(always)]

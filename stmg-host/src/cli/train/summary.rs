@@ -140,12 +140,8 @@ fn add_accuracies(reply: &mut Reply, trained: &Trained) {
             reply.json["validation_balanced_accuracy"] = balanced.into();
             reply.text += &format!("Balanced over the uneven classes: {}\n", percent(balanced));
         }
-    } else if trained.is_chosen
-        || has_layers(trained) && trained.class_counts.iter().any(|&count| count <= 5)
-        || !trained.held_out.is_empty()
-    {
-        reply.text += "No estimate of the accuracy: that takes over 5 samples of each class, from \
-                       more than one scene, recording or group\n";
+    } else if let Some(need) = trained.needed_for_estimate() {
+        reply.text += &format!("No estimate of the accuracy: that takes {need}\n");
     }
     test.iter().for_each(|test| add_accuracy(reply, test));
 }

@@ -11,7 +11,6 @@ use super::{Trainer, TrainingData};
 use crate::recipe::Recipe;
 use crate::train::{HeldOut, Learned, Targets, TrainOptions, train_in_job};
 use stmg_base::error::Result;
-use stmg_data::Dataset;
 
 /// A model, with the data and the options that it was trained with.
 pub(super) struct Fitted {
@@ -22,12 +21,8 @@ pub(super) struct Fitted {
 
 impl Fitted {
     pub fn of(recipe: &Recipe, data: TrainingData, mut options: TrainOptions) -> Result<Self> {
-        options.unlabelled = data.unlabelled.clone().or(options.unlabelled);
-        if options.unlabelled.is_none()
-            && (options.from.is_none() || !recipe.classifier.layers.is_empty())
-        {
-            options.unlabelled = data.train.unlabelled_part();
-        }
+        let can_learn = options.from.is_none() || !recipe.classifier.layers.is_empty();
+        options.unlabelled = data.without_labels(&options, can_learn);
         Ok(Self { learned: train_in_job(&data.train, recipe, &options)?, data, options })
     }
 }
@@ -89,8 +84,7 @@ impl Trainer {
     }
 
     pub(super) fn unlabelled_samples(&self, data: &TrainingData) -> usize {
-        let given = data.unlabelled.as_ref().or(self.options.unlabelled.as_ref());
-        given.map_or_else(|| data.train.unlabelled_part().map_or(0, |it| it.len()), Dataset::len)
+        data.without_labels(&self.options, true).map_or(0, |it| it.len())
     }
 
     /// Where it can, a model with a head keeps up with its stream, and leaves room for novelty.

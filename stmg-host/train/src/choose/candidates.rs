@@ -87,7 +87,8 @@ impl Search<'_> {
         let family = roomiest.map(|it| it.plan.family);
         all.retain(|it| Some(it.plan.family) == family);
         if family.is_some() {
-            all.extend(self.candidates(false).into_iter().flatten().next());
+            let mut usual = Plan::all(self.data, self.resizes).into_iter();
+            all.extend(usual.find_map(|plan| self.among(vec![plan], false).ok()?.pop()));
         }
         all
     }

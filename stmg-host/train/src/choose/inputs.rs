@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::Trainer;
 use super::plan::LARGEST_SIDE;
 use crate::model::labels_among;
-use crate::train::Targets;
 use crate::train::augment::are_pictures;
+use crate::train::{Targets, TrainOptions};
 use stmg_base::error::{Error, Result};
 use stmg_core::Shape;
 use stmg_data::signal::Cut;
@@ -47,6 +47,17 @@ impl TrainingData {
             own.is_none_or(|own| opened.as_ref().is_some_and(|it| it.has_samples_of(own)))
         };
         own.into_iter().zip(parts).all(is_kept).then_some(path)
+    }
+
+    /// The unlabelled samples that were given, or else, with `between_labels`, those that lie between
+    /// the labelled parts of recordings.
+    pub(super) fn without_labels(
+        &self,
+        options: &TrainOptions,
+        between_labels: bool,
+    ) -> Option<Dataset> {
+        let given = self.unlabelled.as_ref().or(options.unlabelled.as_ref()).cloned();
+        given.or_else(|| between_labels.then(|| self.train.unlabelled_part())?)
     }
 
     /// The same recordings in other windows.

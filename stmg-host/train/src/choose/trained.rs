@@ -6,7 +6,7 @@ use crate::model::{Detection, Estimate, Evaluation, Int8Check, Model};
 use crate::recipe::Recipe;
 use crate::train::augment::Viewing;
 use crate::train::novelty::Normality;
-use crate::train::{HeldOut, Learned};
+use crate::train::{FEW_LABELS, HeldOut, Learned};
 use stmg_data::Dataset;
 
 /// The outcome of [`Trainer::train`](crate::Trainer::train).
@@ -48,6 +48,18 @@ pub struct Trained {
 }
 
 impl Trained {
+    /// What the data lacks, if that is why a classifier has no estimate.
+    pub fn needed_for_estimate(&self) -> Option<String> {
+        let has_few = self.class_counts.iter().any(|&count| count <= FEW_LABELS);
+        let was_wanted =
+            self.is_chosen || !self.held_out.is_empty() || self.model.notes().layers > 0 && has_few;
+        (self.penalty.is_some() && self.estimate.is_none() && was_wanted).then(|| {
+            format!(
+                "over {FEW_LABELS} samples of each class, from more than one scene, recording or group"
+            )
+        })
+    }
+
     pub(super) fn new(
         Learned { model, recipe, held_out, .. }: Learned,
         data: &Dataset,

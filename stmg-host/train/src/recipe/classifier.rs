@@ -42,7 +42,7 @@ settings! {
         /// The pooled head's steps: by default 500 to 6,000, as the samples grow
         layer_steps: Option<usize> = None
             => check(|x| (1.0..=1e7).contains(&x), "must be from 1 to 10,000,000"),
-        /// More steps, where that many passes over the labelled samples take them
+        /// Or else the passes over the labelled samples, in 500 steps or more
         layer_epochs: usize = 0 => check(|x| x <= 1e4, "must be at most 10,000"),
         /// The samples in each of those steps
         layer_batch: usize = 32 => check(|x| (1.0..=4096.0).contains(&x), "must be from 1 to 4,096"),

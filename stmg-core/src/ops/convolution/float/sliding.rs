@@ -42,28 +42,45 @@ impl<'a> Sliding<'a> {
     /// that of their means, so a bright, flat patch loses no digits.
     #[inline(never)]
     pub fn measure<S: Simd>(&mut self, s: S, geometry: &Geometry, map: &[f32], rows: Range<usize>) {
-        let ([down, across], input) = (&geometry.axes, geometry.padded_input());
-        let (length, run) = (input.width * input.channels, across.patch * input.channels);
+        let [down, across] = &geometry.axes;
+        // The usual sizes are spelled out, so that their loops unroll.
+        outline!(
+            s,
+            match [down.patch, across.patch * geometry.input.channels] {
+                [3, 9] => self.measure_patches(s, (geometry, map), rows, [3, 9]),
+                [5, 5] => self.measure_patches(s, (geometry, map), rows, [5, 5]),
+                size => self.measure_patches(s, (geometry, map), rows, size),
+            }
+        );
+    }
+
+    #[inline(always)]
+    fn measure_patches<S: Simd>(
+        &mut self,
+        s: S,
+        (geometry, map): (&Geometry, &[f32]),
+        rows: Range<usize>,
+        [height, run]: [usize; 2],
+    ) {
+        let (down, input) = (&geometry.axes[0], geometry.padded_input());
+        let length = input.width * input.channels;
         let (columns, patches) = self.moments.split_at_mut(2 * self.pitch);
         let (means, variances) = columns.split_at_mut(self.pitch);
         self.first_row = rows.start;
-        outline!(
-            s,
-            for (y, out) in rows.zip(patches.chunks_exact_mut(2 * self.pitch)) {
-                for at in (0..length).step_by(S::LANES) {
-                    let column = &map[y * down.stride * length + at..];
-                    let [mean, variance] = moments(s, column, down.patch, down.dilation * length);
-                    s.store(mean, &mut means[at..]);
-                    s.store(variance, &mut variances[at..]);
-                }
-                for at in (0..length - run + 1).step_by(S::LANES) {
-                    let [mean, between] = moments(s, &means[at..], run, 1);
-                    s.store(mean, &mut out[at..]);
-                    let within = mean_of(s, &variances[at..], run, 1);
-                    s.store(s.add(within, between), &mut out[self.pitch + at..]);
-                }
+        for (y, out) in rows.zip(patches.chunks_exact_mut(2 * self.pitch)) {
+            for at in (0..length).step_by(S::LANES) {
+                let column = &map[y * down.stride * length + at..];
+                let [mean, variance] = moments(s, column, height, down.dilation * length);
+                s.store(mean, &mut means[at..]);
+                s.store(variance, &mut variances[at..]);
             }
-        );
+            for at in (0..length - run + 1).step_by(S::LANES) {
+                let [mean, between] = moments(s, &means[at..], run, 1);
+                s.store(mean, &mut out[at..]);
+                let within = mean_of(s, &variances[at..], run, 1);
+                s.store(s.add(within, between), &mut out[self.pitch + at..]);
+            }
+        }
     }
 
     /// The mean and the variance of the patch at a position.
@@ -77,7 +94,7 @@ impl<'a> Sliding<'a> {
 /// That of `count` vectors which start `step` apart.
 #[inline(always)]
 fn mean_of<S: Simd>(s: S, values: &[f32], count: usize, step: usize) -> S::Vector {
-    let mut sum = s.zero();
+    let (values, mut sum) = (&values[..(count - 1) * step + S::LANES], s.zero());
     for at in 0..count {
         sum = s.add(sum, s.load(&values[at * step..at * step + S::LANES]));
     }

@@ -2,6 +2,7 @@
 
 use super::scratch::MAX_BLOCKS;
 use super::sliding::Sliding;
+use crate::kernels::IS_CHIP;
 use crate::kernels::contrast::Patch;
 use crate::ops::convolution::geometry::Geometry;
 use crate::simd::{Simd, outline, padded};
@@ -54,6 +55,26 @@ impl<'a> Strip<'a> {
             length: pixels * input.channels,
             runs_per_row,
             steps: [step, down.dilation * row - (runs_per_row - 1) * step],
+        }
+    }
+
+    /// Gives `visit` the patch of each block. Those of 3 × 3 colours get a loop of their own, in which
+    /// their size is a constant.
+    #[inline(always)]
+    pub fn for_each_patch(&self, mut visit: impl FnMut(usize, Patch<'a>)) {
+        let ([down, across], input) = (&self.geometry.axes, self.geometry.padded_input());
+        let steps = [down.stride * input.width, across.stride].map(|it| it * input.channels);
+        let (first, blocks) = (self.patch(0, 0), self.blocks.iter().enumerate());
+        let values = |block: &Block| &self.map[block.y * steps[0] + block.x * steps[1]..];
+        if !IS_CHIP && [first.runs, first.length, first.runs_per_row] == [3, 9, 1] {
+            for (index, block) in blocks {
+                let values = values(block);
+                visit(index, Patch { values, runs: 3, length: 9, runs_per_row: 1, ..first });
+            }
+        } else {
+            for (index, block) in blocks {
+                visit(index, Patch { values: values(block), ..first });
+            }
         }
     }
 

@@ -4,7 +4,7 @@
 use super::coding::Coding;
 use super::held_out::Validation;
 use super::linear::{Linear, shares};
-use super::ridge::{LEAST_PENALTY, Ridge};
+use super::ridge::{LEAST_PENALTY, Ridge, rule_out_unseen};
 use super::trial::Trial;
 use super::validation::tune;
 use crate::base::matrix::Matrix;
@@ -88,29 +88,4 @@ pub(super) fn learn(
     linear.adjust(&shares(sample.labels.iter().copied(), sample.classes), false);
     let inverse_temperature = found.as_ref().map_or(1.0, |found| found.inverse_temperature);
     Ok((linear.for_raw_features(&coding, inverse_temperature), found))
-}
-
-/// The fit that leaves out a class's only scene has never seen it. Balance would let it win as
-/// "none of the others".
-fn rule_out_unseen(scores: &mut Matrix, Sample { labels, classes, scenes, .. }: &Sample) {
-    let (mut first, mut has_others) = (vec![None; *classes], vec![false; *classes]);
-    for (&label, &scene) in labels.iter().zip(scenes.indices()) {
-        has_others[label as usize] |= *first[label as usize].get_or_insert(scene) != scene;
-    }
-    for (row, &label) in scores.each_row_mut().zip(labels) {
-        if !has_others[label as usize] {
-            row[label as usize] = row.iter().copied().fold(0.0, f32::min) - 1.0;
-        }
-    }
-}
-
-#[cfg(test)]
-#[test]
-fn a_class_of_one_scene_is_never_right_when_held_out() {
-    let shape = stmg_core::Shape::new(1, 1, 1);
-    let images = Images::new(shape, stmg_data::Pixels::U8(vec![0; 4])).unwrap();
-    let (labels, scenes) = (vec![0, 0, 1, 1], Scenes::numbered([0, 1, 2, 2]));
-    let mut scores = Matrix::from_fn(4, 2, |row, class| f32::from(row / 2 == class));
-    rule_out_unseen(&mut scores, &Sample { images, labels, classes: 2, scenes, places: vec![] });
-    assert!(scores.each_row().all(|row| row[0] > row[1]));
 }

@@ -73,6 +73,7 @@ impl<'a> Ridge<'a> {
     pub fn trials(&self, penalty: f32) -> Vec<Trial> {
         let judge = |mut scores: Matrix| {
             self.balance(&mut scores, 1.0);
+            rule_out_unseen(&mut scores, self.sample);
             Trial::new(&scores, &self.sample.labels, true)
         };
         self.held_out_scores(penalty).into_iter().map(judge).collect()
@@ -169,6 +170,20 @@ impl<'a> Ridge<'a> {
     }
 }
 
+/// The fit that leaves out a class's only scene has never seen it. Balance would let it win as
+/// "none of the others".
+pub(super) fn rule_out_unseen(scores: &mut Matrix, Sample { labels, classes, scenes, .. }: &Sample) {
+    let (mut first, mut has_others) = (vec![None; *classes], vec![false; *classes]);
+    for (&label, &scene) in labels.iter().zip(scenes.indices()) {
+        has_others[label as usize] |= *first[label as usize].get_or_insert(scene) != scene;
+    }
+    for (row, &label) in scores.each_row_mut().zip(labels) {
+        if !has_others[label as usize] {
+            row[label as usize] = row.iter().copied().fold(0.0, f32::min) - 1.0;
+        }
+    }
+}
+
 /// What gives a row of this many codes a length of about 1.
 fn unit(codes: usize) -> f32 {
     ((codes as f32).sqrt() * CODES_PER_DEVIATION).recip()
@@ -206,4 +221,15 @@ fn the_closed_form_is_a_fit_without_the_scene() {
             assert!((scores[row / 12][row % 12][1] - direct[row][1]).abs() < 1e-4);
         }
     }
+}
+
+#[cfg(test)]
+#[test]
+fn a_class_of_one_scene_is_never_right_when_held_out() {
+    let shape = stmg_core::Shape::new(1, 1, 1);
+    let images = stmg_data::Images::new(shape, stmg_data::Pixels::U8(vec![0; 4])).unwrap();
+    let (labels, scenes) = (vec![0, 0, 1, 1], crate::train::Scenes::numbered([0, 1, 2, 2]));
+    let mut scores = Matrix::from_fn(4, 2, |row, class| f32::from(row / 2 == class));
+    rule_out_unseen(&mut scores, &Sample { images, labels, classes: 2, scenes, places: vec![] });
+    assert!(scores.each_row().all(|row| row[0] > row[1]));
 }

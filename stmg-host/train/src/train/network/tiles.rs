@@ -24,6 +24,8 @@ pub(super) struct Tiles {
     /// For each tile of a shard, the rows of the map that it reads, and those of the sums that it gives.
     inputs: Vec<u32>,
     outputs: Vec<u32>,
+    /// The rows of the weights that make up each channel's filters.
+    taps: Vec<u32>,
 }
 
 impl Tiles {
@@ -44,7 +46,9 @@ impl Tiles {
                 if y < positions[0] && x < positions[1] { row as u32 } else { NOWHERE }
             }));
         }
-        Some(Self { shape, backend, in_a_sample: area(tiles), inputs, outputs })
+        let taps = |channel| (0..9).map(move |tap| (tap * padded(shape.channels) + channel) as u32);
+        let taps = (0..shape.channels).flat_map(taps).collect();
+        Some(Self { shape, backend, in_a_sample: area(tiles), inputs, outputs, taps })
     }
 
     /// The tiles of a map, in blocks of about one size.
@@ -64,14 +68,8 @@ impl Tiles {
         Squares { square: Square::Outputs, places, width: padded(self.shape.width) }
     }
 
-    /// The rows of the weights that make up each channel's filters.
-    fn taps(&self) -> Vec<u32> {
-        let taps = |channel| (0..9).map(move |tap| tap * padded(self.shape.channels) + channel);
-        (0..self.shape.channels).flat_map(taps).map(|row| row as u32).collect()
-    }
-
-    fn filters<'a>(&self, places: &'a [u32]) -> Squares<'a> {
-        Squares { square: Square::Filter, places, width: padded(self.shape.width) }
+    fn filters(&self) -> Squares<'_> {
+        Squares { square: Square::Filter, places: &self.taps, width: padded(self.shape.width) }
     }
 
     /// For each term, `out = left(terms) · right`, with `width` columns.
@@ -98,7 +96,7 @@ impl Method for Tiles {
     fn factors(&self, weights: &Matrix) -> [Matrix; 2] {
         let LayerShape { channels, width, .. } = self.shape;
         let mut forward = Matrix::zeros(TERMS * channels, width);
-        self.filters(&self.taps()).to_terms(self.backend, weights.values(), forward.values_mut());
+        self.filters().to_terms(self.backend, weights.values(), forward.values_mut());
 
         // Nine transposes cost less than 36.
         let (mut taps, mut back) = (weights.transposed(), Matrix::zeros(TERMS * width, channels));
@@ -157,7 +155,7 @@ impl Method for Tiles {
         }
         map.values_mut().copy_from_slice(of_map);
         let mut found = Matrix::zeros(self.shape.depth(), width);
-        self.filters(&self.taps()).set_from_terms(self.backend, filters, found.values_mut());
+        self.filters().set_from_terms(self.backend, filters, found.values_mut());
         found
     }
 }

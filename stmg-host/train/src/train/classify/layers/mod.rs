@@ -24,6 +24,8 @@ use stmg_base::error::Result;
 use stmg_base::monitor::Monitor;
 use stmg_data::{Dataset, Images, Labels};
 
+const FEWEST_STEPS: usize = 500;
+
 /// Adds the recipe's layers and their classifier to `weights`, which `runner` runs.
 pub(crate) fn learn(
     (weights, runner): (&mut Weights, &Runner),
@@ -44,10 +46,12 @@ pub(crate) fn learn(
         Strength::pair(settings.layer_jitter).map(|it| augmenter.at_strength(it))
     });
     let steps = settings.layer_steps.unwrap_or(match &unlabelled {
-        None => usual_steps(images.len(), 56.0, [500, 6000])
-            .max(settings.layer_epochs * images.len() / settings.layer_batch),
+        None if settings.layer_epochs > 0 => {
+            (settings.layer_epochs * images.len() / settings.layer_batch).max(FEWEST_STEPS)
+        }
+        None => usual_steps(images.len(), 56.0, [FEWEST_STEPS, 6000]),
         Some([others, _]) => {
-            usual_steps(others.len(), 25.0, [(2 * others.len()).clamp(500, 1400), 6000])
+            usual_steps(others.len(), 25.0, [(2 * others.len()).clamp(FEWEST_STEPS, 1400), 6000])
         }
     });
     let start =
