@@ -1,6 +1,6 @@
 //! Filters learned to the end, by the rule of the presets' first stage.
 
-use stmg_core::internal::{Competition, Dimensions, Rule, Stmg};
+use stmg_core::algorithms::{Competition, Dimensions, Rule, Stmg};
 use stmg_core::{Activation, Backend, Error};
 
 use crate::learning::{SIZE, STRIDE};
@@ -10,7 +10,11 @@ const BATCH: usize = 128;
 const INITIAL_SIZE: f32 = 0.002;
 
 /// Takes padded patches in a random order, with a mean length of 1. Gives values × filters.
-pub fn learn(backend: Backend, patches: &[f32], [filters, epochs]: [usize; 2]) -> Result<Vec<f32>, Error> {
+pub fn learn(
+    backend: Backend,
+    patches: &[f32],
+    [filters, epochs]: [usize; 2],
+) -> Result<Vec<f32>, Error> {
     let rule = Rule {
         activation: Activation::Relu,
         competition: Competition::EitherSign,

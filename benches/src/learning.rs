@@ -1,6 +1,7 @@
 //! STMG at the paper's size.
 
-use stmg_core::internal::{Competition, Dimensions, Rule, Stmg, padded};
+use stmg_core::algorithms::{Competition, Dimensions, Rule, Stmg};
+use stmg_core::internal::padded;
 use stmg_core::{Activation, Backend};
 
 use crate::{Workload, aligned, noise, time};

@@ -1,6 +1,7 @@
 //! Sparse filtering's objective and gradient at the paper's size.
 
-use stmg_core::internal::{Join, Objective, Samples, SparseFiltering};
+use stmg_core::algorithms::{Objective, Samples, SparseFiltering};
+use stmg_core::internal::Join;
 use stmg_core::{Backend, Error};
 
 use crate::learning::{SIZE, STRIDE};
@@ -24,7 +25,7 @@ fn filtering(backend: Backend, join: Join, patches: &[f32]) -> Result<SparseFilt
     let samples = Samples { values: patches, inputs: SIZE.patch, groups: &[] };
     let objective = Objective::new(SIZE.filters);
     let storage = aligned(SparseFiltering::storage_bytes(&samples, &objective)?);
-    SparseFiltering::new(samples, objective, (backend, join), storage)
+    SparseFiltering::on(samples, objective, (backend, join), storage)
 }
 
 /// The seconds of the fastest of some evaluations over padded patches, the loss and the gradient.

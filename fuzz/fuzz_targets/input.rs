@@ -1,7 +1,9 @@
 //! The front ends, on any settings that they accept: windows of a stream, and camera frames.
 #![no_main]
 
-use stmg_core::{Frame, LogMel, PixelFormat, Resize, Resizer, Shape, Signal, Value, Windows};
+use stmg_core::{
+    ChannelScale, Frame, LogMel, PixelFormat, Resize, Resizer, Shape, Signal, Value, Windows,
+};
 use stmg_generate::Choices;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
@@ -44,9 +46,10 @@ fn windows<V: Value>(choices: &mut Choices, is_sound: fn(&V) -> bool) {
         signal = signal.with_log_mel(mel);
     }
     let mut state = vec![0xff; Windows::<V>::state_bytes(&signal)];
-    let Ok(mut windows) = Windows::<V>::new(&signal, &mut state) else { return };
     let mut size = || choices.one_of(&[1.0, 0.061, 1e-30, 1e30, 0.0, -3.0, f32::NAN]);
-    let _ = (windows.set_bytes(0, size(), size()), windows.set_unit(0, size()));
+    let scales = std::iter::repeat(ChannelScale::new(size(), size()));
+    let Ok(mut windows) = Windows::<V>::with_scales(&signal, scales, &mut state) else { return };
+    let _ = windows.set_unit(0, size());
     let (period, levels) = (choices.from(1, 40), [i16::MIN, i16::MAX, 0, 1]);
     let pair = [choices.one_of(&levels), choices.one_of(&levels)];
     let count = signal.span_samples() * signal.channels;

@@ -43,7 +43,8 @@ enum {
     STMG_ERROR_INTERNAL = 16,      /* a bug in STMG; without an operating system, a trap instead */
     STMG_ERROR_NO_NOVELTY = 17,    /* the model has no novelty head */
     STMG_ERROR_NO_SIGNAL = 18,     /* the model was not trained on sound or a sensor's log */
-    STMG_UNKNOWN = 19               /* the sample is unlike those of training, so it has no class */
+    STMG_UNKNOWN = 19,             /* the sample is unlike those of training, so it has no class */
+    STMG_ERROR_NOT_TEACHABLE = 20  /* the model was not exported with --teachable */
 };
 
 /* A constant sentence for any status, or "unknown" for STMG_UNKNOWN. Never null. */
@@ -121,6 +122,9 @@ stmg_status stmg_int8_scores(const stmg_model *model, const stmg_image *image, v
                              size_t scratch_bytes, int32_t *scores, size_t count);
 stmg_status stmg_int8_features(const stmg_model *model, const stmg_image *image, void *scratch,
                                size_t scratch_bytes, int16_t *features, size_t count);
+/* The same features as floats: the very ones of `stmg extract` for this file. */
+stmg_status stmg_int8_extract(const stmg_model *model, const stmg_image *image, void *scratch,
+                              size_t scratch_bytes, float *features, size_t count);
 
 stmg_status stmg_f32_classify(const stmg_model *model, const stmg_image *image, void *scratch,
                               size_t scratch_bytes, stmg_prediction *prediction);
@@ -193,6 +197,15 @@ stmg_status stmg_resizer_take_frame(stmg_resizer *resizer, const void *pixels, s
 stmg_status stmg_resizer_take_row(stmg_resizer *resizer, size_t y, const void *row, size_t bytes,
                                   stmg_image *image);
 
+/* A whole frame's features in one call, with no resizer. The scratch is the model's, and
+ * STMG_RESIZER_BYTES more. */
+stmg_status stmg_int8_extract_frame(const stmg_model *model, const stmg_frame *frame,
+                                    const void *pixels, size_t bytes, void *scratch,
+                                    size_t scratch_bytes, float *features, size_t count);
+stmg_status stmg_f32_extract_frame(const stmg_model *model, const stmg_frame *frame,
+                                   const void *pixels, size_t bytes, void *scratch,
+                                   size_t scratch_bytes, float *features, size_t count);
+
 /* ---- Streams of sound or motion -------------------------------------------------------------- */
 
 enum { STMG_I16 = 3 };
@@ -256,6 +269,11 @@ stmg_status stmg_stream_next_event(stmg_stream *stream, stmg_samples *samples, s
 stmg_status stmg_stream_push(stmg_stream *stream, stmg_samples *samples, stmg_result *window,
                              stmg_result *event);
 
+/* Takes samples up to the next window, and writes its features, as `stmg extract` gives them: call it
+ * until `found` is 0. The model needs no classes. */
+stmg_status stmg_stream_extract(stmg_stream *stream, stmg_samples *samples, float *features,
+                                size_t count, uint32_t *found);
+
 /* Ends the stream, as at a gap in time, and gives any event that was under way. Time starts again. */
 stmg_status stmg_stream_finish(stmg_stream *stream, stmg_result *event);
 
@@ -265,6 +283,46 @@ stmg_status stmg_stream_set_unit(stmg_stream *stream, size_t channel, float unit
 /* A stream starts with its model's smoothing. A change drops any event that was under way. */
 stmg_status stmg_stream_smoothing(stmg_stream *stream, stmg_smoothing *smoothing);
 stmg_status stmg_stream_set_smoothing(stmg_stream *stream, const stmg_smoothing *smoothing);
+
+/* ---- Learning from the device's owner -------------------------------------------------------- */
+
+/* An int8 model that can be corrected, and taught new classes, from a few samples of each. It keeps
+ * what the model knew. `stmg export --format c --teachable` gives the model and the sizes.
+ *
+ * It has sole use of its storage, and must not be copied. The model's file must stay in place. */
+typedef struct {
+    size_t opaque[320];
+} stmg_adapter;
+
+/* A saved state. Bytes after it, such as the rest of a flash page, are ignored. */
+typedef struct {
+    const void *state;
+    size_t bytes;
+} stmg_slot;
+
+/* Goes on from the newest of up to two slots that is whole and of this model, or else starts fresh.
+ * The model's own classes come first among `classes`. A later one is never the answer until taught. */
+stmg_status stmg_adapter_start(stmg_adapter *adapter, const stmg_model *model, size_t classes,
+                               void *storage, size_t storage_bytes, const stmg_slot *slots,
+                               size_t count);
+
+/* As stmg_int8_classify and stmg_int8_stream_start. The adapter must stay in place for its stream. */
+stmg_status stmg_adapter_classify(stmg_adapter *adapter, const stmg_image *image, void *scratch,
+                                  size_t scratch_bytes, stmg_prediction *prediction);
+stmg_status stmg_adapter_stream_start(stmg_stream *stream, stmg_adapter *adapter, void *state,
+                                      size_t state_bytes, void *scratch, size_t scratch_bytes);
+
+/* Says that the last image, known or not, was of this class. In a stream it is about the last event,
+ * or, where events are changes of class, the last window. */
+stmg_status stmg_adapter_teach(stmg_adapter *adapter, size_t class_index);
+
+/* Forgets all that it was taught of a class. */
+stmg_status stmg_adapter_forget(stmg_adapter *adapter, size_t class_index);
+
+stmg_status stmg_adapter_samples(stmg_adapter *adapter, size_t class_index, uint32_t *samples);
+
+/* Points to the checksummed state, within the storage. It is valid until the adapter is next taught. */
+stmg_status stmg_adapter_save(stmg_adapter *adapter, stmg_slot *saved);
 
 /* ---- Learning on the device ------------------------------------------------------------------ */
 
@@ -318,6 +376,10 @@ stmg_status stmg_learn_filters(stmg_learner *learner, const stmg_image *image);
 
 /* Takes one labelled sample. The first call fixes the filters. */
 stmg_status stmg_learn_class(stmg_learner *learner, const stmg_image *image, size_t class_index);
+
+/* Says that the samples are a sensor's windows, 1 x steps x channels, at `rate` samples a second and
+ * `hop` steps apart. The model can then stream, and takes 24 bytes more. Call it after each opening. */
+stmg_status stmg_learner_set_signal(stmg_learner *learner, float rate, size_t hop);
 
 /* How many samples of each kind it has taken. */
 stmg_status stmg_learner_samples(const stmg_learner *learner, uint32_t *unlabelled,

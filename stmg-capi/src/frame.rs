@@ -7,8 +7,9 @@ use stmg_core::{Frame, PixelFormat, Resizer, Shape};
 use crate::arguments::{copy_of, guarded};
 use crate::handle::{Handle, Opaque};
 use crate::image::CImage;
-use crate::model::CModel;
-use crate::status::Status;
+use crate::model::{CModel, View};
+use crate::run::features;
+use crate::status::{Result, Status};
 
 /// In the order of the header's numbers, from 1.
 const FORMATS: [PixelFormat; 9] = {
@@ -23,6 +24,14 @@ struct CFrame {
     width: usize,
     height: usize,
     row_stride: usize,
+}
+
+impl CFrame {
+    fn to_core(self) -> Result<Frame> {
+        let format = FORMATS.get(self.format.wrapping_sub(1) as usize).ok_or(Status::Argument)?;
+        let frame = Frame::new(*format, self.width, self.height);
+        Ok(if self.row_stride > 0 { frame.with_row_stride(self.row_stride) } else { frame })
+    }
 }
 
 type CResizer = Handle<Opened>;
@@ -57,13 +66,7 @@ unsafe extern "C" fn stmg_resizer_start(
     unsafe {
         Handle::open(resizer, (storage, storage_bytes), |arguments| {
             let header = &Handle::get(model, arguments)?.file()?.header;
-            let CFrame { format, width, height, row_stride } = copy_of(frame)?;
-            let format = FORMATS.get(format.wrapping_sub(1) as usize).ok_or(Status::Argument)?;
-            let mut frame = Frame::new(*format, width, height);
-            if row_stride > 0 {
-                frame = frame.with_row_stride(row_stride);
-            }
-            let input = header.architecture.input();
+            let (frame, input) = (copy_of(frame)?.to_core()?, header.architecture.input());
             let memory = arguments.buffer(storage, storage_bytes)?;
             let memory = memory.zeroed(Resizer::storage_bytes(input));
             Ok(Opened { input, resizer: Resizer::new(frame, input, header.resize, memory)? })
@@ -107,3 +110,38 @@ unsafe extern "C" fn stmg_resizer_take_row(
         Ok(())
     })
 }
+
+/// Exports a function that gives a frame's features, by one precision of model.
+macro_rules! extract_frame {
+    ($name:ident, $precision:ident) => {
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name(
+            model: *const CModel,
+            frame: *const CFrame,
+            pixels: *const u8,
+            bytes: usize,
+            scratch: *mut u8,
+            scratch_bytes: usize,
+            out: *mut f32,
+            count: usize,
+        ) -> Status {
+            // SAFETY: the header's contract.
+            guarded(|arguments| unsafe {
+                let model = Handle::get(model, arguments)?;
+                let frame = (copy_of(frame)?.to_core()?, arguments.slice(pixels, bytes)?);
+                let scratch = arguments.buffer(scratch, scratch_bytes)?;
+                let out = arguments.buffer(out, count)?;
+                let View::$precision(own) = model else { return Err(Status::Precision) };
+                if count != features(model)? {
+                    return Err(Status::Length);
+                }
+                let own = own.view()?;
+                let scratch = scratch.zeroed(own.frame_scratch_bytes());
+                Ok(own.extract_frame(frame, scratch, out.zeroed(count))?)
+            })
+        }
+    };
+}
+
+extract_frame!(stmg_f32_extract_frame, F32);
+extract_frame!(stmg_int8_extract_frame, Int8);

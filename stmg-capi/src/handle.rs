@@ -11,6 +11,8 @@ pub(crate) trait Opaque: Sized {
     type Struct;
     /// Marks a struct that holds such a value, as against zeros or the remains of a failed opening.
     const TAG: usize;
+    /// Whether it writes to its memory through a shared reference.
+    const WRITES_WHEN_SHARED: bool = false;
 }
 
 #[repr(C)]
@@ -55,7 +57,7 @@ impl<T: Opaque> Handle<T> {
         if handle.tag != T::TAG {
             return Err(Status::NotOpen);
         }
-        arguments.claim(handle.memory, false)?;
+        arguments.claim(handle.memory, T::WRITES_WHEN_SHARED)?;
         // SAFETY: only `open` sets the tag, after it has written the value.
         Ok(unsafe { handle.value.assume_init_ref() })
     }

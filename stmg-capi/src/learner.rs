@@ -2,7 +2,7 @@
 
 use core::ffi::{CStr, c_char};
 
-use stmg_core::Learner;
+use stmg_core::{Learner, Signal};
 
 use crate::arguments::{Region, copy_of, guarded};
 use crate::handle::{Handle, Opaque};
@@ -39,6 +39,20 @@ unsafe extern "C" fn stmg_learn_class(
     guarded(|arguments| unsafe {
         let learner = Handle::get_mut(learner, arguments)?;
         Ok(learner.learn_class(CImage::borrow(image, arguments)?, class_index)?)
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn stmg_learner_set_signal(
+    learner: *mut CLearner,
+    rate: f32,
+    hop: usize,
+) -> Status {
+    // SAFETY: the header's contract.
+    guarded(|arguments| unsafe {
+        let learner = Handle::get_mut(learner, arguments)?;
+        let input = learner.options().input;
+        Ok(learner.set_signal(&Signal::new(rate, input.channels, input.width, hop))?)
     })
 }
 

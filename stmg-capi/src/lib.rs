@@ -5,6 +5,7 @@
 #![cfg_attr(target_os = "none", no_std)]
 #![allow(unsafe_code)]
 
+mod adapter;
 mod arguments;
 mod frame;
 mod handle;

@@ -20,11 +20,10 @@ pub(crate) enum View {
 
 impl View {
     pub fn novelty_grid(&self) -> Result<[usize; 2]> {
-        let grid = match self {
-            Self::F32(model) => model.view()?.novelty_grid(),
-            Self::Int8(model) => model.view()?.novelty_grid(),
-        };
-        grid.ok_or(Status::NoNovelty)
+        Ok(match self {
+            Self::F32(model) => model.novelty_grid(),
+            Self::Int8(model) => model.novelty_grid(),
+        }?)
     }
 
     #[inline(never)]
@@ -87,9 +86,10 @@ unsafe extern "C" fn stmg_input_scale(
     guarded(|arguments| unsafe {
         let (model, out) = (Handle::get(model, arguments)?, arguments.out(out)?);
         let View::Int8(model) = model else { return Err(Status::Precision) };
-        let model = model.view()?;
-        let own = model.input_scales().nth(channel).ok_or(Status::Argument)?;
-        let baseline_share = model.baseline_shares().nth(channel).unwrap_or(0.0);
+        let File { scales, header, .. } = model.file()?;
+        let own = scales.cycle().take(header.architecture.input().channels).nth(channel);
+        let own = own.ok_or(Status::Argument)?;
+        let baseline_share = scales.baseline_shares().nth(channel).unwrap_or(0.0);
         out.write(CScale { scale: own.scale, offset: own.offset, baseline_share });
         Ok(())
     })
@@ -103,10 +103,9 @@ unsafe extern "C" fn stmg_describe(model: *const CModel, info: *mut Info) -> Sta
         let (scratch_bytes, [score_scale, input_scale, input_offset]) = match model {
             View::F32(model) => (model.scratch_bytes, [1.0, 1.0, 0.0]),
             View::Int8(model) => {
-                let model = model.view()?;
-                let shared = model.shared_input_scale();
+                let shared = model.file()?.scales.shared();
                 let [scale, offset] = shared.map_or([f32::NAN; 2], |it| [it.scale, it.offset]);
-                (model.scratch_bytes(), [model.score_scale(), scale, offset])
+                (model.scratch_bytes, [model.unit, scale, offset])
             }
         };
         let architecture = &model.file()?.header.architecture;

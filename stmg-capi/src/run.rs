@@ -13,7 +13,7 @@ use crate::status::{Result, Status};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct CPrediction {
+pub(crate) struct CPrediction {
     class_index: usize,
     confidence: f32,
 }
@@ -21,7 +21,7 @@ struct CPrediction {
 // SAFETY: both fields are numbers.
 unsafe impl Zeroable for CPrediction {}
 
-fn report(Prediction { class, confidence, .. }: Prediction, out: &mut [CPrediction]) {
+pub(crate) fn report(Prediction { class, confidence, .. }: Prediction, out: &mut [CPrediction]) {
     out.fill(CPrediction { class_index: class, confidence });
 }
 
@@ -55,7 +55,7 @@ fn classes(view: &View) -> Result<usize> {
 }
 
 #[inline(never)]
-fn features(view: &View) -> Result<usize> {
+pub(crate) fn features(view: &View) -> Result<usize> {
     Ok(view.file()?.header.architecture.features())
 }
 
@@ -110,6 +110,7 @@ run!(stmg_f32_heat_map, F32, [f32; places, count], |model, image, scratch, out| 
 
 run!(stmg_int8_scores, Int8, [i32; classes, count], Int8Model::scores);
 run!(stmg_int8_features, Int8, [i16; features, count], Int8Model::features);
+run!(stmg_int8_extract, Int8, [f32; features, count], Int8Model::extract);
 run!(stmg_int8_classify, Int8, [CPrediction; one], |model, image, scratch, out| {
     Int8Model::classify(model, image, scratch).map(|prediction| report(prediction, out))
 });

@@ -34,11 +34,12 @@ statuses! {
     Precision: c"the model is int8 and the call f32, or the reverse",
     NoClassifier: c"the model was trained without labels, so it has no classifier",
     DamagedState: c"the saved state is torn, or was saved with other options",
-    Order: c"the order is filters, classes, then the model; and a frame's rows go from row 0",
+    Order: c"the order is filters, classes, then the model; classify, then teach; and a frame's rows go from row 0",
     Internal: c"there is a bug in STMG",
     NoNovelty: c"the model has no novelty head",
     NoSignal: c"the model was not trained on sound or a sensor's log",
     Unknown: c"unknown",
+    NotTeachable: c"the model was not exported with --teachable",
 }
 
 impl From<Error> for Status {
@@ -58,6 +59,7 @@ impl From<Error> for Status {
             Error::NoNovelty => Self::NoNovelty,
             Error::NoSignal => Self::NoSignal,
             Error::Unknown => Self::Unknown,
+            Error::NotTeachable => Self::NotTeachable,
             _ => Self::Internal,
         }
     }

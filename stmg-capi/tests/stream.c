@@ -10,6 +10,7 @@
 #include "sound.h"
 #include "sound_f32.h"
 #include "stmg.h"
+#include "teachable.h"
 
 enum { WAV_HEADER = 44, EVENTS = 4, MOST = 1 << 16 };
 
@@ -121,7 +122,54 @@ static void a_log_gives_its_changes(void) {
     assert(!stmg_stream_smoothing(&stream, &smoothing) && smoothing.background == 1);
 }
 
+/* The owner calls the high tone by a new name. */
+static void a_word_is_taught_and_outlasts_a_power_cut(void) {
+    static uint8_t lessons[TEACHABLE_ADAPTER_BYTES], flash[TEACHABLE_ADAPTER_SAVED_BYTES];
+    static stmg_adapter adapter;
+    FILE *file = fopen("sound.wav", "rb");
+    assert(file && !fseek(file, WAV_HEADER, SEEK_SET));
+    const stmg_samples whole = {counts, fread(counts, sizeof *counts, MOST, file), STMG_I16};
+    fclose(file);
+    stmg_model model;
+    stmg_slot slot = {flash, sizeof flash}, saved;
+    assert(!stmg_int8_open(&model, sound_model, SOUND_MODEL_BYTES));
+    assert(stmg_adapter_start(&adapter, &model, 3, lessons, sizeof lessons, NULL, 0) ==
+           STMG_ERROR_NOT_TEACHABLE);
+    assert(!stmg_int8_open(&model, teachable_model, TEACHABLE_MODEL_BYTES));
+    for (uint32_t pass = 0, taught; pass < 2; pass++) {
+        assert(!stmg_adapter_start(&adapter, &model, TEACHABLE_ADAPTER_CLASSES, lessons,
+                                   sizeof lessons, &slot, 1));
+        assert(!stmg_adapter_samples(&adapter, 2, &taught) && taught == 2 * pass);
+        assert(stmg_adapter_teach(&adapter, 2) == STMG_ERROR_ORDER);
+        assert(!stmg_adapter_stream_start(&stream, &adapter, state, TEACHABLE_STATE_BYTES, scratch,
+                                          TEACHABLE_SCRATCH_BYTES));
+        stmg_samples samples = whole;
+        stmg_result event;
+        for (size_t at = 0; at < EVENTS; at++) {
+            assert(!stmg_stream_next_event(&stream, &samples, &event) && event.found);
+            if (at % 2 == 0) assert(strcmp(teachable_class_names[event.class_index], "low") == 0);
+            if (at % 2 && pass) assert(event.class_index == 2);
+            if (at % 2) assert(!stmg_adapter_teach(&adapter, 2));
+        }
+        assert(!stmg_adapter_save(&adapter, &saved) && saved.bytes == sizeof flash);
+        memcpy(flash, saved.state, saved.bytes);
+    }
+
+    /* Each window has its features, which are those of a stream with no adapter. */
+    static float features[2][SOUND_FEATURES];
+    for (int pass = 0; pass < 2; pass++) {
+        stmg_samples samples = whole;
+        uint32_t found;
+        if (pass) assert(START(int8, MOST, scratch, MOST) == STMG_OK);
+        else assert(!stmg_adapter_stream_start(&stream, &adapter, state, MOST, scratch, MOST));
+        assert(stmg_stream_extract(&stream, &samples, features[pass], 1, &found) == STMG_ERROR_LENGTH);
+        assert(!stmg_stream_extract(&stream, &samples, features[pass], SOUND_FEATURES, &found) && found);
+    }
+    assert(!memcmp(features[0], features[1], sizeof features[0]) && features[0][0] + features[0][1] > 0);
+}
+
 int main(void) {
+    a_word_is_taught_and_outlasts_a_power_cut();
     sound_gives_its_words();
     a_log_gives_its_changes();
     return 0;

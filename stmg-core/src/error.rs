@@ -6,6 +6,7 @@ use crate::Shape;
 
 /// Why a call was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 // With a whole word for its kind, a chip passes it on in less code.
 #[repr(u32)]
@@ -62,6 +63,8 @@ pub enum Error {
     NoNovelty,
     /// The sample is unlike those of training, so it has no class.
     Unknown,
+    /// The model was not exported to be taught.
+    NotTeachable,
 }
 
 impl fmt::Display for Error {
@@ -88,6 +91,7 @@ impl fmt::Display for Error {
             Self::NoSignal => f.write_str("the model was not trained on sound or a sensor's log"),
             Self::NoNovelty => f.write_str("the model has no novelty head"),
             Self::Unknown => f.write_str("unknown"),
+            Self::NotTeachable => f.write_str("the model was not exported as teachable"),
             Self::NotFinite => f.write_str("a value is NaN or infinite"),
             Self::DamagedState(cause) => write!(f, "not a usable saved state: {cause}"),
             Self::OutOfOrder(rule) => f.write_str(rule),
@@ -146,3 +150,20 @@ macro_rules! const_try {
     };
 }
 pub(crate) use const_try;
+
+/// The same for an `Option`: it returns `None`, or else this error.
+macro_rules! const_some {
+    ($option:expr) => {
+        match $option {
+            Some(value) => value,
+            None => return None,
+        }
+    };
+    ($option:expr, $error:expr) => {
+        match $option {
+            Some(value) => value,
+            None => return Err($error),
+        }
+    };
+}
+pub(crate) use const_some;

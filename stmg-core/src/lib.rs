@@ -40,6 +40,7 @@ compile_error!("model files are read in place, which needs a little-endian targe
 
 mod checksum;
 mod error;
+mod extract;
 mod image;
 mod infer;
 mod input;
@@ -66,6 +67,7 @@ pub use input::smoothing::Smoothing;
 pub use input::windows::Windows;
 pub use int8::model::Int8Model;
 pub use kernels::activation::Activation;
+pub use learn::adapt::Adapter;
 pub use learn::stream::{Learner, LearnerOptions, Watcher, WatcherOptions};
 pub use model::architecture::Architecture;
 pub use model::input::ChannelScale;
@@ -77,6 +79,16 @@ pub use simd::Backend;
 pub use storage::Storage;
 pub use stream::{Event, Hop, Scorer, Stream};
 
+/// The papers' algorithms on plain matrices: [`Stmg`](algorithms::Stmg) has Algorithms 1 and 2, and
+/// [`SparseFiltering`](algorithms::SparseFiltering) that method's objective.
+pub mod algorithms {
+    pub use crate::learn::rule::{Competition, Rule};
+    pub use crate::learn::sparse_filtering::{
+        Evaluation, Group, Objective, Samples, SparseFiltering,
+    };
+    pub use crate::learn::stmg::{Dimensions, Stmg};
+}
+
 /// What `stmg-host`, the tests and the benchmarks need. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
@@ -85,13 +97,9 @@ pub mod internal {
     pub use crate::kernels::codes::{add_codes, dot_codes};
     pub use crate::kernels::contrast::normalise_contrast;
     pub use crate::kernels::product::{Lhs, Output, product};
+    pub use crate::learn::adapt::{anchors::Anchors, lessons::Lessons};
     pub use crate::learn::inhibitor::Inhibitor;
-    pub use crate::learn::rule::{Competition, Rule};
-    pub use crate::learn::sparse_filtering::{
-        Evaluation, Group, Objective, Samples, SparseFiltering,
-    };
     pub use crate::learn::sparsity::Sparsity;
-    pub use crate::learn::stmg::{Dimensions, Stmg};
     pub use crate::model::file::{
         Draft, File, Header, Names, Precision, Section, Sections, Tag, WeightsOut, write_names,
     };

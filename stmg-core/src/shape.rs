@@ -4,6 +4,7 @@ use core::fmt;
 
 /// Height, width and channel count. A plain vector of `n` values is `1 × 1 × n`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Shape {
     /// Rows.
     pub height: usize,

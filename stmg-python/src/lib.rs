@@ -1,5 +1,6 @@
 //! `stmg._native`: the host library's jobs, for the Python code in `python/stmg`.
 
+mod algorithms;
 mod job;
 mod model;
 mod options;
@@ -22,6 +23,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<model::Model>()?;
     module.add_class::<rows::Rows>()?;
+    module.add_function(wrap_pyfunction!(algorithms::targets, module)?)?;
     module.add_function(wrap_pyfunction!(command, module)?)?;
     module.add_function(wrap_pyfunction!(model::compare, module)?)?;
     module.add_function(wrap_pyfunction!(train::train, module)?)

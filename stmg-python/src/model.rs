@@ -93,6 +93,11 @@ impl Model {
         }))
     }
 
+    fn filters(&self) -> PyResult<Rows> {
+        let values = self.0.filters().map_err(value_error)?;
+        Ok(Rows { width: values.len() / self.0.architecture().stages()[0].filters, values })
+    }
+
     fn names(&self, py: Python<'_>, source: Source, options: Options) -> PyResult<Vec<String>> {
         self.test(py, &source, &options, |_, data| Ok(data.case_names()))
     }
@@ -190,9 +195,11 @@ impl Model {
             ("c", Format::C),
             ("onnx", Format::Onnx),
             ("library", Format::Library),
+            ("rust", Format::Rust),
         ];
         export.format = options.choose("format", &formats)?.unwrap_or_default();
         (export.name, export.f32) = (options.take("name")?, options.take("f32")? == Some(true));
+        export.teachable = options.take("teachable")?;
         (export.run, export.monitor) = (job.run, job.monitor.clone());
         let (test, reading) = (options.take::<Source>("test")?, options.reading(&job.monitor)?);
         options.finish()?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use stmg_host::data::{self, OpenOptions};
-use stmg_host::{Budget, Recipe, RecipeSource, Resize, Trained, Trainer, TrainingData};
+use stmg_host::{Budget, Head, Recipe, RecipeSource, Resize, Trained, Trainer, TrainingData};
 
 use crate::job::{Job, value_error};
 use crate::model::{Model, detection};
@@ -72,6 +72,7 @@ fn trainer(options: &Options, job: &Job) -> PyResult<Trainer> {
     trainer.recipe = recipe(options)?;
     trainer.budget.flash = options.parse("flash", Budget::bytes)?;
     trainer.budget.ram = options.parse("ram", Budget::bytes)?;
+    trainer.head = options.choose("head", &[("keep", Head::Keep), ("new", Head::New)])?;
     trainer.novelty = options.take("novelty")?.unwrap_or(false);
     trainer.no_novelty = options.take("no_novelty")?.unwrap_or(false);
     trainer.false_alarms = options.take("false_alarms")?;

@@ -27,6 +27,7 @@ mod reproduce;
 mod signals;
 mod sparse_filtering;
 mod support;
+mod teach;
 #[cfg(target_os = "linux")]
 mod terminal;
 mod train;

@@ -48,10 +48,16 @@ static void give_results(const uint8_t *input) {
     int32_t scores[MODEL_CLASSES];
     give(MODEL_classify(input, scratch(), scores));
     for (size_t at = 0; at < COUNT(scores); at++) give(scores[at]);
+#endif
+    /* An AVR has no room for the floats of many. */
+#if defined(__AVR__) && MODEL_FEATURES > 400
+    results++;
 #else
-    static int16_t features[MODEL_FEATURES];
-    has_failed |= MODEL_features(input, scratch(), features);
-    for (size_t at = 0; at < COUNT(features); at++) give(features[at]);
+    static union { float values[MODEL_FEATURES]; uint32_t bits[MODEL_FEATURES]; } features;
+    uint32_t digest = 0;
+    has_failed |= MODEL_extract(input, scratch(), features.values);
+    for (size_t at = 0; at < MODEL_FEATURES; at++) digest = digest * 31 + features.bits[at];
+    give(digest);
 #endif
 }
 

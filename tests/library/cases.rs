@@ -96,8 +96,8 @@ impl Case {
         for [low, high, gain] in [[0, 255, 1], [100, 103, 1], [0, 1, 255]] {
             let bytes = (0..shape.values()).map(|_| (choices.random(low, high) * gain) as u8);
             let bytes: Vec<u8> = bytes.collect();
-            let results =
-                results(model, Image::new(&bytes[..], shape, Layout::Interleaved).unwrap());
+            let image = Image::new(&bytes[..], shape, Layout::Interleaved).unwrap();
+            let results = [results(model, image), vec![feature_digest(model, image)]].concat();
             self.expected.extend(&results);
             self.distinct_results.insert(results);
             inputs.extend(bytes);
@@ -177,9 +177,8 @@ impl Case {
         let mut state = vec![0; Stream::<Int8Model>::state_bytes(&signal, classes)];
         let (mut other_state, mut scratch) = (state.clone(), vec![0; model.scratch_bytes()]);
         let mut stream = Stream::new(model, &mut state).unwrap();
-        let mut windows = Windows::<u8>::new(&signal, &mut other_state).unwrap();
-        for (channel, it) in model.input_scales().enumerate().filter(|_| signal.log_mel.is_none()) {
-            windows.set_bytes(channel, it.scale, it.offset).unwrap();
+        let mut windows = Windows::for_model(model, &mut other_state).unwrap();
+        for channel in (0..signal.channels).filter(|_| signal.log_mel.is_none()) {
             windows.set_unit(channel, unit).unwrap();
             stream.set_unit(channel, unit).unwrap();
         }
@@ -231,12 +230,16 @@ fn results(model: &Int8Model, image: Image) -> Vec<i64> {
     [results, own].concat()
 }
 
+fn feature_digest(model: &Int8Model, image: Image) -> i64 {
+    let mut features = vec![0.0; model.architecture().features()];
+    model.extract(image, &mut vec![0; model.scratch_bytes()], &mut features).unwrap();
+    features.iter().fold(0_u32, |all, it| all.wrapping_mul(31).wrapping_add(it.to_bits())).into()
+}
+
 fn class_results(model: &Int8Model, image: Image) -> Vec<i64> {
     let (architecture, scratch) = (model.architecture(), &mut vec![0; model.scratch_bytes()]);
     if architecture.classes() == 0 {
-        let mut features = vec![0; architecture.features()];
-        model.features(image, scratch, &mut features).unwrap();
-        return features.into_iter().map(i64::from).collect();
+        return Vec::new();
     }
     let mut scores = vec![0; architecture.classes()];
     model.scores(image, scratch, &mut scores).unwrap();

@@ -104,3 +104,24 @@ def test_minus_one_means_no_label_unless_it_is_one_of_two_classes() -> None:
     assert list(blank.classes_) == [0, 1, 2]
     assert np.array_equal(blank.predict_proba(images), apart.predict_proba(images))
     assert list(stmg.Classifier(**SMALL).fit(images, np.where(labels, 1, -1)).classes_) == [-1, 1]
+
+
+def test_targets_follow_algorithm_1_and_filters_can_be_read():
+    rng = np.random.default_rng(0)
+    patches, filters = rng.normal(size=(50, 7)), rng.normal(size=(10, 7))
+    unit = [it / np.linalg.norm(it, axis=1, keepdims=True) for it in (patches, filters)]
+    cosines = unit[0] @ unit[1].T
+    inhibitor, expected = np.zeros(10), np.zeros((50, 10))
+    for row, own in zip((cosines - cosines.min()) / np.ptp(cosines), expected, strict=True):
+        own[np.argsort(inhibitor - row)[:2]] = 1
+        inhibitor += own / (0.2 * 50)
+    assert np.array_equal(stmg.targets(patches, filters), expected)
+    assert np.array_equal(
+        stmg.targets(patches, filters, winners=1, inhibition=0).argmax(1), cosines.argmax(1)
+    )
+    with pytest.raises(ValueError, match="one width"):
+        stmg.targets(patches, filters.T)
+
+    images = rng.integers(0, 255, (40, 8, 8), np.uint8)
+    learned = stmg.Features(preset="paper", filters=5, patch=3, settings={"patches": 500})
+    assert learned.fit(images).components_.shape == (5, 9)

@@ -1,6 +1,6 @@
 //! The integer front ends: spectrograms, a log's bytes, and camera frames.
 
-use stmg_core::{Error, Frame, LogMel, PixelFormat, Resize, Resizer, Shape, Signal, Windows};
+use stmg_core::{ChannelScale, Error, Frame, LogMel, PixelFormat, Resize, Resizer, Shape, Signal, Windows};
 use stmg_generate::Choices;
 
 use crate::Answer;
@@ -26,10 +26,10 @@ fn windows(
     state: &mut [u8],
     report: &mut dyn FnMut(Answer),
 ) -> Result<(), Error> {
-    let mut windows = Windows::<u8>::new(signal, state)?;
     let reach = choices.one_of(&[1, 300, 32_767]);
+    let scale = ChannelScale::new(reach as f32 / 1900.0, reach as f32 / -15.0);
+    let mut windows = Windows::<u8>::with_scales(signal, core::iter::repeat(scale), state)?;
     if signal.log_mel.is_none() {
-        windows.set_bytes(0, reach as f32 / 1900.0, reach as f32 / -15.0)?;
         windows.set_unit(0, 0.061)?;
     }
     for _ in 0..3 {

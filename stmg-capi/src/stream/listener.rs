@@ -1,9 +1,9 @@
-//! A stream of either precision.
+//! A stream of either precision, or of an adapter.
 
 use stmg_core::internal::Checked;
-use stmg_core::{Error, Event, Hop, Int8Model, Model, Reading, Scorer, Stream};
+use stmg_core::{Adapter, Error, Event, Hop, Int8Model, Model, Reading, Scorer, Stream};
 
-use crate::status::{Result, Status};
+use crate::status::Result;
 
 /// The samples that are still to be taken.
 pub(super) enum Samples<'a> {
@@ -12,10 +12,11 @@ pub(super) enum Samples<'a> {
 }
 
 /// How far one call goes.
-#[derive(Clone, Copy)]
-pub(super) enum Until {
+pub(super) enum Until<'a> {
     Hop,
     Event,
+    /// The next window's features, and whether there was one.
+    Features(&'a mut [f32], &'a mut u32),
 }
 
 type Found = (Option<Hop>, Option<Event>);
@@ -27,30 +28,33 @@ pub(super) type Advance = fn(&mut Listener, &mut Samples, &mut [u8], Until) -> R
 pub(super) enum Listener {
     F32(Stream<'static, Checked<'static, Model<'static>>>),
     Int8(Stream<'static, Checked<'static, Int8Model<'static>>>),
+    Adapted(Stream<'static, Adapter<'static>>),
 }
 
-/// `either!(listener, |stream| …)` does the same to a stream of either precision.
+/// `either!(listener, |stream| …)` does the same to any kind of stream.
 macro_rules! either {
     ($listener:expr, |$stream:ident| $body:expr) => {
         match $listener {
             Listener::F32($stream) => $body,
             Listener::Int8($stream) => $body,
+            Listener::Adapted($stream) => $body,
         }
     };
 }
 pub(super) use either;
 
-pub(super) const ADVANCE_F32: Advance = |listener, samples, scratch, until| match listener {
-    Listener::F32(stream) => advance(stream, samples, scratch, until),
-    Listener::Int8(_) => Err(Status::Internal),
-};
+/// The [`Advance`] of one kind of stream.
+macro_rules! advance_of {
+    ($kind:ident) => {
+        |listener, samples, scratch, until| match listener {
+            Listener::$kind(stream) => listener::advance(stream, samples, scratch, until),
+            _ => Err(Status::Internal),
+        }
+    };
+}
+pub(super) use advance_of;
 
-pub(super) const ADVANCE_INT8: Advance = |listener, samples, scratch, until| match listener {
-    Listener::Int8(stream) => advance(stream, samples, scratch, until),
-    Listener::F32(_) => Err(Status::Internal),
-};
-
-fn advance<M: Scorer>(
+pub(super) fn advance<M: Scorer>(
     stream: &mut Stream<M>,
     samples: &mut Samples,
     scratch: &mut [u8],
@@ -71,5 +75,9 @@ fn take<M: Scorer>(
     match until {
         Until::Hop => stream.push(samples, scratch).map(|hop| (hop, hop.and_then(|it| it.event))),
         Until::Event => stream.next_event(samples, scratch).map(|event| (None, event)),
+        Until::Features(out, found) => {
+            *found = stream.extract(samples, scratch, out)?.into();
+            Ok((None, None))
+        }
     }
 }

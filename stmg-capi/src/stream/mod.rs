@@ -3,11 +3,12 @@
 mod listener;
 mod records;
 
-use listener::{ADVANCE_F32, ADVANCE_INT8, Advance, Listener, Samples, Until, either};
+use listener::{Advance, Listener, Samples, Until, advance_of, either};
 use records::{CResult, CSamples, CSignal, CSmoothing};
 use stmg_core::internal::signal::read_signal;
-use stmg_core::{Int8Model, Model, Stream};
+use stmg_core::{Adapter, Int8Model, Model, Stream};
 
+use crate::adapter::CAdapter;
 use crate::arguments::{Arguments, Region, copy_of, guarded};
 use crate::handle::{Handle, Opaque};
 use crate::image::{F32, I16};
@@ -19,7 +20,8 @@ type CStream = Handle<Opened>;
 struct Opened {
     listener: Listener,
     advance: Advance,
-    model: *const CModel,
+    /// The handle of its model or its adapter.
+    owner: *const (),
     /// It was given values at the start, so that no call has to do that again.
     scratch: *mut [u8],
 }
@@ -57,7 +59,7 @@ unsafe extern "C" fn stmg_describe_signal(model: *const CModel, signal: *mut CSi
 
 /// Exports a function that starts a stream on one precision of model.
 macro_rules! start {
-    ($name:ident, $precision:ident, $advance:expr) => {
+    ($name:ident, $precision:ident) => {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name(
             stream: *mut CStream,
@@ -73,16 +75,13 @@ macro_rules! start {
                     let view = Handle::get(model, arguments)?;
                     let View::$precision(own) = view else { return Err(Status::Precision) };
                     let memory = arguments.buffer(state, state_bytes)?;
-                    let buffer = arguments.buffer(scratch, scratch_bytes)?;
+                    let scratch = prepared(arguments, (scratch, scratch_bytes), own.scratch_bytes)?;
                     let memory = memory.zeroed(describe(view)?.state_bytes);
-                    if buffer.zeroed(own.scratch_bytes).len() < own.scratch_bytes {
-                        return Err(Status::Storage);
-                    }
                     Ok(Opened {
                         listener: Listener::$precision(Stream::new(own, memory)?),
-                        advance: $advance,
-                        model,
-                        scratch: core::ptr::slice_from_raw_parts_mut(scratch, own.scratch_bytes),
+                        advance: advance_of!($precision),
+                        owner: model.cast(),
+                        scratch,
                     })
                 })
             }
@@ -90,8 +89,53 @@ macro_rules! start {
     };
 }
 
-start!(stmg_f32_stream_start, F32, ADVANCE_F32);
-start!(stmg_int8_stream_start, Int8, ADVANCE_INT8);
+start!(stmg_f32_stream_start, F32);
+start!(stmg_int8_stream_start, Int8);
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn stmg_adapter_stream_start(
+    stream: *mut CStream,
+    adapter: *mut CAdapter,
+    state: *mut u8,
+    state_bytes: usize,
+    scratch: *mut u8,
+    scratch_bytes: usize,
+) -> Status {
+    // SAFETY: the header's contract, by which all three outlive the stream.
+    unsafe {
+        Handle::open(stream, (state, state_bytes), |arguments| {
+            let own = Handle::get(adapter, arguments)?;
+            let needed = Stream::<Adapter>::state_bytes(&own.model().signal()?, own.classes());
+            let memory = arguments.buffer(state, state_bytes)?.zeroed(needed);
+            Ok(Opened {
+                scratch: prepared(
+                    arguments,
+                    (scratch, scratch_bytes),
+                    own.model().scratch_bytes(),
+                )?,
+                listener: Listener::Adapted(Stream::new(own, memory)?),
+                advance: advance_of!(Adapted),
+                owner: adapter.cast_const().cast(),
+            })
+        })
+    }
+}
+
+/// The `needed` bytes of a stream's scratch, with values.
+///
+/// # Safety
+/// The scratch keeps the header's contract.
+unsafe fn prepared(
+    arguments: &mut Arguments,
+    (scratch, bytes): (*mut u8, usize),
+    needed: usize,
+) -> Result<*mut [u8]> {
+    // SAFETY: the caller's promise is passed on.
+    if unsafe { arguments.buffer(scratch, bytes) }?.zeroed(needed).len() < needed {
+        return Err(Status::Storage);
+    }
+    Ok(core::ptr::slice_from_raw_parts_mut(scratch, needed))
+}
 
 /// Runs `body` on an open stream whose model is still open.
 ///
@@ -104,8 +148,13 @@ unsafe fn with(
     guarded(|arguments| {
         // SAFETY: the caller's promise is passed on.
         let opened = unsafe { Handle::get_mut(stream, arguments) }?;
-        // SAFETY: by the same promise, the model is still in its place.
-        unsafe { Handle::get(opened.model, arguments) }?;
+        // SAFETY: by the same promise, the owner is still in its place.
+        unsafe {
+            match opened.listener {
+                Listener::Adapted(_) => CAdapter::get(opened.owner.cast(), arguments).map(drop),
+                _ => CModel::get(opened.owner.cast(), arguments).map(drop),
+            }
+        }?;
         body(opened, arguments)
     })
 }
@@ -175,6 +224,24 @@ unsafe extern "C" fn stmg_stream_next_event(
             let event = arguments.out(event)?.write(CResult::NONE);
             [_, *event] = advance(opened, arguments, samples, Until::Event)?;
             Ok(())
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn stmg_stream_extract(
+    stream: *mut CStream,
+    samples: *mut CSamples,
+    features: *mut f32,
+    count: usize,
+    found: *mut u32,
+) -> Status {
+    // SAFETY: the header's contract.
+    unsafe {
+        with(stream, |opened, arguments| {
+            let found = arguments.out(found)?.write(0);
+            let features = arguments.buffer(features, count)?.zeroed(count);
+            advance(opened, arguments, samples, Until::Features(features, found)).map(drop)
         })
     }
 }

@@ -28,6 +28,8 @@ pub trait Form: Pod + Debug {
     /// A number in the transform.
     type Long: Real + Debug;
     type Power: Copy + Default + AddAssign;
+    /// Whether it stands for a reading by a model's scale.
+    const IS_SCALED: bool;
 
     fn pixels(values: &[Self]) -> Pixels<'_>;
     /// A sample as a value of a window.
@@ -48,6 +50,7 @@ impl Form for f32 {
     type Short = f32;
     type Long = f32;
     type Power = f32;
+    const IS_SCALED: bool = false;
 
     fn pixels(values: &[Self]) -> Pixels<'_> {
         values.into()
@@ -95,6 +98,7 @@ impl Form for u8 {
     type Short = i16;
     type Long = i32;
     type Power = u64;
+    const IS_SCALED: bool = true;
 
     fn pixels(values: &[Self]) -> Pixels<'_> {
         values.into()

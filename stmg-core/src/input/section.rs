@@ -23,6 +23,10 @@ fn words<const N: usize>(bytes: &[u8]) -> Result<[u32; N], Error> {
 }
 
 impl Signal {
+    pub(crate) const fn record_bytes(&self) -> usize {
+        4 * (PLAIN_WORDS + if self.log_mel.is_some() { LOG_MEL_WORDS } else { 0 })
+    }
+
     /// Its section of a file.
     #[doc(hidden)]
     pub fn record(&self) -> Record {

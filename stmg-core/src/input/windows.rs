@@ -9,13 +9,14 @@ use super::sliding::Sliding;
 use super::spectrogram::Spectrogram;
 use crate::error::require;
 use crate::storage::{bytes_for, carve, floats_in, total};
-use crate::{Error, Image, Layout, Signal};
+use crate::{ChannelScale, Error, Image, Int8Model, Layout, Signal};
 
 /// A window bears the loss of one row, and of one sample in this many of a channel.
 pub const LOSS_WEIGHT: usize = 16;
 
 /// Takes samples in blocks of any size, and gives a window at each hop, in memory that the caller
-/// owns. A `Windows<f32>` works in floats, and a `Windows<u8>` in integers.
+/// owns. A `Windows<f32>` works in floats, and a `Windows<u8>` in integers. To run a model on the
+/// windows, take a [`Stream`](crate::Stream).
 ///
 /// ```
 /// use stmg_core::{Signal, Windows};
@@ -43,6 +44,13 @@ pub struct Windows<'a, V: Value> {
     losses: usize,
 }
 
+impl<'a> Windows<'a, u8> {
+    /// An empty stream, whose windows are the inputs of this model.
+    pub fn for_model(model: &Int8Model, state: &'a mut [u8]) -> Result<Self, Error> {
+        Self::with_scales(&model.signal()?, model.input_scales(), state)
+    }
+}
+
 impl<'a, V: Value> Windows<'a, V> {
     /// The exact state that [`Self::new`] takes, or 0 if it would refuse the settings.
     pub const fn state_bytes(signal: &Signal) -> usize {
@@ -63,19 +71,51 @@ impl<'a, V: Value> Windows<'a, V> {
     }
 
     /// An empty stream. `state` may have any alignment and any contents.
+    ///
+    /// A sensor's readings become bytes only by a model's scales, so for them a `Windows<u8>` is
+    /// refused: it takes [`Windows::for_model`].
     pub fn new(signal: &Signal, state: &'a mut [u8]) -> Result<Self, Error> {
+        require!(
+            !V::IS_SCALED || signal.log_mel.is_some(),
+            "bytes",
+            "of a sensor's readings need a model's scales: take Windows::for_model"
+        );
+        Self::with_scales(signal, [], state)
+    }
+
+    /// The same, where a byte of each channel stands for `offset + byte · scale`.
+    pub fn with_scales(
+        signal: &Signal,
+        scales: impl IntoIterator<Item = ChannelScale>,
+        state: &'a mut [u8],
+    ) -> Result<Self, Error> {
         signal.check()?;
-        Ok(Self::over(signal, cast_slice_mut(floats_in(state, Self::words(signal))?)))
+        Self::over(signal, scales, cast_slice_mut(floats_in(state, Self::words(signal))?))
     }
 
     /// For a signal that has been checked, in [`Self::words`] words.
-    pub(crate) fn over(signal: &Signal, words: &'a mut [u32]) -> Self {
+    pub(crate) fn over(
+        signal: &Signal,
+        scales: impl IntoIterator<Item = ChannelScale>,
+        words: &'a mut [u32],
+    ) -> Result<Self, Error> {
         words.fill(0);
         let [window, channels, rest] = carve(words, Self::buffers(signal));
         let window = &mut cast_slice_mut(window)[..signal.shape().values()];
-        let channels = cast_slice_mut(channels);
-        channels.fill(Channel::new(1.0, 1.0, 0.0).to_words());
-        Self {
+        let (channels, mut scales) = (cast_slice_mut(channels), scales.into_iter());
+        for channel in &mut *channels {
+            let own = if V::IS_SCALED { scales.next() } else { Some(ChannelScale::NONE) };
+            let Some(ChannelScale { scale, offset }) =
+                own.filter(|it| it.scale > 0.0 && (it.scale + it.offset).is_finite())
+            else {
+                return Err(Error::Setting {
+                    name: "scale",
+                    rule: "must be positive, for each channel",
+                });
+            };
+            *channel = Channel::new(1.0, scale, offset).to_words();
+        }
+        Ok(Self {
             signal: *signal,
             window: Sliding::new(window, signal.hop * signal.channels),
             spectrogram: signal.log_mel.map(|log_mel| Spectrogram::new(signal, log_mel, rest)),
@@ -83,7 +123,7 @@ impl<'a, V: Value> Windows<'a, V> {
             channel: 0,
             completed: 0,
             losses: 0,
-        }
+        })
     }
 
     /// The settings.
@@ -95,20 +135,10 @@ impl<'a, V: Value> Windows<'a, V> {
     /// a sensor of 0.061 mg a count, if the logs were in mg. A spectrogram has no units.
     pub fn set_unit(&mut self, channel: usize, unit: f32) -> Result<(), Error> {
         require!(unit > 0.0 && unit.is_finite(), "unit", "must be positive");
-        self.change(channel, |old| Channel::new(unit, old.scale, old.offset))
-    }
-
-    /// Makes a byte of a channel stand for `offset + byte · scale`.
-    #[doc(hidden)]
-    pub fn set_bytes(&mut self, channel: usize, scale: f32, offset: f32) -> Result<(), Error> {
-        require!(scale > 0.0 && (scale + offset).is_finite(), "scale", "must be positive");
-        self.change(channel, |old| Channel::new(old.unit, scale, offset))
-    }
-
-    fn change(&mut self, channel: usize, new: impl Fn(Channel) -> Channel) -> Result<(), Error> {
         require!(self.spectrogram.is_none(), "unit", "does not apply to a spectrogram");
         require!(channel < self.channels.len(), "channel", "must be one of the signal's");
-        self.channels[channel] = new(Channel::from_words(self.channels[channel])).to_words();
+        let Channel { scale, offset, .. } = Channel::from_words(self.channels[channel]);
+        self.channels[channel] = Channel::new(unit, scale, offset).to_words();
         Ok(())
     }
 

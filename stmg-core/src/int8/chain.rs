@@ -2,6 +2,7 @@
 
 use bytemuck::cast_slice_mut;
 
+use super::parts;
 use super::sink::Sink;
 use crate::Shape;
 use crate::model::plan::int8_op_buffers;
@@ -75,7 +76,8 @@ impl<'r, 'a> Chain<'r, 'a> {
                     if let Some(places) = run.finished_places(row) {
                         sink.take(s, places, work.responses);
                     }
-                    if run.geometry.stage.projection > 0
+                    if s.has(parts::PROJECTION)
+                        && run.geometry.stage.projection > 0
                         && link::push_row(s, (run, row), later.next_row(), work.responses)
                     {
                         later.feed(s, work, sink);

@@ -1,42 +1,24 @@
 //! An int8 model, read in place.
 
-use bytemuck::cast_slice_mut;
-use heapless::VecView;
-
-use super::chain::Chain;
+use super::parts;
+use super::pass::{self, Kept, Pass};
 #[cfg(not(target_os = "none"))]
 use super::prepared::Prepared;
 use super::sample::Sample;
-use super::sink::Sink;
-use crate::error::check_length;
+use crate::error::{check_length, const_try};
 use crate::model::file::{File, Precision};
 use crate::model::plan::int8_buffers;
-use crate::model::tree::{HAS_TREES, MAX_STAGES};
 use crate::ops::convolution::int8::limits;
-use crate::ops::convolution::int8::outputs::Factors;
 use crate::ops::convolution::int8::requantisation::Requantisations;
-use crate::ops::convolution::int8::run::Run;
-use crate::ops::convolution::int8::strip::Work;
 use crate::ops::convolution::int8::table::Table;
 use crate::ops::convolution::int8::weights::Weights;
 use crate::ops::distance;
 use crate::ops::distance::layout::NoveltyHead;
-use crate::ops::hidden::int8::{Int8Hidden, Layers};
-use crate::ops::levels::{LEVEL_UNIT, Levels, SPREAD_UNIT};
-use crate::simd::ints::{BLOCK, Chip, Half, Ints, STRIP};
-use crate::simd::with_token;
-use crate::storage::{bytes_for, carve, floats_in, total};
+use crate::ops::hidden::int8::Int8Hidden;
+use crate::ops::levels::{LEVEL_UNIT, SPREAD_UNIT};
+use crate::simd::ints::Half;
+use crate::storage::{bytes_for, total};
 use crate::{Architecture, Backend, ChannelScale, Error, Image, Prediction, Resize};
-
-/// Whether the portable back end has real vectors on this target.
-const HAS_VECTORS: bool =
-    cfg!(any(target_feature = "sse2", target_feature = "neon", target_feature = "simd128"));
-
-/// A strip's responses, cells and patches, the ops' rows, and the levels' sums.
-type Buffers<'a> = [&'a mut [i32]; 5];
-
-#[repr(align(64))]
-struct CacheLines<T>(T);
 
 /// A checked view of an int8 model file. It copies nothing, and the bytes may have any alignment.
 ///
@@ -49,7 +31,9 @@ pub struct Int8Model<'a> {
     novelty: Option<NoveltyHead<'a>>,
     score_scale: f32,
     /// `None` for scalars.
-    backend: Option<Backend>,
+    pub(super) backend: Option<Backend>,
+    /// A pointer, so that a model which is known at compile time links only its own code.
+    pub(super) pass: Pass,
     #[cfg(not(target_os = "none"))]
     pub(super) prepared: Option<Prepared<'a>>,
 }
@@ -60,7 +44,7 @@ impl<'a> Int8Model<'a> {
         Self::check(bytes).and_then(|()| Self::of_checked(bytes))
     }
 
-    // Out of line, like `stream` and `start_runs`, so that their temporaries share the stack.
+    // Out of line, so that its temporaries share the stack with those of a pass.
     #[inline(never)]
     fn check(bytes: &[u8]) -> Result<(), Error> {
         let parsed = File::parse(bytes);
@@ -84,12 +68,25 @@ impl<'a> Int8Model<'a> {
     pub(crate) fn of_checked(bytes: &'a [u8]) -> Result<Self, Error> {
         let parsed = File::read(bytes, false);
         let file = parsed.as_ref().map_err(|error| *error)?;
+        Self::of_file::<{ parts::ALL }>(file, Backend::default())
+    }
+
+    /// One that has the code of these [`parts`].
+    #[inline(always)]
+    pub(super) const fn of_file<const PARTS: u32>(
+        file: &File<'a>,
+        backend: Backend,
+    ) -> Result<Self, Error> {
         Ok(Self {
-            novelty: NoveltyHead::of(file)?,
-            hidden: Int8Hidden::of(file)?,
-            score_scale: Weights::of(file).linear.score_scale,
+            novelty: const_try!(NoveltyHead::of(file)),
+            hidden: const_try!(Int8Hidden::of(file)),
+            score_scale: match file.weights.linear.first_chunk() {
+                Some(&scale) => f32::from_le_bytes(scale),
+                None => 1.0,
+            },
             file: *file,
-            backend: Some(Backend::default()),
+            backend: Some(backend),
+            pass: pass::run::<PARTS>,
             #[cfg(not(target_os = "none"))]
             prepared: None,
         })
@@ -178,7 +175,7 @@ impl<'a> Int8Model<'a> {
         bytes_for(total(&self.buffers()))
     }
 
-    const fn buffers(&self) -> [usize; 7] {
+    pub(super) const fn buffers(&self) -> [usize; 7] {
         let hidden = if let Some(head) = self.hidden_head() { total(&head.buffers) } else { 0 };
         int8_buffers(self.architecture(), hidden, self.prepared_words())
     }
@@ -226,14 +223,13 @@ impl<'a> Int8Model<'a> {
         stages.chain(each(LEVEL_UNIT)).chain(each(SPREAD_UNIT))
     }
 
-    /// Writes the image's [`Architecture::features`] features.
+    /// Writes the image's [`Architecture::features`] features, each in units of its
+    /// [scale](Self::feature_scales). [`Self::extract`] gives them as floats.
+    #[inline]
     pub fn features(&self, image: Image, scratch: &mut [u8], out: &mut [i16]) -> Result<(), Error> {
         check_length("feature", self.architecture().features(), out.len())?;
-        let sample = &Sample::of(image);
-        let [responses, cells, patches, stages, _, _, levels] = self.prepare(sample, scratch)?;
-        let mut sink = Sink { first: 0, features: out, sums: &mut [], hidden: None };
-        self.extract(sample, [responses, cells, patches, stages, levels], &mut sink);
-        Ok(())
+        let kept = Kept { first: 0, features: out, scores: false };
+        (self.pass)(self, Sample::of(image), scratch, kept).map(drop)
     }
 
     /// Writes one score for each class. The largest wins.
@@ -265,151 +261,12 @@ impl<'a> Int8Model<'a> {
         Prediction::from_scores(bytemuck::cast_slice(scores))
     }
 
-    fn prepare<'s>(
-        &self,
-        sample: &Sample,
-        scratch: &'s mut [u8],
-    ) -> Result<[&'s mut [i32]; 7], Error> {
-        sample.image.check_shape(self.architecture().input())?;
-        sample.check()?;
-        let buffers = self.buffers();
-        Ok(carve(cast_slice_mut(floats_in(scratch, total(&buffers))?), buffers))
-    }
-
     #[inline(always)]
     fn score<'s>(&self, image: Image, scratch: &'s mut [u8]) -> Result<&'s mut [i32], Error> {
         if self.architecture().classes() == 0 {
             return Err(Error::NoClassifier);
         }
-        self.run(Sample::of(image), scratch, (0, &mut []))
-    }
-
-    /// Gives any class scores, and fills `features` with the image's own from index `first` on.
-    #[inline(never)]
-    pub(super) fn run<'s>(
-        &self,
-        mut sample: Sample,
-        scratch: &'s mut [u8],
-        (first, mut features): (usize, &mut [i16]),
-    ) -> Result<&'s mut [i32], Error> {
-        let classes = self.architecture().classes();
-        let [responses, cells, patches, stages, layers, scores, levels] =
-            self.prepare(&sample, scratch)?;
-        scores.fill(0);
-        let mirrors = u32::from(self.mirror_vote());
-        for _ in 0..1 << mirrors {
-            let features = core::mem::take(&mut features);
-            let hidden =
-                self.hidden_head().map(|head| Layers::new(&head, self.architecture(), layers));
-            let mut sink = Sink { first, features, sums: cast_slice_mut(scores), hidden };
-            self.extract(&sample, [responses, cells, patches, stages, levels], &mut sink);
-            sample.image = sample.image.mirrored();
-        }
-        // Each score takes the place of half of a sum that has been read already.
-        let linear = self.weights().linear;
-        for (class, &bias) in linear.bias.iter().enumerate() {
-            let sum = cast_slice_mut::<_, i64>(scores)[class];
-            let score = sum >> (linear.score_shift + mirrors);
-            let score = score + i64::from(i32::from_le_bytes(bias));
-            scores[class] = score.clamp(i32::MIN.into(), i32::MAX.into()) as i32;
-        }
-        Ok(&mut scores[..classes])
-    }
-
-    /// A stage's run takes some 400 bytes of a chip's stack, so there is room for few to spare.
-    fn extract<'r>(&'r self, sample: &Sample, buffers: Buffers<'r>, sink: &mut Sink) {
-        match self.architecture().stages().len() {
-            ..=2 => self.extract_with::<2>(sample, buffers, sink),
-            3 | 4 => self.extract_with::<4>(sample, buffers, sink),
-            5 => self.extract_with::<5>(sample, buffers, sink),
-            _ => self.extract_with::<MAX_STAGES>(sample, buffers, sink),
-        }
-    }
-
-    #[inline(never)]
-    fn extract_with<'r, const STAGES: usize>(
-        &'r self,
-        sample: &Sample,
-        buffers: Buffers<'r>,
-        sink: &mut Sink,
-    ) {
-        let runs = &mut heapless::Vec::<_, STAGES>::new();
-        match self.backend {
-            Some(backend) if HAS_VECTORS => {
-                with_token!(backend, |s| self.stream(s, sample, buffers, runs, sink));
-            }
-            _ => self.stream(Chip, sample, buffers, runs, sink),
-        }
-    }
-
-    #[inline(never)]
-    fn stream<'r, S: Ints>(
-        &'r self,
-        s: S,
-        sample: &Sample,
-        [responses, cells, patches, mut memory, levels]: Buffers<'r>,
-        runs: &mut VecView<Run<'r>>,
-        sink: &mut Sink,
-    ) {
-        self.start_runs(&mut memory, runs);
-        // Scratch is sized for a chip, which takes one block at a time. A desktop has stack to spare.
-        let mut two_blocks = CacheLines([[[0; BLOCK]; STRIP]; 2]);
-        let mut work = Work {
-            responses: if S::BLOCKS > 1 { &mut two_blocks.0 } else { cast_slice_mut(responses) },
-            cells: cast_slice_mut(cells),
-            patches: cast_slice_mut(patches),
-            factors: [Factors::NONE; STRIP],
-        };
-        let (mut levels, shape) = (Levels::new(levels), sample.image.shape());
-        let scales = sample.scales(&self.file.scales);
-        let tree = self.architecture().tree();
-        match () {
-            #[cfg(not(target_os = "none"))]
-            () if let Some(prepared) = &self.prepared
-                && S::WIDTH > 1 =>
-            {
-                let input = (sample, scales.as_ref(), &mut levels);
-                prepared.run(s, (tree, runs), input, (memory, work.responses), sink);
-            }
-            () => {
-                if HAS_TREES {
-                    memory.fill(0);
-                }
-                for y in 0..shape.height {
-                    let mut chain = Chain { tree, at: 0, stages: runs, memory };
-                    loop {
-                        let (is_first, row) = (chain.at == 0, chain.next_row());
-                        sample.read_row(scales.as_ref(), y, row);
-                        if is_first {
-                            levels.add_row(row);
-                        }
-                        chain.feed(s, &mut work, sink);
-                        if !chain.next_branch() {
-                            break;
-                        }
-                    }
-                }
-            }
-        }
-        let count = (shape.height * shape.width) as u64;
-        let offset = self.architecture().features() - levels.features();
-        sink.take_levels(&levels, offset, count, self.weights().linear.level_weights);
-        sink.finish(s, runs.len(), work.responses);
-    }
-
-    #[inline(never)]
-    fn start_runs<'r>(&'r self, memory: &mut &'r mut [i32], runs: &mut VecView<Run<'r>>) {
-        let architecture = self.architecture();
-        let (mut weights, mut features) = (self.weights(), 0);
-        for (index, requantisation) in self.requantisations().enumerate() {
-            let geometry = architecture.geometry(index);
-            // Apart, so that a run and the geometries are not on the stack together.
-            Chip.run_apart(|| {
-                let stage = (geometry, weights.take(&geometry), requantisation);
-                // There is room for every stage.
-                let _ = runs.push(Run::new(stage, [index, features], memory));
-            });
-            features += geometry.stage.features();
-        }
+        let kept = Kept { first: 0, features: &mut [], scores: true };
+        (self.pass)(self, Sample::of(image), scratch, kept)
     }
 }

@@ -3,6 +3,7 @@
 use bytemuck::cast_slice_mut;
 
 use super::model::Int8Model;
+use super::pass::Kept;
 use super::sample::Sample;
 use crate::error::check_length;
 use crate::model::file::Precision;
@@ -44,8 +45,34 @@ impl Int8Model<'_> {
         scores: &mut [i32],
         heat_map: &mut [f32],
     ) -> Result<Assessment, Error> {
+        self.assess_keeping(image, scratch, (scores, &mut []), heat_map)
+    }
+
+    /// Writes all features and scores, and from the same pass gives what any novelty head says.
+    pub(crate) fn observe(
+        &self,
+        image: Image,
+        scratch: &mut [u8],
+        (scores, features): (&mut [i32], &mut [i16]),
+    ) -> Result<Option<Assessment>, Error> {
+        if self.novelty_head().is_some() {
+            return self.assess_keeping(image, scratch, (scores, features), &mut []).map(Some);
+        }
+        let kept = Kept { first: 0, features, scores: true };
+        scores.copy_from_slice((self.pass)(self, Sample::of(image), scratch, kept)?);
+        Ok(None)
+    }
+
+    /// `features` has room for all or for none.
+    fn assess_keeping(
+        &self,
+        image: Image,
+        scratch: &mut [u8],
+        (scores, features): (&mut [i32], &mut [i16]),
+        heat_map: &mut [f32],
+    ) -> Result<Assessment, Error> {
         let head = self.novelty_head().ok_or(Error::NoNovelty)?;
-        let [all, distances] = self.measure(&head, image, scratch)?;
+        let [all, distances] = self.measure(&head, image, scratch, features)?;
         scores.iter_mut().zip(&*all).for_each(|(to, score)| *to = *score);
         let prediction = (!all.is_empty()).then(|| self.best_of(all));
         let (worst, threshold) = (head.layout().worst, i32::from_le_bytes(head.threshold()));
@@ -61,7 +88,7 @@ impl Int8Model<'_> {
     #[doc(hidden)]
     pub fn novelty_total(&self, image: Image, scratch: &mut [u8]) -> Result<i32, Error> {
         let head = self.novelty_head().ok_or(Error::NoNovelty)?;
-        let [_, distances] = self.measure(&head, image, scratch)?;
+        let [_, distances] = self.measure(&head, image, scratch, &mut [])?;
         Ok(sum_of_worst(distances, head.layout().worst))
     }
 
@@ -71,6 +98,7 @@ impl Int8Model<'_> {
         head: &NoveltyHead,
         image: Image,
         scratch: &'s mut [u8],
+        all: &mut [i16],
     ) -> Result<[&'s mut [i32]; 2], Error> {
         if cfg!(target_os = "none") {
             check(head, &self.file().header)?;
@@ -80,9 +108,14 @@ impl Int8Model<'_> {
         let buffers = layout.buffers(Precision::Int8, architecture);
         let own: &mut [i32] = cast_slice_mut(floats_in(own, total(&buffers))?);
         let [features, deviations, distances] = carve(own, buffers);
-        let features = &mut cast_slice_mut(features)[..layout.features()];
+        let (first, features) = match all {
+            [] => (layout.first, &mut cast_slice_mut(features)[..layout.features()]),
+            all => (0, all),
+        };
         let deviations = &mut cast_slice_mut(deviations)[..layout.width];
-        let scores = self.run(Sample::of(image), scratch, (layout.first, features))?;
+        let kept = Kept { first, features, scores: true };
+        let scores = (self.pass)(self, Sample::of(image), scratch, kept)?;
+        let features = &features[layout.first - first..];
         for (place, nearest) in distances.iter_mut().enumerate() {
             let features = &features[place * layout.width..][..layout.width];
             let normals = head.normals_at(place, Precision::Int8);

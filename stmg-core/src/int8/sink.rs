@@ -1,5 +1,6 @@
 //! Where finished features go: to the caller or the novelty head, and straight into a classifier's sums.
 
+use super::parts;
 use crate::ops::convolution::int8::grid::square_root;
 use crate::ops::convolution::int8::limits::projection_depth;
 use crate::ops::convolution::int8::run::Places;
@@ -71,7 +72,7 @@ impl Sink<'_> {
                 );
             }
         }
-        if let Some(layers) = &mut self.hidden {
+        if let Some(layers) = self.hidden.as_mut().filter(|_| s.has(parts::HIDDEN)) {
             layers.take(s, index, first, cells, responses);
         }
     }
@@ -79,7 +80,7 @@ impl Sink<'_> {
     /// Completes the sums, once this many stages and the levels have given their features.
     #[inline(always)]
     pub fn finish<S: Ints>(&mut self, s: S, stages: usize, responses: &mut [Sums]) {
-        if let Some(layers) = &mut self.hidden {
+        if let Some(layers) = self.hidden.as_mut().filter(|_| s.has(parts::HIDDEN)) {
             layers.finish(s, stages, responses, self.sums);
         }
     }

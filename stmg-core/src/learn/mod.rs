@@ -1,5 +1,6 @@
 //! Learning filters without labels.
 
+pub(crate) mod adapt;
 pub(crate) mod inhibitor;
 mod layout;
 pub(crate) mod rule;

@@ -36,6 +36,21 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// The paper's rule with a ReLU, for k winners and N patches, at a rate that suits patches of
+    /// about length 1.
+    pub const fn new(winners: usize, patches: usize) -> Self {
+        let (activation, competition) = (Activation::Relu, Competition::Cosine);
+        Self {
+            activation,
+            competition,
+            winners,
+            inhibition: 1.0,
+            patches,
+            rate: 0.3,
+            weight_decay: 0.0,
+        }
+    }
+
     /// The k that a sparseness p stands for. It rounds: `(1 − 0.8) · 1600` is 319.99… in floats.
     pub fn winners_at(sparseness: f64, filters: usize) -> usize {
         // The nudge sends exact halves up, whichever way 1 − p was rounded.

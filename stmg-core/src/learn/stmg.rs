@@ -56,16 +56,42 @@ use crate::storage::{bytes_for, carve, floats_in, total};
 /// The patches are first read when they are measured, so that asks for those this far ahead.
 const AHEAD: usize = 8;
 
-/// A bank of filters that learns by STMG, in the caller's storage.
+/// A bank of filters that learns by STMG, in the caller's storage. Matrices are row by row: patches
+/// × values, values × filters, and patches × filters.
+///
+/// ```
+/// use stmg_core::algorithms::{Dimensions, Rule, Stmg};
+///
+/// let size = Dimensions { patch: 2, filters: 2, batch: 2 };
+/// let mut storage = vec![0; Stmg::storage_bytes(size)?];
+/// let mut stmg = Stmg::new(size, Rule::new(1, 100), &mut storage)?;
+/// stmg.set_filters(&[0.1, 0.05, 0.05, 0.1], &[0.0; 2])?;
+///
+/// // Algorithm 1: each patch is won by the filter that is most like it.
+/// let (patches, mut targets) = ([1.0, 0.0, 0.0, 1.0], [0.0; 4]);
+/// stmg.targets(&patches, &mut targets)?;
+/// assert_eq!(targets, [1.0, 0.0, 0.0, 1.0]);
+///
+/// // Algorithm 2: the outputs come to be the targets.
+/// let losses = [(); 5].map(|()| stmg.epoch(&patches.repeat(50)).unwrap());
+/// assert!(losses[4] < 0.01 * losses[0]);
+/// let (mut weights, mut biases) = ([0.0; 4], [0.0; 2]);
+/// stmg.filters(&mut weights, &mut biases)?;
+/// assert!((weights[0] + biases[0] - 1.0).abs() < 0.01);
+/// # Ok::<(), stmg_core::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Stmg<'a> {
     dimensions: Dimensions,
     rule: Rule,
     /// The instructions to use.
+    #[doc(hidden)]
     pub backend: Backend,
     /// The threads to use.
+    #[doc(hidden)]
     pub join: Join,
     /// a.
+    #[doc(hidden)]
     pub inhibitor: Inhibitor<'a>,
     panels: &'a mut [f32],
     tiles: &'a mut [f32],
@@ -117,6 +143,60 @@ impl<'a> Stmg<'a> {
         })
     }
 
+    /// Sets W and b. Algorithm 2 starts from small random values.
+    pub fn set_filters(&mut self, weights: &[f32], biases: &[f32]) -> Result<(), Error> {
+        let filters = self.check_filters(weights, biases)?;
+        (0..).zip(weights).for_each(|(at, &it)| *self.weight(at / filters, at % filters) = it);
+        (0..).zip(biases).for_each(|(at, &it)| *self.bias(at) = it);
+        Ok(())
+    }
+
+    /// Writes W and b.
+    pub fn filters(&mut self, weights: &mut [f32], biases: &mut [f32]) -> Result<(), Error> {
+        let filters = self.check_filters(weights, biases)?;
+        (0..).zip(weights).for_each(|(at, it)| *it = *self.weight(at / filters, at % filters));
+        (0..).zip(biases).for_each(|(at, it)| *it = *self.bias(at));
+        Ok(())
+    }
+
+    fn check_filters(&self, weights: &[f32], biases: &[f32]) -> Result<usize, Error> {
+        let Dimensions { patch, filters, .. } = self.dimensions;
+        check_length("weight", patch * filters, weights.len())?;
+        check_length("bias", filters, biases.len()).map(|()| filters)
+    }
+
+    /// Algorithm 1 on one batch: writes 1 for each winner, and else the activation's inactive value.
+    /// The inhibitor rises from call to call, until an [epoch](Self::epoch) starts.
+    pub fn targets(&mut self, patches: &[f32], out: &mut [f32]) -> Result<(), Error> {
+        let Dimensions { patch, filters, batch } = self.dimensions;
+        check_length("target", batch * filters, out.len())?;
+        let range = self.respond(patches, patch)?;
+        if !(range.1 - range.0).is_finite() || !patches.iter().all(|value| value.is_finite()) {
+            return Err(Error::NotFinite);
+        }
+        self.generate_targets(range);
+        for (at, target) in out.iter_mut().enumerate() {
+            let has_won = self.won(at / filters, at % filters);
+            *target = if has_won { 1.0 } else { self.rule.activation.inactive() };
+        }
+        Ok(())
+    }
+
+    /// One epoch of Algorithm 2, lines 4 to 11, over the whole batches in `patches`, which the caller
+    /// has shuffled. Returns their mean loss.
+    pub fn epoch(&mut self, patches: &[f32]) -> Result<f32, Error> {
+        let Dimensions { patch, batch, .. } = self.dimensions;
+        let batches = patches.chunks_exact(batch.saturating_mul(patch));
+        require!(
+            batches.len() > 0 && patches.len().is_multiple_of(patch),
+            "patches",
+            "must be whole, and fill a batch"
+        );
+        self.inhibitor.reset();
+        let count = batches.len() as f32;
+        batches.map(|batch| Ok(self.step(batch, patch)? / count)).sum()
+    }
+
     /// Algorithm 2, lines 7 to 10, on a batch whose patches start `stride` apart. Returns the loss
     /// before the step.
     pub fn step(&mut self, patches: &[f32], stride: usize) -> Result<f32, Error> {
@@ -147,6 +227,7 @@ impl<'a> Stmg<'a> {
 
     /// `D W`, which gives both S (Algorithm 1, line 1) and H (Algorithm 2, line 7). Returns min S
     /// and max S.
+    #[doc(hidden)]
     pub fn respond(&mut self, patches: &[f32], stride: usize) -> Result<(f32, f32), Error> {
         let Dimensions { patch, batch, .. } = self.dimensions;
         require!(stride >= patch, "stride", "must be at least the length of a patch");
@@ -178,6 +259,7 @@ impl<'a> Stmg<'a> {
     }
 
     /// Algorithm 1, lines 2 to 13, from the range that [`Stmg::respond`] gave.
+    #[doc(hidden)]
     pub fn generate_targets(&mut self, range: (f32, f32)) {
         let setup = self.setup();
         let parts = self.tiles.chunks_mut(self.dimensions.part_memory());
@@ -187,6 +269,7 @@ impl<'a> Stmg<'a> {
     }
 
     /// Algorithm 2, lines 9 and 10, which reads T as Algorithm 1's line 14 has it. Returns the loss.
+    #[doc(hidden)]
     pub fn descend(&mut self, patches: &[f32], stride: usize) -> f32 {
         let setup = self.setup();
         let batch = Batch { values: patches, stride, inverse_lengths: self.inverse_patch_lengths };
@@ -195,17 +278,20 @@ impl<'a> Stmg<'a> {
     }
 
     /// `W[value, filter]`.
+    #[doc(hidden)]
     pub fn weight(&mut self, value: usize, filter: usize) -> &mut f32 {
         let panel = self.panel_of(filter);
         &mut panel.weights[value * panel.width + filter % PANEL]
     }
 
     /// `b[filter]`.
+    #[doc(hidden)]
     pub fn bias(&mut self, filter: usize) -> &mut f32 {
         &mut self.panel_of(filter).bias[filter % PANEL]
     }
 
     /// `S[patch, filter]` before rescaling, between [`Stmg::respond`] and [`Stmg::descend`].
+    #[doc(hidden)]
     pub fn similarity(&mut self, patch: usize, filter: usize) -> f32 {
         let (rule, backend, inverse) = (self.rule, self.backend, self.inverse_patch_lengths[patch]);
         let (tile, row) = (self.tile_of(patch, filter), patch % PART_ROWS);
@@ -216,6 +302,7 @@ impl<'a> Stmg<'a> {
     }
 
     /// Whether `filter` won `patch` of the last batch.
+    #[doc(hidden)]
     pub fn won(&mut self, patch: usize, filter: usize) -> bool {
         self.tile_of(patch, filter).targets[patch % PART_ROWS] >> (filter % PANEL) & 1 == 1
     }

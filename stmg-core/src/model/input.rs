@@ -59,25 +59,26 @@ pub struct Scales<'a> {
 }
 
 impl<'a> Scales<'a> {
-    /// Checks the bytes of a file's section.
-    pub fn parse(bytes: &'a [u8], channels: usize) -> Result<Self, Error> {
-        let scales = Self { channels: bytes.as_chunks().0.as_chunks().0, ..Self::default() };
-        let is_sound = |ChannelScale { scale, offset }| {
-            scale.is_normal() && scale.is_sign_positive() && offset.is_finite()
-        };
-        let is_whole = [0, 8, channels.saturating_mul(8)].contains(&bytes.len());
-        if is_whole && scales.stored().all(is_sound) { Ok(scales) } else { Err(IMPOSSIBLE) }
-    }
-
-    /// The same with the sections of a moving baseline and of bounds. Either may be empty.
+    /// Checks the sections of the scales, of a moving baseline and of bounds. Each may be empty.
     #[inline(always)]
-    pub fn with(self, shares: &'a [u8], bounds: &'a [u8], channels: usize) -> Result<Self, Error> {
-        let is_whole = [0, channels.saturating_mul(4)].contains(&shares.len())
-            && [0, 8].contains(&bounds.len());
-        let (shares, bounds) = (shares.as_chunks().0, bounds.as_chunks().0);
-        let is_finite = |&word: &Word| f32::from_le_bytes(word).is_finite();
-        if is_whole && shares.iter().chain(bounds).all(is_finite) {
-            Ok(Self { shares, bounds: bounds.first_chunk(), ..self })
+    pub const fn parse(
+        [scales, shares, bounds]: [&'a [u8]; 3],
+        channels: usize,
+    ) -> Result<Self, Error> {
+        let mut is_sound = (matches!(scales.len(), 0 | 8)
+            || scales.len() == channels.saturating_mul(8))
+            && (shares.is_empty() || shares.len() == channels.saturating_mul(4))
+            && matches!(bounds.len(), 0 | 8);
+        let (scales, shares, bounds) =
+            (scales.as_chunks().0, shares.as_chunks().0, bounds.as_chunks().0);
+        let (channels, mut at) = (scales.as_chunks().0, 0);
+        while at < channels.len() {
+            let [scale, _] = channels[at];
+            let scale = f32::from_le_bytes(scale);
+            (is_sound, at) = (is_sound && scale.is_normal() && scale.is_sign_positive(), at + 1);
+        }
+        if is_sound && are_finite(scales) && are_finite(shares) && are_finite(bounds) {
+            Ok(Self { channels, shares, bounds: bounds.first_chunk() })
         } else {
             Err(IMPOSSIBLE)
         }
@@ -136,6 +137,16 @@ impl<'a> Scales<'a> {
         }
         SampleScales { scales: self, baselines, count }
     }
+}
+
+#[inline(never)]
+const fn are_finite(mut words: &[Word]) -> bool {
+    while let [word, rest @ ..] = words
+        && f32::from_le_bytes(*word).is_finite()
+    {
+        words = rest;
+    }
+    words.is_empty()
 }
 
 /// The scales of one sample.

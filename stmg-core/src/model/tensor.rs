@@ -80,7 +80,7 @@ pub fn stage_bytes(geometry: &Geometry) -> usize {
 }
 
 /// The size of the linear head's weights.
-pub(crate) fn linear_bytes(architecture: &Architecture) -> usize {
+pub(crate) const fn linear_bytes(architecture: &Architecture) -> usize {
     let (classes, features) = (architecture.classes(), architecture.features());
     4 * (Tensor::words([classes, features]) + Tensor::words([1, classes]))
 }

@@ -144,10 +144,7 @@ impl Tree {
     }
 
     const fn geometry_on(&self, map: Shape, index: usize) -> Geometry {
-        match Geometry::checked::<false>(map, self.stages[index]) {
-            Ok(geometry) => geometry,
-            Err(_) => unreachable!(),
-        }
+        Geometry::of_checked(map, &self.stages[index])
     }
 
     /// The sizes of each stage.

@@ -26,6 +26,8 @@ pub(crate) enum Token {
 }
 
 impl Backend {
+    pub(crate) const PORTABLE: Self = Self(Token::Portable(Portable));
+
     /// Every back end that this CPU can run, the fastest first.
     pub fn available() -> impl Iterator<Item = Self> {
         [
@@ -61,7 +63,7 @@ impl Backend {
 impl Default for Backend {
     /// The fastest back end that this CPU can run.
     fn default() -> Self {
-        Self::available().next().unwrap_or(Self(Token::Portable(Portable)))
+        Self::available().next().unwrap_or(Self::PORTABLE)
     }
 }
 

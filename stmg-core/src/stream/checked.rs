@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 
 use super::scorer::{Novelty, Scorer, Scores, Scoring};
 use crate::model::file::File;
+use crate::ops::distance::layout::NoveltyHead;
 use crate::{Error, Int8Model, Model, Pixels};
 
 /// A view that can be made again without the checks.
@@ -41,7 +42,8 @@ pub struct Checked<'a, M> {
     bytes: &'a [u8],
     /// The view's.
     pub scratch_bytes: usize,
-    unit: f32,
+    /// What an integer score is worth.
+    pub unit: f32,
     view: PhantomData<M>,
 }
 
@@ -57,6 +59,11 @@ impl<'a, M: View<'a>> Checked<'a, M> {
     /// What the file holds.
     pub fn file(&self) -> Result<File<'a>, Error> {
         File::read(self.bytes, false)
+    }
+
+    /// The rows and columns of its heat map, without any of the view's code.
+    pub fn novelty_grid(&self) -> Result<[usize; 2], Error> {
+        NoveltyHead::of(&self.file()?)?.map(|head| head.layout().grid).ok_or(Error::NoNovelty)
     }
 
     /// The view.
@@ -90,5 +97,9 @@ impl<'a, M: View<'a>> Scoring for Checked<'a, M> {
 
     fn score(&self, window: Pixels, scratch: &mut [u8], out: Scores) -> Result<Novelty, Error> {
         self.view()?.score(window, scratch, out)
+    }
+
+    fn extract(&self, window: Pixels, scratch: &mut [u8], out: &mut [f32]) -> Result<(), Error> {
+        self.view()?.extract(window, scratch, out)
     }
 }

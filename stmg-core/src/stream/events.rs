@@ -45,6 +45,14 @@ impl Observation<'_> {
     }
 }
 
+/// What the newest window is to the event that is under way.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Moment {
+    /// Whether it is the best one so far to stand for the event.
+    pub is_peak: bool,
+    pub is_end: bool,
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Burst {
     peak: i32,
@@ -76,6 +84,7 @@ pub struct Detector<'a> {
     streak: (usize, u32),
     /// Whether the last change was unknown, and for how many windows the opposite has held.
     doubt: (bool, u32),
+    moment: Moment,
 }
 
 impl<'a> Detector<'a> {
@@ -101,6 +110,7 @@ impl<'a> Detector<'a> {
             current: None,
             streak: (0, 0),
             doubt: (false, 0),
+            moment: Moment::default(),
         })
     }
 
@@ -140,6 +150,10 @@ impl<'a> Detector<'a> {
         }
     }
 
+    pub(crate) fn take_moment(&mut self) -> Moment {
+        core::mem::take(&mut self.moment)
+    }
+
     /// Ends the stream, and gives the event of a burst that was still going on.
     pub fn finish(&mut self) -> Option<Event> {
         let event = self.end_burst();
@@ -149,7 +163,7 @@ impl<'a> Detector<'a> {
 
     fn follow_class(&mut self, window: Observation) -> Option<Event> {
         self.sums.iter_mut().zip(window.scores).for_each(|(sum, &score)| *sum = score.into());
-        self.novelty = window.novelty();
+        (self.novelty, self.moment) = (window.novelty(), Moment { is_peak: true, is_end: true });
         let (unknown, hold) = (self.is_unknown(), self.smoothing.hold);
         self.doubt.1 = if unknown == self.doubt.0 { 0 } else { self.doubt.1.saturating_add(1) };
         self.streak = match self.leader(1) {
@@ -191,7 +205,7 @@ impl<'a> Detector<'a> {
             (burst.peak, burst.start, burst.since_peak) = (level, window.start, 0);
         }
         if burst.since_peak == 0 {
-            self.novelty = window.novelty();
+            (self.novelty, self.moment.is_peak) = (window.novelty(), true);
         }
         burst.since_peak += 1;
         let weight = (1_i64 << WEIGHT_BITS) >> (-doublings).max(0);
@@ -210,6 +224,7 @@ impl<'a> Detector<'a> {
 
     fn end_burst(&mut self) -> Option<Event> {
         let Burst { start, weight, .. } = self.burst.take()?;
+        self.moment.is_end = true;
         let is_only_assessed = self.sums.is_empty() && self.novelty.is_some();
         let class = if is_only_assessed { 0 } else { self.leader(weight)? };
         self.event(class, weight, start, start + self.span_samples)

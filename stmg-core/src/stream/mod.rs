@@ -2,7 +2,7 @@
 
 pub(crate) mod checked;
 pub(crate) mod events;
-mod scorer;
+pub(crate) mod scorer;
 
 use bytemuck::cast_slice_mut;
 pub use events::Event;
@@ -10,9 +10,10 @@ use events::{Detector, Observation};
 use scorer::Novelty;
 pub use scorer::Scorer;
 
+use crate::error::check_length;
 use crate::input::level::Loudness;
 use crate::input::section::read_signal;
-use crate::model::file::{File, Precision};
+use crate::model::file::File;
 use crate::storage::{bytes_for, carve, floats_in, total};
 use crate::{Error, Prediction, Reading, Signal, Smoothing, Windows};
 
@@ -82,18 +83,12 @@ impl<'a, M: Scorer> Stream<'a, M> {
     }
 
     fn of_file(model: &'a M, file: &File, state: &'a mut [u8]) -> Result<Self, Error> {
-        let ((signal, smoothing), classes) =
-            (read_signal(file)?, file.header.architecture.classes());
+        let ((signal, smoothing), classes) = (read_signal(file)?, model.classes(file));
         let buffers = Self::buffers(&signal, classes);
         let memory = floats_in(state, total(&buffers))?;
         memory.fill(0.0);
         let [sums, whole, floats, front_end] = carve(memory, buffers);
-        let mut windows = Windows::over(&signal, cast_slice_mut(front_end));
-        if file.header.precision == Precision::Int8 && signal.log_mel.is_none() {
-            for (channel, scale) in file.scales.cycle().take(signal.channels).enumerate() {
-                windows.set_bytes(channel, scale.scale, scale.offset)?;
-            }
-        }
+        let windows = Windows::over(&signal, file.scales.cycle(), cast_slice_mut(front_end))?;
         let detector = Detector::new(&signal, smoothing, model.unit(), cast_slice_mut(sums))?;
         let (scratch_bytes, whole) = (model.scratch_bytes(), cast_slice_mut(whole));
         Ok(Self { model, scratch_bytes, windows, detector, whole, floats })
@@ -160,6 +155,23 @@ impl<'a, M: Scorer> Stream<'a, M> {
         Ok(None)
     }
 
+    /// Takes samples up to the next hop, and writes that window's features: the very ones of
+    /// `stmg extract`. `false` means that all samples have been taken. The model needs no classes.
+    pub fn extract<R: Reading>(
+        &mut self,
+        samples: &mut &[R],
+        scratch: &mut [u8],
+        out: &mut [f32],
+    ) -> Result<bool, Error> {
+        self.model.with_file(|file| {
+            check_length("feature", file.header.architecture.features(), out.len())
+        })?;
+        if !self.fill(samples, scratch)? {
+            return Ok(false);
+        }
+        self.model.extract(self.windows.image()?.pixels, scratch, out).map(|()| true)
+    }
+
     /// Each class's score in the last window that the model ran on.
     pub fn scores(&self) -> &[M::Score] {
         M::own(self.whole, self.floats)
@@ -169,7 +181,9 @@ impl<'a, M: Scorer> Stream<'a, M> {
     /// next sample starts a new stream at time 0.
     pub fn finish(&mut self) -> Option<Event> {
         self.windows.reset();
-        self.detector.finish()
+        let event = self.detector.finish();
+        self.model.mark(self.detector.take_moment());
+        event
     }
 
     /// Too little scratch is refused before any sample is taken, and so before a window is lost.
@@ -187,6 +201,9 @@ impl<'a, M: Scorer> Stream<'a, M> {
 
     fn observe(&mut self, loudness: Option<Loudness>, assessment: Novelty) -> Option<Event> {
         let start = self.windows.start();
-        self.detector.observe(Observation { start, loudness, scores: self.whole, assessment })
+        let event =
+            self.detector.observe(Observation { start, loudness, scores: self.whole, assessment });
+        self.model.mark(self.detector.take_moment());
+        event
     }
 }

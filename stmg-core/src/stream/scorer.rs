@@ -4,15 +4,17 @@ use core::fmt::Debug;
 
 use bytemuck::Pod;
 
+use super::events::Moment;
 use crate::input::form::Value;
 use crate::input::section::read_signal;
 use crate::model::file::File;
 use crate::{Assessment, Error, Image, Int8Model, Layout, Model, Pixels, Signal};
 
 /// What an f32 model's scores are counted in when they are smoothed.
-const FLOAT_UNIT: f32 = 1.0 / 4096.0;
+pub(crate) const FLOAT_UNIT: f32 = 1.0 / 4096.0;
 
-/// A model that a [`Stream`](crate::Stream) can run: a [`Model`] or an [`Int8Model`].
+/// A model that a [`Stream`](crate::Stream) can run: a [`Model`], an [`Int8Model`] or an
+/// [`Adapter`](crate::Adapter).
 pub trait Scorer: Scoring {
     /// `f32`, or `i32` for an int8 model.
     type Score: Pod + Debug;
@@ -32,6 +34,22 @@ pub trait Scoring: Debug {
     fn scratch_bytes(&self) -> usize;
     /// Writes the scores twice: as integers, and as floats that have the same softmax.
     fn score(&self, window: Pixels, scratch: &mut [u8], out: Scores) -> Result<Novelty, Error>;
+    fn extract(&self, window: Pixels, scratch: &mut [u8], out: &mut [f32]) -> Result<(), Error>;
+
+    fn classes(&self, file: &File) -> usize {
+        file.header.architecture.classes()
+    }
+
+    /// Says what the window that was last scored is to its event.
+    fn mark(&self, _: Moment) {}
+}
+
+/// Measured from the best, only a hopeless class can leave the integers' range.
+pub(crate) fn to_whole((whole, floats): Scores) {
+    let best = floats.iter().fold(f32::MIN, |best, &score| best.max(score));
+    for (whole, score) in whole.iter_mut().zip(floats) {
+        *whole = ((*score - best) / FLOAT_UNIT) as i32;
+    }
 }
 
 /// What the novelty head said, if the model has one.
@@ -72,12 +90,13 @@ impl Scoring for Model<'_> {
             Some(_) => Some(self.assess_into(image, scratch, floats, &mut [])?),
             None => self.scores(image, scratch, floats).map(|()| None)?,
         };
-        // Measured from the best, only a hopeless class can leave the integers' range.
-        let best = floats.iter().fold(f32::MIN, |best, &score| best.max(score));
-        for (whole, score) in whole.iter_mut().zip(floats) {
-            *whole = ((*score - best) / FLOAT_UNIT) as i32;
-        }
+        to_whole((whole, floats));
         Ok(novelty)
+    }
+
+    fn extract(&self, window: Pixels, scratch: &mut [u8], out: &mut [f32]) -> Result<(), Error> {
+        let image = Image::new(window, self.architecture().input(), Layout::Interleaved)?;
+        self.features(image, scratch, out)
     }
 }
 
@@ -120,6 +139,11 @@ impl Scoring for Int8Model<'_> {
             *float = -(best.abs_diff(score) as f32) * self.score_scale();
         }
         Ok(novelty)
+    }
+
+    fn extract(&self, window: Pixels, scratch: &mut [u8], out: &mut [f32]) -> Result<(), Error> {
+        let image = Image::new(window, self.architecture().input(), Layout::Interleaved)?;
+        self.extract(image, scratch, out)
     }
 }
 

@@ -1,7 +1,7 @@
 //! STMG's step.
 
 use proptest::prelude::*;
-use stmg_core::internal::{Competition, Dimensions, Rule, Stmg};
+use stmg_core::algorithms::{Competition, Dimensions, Rule, Stmg};
 use stmg_core::{Activation, Backend, Error};
 
 use crate::reference::learning::{Learner, top_k};

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use stmg_core::{Error, LogMel, Reading, Signal, Value, Windows};
+use stmg_core::{ChannelScale, Error, LogMel, Reading, Signal, Value, Windows};
 
 use crate::reference::signal::log_mel_window;
 use crate::support::{Poisoned, Random, seeded};
@@ -34,7 +34,8 @@ fn sound(signal: &Signal, seed: u64, gain: f64) -> Vec<i16> {
 
 fn windows<V: Value, R: Reading>(signal: &Signal, samples: &[R], block: usize) -> Vec<Vec<V>> {
     let mut state = Poisoned::new(Windows::<V>::state_bytes(signal), block);
-    let (mut stream, mut all) = (Windows::new(signal, &mut state).unwrap(), Vec::new());
+    let stream = Windows::with_scales(signal, std::iter::repeat(ChannelScale::NONE), &mut state);
+    let (mut stream, mut all) = (stream.unwrap(), Vec::new());
     // What came before a reset leaves no trace.
     stream.push(&mut &samples[1..]).unwrap();
     stream.reset();
@@ -98,9 +99,11 @@ proptest! {
         let (scale, offset) = (unit * counts_in_a_byte, unit * zero);
         let signal = Signal::new(0.0, 2, 1 << 15, 1);
         let mut state = vec![0; Windows::<u8>::state_bytes(&signal)];
-        let mut stream = Windows::<u8>::new(&signal, &mut state).unwrap();
+        // Without the scales, every byte would be wrong.
+        assert!(Windows::<u8>::new(&signal, &mut state).is_err());
+        let scales = [ChannelScale::new(scale, offset); 2];
+        let mut stream = Windows::<u8>::with_scales(&signal, scales, &mut state).unwrap();
         for channel in 0..2 {
-            stream.set_bytes(channel, scale, offset).unwrap();
             stream.set_unit(channel, unit).unwrap();
         }
         let readings: Vec<i16> = (i16::MIN..=i16::MAX).collect();

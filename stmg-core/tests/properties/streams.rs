@@ -20,19 +20,30 @@ fn listen(signal: &Signal, class: usize, random: &mut Random, mut take: impl FnM
     }
 }
 
-fn accuracy_on(signal: &Signal, patch: usize) -> f64 {
-    let (mut options, random) = (LearnerOptions::new(signal.shape(), 3), &mut Random(1));
-    options.patch = patch;
+fn accuracy_on(signal: &Signal) -> f64 {
+    let (options, random) = (LearnerOptions::for_signal(signal, 3), &mut Random(1));
     let mut storage = vec![0; options.storage_bytes().unwrap()];
     let mut learner = Learner::new(&options, &mut storage).unwrap();
+    let mut slots = Vec::new();
     for class in 0..3 {
         listen(signal, class, random, |image| learner.learn_filters(image).unwrap());
     }
     for class in 0..3 {
         listen(signal, class, random, |image| learner.learn_class(image, class).unwrap());
+        slots.push(learner.save().to_vec());
     }
+    // The newest slot that is whole wins, and with none it starts fresh.
+    let torn = &slots[2][..99];
+    for (slots, samples) in
+        [([torn, &[]], 0), ([&slots[0], torn], 20), ([&slots[2], &slots[1]], 60)]
+    {
+        let learner = Learner::resume_or_new(&options, &mut storage, &slots).unwrap();
+        assert_eq!(learner.labelled_samples(), samples);
+    }
+    let mut learner = Learner::resume_or_new(&options, &mut storage, &[&slots[2]]).unwrap();
     let mut file = vec![0; options.model_bytes(3).unwrap()];
     let model = Model::parse(learner.write_model(["a", "b", "c"], &mut file).unwrap()).unwrap();
+    assert_eq!(model.signal().as_ref(), Ok(signal));
     let mut right = 0;
     for class in 0..3 {
         listen(signal, class, random, |image| {
@@ -44,12 +55,12 @@ fn accuracy_on(signal: &Signal, patch: usize) -> f64 {
 
 #[test]
 fn the_learner_tells_sounds_apart() {
-    let accuracy = accuracy_on(&Signal::new(8000.0, 1, 10, 2).with_log_mel(LogMel::new(8000)), 5);
+    let accuracy = accuracy_on(&Signal::new(8000.0, 1, 10, 2).with_log_mel(LogMel::new(8000)));
     assert!(accuracy >= 0.95, "{accuracy}");
 }
 
 #[test]
 fn the_learner_tells_vibrations_apart() {
-    let accuracy = accuracy_on(&Signal::new(50.0, 3, 64, 16), 8);
+    let accuracy = accuracy_on(&Signal::new(50.0, 3, 64, 16));
     assert!(accuracy >= 0.95, "{accuracy}");
 }

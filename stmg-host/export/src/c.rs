@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use stmg_core::{ChannelScale, Int8Model};
+use stmg_core::{Adapter, ChannelScale, Int8Model, Stream};
 
 use crate::source::Source;
 use stmg_base::error::{Error, Result};
@@ -61,8 +61,18 @@ pub fn header(model: &Source, Prefix(name): &Prefix) -> String {
          #ifndef {upper}_STMG_MODEL_H\n#define {upper}_STMG_MODEL_H\n\n#include <stdint.h>\n\n"
     );
     text.extend(sizes.map(|(key, value)| format!("#define {upper}_{key} {value}\n")));
-    if model.signal.is_some() {
-        text += &format!("#define {upper}_STATE_BYTES {}\n", model.stream_bytes);
+    if let Some((signal, _)) = &model.signal {
+        let adapted = |classes| Stream::<Adapter>::state_bytes(signal, classes);
+        let bytes = model.adapter_classes.map_or(model.stream_bytes, adapted);
+        text += &format!("#define {upper}_STATE_BYTES {bytes}\n");
+    }
+    if let Some(classes) = model.adapter_classes {
+        let sizes = [
+            ("CLASSES", classes),
+            ("BYTES", Adapter::storage_bytes(architecture, classes)),
+            ("SAVED_BYTES", Adapter::state_bytes(architecture, classes)),
+        ];
+        text.extend(sizes.map(|(key, value)| format!("#define {upper}_ADAPTER_{key} {value}\n")));
     }
     text.extend(model.int8.map(|int8| input_scales(&int8, name)));
     if let names @ [_, ..] = model.column_names {

@@ -1,7 +1,9 @@
-//! What an export to C is made from.
+//! What an export to C or Rust is made from.
 
 use stmg_core::internal::File;
-use stmg_core::{Int8Model, Signal, Smoothing};
+use stmg_core::{ChannelScale, Int8Model, Signal, Smoothing};
+
+use crate::library::size::is_a_picture;
 
 /// A checked model file, and what the desktop has read from its sections.
 #[derive(Clone, Copy)]
@@ -20,4 +22,22 @@ pub struct Source<'a> {
     pub scratch_bytes: usize,
     /// The state of a stream in the core.
     pub stream_bytes: usize,
+    /// The classes that an adapter has room for, if the model can be taught.
+    pub adapter_classes: Option<usize>,
+}
+
+impl Source<'_> {
+    /// Whether its samples are bytes as they come, and not values that scales take to bytes.
+    pub(crate) fn is_of_bytes(&self) -> bool {
+        let scales = self.file.scales;
+        scales.stored().all(|scale| scale == ChannelScale::NONE)
+            && scales.baseline_shares().len() == 0
+            && self.column_names.is_empty()
+    }
+
+    /// Whether a camera's frames can be resized to its input.
+    pub(crate) fn takes_frames(&self) -> bool {
+        let input = self.file.header.architecture.input();
+        self.signal.is_none() && self.is_of_bytes() && is_a_picture(input)
+    }
 }

@@ -26,6 +26,9 @@ pub(super) struct Export {
     /// Put the f32 model in a C header, in place of the int8 one
     #[arg(long)]
     f32: bool,
+    /// Let the device's owner correct the model, and teach it this many new classes
+    #[arg(long, value_name = "NEW", num_args = 0..=1, default_missing_value = "2")]
+    teachable: Option<usize>,
     /// Data to measure int8 against f32 on [default: the training samples, as `train` measured]
     #[arg(long, value_name = "DATA", visible_alias = "data")]
     test: Option<PathBuf>,
@@ -46,6 +49,7 @@ impl Export {
         let mut options = ExportOptions::default();
         (options.format, options.name, options.f32) = (self.format, self.name, self.f32);
         (options.test, options.run, options.monitor) = (test, setup.run, setup.monitor.clone());
+        options.teachable = self.teachable;
         let exported = model.export(&self.out, &options)?;
         let (out, bytes) = (printable_path(&self.out), exported.file_bytes);
         let mut reply = match exported.footprint {

@@ -12,7 +12,7 @@ mod train;
 pub mod verify;
 
 pub use base::options::RunOptions;
-pub use choose::{Budget, RecipeSource, Trained, Trainer, TrainingData};
+pub use choose::{Budget, Head, RecipeSource, Trained, Trainer, TrainingData};
 pub use improve::{Compared, Comparison, Suggestion, compare};
 pub use model::{
     Answer, ChipCost, ClassResult, Defect, Detection, Estimate, Evaluation, ExportOptions,
@@ -21,6 +21,7 @@ pub use model::{
 pub use recipe::{Overrides, Recipe};
 pub use report::{Disturbance, Report};
 pub use train::novelty::Normality;
+pub use train::teach::Taught;
 pub use train::{HeldOut, TrainOptions, train};
 
 /// What the command builds its flags from. It may change in any release.

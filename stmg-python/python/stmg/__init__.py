@@ -7,6 +7,7 @@ from ._listener import StmgWarning
 from ._native import __version__
 
 if TYPE_CHECKING:
+    from ._algorithms import targets
     from ._estimators import Classifier, Features, Novelty
     from ._jobs import compare, load, train
     from ._model import Model
@@ -40,6 +41,7 @@ __all__ = [
     "__version__",
     "compare",
     "load",
+    "targets",
     "train",
 ]
 
@@ -47,7 +49,7 @@ if not TYPE_CHECKING:
     # The command starts through this package too, and should not wait for scikit-learn.
     def __getattr__(name: str) -> object:
         if name in __all__:
-            for module in ("._results", "._jobs", "._estimators"):
+            for module in ("._results", "._algorithms", "._jobs", "._estimators"):
                 if found := getattr(import_module(module, __name__), name, None):
                     return found
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

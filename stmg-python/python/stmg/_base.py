@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 from joblib import effective_n_jobs
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -39,6 +39,7 @@ PARAMETERS = """
     Attributes
     ----------
     model_ : the `stmg.Model`, to save, export or report on.
+    components_ : a row for each filter of the first stage, with any whitening folded in.
     """
 
 
@@ -68,6 +69,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
         return tags
+
+    @property
+    def components_(self) -> NDArray[np.float32]:
+        check_is_fitted(self, "model_")
+        return self.model_.filters()
 
     def _options(self) -> Options:
         """Those that hold for training and for running alike."""

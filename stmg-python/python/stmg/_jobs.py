@@ -29,6 +29,7 @@ def train(
     preset: str | None = None,
     recipe: Path | None = None,
     from_model: Model | Path | None = None,
+    head: Literal["keep", "new"] | None = None,
     size: int | tuple[int, int] | None = None,
     resize: Literal["crop", "stretch"] | None = None,
     flash: int | str | None = None,
@@ -49,7 +50,8 @@ def train(
         groups: The person, machine or day of each row. Validation never splits a group.
         unlabelled: More samples with no label, for the filters and any pooled head.
         test: Labelled data that takes no part in any choice: a path, or a pair of arrays.
-        from_model: Keep this model's filters, and train only a new classifier.
+        from_model: Keep this model's filters, and teach its classifier.
+        head: Whether that classifier is kept. By default it is, unless the data calls for a new one.
         size: One side, or the height and the width.
         flash, ram: The most bytes on a chip, such as 65536 or "64K".
         novelty: Learn what is normal, so that the model can say "unknown".
@@ -71,6 +73,7 @@ def train(
             "preset": preset,
             "recipe": recipe,
             "from_model": kept._native if kept else None,
+            "head": head,
             "size": size if size is None else tuple(np.broadcast_to(size, 2).tolist()),
             "resize": resize,
             "flash": flash,

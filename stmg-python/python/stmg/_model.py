@@ -52,6 +52,10 @@ class Model:
         """Writes the file whole, or leaves an earlier one as it was."""
         self._native.save(path)
 
+    def filters(self) -> NDArray[np.float32]:
+        """A row for each filter of the first stage, as it acts on a patch: whitening is folded in."""
+        return np.asarray(self._native.filters())
+
     def names(self, data: Data, **options: Unpack[Options]) -> list[str]:
         """The file, window or row that each row of the other methods stands for."""
         return self._run(self._native.names, data, ALL | options)
@@ -115,16 +119,17 @@ class Model:
     def export(
         self,
         out: Path,
-        format: Literal["int8", "c", "onnx", "library"] = "int8",
+        format: Literal["int8", "c", "onnx", "library", "rust"] = "int8",
         *,
         name: str | None = None,
         f32: bool = False,
+        teachable: int | None = None,
         test: Labelled | None = None,
         **options: Unpack[Options],
     ) -> Exported:
         """Writes the model for a device or another runtime. `test` measures what int8 loses."""
         with job({**options, "format": format, "name": name, "f32": f32}) as own:
-            own["test"] = beside(test, "test")
+            own |= {"teachable": teachable, "test": beside(test, "test")}
             return Exported(**self._native.export(out, own))
 
     def _each(

@@ -7,14 +7,18 @@ use stmg_firmware::{Error, Host, constant, embedded, task};
 
 const OPTIONS: LearnerOptions = {
     let input = Shape::new(constant!("HEIGHT"), constant!("WIDTH"), constant!("CHANNELS"));
-    let mut options = LearnerOptions::new(input, constant!("CLASSES"));
+    let mut options = match constant!("IS_COMPACT") {
+        0 => LearnerOptions::new(input, constant!("CLASSES")),
+        _ => LearnerOptions::compact(input, constant!("CLASSES")),
+    };
     options.patch = constant!("PATCH");
     options.filters = constant!("FILTERS");
     options.grid = [constant!("GRID_ROWS"), constant!("GRID_COLUMNS")];
     options
 };
 const STORAGE_BYTES: usize = checked(OPTIONS.storage_bytes());
-const MODEL_BYTES: usize = checked(OPTIONS.model_bytes(constant!("NAME_BYTES")));
+/// 0 if the learner's own storage has room for the file.
+const MODEL_BYTES: usize = constant!("MODEL_BYTES");
 const HAS_FLOATS: bool = constant!("VALUE_BYTES") == 4;
 const SAMPLE_BYTES: usize = OPTIONS.input.values() * constant!("VALUE_BYTES");
 
@@ -42,12 +46,14 @@ fn learn(host: &mut Host) -> Result<(), Error> {
         host.count(|| learner.learn_class(image, class as usize))?;
     }
     let names = str::from_utf8(embedded!()).expect("the runner gives text").lines();
-    let file = host.count(|| learner.write_model(names, &mut file))?;
-
     // The learner is done, so its storage serves as the model's scratch.
+    let (file, scratch) = match MODEL_BYTES {
+        0 => host.count(|| learner.finish(names))?,
+        _ => (host.count(|| learner.write_model(names, &mut file))?, &mut storage[..]),
+    };
     let model = Model::parse(file)?;
     for _ in 0..tests {
-        let class = model.classify(receive(host, &mut sample)?, &mut storage)?.class;
+        let class = model.classify(receive(host, &mut sample)?, scratch)?.class;
         host.write(&[class as u32]);
     }
     host.write(file);

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use stmg_core::{LearnerOptions, Model};
+use stmg_core::{Image, Layout, Learner, LearnerOptions, Model};
 
 use crate::Result;
 use crate::board::Board;
@@ -18,13 +18,17 @@ pub struct Learn {
     /// A folder with train_x.npy, train_y.npy, test_x.npy and test_y.npy
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// The number of filters [default: 16]
+    /// Start from the options for spectrograms that take least RAM, or from the usual ones [default:
+    /// compact, for samples of one channel that are taller than wide]
+    #[arg(long, value_name = "BOOL")]
+    compact: Option<bool>,
+    /// The number of filters [default: 16, or compact 13]
     #[arg(long)]
     filters: Option<usize>,
     /// The side of a patch [default: 5]
     #[arg(long)]
     patch: Option<usize>,
-    /// The cells that responses are summed in [default: 2x3]
+    /// The cells that responses are summed in [default: 2x3, or compact 1x4]
     #[arg(long, value_name = "ROWSxCOLUMNS", value_parser = grid)]
     grid: Option<[usize; 2]>,
     /// Keep the model file that the chip wrote
@@ -54,7 +58,11 @@ impl Learn {
         let names: Vec<_> = classes.iter().map(i64::to_string).collect();
         let name_bytes = names.concat().len();
 
-        let mut options = LearnerOptions::new(train.shape, classes.len());
+        let is_like_a_spectrogram =
+            train.shape.channels == 1 && train.shape.height > train.shape.width;
+        let is_compact = self.compact.unwrap_or(is_like_a_spectrogram);
+        let start = if is_compact { LearnerOptions::compact } else { LearnerOptions::new };
+        let mut options = start(train.shape, classes.len());
         options.filters = self.filters.unwrap_or(options.filters);
         options.patch = self.patch.unwrap_or(options.patch);
         options.grid = self.grid.unwrap_or(options.grid);
@@ -62,6 +70,12 @@ impl Learn {
             let (count, shape) = (classes.len(), train.shape);
             format!("{folder}: cannot learn {count} classes from samples of {shape}: {cause}")
         })?;
+
+        let model_bytes = if finishes_in_place(&options, &names)? {
+            0
+        } else {
+            options.model_bytes(name_bytes)?
+        };
 
         let counts = [train_labels.len(), train_labels.len(), test_labels.len()];
         let mut input = counts.map(|count| (count as u32).to_le_bytes()).concat();
@@ -81,7 +95,8 @@ impl Learn {
                 ("CHANNELS", train.shape.channels),
                 ("VALUE_BYTES", train.value_bytes),
                 ("CLASSES", classes.len()),
-                ("NAME_BYTES", name_bytes),
+                ("MODEL_BYTES", model_bytes),
+                ("IS_COMPACT", is_compact.into()),
                 ("PATCH", options.patch),
                 ("FILTERS", options.filters),
                 ("GRID_ROWS", options.grid[0]),
@@ -89,7 +104,7 @@ impl Learn {
             ],
             embedded: names.as_bytes(),
             input: &input,
-            buffer_bytes: storage_bytes + options.model_bytes(name_bytes)? + sample_bytes,
+            buffer_bytes: storage_bytes + model_bytes + sample_bytes,
         };
         let outcome = job.run(board)?;
 
@@ -115,6 +130,17 @@ impl Learn {
         let labels = npy::labels(&self.folder.join(format!("{name}_y.npy")), samples.iter().len())?;
         Ok((samples, labels))
     }
+}
+
+/// Whether a learner's storage has room for its model, and for that model's scratch.
+fn finishes_in_place(options: &LearnerOptions, names: &[String]) -> Result<bool> {
+    let (mut storage, pixels) =
+        (vec![0; options.storage_bytes()?], vec![0_u8; options.input.values()]);
+    let image = Image::new(&pixels[..], options.input, Layout::Interleaved)?;
+    let mut learner = Learner::new(options, &mut storage)?;
+    learner.learn_filters(image).and_then(|()| learner.learn_class(image, 0))?;
+    let finished = learner.finish(names.iter().map(String::as_str));
+    Ok(finished.and_then(|(file, scratch)| Model::parse(file)?.classify(image, scratch)).is_ok())
 }
 
 fn grid(text: &str) -> std::result::Result<[usize; 2], &'static str> {

@@ -7,6 +7,7 @@ mod generated;
 mod layer;
 mod learn;
 mod listen;
+mod teach;
 mod watch;
 
 use std::path::Path;
@@ -23,6 +24,7 @@ pub enum Task {
     Listen(listen::Listen),
     Layer(layer::Layer),
     Learn(learn::Learn),
+    Teach(teach::Teach),
     Watch(watch::Watch),
     #[command(hide = true)]
     Generated(generated::Generated),
@@ -41,6 +43,7 @@ impl Task {
             Self::Layer(task) => task.run(board),
             Self::Learn(task) => task.run(board),
             Self::Generated(task) => task.run(board),
+            Self::Teach(task) => task.run(board),
             Self::Watch(task) => task.run(board),
             Self::Calibrate(task) => task.run(board),
             Self::Count(task) => task.run(board),

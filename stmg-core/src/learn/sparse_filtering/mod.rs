@@ -18,7 +18,7 @@ use crate::error::{check_length, require};
 use crate::kernels::activation::SOFTENING;
 use crate::kernels::elementwise::add_scaled;
 use crate::kernels::{PANEL, panel_width};
-use crate::parallel::{Join, map_chunks};
+use crate::parallel::{Join, map_chunks, one_after_the_other};
 use crate::simd::{Backend, dispatch, padded};
 use crate::storage::{bytes_for, carve, floats_in, total};
 
@@ -33,7 +33,27 @@ pub struct Evaluation {
     pub answered: f64,
 }
 
-/// The objective over fixed samples. Weights and gradients are inputs × features, row by row.
+/// Sparse filtering's objective (Ngiam and others, 2011) over fixed samples, for any optimiser.
+/// Weights and gradients are inputs × features, row by row.
+///
+/// ```
+/// use stmg_core::algorithms::{Objective, Samples, SparseFiltering};
+///
+/// let mut rows = [0.0; 3 * Samples::stride_for(2)];
+/// let samples = Samples::copy_of(&[1.0, 0.1, 0.2, 1.0, 0.9, -0.1], 2, &mut rows)?;
+/// let objective = Objective::new(2);
+/// let mut storage = vec![0; SparseFiltering::storage_bytes(&samples, &objective)?];
+/// let mut problem = SparseFiltering::new(samples, objective, &mut storage)?;
+///
+/// let (mut weights, mut gradient) = ([1.0, 0.6, 0.5, 1.0], [0.0; 4]);
+/// let first = problem.evaluate(&weights, &mut gradient)?.loss;
+/// for _ in 0..50 {
+///     weights.iter_mut().zip(gradient).for_each(|(weight, slope)| *weight -= 0.05 * slope);
+///     problem.evaluate(&weights, &mut gradient)?;
+/// }
+/// assert!(problem.evaluate(&weights, &mut gradient)?.loss < 0.9 * first);
+/// # Ok::<(), stmg_core::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct SparseFiltering<'a> {
     samples: Samples<'a>,
@@ -79,8 +99,18 @@ impl<'a> SparseFiltering<'a> {
         Ok(bytes)
     }
 
-    /// Prepares for any number of evaluations, with these instructions and threads.
+    /// Prepares for any number of evaluations.
     pub fn new(
+        samples: Samples<'a>,
+        objective: Objective,
+        storage: &'a mut [u8],
+    ) -> Result<Self, Error> {
+        Self::on(samples, objective, (Backend::default(), one_after_the_other), storage)
+    }
+
+    /// The same with these instructions and threads.
+    #[doc(hidden)]
+    pub fn on(
         samples: Samples<'a>,
         objective: Objective,
         machine: (Backend, Join),
@@ -173,6 +203,7 @@ impl<'a> SparseFiltering<'a> {
 
     /// The mean eigenvalue of the normalised features' Gram matrix, over the largest. The power
     /// method starts where the last call ended, so along a descent it takes a pass or two.
+    #[doc(hidden)]
     pub fn roundness(&mut self, weights: &[f32]) -> Result<f64, Error> {
         const MAX_STEPS: usize = 50;
         const TOLERANCE: f64 = 1e-6;

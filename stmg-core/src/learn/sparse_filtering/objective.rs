@@ -72,7 +72,7 @@ impl Group {
 /// The data: one sample a row.
 #[derive(Clone, Copy, Debug)]
 pub struct Samples<'a> {
-    /// Rows of `padded(inputs)` values.
+    /// Rows of [`Self::stride_for`] values, of which those past `inputs` are zero.
     pub values: &'a [f32],
     /// The values in a sample.
     pub inputs: usize,
@@ -80,7 +80,27 @@ pub struct Samples<'a> {
     pub groups: &'a [Group],
 }
 
-impl Samples<'_> {
+impl<'a> Samples<'a> {
+    /// The values from one row to the next.
+    pub const fn stride_for(inputs: usize) -> usize {
+        padded(inputs)
+    }
+
+    /// Lays out a plain matrix with `inputs` columns in `rows`, with no groups.
+    pub fn copy_of(matrix: &[f32], inputs: usize, rows: &'a mut [f32]) -> Result<Self, Error> {
+        require!(
+            inputs > 0 && matrix.len().is_multiple_of(inputs),
+            "samples",
+            "must be whole rows"
+        );
+        check_length("row", matrix.len() / inputs * padded(inputs), rows.len())?;
+        rows.fill(0.0);
+        for (row, own) in rows.chunks_exact_mut(padded(inputs)).zip(matrix.chunks_exact(inputs)) {
+            row[..inputs].copy_from_slice(own);
+        }
+        Ok(Self { values: rows, inputs, groups: &[] })
+    }
+
     pub(super) fn check(&self) -> Result<(), Error> {
         require!((1..=1 << 20).contains(&self.inputs), "patch", "must have 1 to 1,048,576 values");
         check_length("samples", self.count().max(1) * self.stride(), self.values.len())?;

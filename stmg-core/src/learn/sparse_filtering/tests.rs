@@ -34,7 +34,7 @@ impl Case {
     fn with<R>(&self, machine: (Backend, Join), job: impl FnOnce(SparseFiltering) -> R) -> R {
         let samples = Samples { values: &self.values, inputs: self.inputs, groups: &self.groups };
         let bytes = SparseFiltering::storage_bytes(&samples, &self.objective).unwrap();
-        job(SparseFiltering::new(samples, self.objective, machine, &mut vec![0xFF; bytes]).unwrap())
+        job(SparseFiltering::on(samples, self.objective, machine, &mut vec![0xFF; bytes]).unwrap())
     }
 
     fn evaluate(&self, machine: (Backend, Join)) -> (Evaluation, Vec<f32>) {

@@ -3,11 +3,11 @@
 use super::options::Plan;
 use super::state::Progress;
 use crate::kernels::contrast::normalise_contrast;
-use crate::learn::rule::{Competition, Rule};
+use crate::learn::rule::Rule;
 use crate::learn::stmg::{Dimensions, Stmg};
 use crate::simd::padded;
 use crate::storage::carve;
-use crate::{Activation, Error, Image, Shape};
+use crate::{Error, Image, Shape};
 
 /// The length that a filter starts with. A winner's response is pulled toward 1.
 const FIRST_LENGTH: f32 = 0.01;
@@ -56,15 +56,7 @@ impl<'a> Filters<'a> {
         for (value, [scale, offset]) in sample.iter_mut().zip(scales.as_chunks().0.iter().cycle()) {
             *value = (*value - offset) / scale;
         }
-        let rule = Rule {
-            activation: Activation::Relu,
-            competition: Competition::Cosine,
-            winners: 1,
-            inhibition: 1.0,
-            patches: INHIBITOR_PATCHES,
-            rate: options.rate,
-            weight_decay: 0.0,
-        };
+        let rule = Rule { rate: options.rate, ..Rule::new(1, INHIBITOR_PATCHES) };
         let mut stmg = Stmg::new(dimensions, rule, bytemuck::cast_slice_mut(storage))?;
         self.each_value(&mut stmg, |own, stmg| *stmg = *own);
         stmg.inhibitor.wins().copy_from_slice(self.wins);
@@ -111,8 +103,8 @@ impl<'a> Filters<'a> {
 
     /// Fills the batch from random places of the sample. Returns the mean variance of a patch.
     fn draw_patches(&self, sample: &[f32], progress: &mut Progress, patches: &mut [f32]) -> f32 {
-        let Plan { options, dimensions: Dimensions { patch: depth, batch, .. }, positions, .. } =
-            *self.plan;
+        let Plan { options, dimensions: Dimensions { patch: depth, batch, .. }, .. } = *self.plan;
+        let positions = self.plan.positions();
         let Shape { width, channels, .. } = options.input;
         let mut variance = 0.0;
         for patch in patches.chunks_exact_mut(padded(depth)) {

@@ -4,7 +4,7 @@ mod export;
 mod filters;
 mod options;
 mod ridge;
-mod state;
+pub(super) mod state;
 mod watch;
 
 use export::Encoder;
@@ -16,9 +16,10 @@ use state::{Kind, Progress};
 pub use watch::{Watcher, WatcherOptions};
 
 use crate::error::require;
+use crate::model::file::{Section, Tag};
 use crate::model::tensor::Slot;
 use crate::storage::{carve, floats_in, total};
-use crate::{Error, Image, Model};
+use crate::{Error, Image, Model, Signal};
 
 const NO_FILTERS: Error = Error::OutOfOrder("filters must be learned first");
 
@@ -88,6 +89,19 @@ impl<'a> Learner<'a> {
         Ok(learner)
     }
 
+    /// Resumes from whichever of the saved `slots` is whole and has seen most, or else starts fresh.
+    pub fn resume_or_new(
+        options: &LearnerOptions,
+        storage: &'a mut [u8],
+        slots: &[&[u8]],
+    ) -> Result<Self, Error> {
+        let length = options.state_bytes()?;
+        match state::newest(slots, |saved| check(saved, length, options)) {
+            Some(saved) => Self::resume(options, storage, saved),
+            None => Self::new(options, storage),
+        }
+    }
+
     /// [`Learner::resume`] from a state that has been read into the start of `storage`, for a
     /// device whose flash is not mapped into memory.
     pub fn resume_in_place(options: &LearnerOptions, storage: &'a mut [u8]) -> Result<Self, Error> {
@@ -106,6 +120,12 @@ impl<'a> Learner<'a> {
     /// The options that it was made with.
     pub const fn options(&self) -> &LearnerOptions {
         &self.plan.options
+    }
+
+    /// Sets [`LearnerOptions::signal`], which takes no part in learning or in a saved state.
+    pub fn set_signal(&mut self, signal: &Signal) -> Result<(), Error> {
+        self.plan = Plan::new(&LearnerOptions { signal: Some(*signal), ..self.plan.options })?;
+        Ok(())
     }
 
     /// How many samples [`Learner::learn_filters`] has taken.
@@ -159,7 +179,7 @@ impl<'a> Learner<'a> {
         let mut ridge = Ridge::new(plan.features, plan.options.classes, ridge);
         if progress.labelled == 0 {
             // A feature is the root of a cell's sum, so its square grows with the cell.
-            let ([rows, columns], grid) = (plan.positions, plan.options.grid);
+            let ([rows, columns], grid) = (plan.positions(), plan.options.grid);
             ridge.start(plan.options.ridge * (rows * columns) as f32 / (grid[0] * grid[1]) as f32);
         }
         ridge.add(features, class);
@@ -195,20 +215,44 @@ impl<'a> Learner<'a> {
         }
 
         let [_, filters, ridge, _] = carve(state, plan.state());
-        let [weights, biases, lengths] = carve(work, plan.export_work());
+        let [weights, biases, lengths, mixes] = carve(work, plan.export_work());
         let ridge = Ridge::new(plan.features, classes, ridge);
-        let inverse_temperature =
-            if classes == 0 { 0.0 } else { ridge.inverse_temperature(weights) };
+        let mut inverse_temperature = 1.0;
+        if !mixes.is_empty() {
+            ridge.find_mixes(mixes, weights);
+        } else if classes > 0 {
+            inverse_temperature = ridge.inverse_temperature(weights);
+        }
         let mut classifier = |slot, row, column| {
             if slot == Slot::Classifier && column == 0 {
-                (biases[row], _) = ridge.solve(row, weights);
+                biases[row] = match mixes {
+                    [] => ridge.solve(row, weights).0,
+                    _ => ridge.discriminant(row, mixes, weights),
+                };
             }
             inverse_temperature
                 * if slot == Slot::Classifier { weights[column] } else { biases[column] }
         };
         let encoder = Encoder::new(plan, progress, Filters::new(plan, filters), lengths);
-        let bytes = encoder.write(names, &mut classifier, &[], out)?;
+        let signal = plan.options.signal.map(|signal| signal.record());
+        let signal = signal.as_ref().map(|bytes| Section { tag: Tag::SIGNAL, bytes });
+        let bytes = encoder.write(names, &mut classifier, signal.as_slice(), out)?;
         Ok(&out[..bytes])
+    }
+
+    /// Ends the learning, and writes the model within the learner's own storage. Gives the file, and
+    /// the rest of that storage for the model's scratch.
+    ///
+    /// With many classes or long names there is no room for that, and it takes [`Self::write_model`].
+    pub fn finish<'n>(
+        self,
+        class_names: impl IntoIterator<Item = &'n str, IntoIter: Clone>,
+    ) -> Result<(&'a [u8], &'a mut [u8]), Error> {
+        let Self { plan, progress, state, work } = self;
+        let (work, out) = work.split_at_mut(total(&plan.export_work()));
+        let mut learner = Learner { plan, progress, state, work };
+        let file = learner.write_model(class_names, bytemuck::cast_slice_mut(out))?;
+        Ok((file, bytemuck::cast_slice_mut(learner.state)))
     }
 }
 

@@ -3,11 +3,11 @@
 use super::{ridge, state};
 use crate::error::{const_try, require};
 use crate::learn::stmg::{Dimensions, Stmg};
-use crate::model::file::plain_file_bytes;
+use crate::model::file::{plain_file_bytes, room};
 use crate::model::tensor::Tensor;
 use crate::simd::padded;
 use crate::storage::{bytes_for, larger, smaller, total};
-use crate::{Architecture, Error, Shape, Stage};
+use crate::{Architecture, Error, Shape, Signal, Stage};
 
 const MAX_CLASSES: usize = 1024;
 const MAX_FEATURES: usize = 16_384;
@@ -42,8 +42,13 @@ pub struct LearnerOptions {
     pub threshold: f32,
     /// The penalty on the classifier's weights, relative to the size of the features.
     pub ridge: f32,
+    /// Whether the classifier is a linear discriminant, which does better than regression on few
+    /// features. It takes no part in learning, or in a saved state.
+    pub discriminant: bool,
     /// Decides the first filters, and where patches are taken.
     pub seed: u32,
+    /// How the samples are cut from a stream, if they are. The model keeps it, and so can listen.
+    pub signal: Option<Signal>,
 }
 
 impl LearnerOptions {
@@ -64,8 +69,29 @@ impl LearnerOptions {
             rate: 0.5,
             threshold: 0.5,
             ridge: 0.5,
+            discriminant: false,
             seed: 0,
+            signal: None,
         }
+    }
+
+    /// For a spectrogram with time down its rows, in under half of the storage: 13 filters, summed
+    /// over time in four parts of the spectrum.
+    pub const fn compact(input: Shape, classes: usize) -> Self {
+        let usual = Self::new(input, classes);
+        let grid =
+            [smaller(1, usual.grid[0]), smaller(4, input.width.saturating_sub(usual.patch - 1))];
+        Self { filters: 13, grid, threshold: 0.75, discriminant: true, ..usual }
+    }
+
+    /// For the windows of this signal. A patch of a sensor's log is 8 rows long.
+    pub const fn for_signal(signal: &Signal, classes: usize) -> Self {
+        let mut options = Self::new(signal.shape(), classes);
+        if signal.log_mel.is_none() {
+            options.patch = smaller(8, signal.span);
+            options.grid = [1, 1];
+        }
+        Self { signal: Some(*signal), ..options }
     }
 
     /// The exact storage that a learner takes, or why these options cannot work.
@@ -83,7 +109,8 @@ impl LearnerOptions {
     /// The size of the model file, when its class names have `name_bytes` bytes in all.
     pub const fn model_bytes(&self, name_bytes: usize) -> Result<usize, Error> {
         let plan = const_try!(Plan::new(self));
-        Ok(plan.model_bytes(self.classes, name_bytes))
+        let signal = if let Some(signal) = &self.signal { room(signal.record_bytes()) } else { 0 };
+        Ok(plan.model_bytes(self.classes, name_bytes).saturating_add(signal))
     }
 
     /// The shape of the model. Its contrast ε is a stand-in: the data decides the real one.
@@ -149,8 +176,6 @@ pub(super) struct Plan {
     pub patch_width: usize,
     pub has_levels: bool,
     pub dimensions: Dimensions,
-    /// The patches along each axis.
-    pub positions: [usize; 2],
     pub features: usize,
     /// In floats, like the lengths below.
     stmg: usize,
@@ -183,15 +208,22 @@ impl Plan {
         require!(rate > 0.0 && rate.is_finite(), "rate", "must be above 0");
         require!(threshold >= 0.0 && threshold <= 10.0, "threshold", "must be from 0 to 10");
         require!(ridge >= 1e-6 && ridge <= 1e6, "ridge", "must be from 10⁻⁶ to 10⁶");
+        if let Some(signal) = &options.signal {
+            const_try!(signal.check());
+            let (own, input) = (signal.shape(), options.input);
+            let is_same = own.height == input.height
+                && own.width == input.width
+                && own.channels == input.channels;
+            require!(is_same, "signal", "must have windows of the input's shape");
+        }
         let dimensions = Dimensions { patch: geometry.depth, filters, batch };
         let stmg = const_try!(Stmg::storage_bytes(dimensions)).div_ceil(4);
-        let (positions, scratch) = (geometry.positions, encoder.scratch_bytes().div_ceil(4));
+        let scratch = encoder.scratch_bytes().div_ceil(4);
         let plan = Self {
             options: *options,
             patch_width,
             has_levels,
             dimensions,
-            positions,
             features,
             stmg,
             scratch,
@@ -199,6 +231,13 @@ impl Plan {
         let fits = bytes_for(total(&plan.buffers())) <= i32::MAX as usize;
         require!(fits, "the learner", "must fit in 2 GiB");
         Ok(plan)
+    }
+
+    /// The patches along each axis.
+    pub fn positions(&self) -> [usize; 2] {
+        let (Shape { height, width, .. }, stage) =
+            (self.options.input, self.options.stage_of_width(self.patch_width));
+        [0, 1].map(|at| ([height, width][at] - stage.axes[at].patch) / self.options.stride + 1)
     }
 
     /// The state, and the memory that each call uses in its own way.
@@ -231,9 +270,10 @@ impl Plan {
         [self.model_bytes(0, 0).div_ceil(4), self.scratch, self.features, self.options.filters]
     }
 
-    /// One class's weights, each class's bias, and a value for each filter.
-    pub const fn export_work(&self) -> [usize; 3] {
-        [self.features, self.options.classes, self.options.filters]
+    /// One class's weights, each class's bias, a value for each filter, and a discriminant's mixes.
+    pub const fn export_work(&self) -> [usize; 4] {
+        let LearnerOptions { classes, filters, discriminant, .. } = self.options;
+        [self.features, classes, filters, if discriminant { classes * classes } else { 0 }]
     }
 
     const fn model_bytes(&self, classes: usize, name_bytes: usize) -> usize {

@@ -8,6 +8,9 @@ use crate::kernels::elementwise::{add_scaled, dot};
 use crate::simd::{Backend, Simd, dispatch, words};
 use crate::storage::carve;
 
+/// The score of a class with no sample.
+const ABSENT: f32 = -1e3;
+
 pub(super) const fn buffers(features: usize, classes: usize) -> [usize; 4] {
     let features = if classes == 0 { 0 } else { features };
     [classes, features, classes * features, features * (features + 1) / 2]
@@ -68,6 +71,60 @@ impl<'a> Ridge<'a> {
             let explained = substitute(s, self.factors, weights);
             (share - dot(s, weights, words(self.mean)), count * (1.0 - share) - explained)
         })
+    }
+
+    /// Writes the classes × classes that [`Self::discriminant`] mixes the class means by.
+    ///
+    /// The scatter within the classes is the whole less that of their means M, which have the counts
+    /// N. So by Woodbury's identity, its inverse times M is `S⁻¹ M (I − N Mᵀ S⁻¹ M)⁻¹`.
+    pub fn find_mixes(&self, mixes: &mut [f32], weights: &mut [f32]) {
+        let classes = self.counts.len();
+        // One wholly wrong sample is assumed, or a handful that fit well would give certainty.
+        let one = 1.001 + 2.0 / self.samples();
+        for (class, row) in mixes.chunks_exact_mut(classes).enumerate() {
+            self.solve(class, weights);
+            for (other, mix) in row.iter_mut().enumerate() {
+                *mix = one * f32::from(other == class) - self.along(other, weights);
+            }
+        }
+        // Gauss and Jordan's inversion in place. The matrix is similar to a positive definite one.
+        for pivot in 0..classes {
+            let inverse = 1.0 / core::mem::replace(&mut mixes[pivot * classes + pivot], 1.0);
+            mixes[pivot * classes..][..classes].iter_mut().for_each(|mix| *mix *= inverse);
+            for row in (0..classes).filter(|&row| row != pivot) {
+                let factor = core::mem::take(&mut mixes[row * classes + pivot]);
+                (0..classes).for_each(|at| {
+                    mixes[row * classes + at] -= factor * mixes[pivot * classes + at]
+                });
+            }
+        }
+    }
+
+    /// Writes one class's weights by linear discriminant analysis, and returns its bias. New samples
+    /// miss by more than those that were fitted, so both are halved.
+    pub fn discriminant(&self, class: usize, mixes: &[f32], weights: &mut [f32]) -> f32 {
+        let (classes, count) = (self.counts.len(), self.samples());
+        weights.fill(0.0);
+        if self.counts[class] == 0 {
+            return ABSENT;
+        }
+        for (other, means) in self.class_means.chunks_exact(weights.len()).enumerate() {
+            let mix = 0.5 * count * mixes[other * classes + class];
+            for ((weight, own), mean) in weights.iter_mut().zip(means).zip(&*self.mean) {
+                *weight += mix * (own - mean);
+            }
+        }
+        let centre = dispatch!(Backend::default(), |s| {
+            substitute(s, self.factors, weights);
+            dot(s, weights, words(self.mean))
+        });
+        0.5 * (libm::logf(self.counts[class] as f32 / count) - self.along(class, weights)) - centre
+    }
+
+    /// The product of `weights` and a class's mean, from the mean of all.
+    fn along(&self, class: usize, weights: &[f32]) -> f32 {
+        let means = self.class_means[class * weights.len()..].iter().zip(&*self.mean);
+        weights.iter().zip(means).map(|(weight, (own, mean))| weight * (own - mean)).sum()
     }
 
     /// What the outputs are multiplied by, so that their softmax is near a probability.

@@ -1,24 +1,25 @@
-//! The saved state: a header, the filters, the regression and a checksum, in 32-bit words.
+//! The saved state: a header, what has been learned and a checksum, in 32-bit words.
 
 use crate::Error;
 
 const MAGIC: u32 = u32::from_le_bytes(*b"STML");
 const OPTION_WORDS: usize = 15;
 const PROGRESS_WORDS: usize = 5;
-pub(super) const HEADER_WORDS: usize = 2 + OPTION_WORDS + PROGRESS_WORDS;
+pub(in crate::learn) const HEADER_WORDS: usize = 2 + OPTION_WORDS + PROGRESS_WORDS;
 
-pub(super) type OptionWords = [u32; OPTION_WORDS];
+pub(in crate::learn) type OptionWords = [u32; OPTION_WORDS];
 
 /// Whose state it is: the format's version.
 #[derive(Clone, Copy)]
-pub(super) enum Kind {
+pub(in crate::learn) enum Kind {
     Learner = 1,
     Watcher = 0x1_0001,
+    Adapter = 0x2_0001,
 }
 
 /// How far learning has come, and what it has found out about the data.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Progress {
+pub(in crate::learn) struct Progress {
     pub unlabelled: u32,
     pub labelled: u32,
     pub random: u32,
@@ -53,7 +54,12 @@ impl Progress {
 }
 
 /// Brings the header and the checksum of `state` up to date.
-pub(super) fn seal(state: &mut [u32], kind: Kind, options: OptionWords, progress: &Progress) {
+pub(in crate::learn) fn seal(
+    state: &mut [u32],
+    kind: Kind,
+    options: OptionWords,
+    progress: &Progress,
+) {
     let Progress { unlabelled, labelled, random, patch_variance, response_power } = *progress;
     let progress =
         [unlabelled, labelled, random, patch_variance.to_bits(), response_power.to_bits()];
@@ -64,7 +70,7 @@ pub(super) fn seal(state: &mut [u32], kind: Kind, options: OptionWords, progress
 }
 
 /// Checks that `saved` is a whole state of `length` bytes, from a learner with these options.
-pub(super) fn check(
+pub(in crate::learn) fn check(
     saved: &[u8],
     length: usize,
     (kind, options): (Kind, OptionWords),
@@ -97,4 +103,13 @@ pub(super) fn check(
         return refuse("its header is impossible");
     }
     Ok(progress)
+}
+
+/// Of the slots that pass `check`, the one that has seen most samples.
+pub(in crate::learn) fn newest<'s>(
+    slots: &[&'s [u8]],
+    check: impl Fn(&[u8]) -> Result<Progress, Error>,
+) -> Option<&'s [u8]> {
+    let whole = slots.iter().filter_map(|&saved| Some((saved, check(saved).ok()?)));
+    whole.max_by_key(|(_, it)| u64::from(it.unlabelled) + u64::from(it.labelled)).map(|it| it.0)
 }

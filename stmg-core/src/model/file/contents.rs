@@ -87,7 +87,7 @@ impl<'a> File<'a> {
     }
 
     /// The bytes of the section with this tag.
-    pub fn section(&self, tag: Tag) -> Option<&'a [u8]> {
+    pub const fn section(&self, tag: Tag) -> Option<&'a [u8]> {
         self.sections.get(tag)
     }
 }

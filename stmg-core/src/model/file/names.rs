@@ -3,7 +3,7 @@
 use byteorder::{ByteOrder, LittleEndian as LE};
 
 use crate::Error;
-use crate::error::require;
+use crate::error::{const_some, require};
 
 /// A list of names: for each, a length and that many bytes of UTF-8. It ends at the first fault.
 #[derive(Clone, Copy, Debug)]
@@ -17,22 +17,22 @@ impl<'a> Names<'a> {
 
     /// Their number, if the bytes are names and nothing else. A chip leaves their UTF-8 to be
     /// checked when they are read, so that a program which reads none saves that code.
-    pub fn whole_count(mut self) -> Option<usize> {
+    pub const fn whole_count(mut self) -> Option<usize> {
         let mut count = 0;
         while !self.0.is_empty() {
-            let name = self.next_bytes()?;
-            if !cfg!(target_os = "none") {
-                core::str::from_utf8(name).ok()?;
+            let name = const_some!(self.next_bytes());
+            if !cfg!(target_os = "none") && core::str::from_utf8(name).is_err() {
+                return None;
             }
             count += 1;
         }
         Some(count)
     }
 
-    fn next_bytes(&mut self) -> Option<&'a [u8]> {
-        let (length, after) = self.0.split_first_chunk::<2>()?;
+    const fn next_bytes(&mut self) -> Option<&'a [u8]> {
+        let (&length, after) = const_some!(self.0.split_first_chunk());
         let name;
-        (name, self.0) = after.split_at_checked(LE::read_u16(length).into())?;
+        (name, self.0) = const_some!(after.split_at_checked(u16::from_le_bytes(length) as usize));
         Some(name)
     }
 

@@ -3,6 +3,7 @@
 use byteorder::{ByteOrder, LittleEndian as LE};
 
 use super::contents::{Header, IMPOSSIBLE, Precision};
+use crate::error::const_some;
 use crate::model::tree::{HAS_TREES, Node, Tree};
 use crate::ops::list::Op;
 use crate::{Activation, Axis, Error, Pool, Resize, Shape, Stage};
@@ -26,15 +27,25 @@ const ACTIVATIONS: [Activation; 6] = [
     Activation::HardSigmoid,
 ];
 
-fn decode<T: Copy, const N: usize>(values: [T; N], code: u8) -> Option<T> {
-    values.get(usize::from(code)).copied()
+const fn decode<T: Copy, const N: usize>(values: [T; N], code: u8) -> Option<T> {
+    if (code as usize) < N { Some(values[code as usize]) } else { None }
+}
+
+#[inline(always)]
+const fn short(bytes: &[u8], at: usize) -> usize {
+    u16::from_le_bytes([bytes[at], bytes[at + 1]]) as usize
+}
+
+#[inline(always)]
+pub(super) const fn word(bytes: &[u8], at: usize) -> usize {
+    u32::from_le_bytes([bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]]) as usize
 }
 
 fn encode<T: PartialEq, const N: usize>(values: [T; N], value: T) -> u8 {
     values.iter().take_while(|&other| *other != value).count() as u8
 }
 
-pub(super) fn read_precision(code: u8) -> Option<Precision> {
+pub(super) const fn read_precision(code: u8) -> Option<Precision> {
     decode(PRECISIONS, code)
 }
 
@@ -43,11 +54,12 @@ pub(super) fn precision_code(precision: Precision) -> u8 {
 }
 
 /// The size, the resize method and the mirror's vote.
-pub(super) fn read_input(record: &[u8]) -> Option<(Shape, Resize, bool)> {
-    let record: &[u8; INPUT_BYTES] = record.try_into().ok()?;
-    let number = |at: usize| LE::read_u32(&record[at..]) as usize;
-    let shape = Shape::new(number(4), number(8), number(12));
-    Some((shape, decode(RESIZES, record[0])?, decode([false, true], record[1])?))
+pub(super) const fn read_input(record: &[u8]) -> Option<(Shape, Resize, bool)> {
+    if record.len() != INPUT_BYTES || record[1] > 1 {
+        return None;
+    }
+    let shape = Shape::new(word(record, 4), word(record, 8), word(record, 12));
+    Some((shape, const_some!(decode(RESIZES, record[0])), record[1] == 1))
 }
 
 pub(super) fn write_input(header: &Header, record: &mut [u8]) {
@@ -58,7 +70,8 @@ pub(super) fn write_input(header: &Header, record: &mut [u8]) {
 
 /// Adds these `ops` to an empty tree. Their stages have these records of `size` bytes each. A file with no
 /// list of ops is one branch of its stages.
-pub(super) fn read_ops(
+#[inline(never)]
+pub(super) const fn read_ops(
     tree: &mut Tree,
     ops: &[u8],
     (mut stages, size): (&[u8], usize),
@@ -67,25 +80,30 @@ pub(super) fn read_ops(
     let mut unread = ops;
     while !stages.is_empty() {
         let at = tree.nodes().len();
-        let [code, source, settings @ ..] = match unread.split_off(..OP_BYTES) {
-            Some(&[code, source, first, second]) => [code, source, first, second],
-            _ if ops.is_empty() => [0, at as u8, 0, 0],
-            _ => return Err(IMPOSSIBLE),
-        };
-        let pushed = match code {
-            _ if source != source_of(tree, at) => None,
-            0 => {
-                stages.split_off(..size).and_then(read_stage).map(|it| tree.push_stage::<false>(it))
+        let mut op = &[0, at as u8, 0, 0];
+        if !ops.is_empty() {
+            (op, unread) = const_some!(unread.split_first_chunk::<OP_BYTES>(), IMPOSSIBLE);
+        }
+        let pushed = match *op {
+            [_, source, ..] if source != source_of(tree, at) => Err(IMPOSSIBLE),
+            [0, ..] => {
+                let record;
+                (record, stages) = const_some!(stages.split_at_checked(size), IMPOSSIBLE);
+                tree.push_stage::<false>(const_some!(read_stage(record), IMPOSSIBLE))
             }
-            _ => Op::read(code, settings).map(|op| tree.push::<false>(op)),
+            [code, _, settings @ ..] => {
+                tree.push::<false>(const_some!(Op::read(code, settings), IMPOSSIBLE))
+            }
         };
-        let Some(Ok(())) = pushed else { return Err(IMPOSSIBLE) };
+        if pushed.is_err() {
+            return Err(IMPOSSIBLE);
+        }
     }
     if unread.is_empty() { Ok(()) } else { Err(IMPOSSIBLE) }
 }
 
 /// 0 for the input, and ops count from 1.
-fn source_of(tree: &Tree, at: usize) -> u8 {
+const fn source_of(tree: &Tree, at: usize) -> u8 {
     if tree.starts_branch(at) { 0 } else { at as u8 }
 }
 
@@ -97,27 +115,28 @@ pub(super) fn write_ops(tree: &Tree, out: &mut [u8]) {
     }
 }
 
-fn read_stage(record: &[u8]) -> Option<Stage> {
-    let (common, own) = record.split_first_chunk::<SQUARE_STAGE_BYTES>()?;
-    let short = |bytes: &[u8], index: usize| usize::from(LE::read_u16(&bytes[2 * index..]));
-    let axis = |bytes: &[u8], dilation| {
-        let [patch, stride, padding, window] = core::array::from_fn(|index| short(bytes, index));
-        Axis { patch, stride, padding, dilation, window }
+#[inline(always)]
+const fn read_axis(bytes: &[u8], at: usize, dilation: usize) -> Axis {
+    let (patch, stride) = (short(bytes, at), short(bytes, at + 2));
+    Axis { patch, stride, padding: short(bytes, at + 4), dilation, window: short(bytes, at + 6) }
+}
+
+const fn read_stage(record: &[u8]) -> Option<Stage> {
+    let (common, own) = const_some!(record.split_first_chunk::<SQUARE_STAGE_BYTES>());
+    let (epsilon, flags) = (word(common, 8) as u32, common[27]);
+    let mut stage = Stage::new(1, word(common, 0));
+    stage.axes = match own.first_chunk::<{ STAGE_BYTES - SQUARE_STAGE_BYTES }>() {
+        Some(own) => [read_axis(common, 12, short(own, 8)), read_axis(own, 0, short(own, 10))],
+        None => [read_axis(common, 12, 1); 2],
     };
-    let axes = match own.first_chunk::<{ STAGE_BYTES - SQUARE_STAGE_BYTES }>() {
-        Some(own) => [axis(&common[12..], short(own, 4)), axis(own, short(own, 5))],
-        None => [axis(&common[12..], 1); 2],
-    };
-    let (epsilon, flags) = (LE::read_f32(&common[8..]), common[27]);
-    let mut stage = Stage::new(1, LE::read_u32(common) as usize);
-    stage.axes = axes;
-    stage.projection = LE::read_u32(&common[4..]) as usize;
-    stage.contrast_epsilon = (epsilon.to_bits() != 0).then_some(epsilon);
-    (stage.grid, stage.smoothing) = ([short(common, 10), short(common, 11)], common[24].into());
-    (stage.activation, stage.pool) = (decode(ACTIVATIONS, common[25])?, decode(POOLS, common[26])?);
+    stage.projection = word(common, 4);
+    stage.contrast_epsilon = if epsilon == 0 { None } else { Some(f32::from_bits(epsilon)) };
+    (stage.grid, stage.smoothing) = ([short(common, 20), short(common, 22)], common[24] as usize);
+    stage.activation = const_some!(decode(ACTIVATIONS, common[25]));
+    stage.pool = const_some!(decode(POOLS, common[26]));
     [stage.sign_split, stage.square_root, stage.unit_length, stage.keep_contrast] =
-        [1, 2, 4, 8].map(|bit| flags & bit != 0);
-    (flags < 16).then_some(stage)
+        [flags & 1 != 0, flags & 2 != 0, flags & 4 != 0, flags & 8 != 0];
+    if flags < 16 { Some(stage) } else { None }
 }
 
 pub(super) fn write_stage(stage: &Stage, record: &mut [u8]) {

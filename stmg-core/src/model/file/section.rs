@@ -1,7 +1,5 @@
 //! Sections: a tag, a length, and that many bytes.
 
-use byteorder::{ByteOrder, LittleEndian as LE};
-
 use crate::Error;
 
 /// The tag and the length.
@@ -51,6 +49,8 @@ impl Tag {
     pub const NOVELTY: Self = Self(*b"novl");
     /// The label that the training samples had, in a model with that head and no classifier.
     pub const NORMAL: Self = Self(*b"good");
+    /// What an [`Adapter`](crate::Adapter) knows of the training data.
+    pub const ANCHORS: Self = Self(*b"anch");
     /// The trainer's own record.
     pub const NOTES: Self = Self(*b"note");
     /// Zeros that bring the next section's bytes to a cache line.
@@ -76,6 +76,10 @@ impl Tag {
     /// Whether a reader that does not know the section may do without it.
     pub const fn may_be_skipped(self) -> bool {
         self.0[0].is_ascii_lowercase()
+    }
+
+    const fn is(self, other: Self) -> bool {
+        u32::from_le_bytes(self.0) == u32::from_le_bytes(other.0)
     }
 }
 
@@ -106,20 +110,44 @@ impl<'a> Sections<'a> {
     }
 
     #[inline(never)]
-    pub(super) fn get(mut self, tag: Tag) -> Option<&'a [u8]> {
-        self.find(|section| section.tag == tag).map(|section| section.bytes)
+    pub(super) const fn get(mut self, tag: Tag) -> Option<&'a [u8]> {
+        while let Some(section) = self.pop() {
+            if section.tag.is(tag) {
+                return Some(section.bytes);
+            }
+        }
+        None
     }
 
     /// Refuses sections that do not fill the file, and one that is needed but unknown or repeated.
-    pub(super) fn find_parts(mut self, parts: &mut Parts<'a>) -> Result<(), Error> {
-        for Section { tag, bytes } in self.by_ref().filter(|section| !section.tag.may_be_skipped())
-        {
-            let known = Tag::UNDERSTOOD.iter().position(|&other| other == tag);
-            if parts[known.ok_or(Error::UnknownSection(tag.0))?].replace(bytes).is_some() {
+    pub(super) const fn find_parts(mut self, parts: &mut Parts<'a>) -> Result<(), Error> {
+        while let Some(Section { tag, bytes }) = self.pop() {
+            let mut at = 0;
+            while at < parts.len() && !Tag::UNDERSTOOD[at].is(tag) {
+                at += 1;
+            }
+            if at == parts.len() && !tag.may_be_skipped() {
+                return Err(Error::UnknownSection(tag.0));
+            } else if at < parts.len() && parts[at].replace(bytes).is_some() {
                 return Err(Error::damaged("it has a section twice"));
             }
         }
         if self.0.is_empty() { Ok(()) } else { Err(Error::damaged("a section runs past its end")) }
+    }
+
+    const fn pop(&mut self) -> Option<Section<'a>> {
+        let Some((&[a, b, c, d, length @ ..], rest)) = self.0.split_first_chunk::<HEAD_BYTES>()
+        else {
+            return None;
+        };
+        let length = u32::from_le_bytes(length) as usize;
+        let (Some((bytes, _)), Some((_, later))) =
+            (rest.split_at_checked(length), self.0.split_at_checked(room(length)))
+        else {
+            return None;
+        };
+        self.0 = later;
+        Some(Section { tag: Tag([a, b, c, d]), bytes })
     }
 }
 
@@ -127,9 +155,6 @@ impl<'a> Iterator for Sections<'a> {
     type Item = Section<'a>;
 
     fn next(&mut self) -> Option<Section<'a>> {
-        let (&[a, b, c, d, ref length @ ..], rest) = self.0.split_first_chunk::<HEAD_BYTES>()?;
-        let bytes = rest.get(..LE::read_u32(length) as usize)?;
-        self.0 = self.0.get(room(bytes.len())..)?;
-        Some(Section { tag: Tag([a, b, c, d]), bytes })
+        self.pop()
     }
 }

@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use crate::error::require;
+use crate::error::{const_try, require};
 use crate::{Axis, Error, Shape, Stage};
 
 /// The longest side of a map, and so of anything measured on it.
@@ -47,19 +47,9 @@ impl Geometry {
             return Err(error);
         }
         require!(EXPLAINS => filters >= 1 && filters <= MAX_FILTERS, "filters", "must be from 1 to 65,536");
-        let (mut axes, sides) = (stage.axes, [height, width]);
-        let (mut positions, mut axis) = ([0; 2], 0);
-        while axis < 2 {
-            positions[axis] = match positions_along::<EXPLAINS>(&axes[axis], sides[axis]) {
-                Ok(count) => count,
-                Err(error) => return Err(error),
-            };
-            if axes[axis].patch == 1 {
-                axes[axis].dilation = 1;
-            }
-            axis += 1;
-        }
-        let [down, across] = axes;
+        let [down, across] = &stage.axes;
+        const_try!(check_axis::<EXPLAINS>(down, height));
+        const_try!(check_axis::<EXPLAINS>(across, width));
         let padded = Shape::new(height + 2 * down.padding, width + 2 * across.padding, channels);
         require!(EXPLAINS => padded.values() <= MAX_VALUES, "input", "must have at most 2²⁶ values");
         if let Some(epsilon) = stage.contrast_epsilon {
@@ -77,10 +67,7 @@ impl Geometry {
             "window",
             "must have both sides or neither"
         );
-        let cells = match window {
-            0 => grid,
-            _ => [positions[0] / window, positions[1] / across.window],
-        };
+        let geometry @ Self { positions, cells, .. } = Self::of_checked(input, &stage);
         require!(EXPLAINS => (grid[0] == 0) == (grid[1] == 0), "grid", "must have both sides or neither");
         require!(EXPLAINS => window > 0 || projection == 0,
             "window",
@@ -93,8 +80,7 @@ impl Geometry {
             "grid",
             "must not be finer than the positions that it pools"
         );
-        let row = cells[1].saturating_mul(stage.signs() * crate::simd::padded(filters));
-        require!(EXPLAINS => row <= MAX_VALUES / 8 && stage.features() <= MAX_VALUES / 8,
+        require!(EXPLAINS => cell_row(&stage, cells[1]) <= MAX_VALUES / 8 && stage.features() <= MAX_VALUES / 8,
             "filters",
             "must give at most 2²³ pooled values"
         );
@@ -110,14 +96,38 @@ impl Geometry {
             "projection",
             "must have at most 2²⁶ weights"
         );
-        let size = [positions[0] / cells[0], positions[1] / cells[1]];
+        Ok(geometry)
+    }
+
+    /// That of a stage whose axes have passed those checks.
+    #[inline(never)]
+    pub(crate) const fn of_checked(input: Shape, stage: &Stage) -> Self {
+        let (mut axes, sides) = (stage.axes, [input.height, input.width]);
+        let (mut positions, mut cells, mut size, mut at) = ([0; 2], stage.grid, [1; 2], 0);
+        while at < 2 {
+            let axis = &mut axes[at];
+            positions[at] = (sides[at] + 2 * axis.padding - axis.extent()) / axis.stride + 1;
+            if let Some(count) = positions[at].checked_div(axis.window) {
+                cells[at] = count;
+            }
+            if let Some(count @ 1..) = positions[at].checked_div(cells[at]) {
+                size[at] = count;
+            }
+            if axis.patch == 1 {
+                axis.dilation = 1;
+            }
+            at += 1;
+        }
         // A cell that is pooled whole needs no running sums, but more rows. RAM decides.
-        let rows = ((size[0] - 1) * down.stride).saturating_mul(padded.width * channels);
+        let [down, across] = axes;
+        let width = (input.width + 2 * across.padding) * input.channels;
+        let rows = ((size[0] - 1) * down.stride).saturating_mul(width);
         let is_even = size[0] * cells[0] == positions[0] && size[1] * cells[1] == positions[1];
-        if window == 0 && is_even && rows <= 2 * row {
+        if down.window == 0 && is_even && rows.div_ceil(2) <= cell_row(stage, cells[1]) {
             [axes[0].window, axes[1].window] = size;
         }
-        Ok(Self { stage, axes, input, depth, positions, cells })
+        let depth = down.patch * across.patch * input.channels;
+        Self { stage: *stage, axes, input, depth, positions, cells }
     }
 
     /// The map with its padding.
@@ -165,8 +175,13 @@ pub(crate) const fn check_map<const EXPLAINS: bool>(input: Shape) -> Result<(), 
     Ok(())
 }
 
-/// The patches along an axis of `side` pixels.
-const fn positions_along<const EXPLAINS: bool>(axis: &Axis, side: usize) -> Result<usize, Error> {
+/// The values in a row of this many cells.
+const fn cell_row(stage: &Stage, cells: usize) -> usize {
+    cells.saturating_mul(stage.signs() * crate::simd::padded(stage.filters))
+}
+
+/// Refuses an axis that does not fit `side` pixels.
+const fn check_axis<const EXPLAINS: bool>(axis: &Axis, side: usize) -> Result<(), Error> {
     let Axis { patch, stride, padding, dilation, .. } = *axis;
     require!(EXPLAINS => stride >= 1 && stride <= MAX_SIDE, "stride", "must be from 1 to 16,384");
     require!(EXPLAINS => patch >= 1 && patch <= MAX_SIDE, "patch", "must be from 1 to 16,384");
@@ -176,5 +191,5 @@ const fn positions_along<const EXPLAINS: bool>(axis: &Axis, side: usize) -> Resu
     );
     require!(EXPLAINS => padding < axis.extent(), "padding", "must be smaller than the patch");
     require!(EXPLAINS => axis.extent() <= side + 2 * padding, "patch", "must fit the image");
-    Ok((side + 2 * padding - axis.extent()) / stride + 1)
+    Ok(())
 }

@@ -6,6 +6,7 @@
 
 use byteorder::{ByteOrder, LittleEndian as LE};
 
+use crate::error::const_some;
 use crate::model::file::{File, Header, Precision, Tag};
 use crate::storage::smaller;
 use crate::{Error, Prediction};
@@ -165,9 +166,9 @@ pub struct NoveltyHead<'a> {
 
 impl<'a> NoveltyHead<'a> {
     /// The file's head, if it has one.
-    pub(crate) fn of(file: &File<'a>) -> Result<Option<Self>, Error> {
+    pub(crate) const fn of(file: &File<'a>) -> Result<Option<Self>, Error> {
         let Some(bytes) = file.section(Tag::NOVELTY) else { return Ok(None) };
-        let (head, normals) = bytes.split_first_chunk().ok_or(IMPOSSIBLE_HEAD)?;
+        let (head, normals) = const_some!(bytes.split_first_chunk(), IMPOSSIBLE_HEAD);
         Ok(Some(Self { head, normals }))
     }
 

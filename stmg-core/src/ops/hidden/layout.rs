@@ -109,24 +109,27 @@ impl<'a> HiddenLayout<'a> {
     }
 
     /// Whether a file may hold it.
-    pub(crate) fn is_sound(&self) -> bool {
-        let count = self.count();
-        let most = |index: usize| if index < count { MOST_CHANNELS } else { 0 };
-        (0..MOST_LAYERS).all(|index| usize::from(self.widths[index]) <= most(index))
-            && count > 0
-            && self.architecture.classes() > 0
-            && self.fits()
+    pub(crate) const fn is_sound(&self) -> bool {
+        let (count, mut index) = (self.count(), 0);
+        while index < MOST_LAYERS
+            && self.widths[index] as usize <= if index < count { MOST_CHANNELS } else { 0 }
+        {
+            index += 1;
+        }
+        index == MOST_LAYERS && count > 0 && self.architecture.classes() > 0 && self.fits()
     }
 
-    fn fits(&self) -> bool {
-        let mut layer = self.first();
-        (0..=self.count()).all(|index| {
-            if index > 0 {
-                layer = self.following(&layer, index);
+    const fn fits(&self) -> bool {
+        let (mut layer, mut index) = (self.first(), 0);
+        loop {
+            let longest = larger(larger(layer.places(), layer.width), PANEL);
+            let fits = longest.saturating_mul(larger(layer.depth(), layer.width)) <= MAX_VALUES / 2;
+            if !fits || index == self.count() {
+                return fits;
             }
-            let longest = layer.places().max(layer.width).max(PANEL);
-            longest.saturating_mul(layer.depth().max(layer.width)) <= MAX_VALUES / 2
-        })
+            index += 1;
+            layer = self.following(&layer, index);
+        }
     }
 
     /// The model that it is part of.

@@ -19,6 +19,7 @@ pub(super) mod vector_product;
 mod x86;
 
 use super::{MAX_LANES, Word};
+use crate::int8::parts;
 
 /// The back end of a microcontroller.
 #[cfg(quads)]
@@ -94,8 +95,16 @@ pub(crate) trait Ints: Copy {
     const WIDTH: usize;
     /// The blocks of filters that a product takes at a time.
     const BLOCKS: usize = 1;
+    /// The [`parts`] that it has code for.
+    const PARTS: u32 = parts::ALL;
     /// `WIDTH` lanes of `i32`.
     type Int: Copy;
+
+    /// Whether it has any of these parts.
+    #[inline(always)]
+    fn has(self, parts: u32) -> bool {
+        Self::PARTS & parts != 0
+    }
 
     /// Runs `kernel` with this back end's instructions enabled.
     fn run<R>(self, kernel: impl FnOnce() -> R) -> R;

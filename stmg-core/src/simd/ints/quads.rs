@@ -10,9 +10,11 @@ use super::{Block, Half, Ints, Rows, Sums, operations};
 use crate::simd::Word;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Quads;
+pub(crate) struct Quads<const PARTS: u32>;
 
 type Quad = [i32; 4];
+
+const ONE: Scalar<0> = Scalar;
 
 /// The operation on each lane. Like a vector's, it wraps.
 #[inline(always)]
@@ -26,7 +28,8 @@ fn widened<T: Copy>(from: &[T], widen: impl Fn(T) -> i32) -> Quad {
     from_fn(|lane| widen(from[lane]))
 }
 
-impl Ints for Quads {
+impl<const PARTS: u32> Ints for Quads<PARTS> {
+    const PARTS: u32 = PARTS;
     const WIDTH: usize = 4;
     type Int = Quad;
 
@@ -51,9 +54,9 @@ impl Ints for Quads {
         fn max(a: Quad, b: Quad) -> Quad = zip(a, b, i32::max);
         fn left(a: Quad, bits: Quad) -> Quad = zip(a, bits, |a, bits| a << bits);
         fn right(a: Quad, bits: Quad) -> Quad = zip(a, bits, |a, bits| a >> bits);
-        fn root(a: Quad) -> Quad = [Scalar.root(a[0]), Scalar.root(a[1]), Scalar.root(a[2]), Scalar.root(a[3])];
+        fn root(a: Quad) -> Quad = [ONE.root(a[0]), ONE.root(a[1]), ONE.root(a[2]), ONE.root(a[3])];
         fn sum(a: Quad) -> i32 = a.into_iter().fold(0, i32::wrapping_add);
         fn multiply(rows: &Rows, weights: &[Block<Word>], filters: usize, out: &mut [Sums]) =
-            Scalar.multiply(rows, weights, filters, out);
+            ONE.multiply(rows, weights, filters, out);
     }
 }

@@ -10,9 +10,10 @@ use super::{Block, Half, Ints, Rows, Sums, operations};
 use crate::simd::Word;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Scalar;
+pub(crate) struct Scalar<const PARTS: u32>;
 
-impl Ints for Scalar {
+impl<const PARTS: u32> Ints for Scalar<PARTS> {
+    const PARTS: u32 = PARTS;
     const WIDTH: usize = 1;
     type Int = i32;
 

@@ -1,7 +1,7 @@
 //! Algorithms 1 and 2 of the paper.
 
 use stmg_core::Activation;
-use stmg_core::internal::{Competition, Rule};
+use stmg_core::algorithms::{Competition, Rule};
 
 use super::{Matrix, activate, column, dot, length, matrix, times};
 

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use stmg_core::{ChannelScale, Int8Model, Resize};
+use stmg_core::{Int8Model, Resize};
 
 use super::folder::{self, TextFile};
 use super::inference::Inference;
-use super::size::{Heads, code_bytes, is_a_picture};
+use super::size::{Heads, code_bytes};
 use super::stream::{self, StreamSizes};
 use super::template::Context;
-use super::{floats, self_test};
+use super::{features, floats, self_test};
 use crate::c::{Prefix, literal};
 use crate::source::Source;
 use stmg_base::error::{Error, Result};
@@ -88,6 +88,8 @@ impl Library {
             table_bytes += floats::describe(&int8, &mut context);
             add("_floats", &[include_str!("c/floats.c")], &context);
         }
+        features::describe(&int8, &mut context);
+        add("_features", &[include_str!("c/features.c")], &context);
         add("_self_test", &[include_str!("c/self_test.c")], &context);
         let signal = signal.map(|(signal, _)| signal);
         let heads = Heads { hidden: context.has("hidden"), novelty: context.has("novelty") };
@@ -142,18 +144,15 @@ fn check_name(name: &str) -> Result<()> {
 fn describe(model: &Source, int8: &Int8Model, context: &mut Context) {
     let (architecture, signal) = (int8.architecture(), model.signal.map(|(signal, _)| signal));
     let shape = architecture.input();
-    let is_of_bytes = int8.input_scales().all(|scale| scale == ChannelScale::NONE)
-        && int8.baseline_shares().len() == 0
-        && model.column_names.is_empty();
     context.extend([
-        ("frames", signal.is_none() && is_of_bytes && is_a_picture(shape)),
+        ("frames", model.takes_frames()),
         ("stretch", int8.resize() == Resize::Stretch),
         ("classes", architecture.classes() > 0),
         ("column_names", !model.column_names.is_empty()),
         ("events", false),
         ("stream", signal.is_some()),
         ("spectrogram", signal.is_some_and(|signal| signal.log_mel.is_some())),
-        ("float_input", signal.is_none() && !is_of_bytes),
+        ("float_input", signal.is_none() && !model.is_of_bytes()),
     ]);
     context.extend([
         ("HEIGHT", shape.height),

@@ -55,7 +55,7 @@ impl Inference {
             .collect();
 
         context.extend([("mirror", mirror_vote), ("levels", architecture.has_levels())]);
-        context.extend([("novelty", head.is_some()), ("kept", classes == 0 || head.is_some())]);
+        context.extend([("novelty", head.is_some())]);
         context.extend(shared_flags(&plans, architecture.has_levels() || head.is_some()));
         let is_long = |it: &StageTables| it.plan.largest_spread(it.epsilons()[0]) > u32::MAX.into();
         let has_long_spread = stages.iter().any(|it| it.plan.has_contrast() && is_long(it));

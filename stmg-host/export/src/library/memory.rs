@@ -40,11 +40,9 @@ impl Memory {
         memory.array("int64_t", 8, "class_sums", [classes; 2]);
         memory.array("uint64_t", 8, "squares", positions_with(|it| it.geometry.stage.unit_length));
         memory.single("const uint8_t *", 8, "input");
-        if classes == 0 || novelty.is_some() {
-            memory.single("int16_t *", 8, "kept");
-            memory.single("int32_t", 4, "first_kept");
-            memory.single("int32_t", 4, "kept_count");
-        }
+        memory.single("int16_t *", 8, "kept");
+        memory.single("int32_t", 4, "first_kept");
+        memory.single("int32_t", 4, "kept_count");
         if mirror_vote {
             memory.single("int32_t", 4, "is_mirrored");
         }

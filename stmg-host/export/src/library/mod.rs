@@ -3,6 +3,7 @@
 //! The C is written by hand, in `c/`, and is fitted to one model by constants and flags. It is the
 //! one second implementation of the core's integer arithmetic, which defines its bits.
 
+mod features;
 mod files;
 mod floats;
 mod folder;
@@ -13,10 +14,10 @@ mod novelty;
 mod ops;
 mod plan;
 mod self_test;
-mod size;
+pub(crate) mod size;
 mod stream;
 mod tables;
-mod template;
+pub(crate) mod template;
 
 pub use files::Library;
 pub use size::{Heads, code_bytes};

@@ -39,10 +39,7 @@ pub(super) fn describe(
 /// The first two windows of the same bytes, as a signal.
 fn describe_windows(model: &Int8Model, signal: Signal, context: &mut Context) -> Result<()> {
     let mut state = vec![0; Windows::<u8>::state_bytes(&signal)];
-    let mut windows = Windows::<u8>::new(&signal, &mut state)?;
-    for (channel, it) in model.input_scales().enumerate().filter(|_| signal.log_mel.is_none()) {
-        windows.set_bytes(channel, it.scale, it.offset)?;
-    }
+    let mut windows = Windows::for_model(model, &mut state)?;
     let count = (signal.span_samples() + signal.hop_samples()) * signal.channels;
     let gain = if signal.log_mel.is_some() { 200 } else { 8 };
     let samples = sample_bytes().take(count).map(|byte| (i16::from(byte) - 128) * gain);

@@ -49,7 +49,7 @@ pub fn code_bytes(model: &Architecture, heads: Heads, signal: Option<Signal>) ->
 }
 
 /// Whether a camera's frames can be resized to it.
-pub(super) fn is_a_picture(shape: Shape) -> bool {
+pub(crate) fn is_a_picture(shape: Shape) -> bool {
     matches!(shape.channels, 1 | 3)
         && [shape.height, shape.width].iter().all(|side| (2..=LONGEST_SIDE).contains(side))
 }

@@ -11,7 +11,7 @@ use minijinja::{Environment, UndefinedBehavior, Value};
 
 /// What the templates may refer to.
 #[derive(Clone, Default)]
-pub(super) struct Context(BTreeMap<&'static str, Value>);
+pub(crate) struct Context(BTreeMap<&'static str, Value>);
 
 impl Context {
     /// A value is never read as a template, so it may hold anything of the user's.

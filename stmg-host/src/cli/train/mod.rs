@@ -13,7 +13,7 @@ use super::group_args::GroupArgs;
 use super::settings::SettingFlags;
 use super::{Reply, Setup};
 use crate::settings::PRESETS;
-use crate::{Budget, Model, Recipe, RecipeSource, Resize, Result, Trainer};
+use crate::{Budget, Head, Model, Recipe, RecipeSource, Resize, Result, Trainer};
 use stmg_base::output::OutputFile;
 
 const AUTO: &str = "auto";
@@ -47,9 +47,12 @@ pub(super) struct Train {
     /// A recipe of your own; `stmg recipe` prints one to start from
     #[arg(long, value_name = "FILE", conflicts_with = "preset")]
     recipe: Option<PathBuf>,
-    /// Keep this model's filters and budget, and train only a new classifier
+    /// Start from this model: keep its filters and budget, and teach its classifier
     #[arg(long, value_name = "MODEL", conflicts_with_all = ["size", "resize"])]
     from: Option<PathBuf>,
+    /// What becomes of that model's classifier [default: keep, unless the data or the settings call for a new one]
+    #[arg(long, requires = "from")]
+    head: Option<Head>,
     /// The most bytes of the export in plain C, code included, such as 64K
     #[arg(long, value_name = "BYTES", value_parser = Budget::bytes)]
     flash: Option<usize>,
@@ -129,7 +132,7 @@ impl Train {
         (it.unlabelled, it.recipe) = (self.unlabelled.clone(), recipe);
         (it.overrides, it.budget.instructions) = (self.settings.0.clone(), self.instructions);
         (it.budget.flash, it.budget.ram) = (self.flash, self.ram);
-        it.no_novelty = self.no_novelty;
+        (it.no_novelty, it.head) = (self.no_novelty, self.head);
         (it.novelty, it.false_alarms) = (self.novelty, self.false_alarms);
         Ok(it)
     }

@@ -7,7 +7,7 @@ use stmg_core::{Backend, Stage};
 
 use crate::cli::eval::add_accuracy;
 use crate::cli::{Reply, int8, novelty, signal};
-use crate::{Estimate, Trained};
+use crate::{Estimate, Taught, Trained};
 use stmg_base::text::{percent, printable, printable_path};
 
 pub(super) fn of(trained: &Trained, out: &Path, backend: Backend, seconds: f64) -> Reply {
@@ -27,6 +27,7 @@ pub(super) fn of(trained: &Trained, out: &Path, backend: Backend, seconds: f64) 
     });
     let mut reply = Reply::new(text, json).with_warnings(trained.warnings.clone());
     add_classes(&mut reply, trained);
+    trained.taught.iter().for_each(|taught| add_teaching(&mut reply, taught));
     signal::add_signal(&mut reply, &trained.model);
     if trained.is_chosen {
         add_choice(&mut reply, trained);
@@ -53,6 +54,18 @@ fn add_classes(reply: &mut Reply, trained: &Trained) {
         0 => "The data has no labels, so the model is for `extract` or --from.\n".into(),
         count => format!("{count} classes: {}\n", printable(&listed.join(", "))),
     };
+}
+
+fn add_teaching(reply: &mut Reply, Taught { new_classes, accuracy_before, .. }: &Taught) {
+    reply.json["taught"] = json!({"new_classes": new_classes, "accuracy_before": accuracy_before});
+    reply.text += "Taught the old head, which keeps its classes";
+    if !new_classes.is_empty() {
+        reply.text += &format!(" and gains {}", printable(&new_classes.join(", ")));
+    }
+    if let Some(accuracy) = *accuracy_before {
+        reply.text += &format!(". Before that it got {} of these samples", percent(accuracy));
+    }
+    reply.text += "\nNo estimate of the accuracy: measure it on other samples, with `eval`\n";
 }
 
 fn add_choice(reply: &mut Reply, trained: &Trained) {

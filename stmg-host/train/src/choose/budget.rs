@@ -106,9 +106,7 @@ impl Budget {
     /// Refuses a finished model that is over a limit. A novelty head's work is known only by then.
     /// One that fits records the budget, for a model that is trained `from` it.
     pub(super) fn sealed(&self, model: &Model) -> Result<Model, Error> {
-        let cost = model.chip_cost();
-        let needs =
-            cost.map_or([0; 3], |it| [it.flash_bytes(), it.ram_bytes, it.instructions as usize]);
+        let needs = needs_of(model);
         if let Some(at) =
             (0..3).find(|&at| self.limits()[at].is_some_and(|limit| needs[at] > limit))
         {
@@ -131,6 +129,13 @@ impl Budget {
             }
         }
         let [flash, ram, instructions] = limits;
+        Self { flash, ram, instructions }
+    }
+
+    /// The same, with each limit at least what the model takes.
+    pub(super) fn raised_to(self, model: &Model) -> Self {
+        let (limits, needs) = (self.limits(), needs_of(model));
+        let [flash, ram, instructions] = [0, 1, 2].map(|at| limits[at].map(|it| it.max(needs[at])));
         Self { flash, ram, instructions }
     }
 
@@ -204,6 +209,12 @@ impl Budget {
         };
         Error::setting(name, cause)
     }
+}
+
+fn needs_of(model: &Model) -> [usize; 3] {
+    model
+        .chip_cost()
+        .map_or([0; 3], |it| [it.flash_bytes(), it.ram_bytes, it.instructions as usize])
 }
 
 fn needs(Blueprint { architecture: model, hidden }: Blueprint, data: &Dataset) -> [usize; 3] {

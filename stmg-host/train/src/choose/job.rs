@@ -6,10 +6,12 @@ use super::caveats::check_overlap;
 use super::pooled;
 use super::task::{Novelty, Task};
 use super::{RecipeSource, Trained, Trainer, TrainingData};
+use crate::base::options::Context;
 use crate::model::Int8Check;
 use crate::recipe::Recipe;
 use crate::train::augment::are_pictures;
 use crate::train::novelty::{FEWEST_SAMPLES, HeadOptions, Normality, add_head};
+use crate::train::teach::anchored;
 use crate::train::{Learned, Targets, TrainOptions, followed, planned_architecture};
 use stmg_base::error::{Error, Result};
 use stmg_data::{Dataset, is_normal_name};
@@ -23,7 +25,12 @@ impl Trainer {
         if let Some(model) = &self.options.from {
             job.budget = self.budget.or_that_of(model, &self.options.monitor);
         }
-        job.run(data.into()).map_err(|error| self.overrides.blame(error))
+        let data = data.into();
+        let trained = match job.pupil(&data)? {
+            Some(model) => job.teach(model, &data, self.budget),
+            None => job.run(data),
+        };
+        trained.map_err(|error| self.overrides.blame(error))
     }
 
     fn run(&self, mut data: TrainingData) -> Result<Trained> {
@@ -35,6 +42,9 @@ impl Trainer {
         };
         let (train, test, context) = (&data.train, data.test.as_ref(), &options.context());
         let normality = self.add_novelty(&mut learned, train, task, &options)?;
+        if let Targets::Classes(labels) = Targets::of(train) {
+            learned.model = anchored(&learned.model, &learned.images, labels, context)?;
+        }
 
         let (mut evaluation, mut detection) = (None, None);
         if let Some(test) = test {
@@ -48,7 +58,13 @@ impl Trainer {
                 check_overlap((train, &learned.images), (test, overlap), context)?;
             }
         }
-        let mut trained = Trained::new(learned, train, self.may_search(), evaluation, context);
+        let mut trained = Trained::new(
+            learned,
+            (train, Targets::of(train).strata().unwrap_or_default()),
+            self.may_search(),
+            evaluation,
+            context,
+        );
         (trained.normality, trained.detection) = (normality, trained.detection.or(detection));
         let is_plain = !trained.is_chosen
             && trained.copies == 0
@@ -60,6 +76,17 @@ impl Trainer {
                  may cost much accuracy. Setting augment adds it",
             );
         }
+        self.seal(trained, &data, context)
+    }
+
+    /// Holds the model to any budget.
+    pub(super) fn seal(
+        &self,
+        mut trained: Trained,
+        data: &TrainingData,
+        context: &Context,
+    ) -> Result<Trained> {
+        let (train, test) = (&data.train, data.test.as_ref());
         if self.budget.is_set() {
             // The training samples decide, and a test only tells.
             if let Some(loss) = trained.model.notes().int8.as_ref().and_then(Int8Check::refusal) {

@@ -12,11 +12,13 @@ mod pooled;
 mod search;
 mod series;
 mod task;
+mod teaching;
 mod trained;
 mod trainer;
 mod widths;
 
 pub use budget::Budget;
 pub use inputs::TrainingData;
+pub use teaching::Head;
 pub use trained::Trained;
 pub use trainer::{RecipeSource, Trainer};

@@ -6,6 +6,7 @@ use crate::model::{Detection, Estimate, Evaluation, Int8Check, Model};
 use crate::recipe::Recipe;
 use crate::train::augment::Viewing;
 use crate::train::novelty::Normality;
+use crate::train::teach::Taught;
 use crate::train::{FEW_LABELS, HeldOut, Learned};
 use stmg_data::Dataset;
 
@@ -43,6 +44,8 @@ pub struct Trained {
     pub detection: Option<Detection>,
     /// With a budget: the int8 form beside the f32 one, on the test data or else on training samples.
     pub int8: Option<Int8Check>,
+    /// What changed, if the head of an earlier model was taught.
+    pub taught: Option<Taught>,
     /// What the user should know before they rely on the model.
     pub warnings: Vec<String>,
 }
@@ -53,7 +56,7 @@ impl Trained {
         let has_few = self.class_counts.iter().any(|&count| count <= FEW_LABELS);
         let was_wanted =
             self.is_chosen || !self.held_out.is_empty() || self.model.notes().layers > 0 && has_few;
-        (self.penalty.is_some() && self.estimate.is_none() && was_wanted).then(|| {
+        (self.taught.is_none() && self.penalty.is_some() && self.estimate.is_none() && was_wanted).then(|| {
             format!(
                 "over {FEW_LABELS} samples of each class, from more than one scene, recording or group"
             )
@@ -62,14 +65,14 @@ impl Trained {
 
     pub(super) fn new(
         Learned { model, recipe, held_out, .. }: Learned,
-        data: &Dataset,
+        (data, labels): (&Dataset, &[u32]),
         is_chosen: bool,
         test: Option<Evaluation>,
         context: &Context,
     ) -> Self {
         let (notes, classifier) = (model.notes(), model.notes().classifier.as_ref());
         let mut class_counts = vec![0; model.class_names().len()];
-        for &label in data.labels().map_or(&[][..], |labels| labels.indices()) {
+        for &label in labels {
             class_counts[label as usize] += 1;
         }
         let estimate = model.estimate();
@@ -95,6 +98,7 @@ impl Trained {
             detection: test.as_ref().and_then(|test| test.detection.clone()),
             test,
             int8: None,
+            taught: None,
             warnings: context.monitor.warnings(),
             model,
             recipe,

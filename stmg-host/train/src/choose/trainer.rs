@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Budget;
+use super::{Budget, Head};
 use crate::recipe::{Overrides, Recipe};
 use crate::train::{TrainOptions, groups};
 use stmg_base::error::Result;
@@ -59,6 +59,9 @@ pub struct Trainer {
     pub no_novelty: bool,
     /// The share of good samples that the head may call unknown: 0.01 by default. It implies `novelty`.
     pub false_alarms: Option<f64>,
+    /// What becomes of the head of [`TrainOptions::from`]. By default it is kept, unless the data or
+    /// the settings call for a new one.
+    pub head: Option<Head>,
     /// The seed, a model to keep the stages of, how to compute, and the monitor.
     pub options: TrainOptions,
 }

@@ -7,8 +7,10 @@ use crate::model::{Footprint, Int8Check, Model};
 use stmg_base::error::{Error, Result};
 use stmg_base::monitor::Monitor;
 use stmg_base::output::OutputFile;
+use stmg_core::Adapter;
+use stmg_core::internal::Tag;
 use stmg_data::Dataset;
-use stmg_export::{Library, Prefix, Source, header, to_onnx};
+use stmg_export::{Library, Prefix, Source, header, module, to_onnx};
 
 /// An input channel that spans fewer steps of a byte than this is worth a warning.
 const FEW_STEPS: f32 = 16.0;
@@ -28,6 +30,8 @@ pub enum Format {
     /// A folder of plain C that needs nothing else: an Arduino, PlatformIO, ESP-IDF, Zephyr and
     /// CMake library
     Library,
+    /// A Rust module that holds the int8 model, with its sizes as types
+    Rust,
 }
 
 /// How to export a model.
@@ -40,6 +44,8 @@ pub struct ExportOptions {
     pub name: Option<String>,
     /// Whether a C header holds the f32 model, in place of the int8 one.
     pub f32: bool,
+    /// Lets a device's owner teach the int8 model, and gives the sizes for this many new classes.
+    pub teachable: Option<usize>,
     /// Data to measure int8 against f32 on, in place of the training samples.
     pub test: Option<Dataset>,
     /// How to compute on it.
@@ -67,13 +73,17 @@ pub struct Exported {
 impl Model {
     /// Writes the model for a device or another runtime, whole or not at all.
     pub fn export(&self, out: impl AsRef<Path>, options: &ExportOptions) -> Result<Exported> {
-        let (out, ExportOptions { format, name, f32, test, run, monitor }) =
+        let (out, ExportOptions { format, name, f32, teachable, test, run, monitor }) =
             (out.as_ref(), options);
         if name.is_some() && !matches!(format, Format::C | Format::Library) {
             return Err(Error::setting("name", "goes only with `format` c or library"));
         }
         if *f32 && *format != Format::C {
             return Err(Error::setting("f32", "goes only with `format` c"));
+        }
+        if teachable.is_some() && (*f32 || matches!(format, Format::Onnx | Format::Library)) {
+            let cause = "needs the Rust or the C library, and so `format` int8, c or rust";
+            return Err(Error::setting("teachable", cause));
         }
         let prefix = name.as_deref().map_or(Ok(Prefix::of_file(out)), Prefix::new)?;
         // A folder has checks of its own.
@@ -94,7 +104,9 @@ impl Model {
         } else if test.is_some() {
             return Err(Error::setting("test", "goes only with turning an f32 model into int8"));
         }
-        if matches!(format, Format::Int8 | Format::C) && !self.architecture().tree().is_plain() {
+        if matches!(format, Format::Int8 | Format::C | Format::Rust)
+            && !self.architecture().tree().is_plain()
+        {
             let warning = "a chip runs this model only if its library is built with the feature stmg-core/trees";
             exported.warnings.push(warning.into());
         }
@@ -103,13 +115,17 @@ impl Model {
                 return Err(Error::file(self.path(), "is int8; export ONNX from the f32 model"));
             }
             Format::Onnx => to_onnx(&self.float()?),
-            Format::Int8 => self.device_form(false, &mut exported)?.bytes().to_vec(),
+            Format::Int8 => self.device_form(options, &mut exported)?.bytes().to_vec(),
             Format::C => {
-                header(&self.device_form(*f32, &mut exported)?.source()?, &prefix).into_bytes()
+                header(&self.device_form(options, &mut exported)?.source(*teachable)?, &prefix)
+                    .into_bytes()
+            }
+            Format::Rust => {
+                module(&self.device_form(options, &mut exported)?.source(*teachable)?)?.into()
             }
             Format::Library => {
-                let int8 = self.device_form(false, &mut exported)?;
-                let library = Library::of(&int8.source()?, &prefix)?;
+                let int8 = self.device_form(options, &mut exported)?;
+                let library = Library::of(&int8.source(None)?, &prefix)?;
                 let Library { table_bytes: flash_bytes, scratch_bytes, stream_bytes, .. } = library;
                 let own =
                     Footprint { flash_bytes, scratch_bytes, stream_bytes, ..int8.footprint() };
@@ -121,7 +137,18 @@ impl Model {
         Ok(Exported { file_bytes: bytes.len(), ..exported })
     }
 
-    fn source(&self) -> Result<Source<'_>> {
+    /// The section that teaching needs, or why there is none.
+    pub(crate) fn anchor_bytes(&self) -> Result<&[u8]> {
+        let cause = match () {
+            () if self.class_names().is_empty() => "it has no classes",
+            () if !self.hidden_widths().is_empty() => "it has a hidden head",
+            () => "it keeps nothing of its training data; train it again on that, `from` itself",
+        };
+        let missing = || Error::file(self.path(), format!("cannot be taught, since {cause}"));
+        self.file()?.section(Tag::ANCHORS).ok_or_else(missing)
+    }
+
+    fn source(&self, new_classes: Option<usize>) -> Result<Source<'_>> {
         let Footprint { scratch_bytes, stream_bytes, .. } = self.footprint();
         Ok(Source {
             bytes: self.bytes(),
@@ -131,12 +158,23 @@ impl Model {
             signal: self.signal().zip(self.smoothing()),
             scratch_bytes,
             stream_bytes,
+            adapter_classes: new_classes.map(|new| self.class_names().len() + new),
         })
     }
 
     /// The model as a device gets it. What that costs goes into `exported`.
-    fn device_form(&self, keeps_floats: bool, exported: &mut Exported) -> Result<Self> {
-        let model = if keeps_floats { self.for_device()? } else { self.to_int8()? };
+    fn device_form(&self, options: &ExportOptions, exported: &mut Exported) -> Result<Self> {
+        let keeps_floats = options.f32;
+        let mut model = if keeps_floats { self.for_device()? } else { self.to_int8()? };
+        if let Some(new) = options.teachable {
+            if self.class_names().len().saturating_add(new) > Adapter::MOST_CLASSES {
+                let cause = format!("allows {} classes in all", Adapter::MOST_CLASSES);
+                return Err(Error::setting("teachable", cause));
+            }
+            let mut outline = model.outline();
+            outline.set_section(Tag::ANCHORS, self.anchor_bytes()?.into());
+            model = model.rewritten(&outline)?;
+        }
         exported.footprint = Some(model.footprint());
         let steps = self.notes().ranges.as_ref().and_then(|ranges| ranges.fewest_input_steps);
         exported.coarse_input = !keeps_floats && steps.is_some_and(|steps| steps < FEW_STEPS);

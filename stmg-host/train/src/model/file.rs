@@ -24,7 +24,7 @@ impl Outline {
     }
 
     /// Adds a section, in the place of any with its tag.
-    pub(super) fn set_section(&mut self, tag: Tag, bytes: Vec<u8>) {
+    pub(crate) fn set_section(&mut self, tag: Tag, bytes: Vec<u8>) {
         self.sections.retain(|other| other.tag != tag);
         self.sections.push(OwnedSection { tag, bytes });
     }
@@ -54,7 +54,7 @@ impl Model {
     }
 
     /// The same with another input step.
-    pub(super) fn outline_with(&self, input: &InputStep) -> Outline {
+    pub(crate) fn outline_with(&self, input: &InputStep) -> Outline {
         let sections = [input.sections(), self.other_sections.clone()].concat();
         Outline { header: self.header, class_names: self.class_names.clone(), sections }
     }
@@ -65,10 +65,13 @@ impl Model {
         outline.to_model(&self.path, |out| out.copy_from(&file))
     }
 
-    /// The same with a change to its own outline, which here has the notes.
-    pub(super) fn changed(&self, change: impl FnOnce(&mut Outline)) -> Result<Self> {
-        let mut outline = self.outline();
-        outline.set_section(Tag::NOTES, self.file()?.notes.into());
+    /// The same with a change to its own outline, which here has the notes and the anchors.
+    pub(crate) fn changed(&self, change: impl FnOnce(&mut Outline)) -> Result<Self> {
+        let (mut outline, file) = (self.outline(), self.file()?);
+        outline.set_section(Tag::NOTES, file.notes.into());
+        file.section(Tag::ANCHORS)
+            .into_iter()
+            .for_each(|it| outline.set_section(Tag::ANCHORS, it.into()));
         change(&mut outline);
         self.rewritten(&outline)
     }

@@ -238,6 +238,6 @@ pub(crate) struct ScaleBytes([Vec<u8>; 3]);
 impl ScaleBytes {
     pub fn view(&self, channels: usize) -> Result<Scales<'_>> {
         let Self([scales, baseline, bounds]) = self;
-        Ok(Scales::parse(scales, channels)?.with(baseline, bounds, channels)?)
+        Ok(Scales::parse([scales, baseline, bounds], channels)?)
     }
 }

@@ -39,7 +39,7 @@ use std::sync::OnceLock;
 
 use stmg_core::{Architecture, Resize, Signal, Smoothing};
 
-use stmg_core::internal::{Draft, File, Header, Section, Tag, View};
+use stmg_core::internal::{Draft, File, Header, Precision, Section, Tag, View};
 
 pub use cost::ChipCost;
 pub use estimate::Estimate;
@@ -214,6 +214,9 @@ impl Model {
 /// Those that neither the header, the input step nor the notes give. Some may be of a later release.
 fn other_sections_in(file: &File) -> Vec<OwnedSection> {
     let is_known = |tag| Draft::OWN_TAGS.contains(&tag) || InputStep::TAGS.contains(&tag);
-    let others = file.sections().filter(|it| !is_known(it.tag) && it.tag != Tag::NOTES);
+    // An export takes the anchors along only if it is to be taught.
+    let is_spare = |tag| tag == Tag::ANCHORS && file.header.precision == Precision::F32;
+    let others =
+        file.sections().filter(|it| !is_known(it.tag) && it.tag != Tag::NOTES && !is_spare(it.tag));
     others.map(|Section { tag, bytes }| OwnedSection { tag, bytes: bytes.into() }).collect()
 }

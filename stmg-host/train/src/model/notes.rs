@@ -42,7 +42,7 @@ pub(crate) struct Notes {
 }
 
 impl Notes {
-    pub(super) fn section(&self) -> OwnedSection {
+    pub(crate) fn section(&self) -> OwnedSection {
         let bytes = serde_json::to_vec(self).expect("the notes are plain data");
         OwnedSection { tag: Tag::NOTES, bytes }
     }
@@ -69,6 +69,8 @@ pub(crate) struct ClassifierNotes {
     pub losses: Vec<f32>,
     pub penalty: f64,
     pub train_accuracy: f64,
+    /// The samples that it was trained on, before any teaching.
+    pub samples: usize,
     /// The accuracy on held-out training images, where there were some.
     pub validation_accuracy: Option<f64>,
     pub validation_images: usize,

@@ -1,6 +1,6 @@
 //! Which samples a model was trained on, so that no test counts them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rayon::prelude::*;
@@ -56,18 +56,30 @@ impl Fingerprints {
     /// `chance` is how many twins a new sample has among these by chance.
     pub fn of(images: &Images, chance: f64) -> Self {
         let all = hashes(images);
-        let mut kept = Vec::from_iter(all.iter().flatten().filter(|_| all.len() <= MOST_SAMPLES));
-        kept.sort_unstable();
-        kept.dedup();
-        let bytes = kept.iter().flat_map(|hash| hash.to_le_bytes().into_iter().take(BYTES));
-        Self { each: BASE64_STANDARD.encode(Vec::from_iter(bytes)), sum: sum(&all), chance }
+        let kept = all.iter().flatten().copied().filter(|_| all.len() <= MOST_SAMPLES);
+        Self { each: encoded(kept.collect()), sum: sum(&all), chance }
+    }
+
+    /// The same, and these samples too.
+    pub fn and(&self, images: &Images) -> Self {
+        let all = self.hashes().into_iter().chain(hashes(images).into_iter().flatten());
+        Self { each: encoded(all.collect()), ..self.clone() }
+    }
+
+    /// How many of these samples are among them.
+    pub fn count_in(&self, images: &Images) -> usize {
+        count(&self.find(&hashes(images)))
+    }
+
+    fn hashes(&self) -> BTreeSet<u64> {
+        let bytes = BASE64_STANDARD.decode(&self.each).unwrap_or_default();
+        let number = |bytes: &[u8]| bytes.iter().rfold(0, |all, &byte| all << 8 | u64::from(byte));
+        bytes.chunks_exact(BYTES).map(number).collect()
     }
 
     /// Which of the samples with these hashes are among them.
     fn find(&self, hashes: &[Option<u64>]) -> Vec<bool> {
-        let bytes = BASE64_STANDARD.decode(&self.each).unwrap_or_default();
-        let number = |bytes: &[u8]| bytes.iter().rfold(0, |all, &byte| all << 8 | u64::from(byte));
-        let known: HashSet<_> = bytes.chunks_exact(BYTES).map(number).collect();
+        let known = self.hashes();
         let found =
             Vec::from_iter(hashes.iter().map(|it| it.is_some_and(|it| known.contains(&it))));
         // Columns that go together repeat more often than their chance says.
@@ -81,6 +93,11 @@ impl Fingerprints {
             vec![false; hashes.len()]
         }
     }
+}
+
+fn encoded(hashes: BTreeSet<u64>) -> String {
+    let bytes = hashes.iter().flat_map(|hash| hash.to_le_bytes().into_iter().take(BYTES));
+    BASE64_STANDARD.encode(Vec::from_iter(bytes))
 }
 
 fn count(flags: &[bool]) -> usize {

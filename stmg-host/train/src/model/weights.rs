@@ -27,6 +27,32 @@ pub(crate) struct Classifier {
     pub mirror_vote: bool,
 }
 
+impl Classifier {
+    /// That of an f32 model.
+    pub fn of(model: &Model) -> Result<Self> {
+        let (float, class_names) = (model.float()?, model.class_names().to_vec());
+        let (weights, bias) = (float.tensor(Slot::Classifier), float.tensor(Slot::ClassifierBias));
+        let [classes, features] = weights.size();
+        Ok(Self {
+            class_names,
+            weights: Matrix::from_fn(features, classes, |feature, class| {
+                weights.get(class, feature)
+            }),
+            bias: (0..classes).map(|class| bias.get(0, class)).collect(),
+            mirror_vote: model.header().mirror_vote,
+        })
+    }
+
+    /// A row for each row of features.
+    pub fn scores(&self, features: &Matrix) -> Matrix {
+        let mut scores = features.times(&self.weights);
+        for row in scores.each_row_mut() {
+            row.iter_mut().zip(&self.bias).for_each(|(score, bias)| *score += bias);
+        }
+        scores
+    }
+}
+
 /// What makes an answer of the features. A model has at most one of each kind.
 #[derive(Clone, Debug)]
 pub(crate) enum Head {
@@ -63,6 +89,15 @@ pub(crate) struct Weights {
 }
 
 impl Model {
+    /// The filters of the first stage as they act on a patch, with any whitening folded in: a row of
+    /// patch height × width × channels for each. Refuses an int8 model.
+    pub fn filters(&self) -> Result<Vec<f32>> {
+        let float = self.float()?;
+        let tensor = float.tensor(Slot::Stage(0, Part::Filters));
+        let [depth, filters] = tensor.size();
+        Ok((0..filters * depth).map(|at| tensor.get(at % depth, at / depth)).collect())
+    }
+
     /// Its first stages, which learned from patches. The rest are layers that learned together: from
     /// the labels, or with no classifier from whole samples.
     pub fn frozen_stages(&self) -> usize {

@@ -29,6 +29,10 @@ struct Override {
 }
 
 impl Overrides {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Sets a recipe's key; the classifier's `epochs` is `classifier_epochs` here. A stage's key
     /// takes one value, or one for each stage with commas between.
     pub fn set(&mut self, name: &str, value: impl ToString) -> Result<&mut Self> {

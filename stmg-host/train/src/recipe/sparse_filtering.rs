@@ -3,7 +3,7 @@
 use stmg_core::{Activation, Stage};
 
 use super::{Encoding, Learner, Nonlinearity, StageRecipe};
-use stmg_core::internal::Objective;
+use stmg_core::algorithms::Objective;
 
 /// On image patches, accuracy peaks about here, long before the loss settles.
 const FEW_ITERATIONS: usize = 10;

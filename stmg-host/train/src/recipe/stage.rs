@@ -5,7 +5,8 @@ use stmg_core::Stage;
 use super::setting::{check_each, settings};
 use super::{Activation, Encoding, Learner, Nonlinearity, Pool, Sides, require};
 use stmg_base::error::{Error, Result};
-use stmg_core::internal::{AveragePool, Competition, Op, Rule, Tree, padded};
+use stmg_core::algorithms::{Competition, Rule};
+use stmg_core::internal::{AveragePool, Op, Tree, padded};
 
 /// The most values in a patch. Whitening takes time in the cube of this.
 pub(super) const MOST_PATCH_VALUES: usize = 8192;

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Patches, TrainOptions};
 use crate::recipe::{Recipe, StageRecipe, require};
 use stmg_base::error::{Error, Result};
-use stmg_core::internal::Group;
+use stmg_core::algorithms::Group;
 use stmg_data::{Dataset, Labels};
 
 /// Whether each sample of `data` is in one of the `flagged` groups that the file at `path` gives.

@@ -18,11 +18,12 @@ pub(crate) mod network;
 pub(crate) mod novelty;
 mod options;
 mod patches;
-mod refuse;
+pub(crate) mod refuse;
 mod sample;
 pub(crate) mod scenes;
 mod stage;
 mod targets;
+pub(crate) mod teach;
 pub(crate) mod whitening;
 mod wide;
 
@@ -38,7 +39,7 @@ pub(crate) use sample::{Sample, Subset};
 pub(crate) use scenes::Scenes;
 pub(crate) use targets::Targets;
 
-use crate::model::{Model, Notes, Runner, Weights};
+use crate::model::{ClassifierNotes, Model, Notes, Runner, Weights};
 use crate::recipe::Recipe;
 use calibrate::calibrate;
 use stmg_base::error::{Error, Result};
@@ -260,7 +261,7 @@ fn add_classifier(
     };
     notes.layers = recipe.classifier.layers.len();
     weights.input.set_background(labels.classes());
-    notes.classifier = Some(classifier_notes);
+    notes.classifier = Some(ClassifierNotes { samples: data.len(), ..classifier_notes });
     notes.recipe = options.from.as_ref().map_or(recipe.to_string(), |it| recipe.record_over(it));
     Ok((recipe, held_out))
 }

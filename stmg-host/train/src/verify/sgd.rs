@@ -7,7 +7,7 @@ use super::check::{Case, Check};
 use super::table::{Table, entries, expect_length};
 use super::targets::{learner, plain_rule};
 use stmg_base::error::{Error, Result};
-use stmg_core::internal::Rule;
+use stmg_core::algorithms::Rule;
 
 #[derive(Deserialize)]
 pub(super) struct Sgd {

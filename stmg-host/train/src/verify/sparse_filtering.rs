@@ -10,7 +10,8 @@ use crate::model::StageWeights;
 use crate::recipe::require;
 use crate::train::learners::JOIN;
 use stmg_base::error::Result;
-use stmg_core::internal::{Group, Objective, Part, Samples, SparseFiltering};
+use stmg_core::algorithms::{Group, Objective, Samples, SparseFiltering};
+use stmg_core::internal::Part;
 
 #[derive(Deserialize)]
 pub(super) struct Filtering {
@@ -49,7 +50,7 @@ impl Case for Filtering {
         };
         let mut storage = vec![0; SparseFiltering::storage_bytes(&samples, &objective)?];
         let mut filtering =
-            SparseFiltering::new(samples, objective, (check.backend, JOIN), &mut storage)?;
+            SparseFiltering::on(samples, objective, (check.backend, JOIN), &mut storage)?;
         let mut gradient = vec![f32::NAN; weights.len()];
         check.close("loss", [filtering.evaluate(&weights, &mut gradient)?.loss], &[self.loss])?;
         check.close("gradient", gradient, self.gradient.sized("gradient", [inputs, features])?)?;

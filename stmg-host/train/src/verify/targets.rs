@@ -6,7 +6,7 @@ use stmg_core::Activation;
 use super::check::{Case, Check};
 use super::table::{Table, entries, expect_length};
 use stmg_base::error::Result;
-use stmg_core::internal::{Competition, Dimensions, Rule, Stmg};
+use stmg_core::algorithms::{Competition, Dimensions, Rule, Stmg};
 
 #[derive(Deserialize)]
 pub(super) struct Targets {

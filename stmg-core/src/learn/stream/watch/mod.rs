@@ -78,6 +78,19 @@ impl<'a> Watcher<'a> {
         Ok(watcher)
     }
 
+    /// Resumes from whichever of the saved `slots` is whole and has seen most, or else starts fresh.
+    pub fn resume_or_new(
+        options: &WatcherOptions,
+        storage: &'a mut [u8],
+        slots: &[&[u8]],
+    ) -> Result<Self, Error> {
+        let length = options.state_bytes()?;
+        match state::newest(slots, |saved| check(saved, length, options)) {
+            Some(saved) => Self::resume(options, storage, saved),
+            None => Self::new(options, storage),
+        }
+    }
+
     /// [`Watcher::resume`] from a state that has been read into the start of `storage`.
     pub fn resume_in_place(options: &WatcherOptions, storage: &'a mut [u8]) -> Result<Self, Error> {
         let length = options.state_bytes()?;

@@ -1,7 +1,7 @@
 //! The memory that a stage takes in floats.
 
 use super::{sliding, winograd};
-use crate::kernels::PANEL;
+use crate::kernels::{IS_CHIP, PANEL};
 use crate::ops::convolution::geometry::Geometry;
 use crate::simd::{MAX_LANES, padded};
 use crate::storage::{larger, smaller};
@@ -34,7 +34,14 @@ impl Bands {
         // The first cell is the largest.
         let [rows, columns] = [geometry.span(0, 0).end, geometry.span(1, 0).end];
         let in_a_row = rows.div_ceil(side) * columns.div_ceil(side) * geometry.cells[1];
-        let most = if narrow { MAX_BLOCKS } else { MAX_BLOCKS / 2 };
+        let most = MAX_BLOCKS
+            / if narrow {
+                1
+            } else if IS_CHIP {
+                4
+            } else {
+                2
+            };
         let band = if narrow { smaller(larger(most / in_a_row, 1), geometry.cells[0]) } else { 1 };
         let slides = narrow && sliding::pays(geometry);
         Self { band, blocks: smaller(most, band * in_a_row), tiles, slides }

@@ -4,6 +4,7 @@ use super::outputs::{Constants, LENGTH_SHIFT, Mode, Positions};
 use super::table::Table;
 use super::weights::Tables;
 use crate::Stage;
+use crate::int8::parts;
 use crate::simd::ints::{BLOCK, Block, Half, Ints};
 
 pub(crate) struct Encoder<'a> {
@@ -76,7 +77,10 @@ impl<'a> Encoder<'a> {
         {
             return self.pool_with_helium(block, positions, cells);
         }
-        match (Mode { sign_split: true, ..self.mode }, is_whole.then_some(cells.positions)) {
+        match (
+            Mode { sign_split: true, ..self.mode.within(s) },
+            is_whole.then_some(cells.positions),
+        ) {
             (Mode::CONTRAST_RELU, Some(4)) => with_signs!(Mode::CONTRAST_RELU, Some(4)),
             (Mode::RELU, _) if S::WIDTH > 1 => with_signs!(Mode::RELU, None),
             // Without contrast, the factors are those that change nothing.
@@ -89,7 +93,10 @@ impl<'a> Encoder<'a> {
                 (4, true) => with!(Mode::LARGEST, Some(4)),
                 _ => with!(Mode::LARGEST, None),
             },
-            _ => with!(self.mode, None),
+            _ if s.has(parts::UNIT_LENGTH | parts::SQUARED | parts::RARE | parts::LARGEST) => {
+                with!(self.mode.within(s), None);
+            }
+            _ => {}
         }
     }
 
@@ -126,7 +133,9 @@ impl<'a> Encoder<'a> {
         let (run, pool_shift, opens, closes, has_second) = match whole {
             Some(run) => (run, run.ilog2() as i32, true, true, mode.sign_split),
             None => {
-                (cells.positions, self.pool_shift, cells.opens, cells.closes, self.mode.sign_split)
+                let is_small = !s.has(parts::LARGE_CELLS);
+                let (opens, closes) = (is_small || cells.opens, is_small || cells.closes);
+                (cells.positions, self.pool_shift, opens, closes, self.mode.sign_split)
             }
         };
         let (values, step, sums) = (&mut *cells.values, cells.step, &mut *cells.sums);

@@ -6,6 +6,7 @@ use super::requantisation::{MULTIPLIER_BITS, Requantisation};
 use super::run::Run;
 use super::strip::block_sums;
 use super::table::Table;
+use crate::int8::parts;
 use crate::simd::Word;
 use crate::simd::ints::{BLOCK, Block, Half, Ints, Rows, STRIP, Sums};
 
@@ -36,7 +37,7 @@ pub(crate) fn push_row<S: Ints>(
 pub(crate) fn finish_row<S: Ints>(s: S, run: &mut Run, row: usize) -> bool {
     let (stage, cell) = (&run.geometry.stage, projection_depth(&run.geometry) / BLOCK);
     let pairs = run.cells.len() - cell;
-    for pass in 0..stage.smoothing {
+    for pass in 0..if s.has(parts::SMOOTHING) { stage.smoothing } else { 0 } {
         let cells = &mut run.cells[..pairs + cell - pass * cell];
         smooth(s, cells, cell, &mut run.previous_rows[pass * pairs..]);
         if row == pass {

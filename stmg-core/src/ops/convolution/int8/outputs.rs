@@ -1,6 +1,7 @@
 //! From one vector of responses to its outputs.
 
 use super::tanh::tanh;
+use crate::int8::parts;
 use crate::simd::ints::{BLOCK, Block, Ints};
 use crate::whole::isqrt;
 use crate::{Activation, Pool};
@@ -53,6 +54,23 @@ impl Mode {
     pub const RELU: Self = Self { contrast: false, ..Self::CONTRAST_RELU };
     pub const SQUARED: Self = Self { activation: Activation::SquaredRelu, ..Self::RELU };
     pub const LARGEST: Self = Self { pool: Pool::Max, sign_split: false, ..Self::RELU };
+
+    /// The same, in a form that shows the compiler what the back end has no code for.
+    #[inline(always)]
+    pub fn within<S: Ints>(self, s: S) -> Self {
+        let Self { activation, pool, contrast, unit_length, sign_split } = self;
+        Self {
+            activation: if s.has(parts::SQUARED | parts::RARE) {
+                activation
+            } else {
+                Activation::Relu
+            },
+            pool: if s.has(parts::LARGEST) { pool } else { Pool::Sum },
+            contrast: contrast && s.has(parts::CONTRAST),
+            unit_length: unit_length && s.has(parts::UNIT_LENGTH),
+            sign_split,
+        }
+    }
 
     pub const fn empty_cell(self) -> i32 {
         if matches!(self.pool, Pool::Max) { i32::MIN } else { 0 }
@@ -179,7 +197,8 @@ impl<S: Ints> Constants<S> {
             Activation::SquaredRelu => {
                 s.mul(positive, s.right(s.mul(positive, weight), s.splat(15)))
             }
-            rare => s.mul(activate_rarely(s, rare, z, self.slope), weight),
+            rare if s.has(parts::RARE) => s.mul(activate_rarely(s, rare, z, self.slope), weight),
+            _ => positive,
         }
     }
 }

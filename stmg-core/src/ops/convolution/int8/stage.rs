@@ -5,6 +5,7 @@ use super::limits::pool_shift;
 use super::run::{Places, Run};
 use super::scratch;
 use super::strip::{Strip, Work};
+use crate::int8::parts;
 use crate::simd::ints::{Ints, STRIP};
 
 impl Run<'_> {
@@ -20,7 +21,7 @@ impl Run<'_> {
         let (span, band) = (self.geometry.span(0, row), scratch::band(&self.geometry));
         let encoder = Encoder::new(&self.geometry.stage, &self.tables, pool_shift(&self.geometry));
         let (opens, closes) = (y == span.start, y + band == span.end);
-        self.for_strips([opens, closes], |run, strip| run.pool_strip(s, &encoder, strip, work));
+        self.for_strips(s, [opens, closes], |run, strip| run.pool_strip(s, &encoder, strip, work));
         if closes {
             self.mix_row(s, row);
         }
@@ -31,7 +32,7 @@ impl Run<'_> {
     /// Adds the finished row of cells to any grid that they are mixed into.
     #[inline(always)]
     pub fn mix_row<S: Ints>(&mut self, s: S, row: usize) {
-        if self.grid.mixed.is_empty() {
+        if !s.has(parts::MIX) || self.grid.mixed.is_empty() {
             return;
         }
         let (stage, signs) = ((&self.geometry, &self.tables), self.geometry.stage.signs());
@@ -52,9 +53,14 @@ impl Run<'_> {
 
     /// Cuts a band, which may open or close its row of cells, into strips of up to [`STRIP`] positions.
     #[inline(always)]
-    fn for_strips(&mut self, [opens, closes]: [bool; 2], mut pool: impl FnMut(&mut Self, &Strip)) {
+    fn for_strips<S: Ints>(
+        &mut self,
+        s: S,
+        [opens, closes]: [bool; 2],
+        mut pool: impl FnMut(&mut Self, &Strip),
+    ) {
         let (columns, band) = (self.geometry.cells[1], scratch::band(&self.geometry));
-        if scratch::has_small_cells(&self.geometry) {
+        if !s.has(parts::LARGE_CELLS) || scratch::has_small_cells(&self.geometry) {
             let width = self.geometry.axes[1].window;
             let (most, size) = (STRIP / (band * width), [band, width]);
             for cell in (0..columns).step_by(most) {

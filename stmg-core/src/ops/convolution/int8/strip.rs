@@ -9,6 +9,7 @@ use super::scratch::reads_in_place;
 use super::table::Table;
 use super::weights::Tables;
 use super::window::Window;
+use crate::int8::parts;
 use crate::ops::convolution::geometry::Geometry;
 use crate::simd::ints::{BLOCK, Block, Ints, Rows, STRIP, Sums};
 use crate::simd::{Word, padded};
@@ -133,7 +134,7 @@ fn prepare<'a, S: Ints>(
         },
     );
     let rows = Rows::strided(patches, rows.count, geometry.depth, padded(geometry.depth));
-    if geometry.stage.contrast_epsilon.is_some() {
+    if s.has(parts::CONTRAST) && geometry.stage.contrast_epsilon.is_some() {
         s.run_apart(
             #[inline(always)]
             || contrast.measure(s, &rows, geometry.stage.keep_contrast, factors),
@@ -224,7 +225,7 @@ impl Pooling<'_, '_> {
     ) {
         let geometry = self.geometry;
         let blocks = geometry.stage.filters.div_ceil(BLOCK);
-        if geometry.stage.unit_length {
+        if s.has(parts::UNIT_LENGTH) && geometry.stage.unit_length {
             // A position's length needs every filter's output. Computing them twice saves the room.
             let mut squares = [self.softening; MOST];
             for block in 0..blocks {
@@ -251,7 +252,7 @@ impl Pooling<'_, '_> {
             let mut cells = Cells { values, step, positions, sums, opens, closes };
             encoder.pool(s, block, (responses, factors), &mut cells);
             // A whole row is mixed at once, later.
-            if closes && !holds_row {
+            if s.has(parts::MIX) && closes && !holds_row {
                 let columns = strip.cell..strip.cell + strip.cells;
                 let cells = (&*cells.values, step);
                 self.grid.add_cells(s, (geometry, self.tables), (columns, block), cells);

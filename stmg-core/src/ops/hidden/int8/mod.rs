@@ -9,6 +9,7 @@ pub use parts::{HiddenPart, HiddenParts, HiddenTable};
 use super::layout::{HEAD_BYTES, HiddenLayout, IMPOSSIBLE_HEAD};
 use crate::model::file::{File, Tag};
 use crate::simd::padded;
+use crate::storage::larger;
 use crate::{Architecture, Error};
 
 /// A checked view of the section of an int8 model's hidden head.
@@ -22,13 +23,16 @@ pub struct Int8Hidden<'a> {
 
 impl<'a> Int8Hidden<'a> {
     /// The file's head, if it has one.
-    pub(crate) fn of(file: &File<'a>) -> Result<Option<Self>, Error> {
+    pub(crate) const fn of(file: &File<'a>) -> Result<Option<Self>, Error> {
         let Some(bytes) = file.section(Tag::INT8_HIDDEN) else { return Ok(None) };
         let layout = HiddenLayout::read(&file.header.architecture, bytes);
-        match layout.is_sound().then(|| layout.int8_sizes()) {
-            Some((size, buffers)) if size == bytes.len() => Ok(Some(Self { bytes, buffers })),
-            _ => Err(IMPOSSIBLE_HEAD),
+        if layout.is_sound()
+            && let (size, buffers) = layout.int8_sizes()
+            && size == bytes.len()
+        {
+            return Ok(Some(Self { bytes, buffers }));
         }
+        Err(IMPOSSIBLE_HEAD)
     }
 
     /// Its shape, in the model that it is part of.
@@ -49,13 +53,14 @@ impl HiddenLayout<'_> {
     }
 
     /// Both of those.
-    fn int8_sizes(&self) -> (usize, [usize; 2]) {
-        let (mut bytes, mut sums) = (HEAD_BYTES, 0);
-        for part in self.parts() {
-            (bytes, sums) = (part.end(), sums.max(part.shape.places() * padded(part.shape.width)));
+    const fn int8_sizes(&self) -> (usize, [usize; 2]) {
+        let (mut parts, mut bytes, mut sums) = (self.parts(), HEAD_BYTES, 0);
+        while let Some(part) = parts.pop() {
+            (bytes, sums) =
+                (part.end(), larger(sums, part.shape.places() * padded(part.shape.width)));
         }
         // The levels pass through the values.
-        (bytes, [sums, padded(sums.max(self.architecture().level_features()).div_ceil(2))])
+        (bytes, [sums, padded(larger(sums, self.architecture().level_features()).div_ceil(2))])
     }
 
     /// Lays out the int8 section in [`Self::int8_bytes`] zeroed bytes. `value(table, layer, row,

@@ -116,7 +116,7 @@ pub struct HiddenParts<'a> {
 impl<'a> HiddenLayout<'a> {
     /// The products of its int8 form.
     #[inline(never)]
-    pub fn parts(&self) -> HiddenParts<'a> {
+    pub const fn parts(&self) -> HiddenParts<'a> {
         let (shape, grid, start) = (self.first(), [0; 2], HEAD_BYTES);
         let before =
             HiddenPart { layer: 0, shape, grid, signs: 0, channels: 0, first_row: 0, start };
@@ -127,15 +127,23 @@ impl<'a> HiddenLayout<'a> {
 impl Iterator for HiddenParts<'_> {
     type Item = HiddenPart;
 
-    #[inline(never)]
     fn next(&mut self) -> Option<HiddenPart> {
+        self.pop()
+    }
+}
+
+impl HiddenParts<'_> {
+    #[inline(never)]
+    pub(super) const fn pop(&mut self) -> Option<HiddenPart> {
         let (architecture, part) = (self.layout.architecture(), &mut self.before);
         let layer = self.index.saturating_sub(architecture.stages().len());
         if layer > self.layout.count() {
             return None;
         }
         (part.start, part.first_row) = (part.end(), part.first_row + part.signs * part.channels);
-        (part.grid, part.signs, part.channels) = match architecture.stages().get(self.index) {
+        let stages = architecture.stages();
+        let stage = if self.index < stages.len() { Some(&stages[self.index]) } else { None };
+        (part.grid, part.signs, part.channels) = match stage {
             Some(stage) if stage.features() > 0 => (stage.grid, stage.signs(), stage.filters),
             Some(_) => ([1, 1], 1, 0),
             None if layer == 0 => ([1, 1], 1, architecture.level_features()),

@@ -20,9 +20,7 @@ static int score_classes(memory *m, int32_t *scores) {
 //% if mirror
     for (m->is_mirrored = 0; m->is_mirrored < 2; m->is_mirrored++) {
         run_stages(m);
-//% if kept
         m->kept_count = 0;
-//% endif
     }
 //% else
     run_stages(m);
@@ -49,17 +47,23 @@ int {{name}}_classify(const uint8_t *input, void *scratch, int32_t *scores) {
 //% else
     if (!input || !scratch) return -1;
     memory *const m = (memory *)aligned_within(scratch);
-    m->input = input;
+    m->input = input, m->kept_count = 0;
     return score_classes(m, scores);
 //% endif
 }
-//% else
+
+//% endif
 int {{name}}_features(const uint8_t *input, void *scratch, int16_t *features) {
     if (!input || !scratch || !features) return -1;
     memory *const m = (memory *)aligned_within(scratch);
     m->input = input, m->kept = features;
     m->first_kept = 0, m->kept_count = {{NAME}}_FEATURES;
+//% if classes
+    for (int index = 0; index < {{NAME}}_CLASSES; index++) m->class_sums[index] = 0;
+//% endif
+//% if mirror
+    m->is_mirrored = 0;
+//% endif
     run_stages(m);
     return 0;
 }
-//% endif

@@ -24,10 +24,8 @@ static void give_levels(memory *m) {
             m->class_sums[index] += (int64_t)spread * READ_32(weights + {{NAME}}_CHANNELS);
         }
 //% endif
-//% if kept
         keep(m, {{FEATURES}} - 2 * {{NAME}}_CHANNELS + channel, level);
         keep(m, {{FEATURES}} - {{NAME}}_CHANNELS + channel, spread);
-//% endif
     }
 //% if hidden
     add_to_hidden(m, &part_of_levels, m->hidden_values, 0, 1);

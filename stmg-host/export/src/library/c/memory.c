@@ -19,14 +19,13 @@ INLINE void fill_32(int32_t *values, int count, int32_t value) {
 INLINE void clear_16(int16_t *values, int count) {
     for (int at = 0; at < count; at += LANES) store_16(values + at, each(0));
 }
-//% if kept
 
 /* Takes the model's feature `index`, if it is among those that are wanted. */
 INLINE void keep(memory *m, int index, int32_t feature) {
+    if (m->kept_count == 0) return;
     const int32_t at = index - m->first_kept;
     if (at >= 0 && at < m->kept_count) m->kept[at] = (int16_t)feature;
 }
-//% endif
 //% if any_large_cells
 
 /* Position i is in cell floor(i * cells / positions). */

@@ -172,7 +172,10 @@ impl<'a> Ridge<'a> {
 
 /// The fit that leaves out a class's only scene has never seen it. Balance would let it win as
 /// "none of the others".
-pub(super) fn rule_out_unseen(scores: &mut Matrix, Sample { labels, classes, scenes, .. }: &Sample) {
+pub(super) fn rule_out_unseen(
+    scores: &mut Matrix,
+    Sample { labels, classes, scenes, .. }: &Sample,
+) {
     let (mut first, mut has_others) = (vec![None; *classes], vec![false; *classes]);
     for (&label, &scene) in labels.iter().zip(scenes.indices()) {
         has_others[label as usize] |= *first[label as usize].get_or_insert(scene) != scene;

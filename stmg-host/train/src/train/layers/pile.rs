@@ -17,7 +17,7 @@ use crate::train::TrainOptions;
 use crate::train::augment::{Augmenter, Strength};
 use crate::train::network::{Descent, Inputs, LayerShape, Network, Rates};
 use stmg_base::error::Result;
-use stmg_core::internal::{Competition, Dimensions, Rule, Stmg};
+use stmg_core::algorithms::{Competition, Dimensions, Rule, Stmg};
 use stmg_data::{Dataset, Images};
 
 const SHARDS: usize = 4;

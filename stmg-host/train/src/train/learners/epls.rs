@@ -2,7 +2,7 @@
 
 use super::{FilterBank, Lesson, stmg};
 use stmg_base::error::Result;
-use stmg_core::internal::{Competition, Rule};
+use stmg_core::algorithms::{Competition, Rule};
 
 pub(super) fn learn(lesson: Lesson) -> Result<FilterBank> {
     let rule = Rule { winners: 1, competition: Competition::Output, ..lesson.recipe.rule() };

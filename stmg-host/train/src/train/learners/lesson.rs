@@ -6,7 +6,8 @@ use crate::base::random::Random;
 use crate::model::Outcome;
 use crate::recipe::StageRecipe;
 use stmg_base::monitor::Bar;
-use stmg_core::internal::{Group, Join};
+use stmg_core::algorithms::Group;
+use stmg_core::internal::Join;
 
 /// Lends the core's learners the threads.
 pub(crate) const JOIN: Join = |first, second| _ = rayon::join(first, second);

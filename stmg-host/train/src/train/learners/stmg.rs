@@ -7,7 +7,7 @@ use super::{FilterBank, JOIN, Lesson};
 use crate::base::matrix::Matrix;
 use crate::base::random::normal;
 use stmg_base::error::{Error, Result};
-use stmg_core::internal::{Competition, Dimensions, Rule, Stmg};
+use stmg_core::algorithms::{Competition, Dimensions, Rule, Stmg};
 
 /// Learning stops when an epoch lowers the loss by less than this share.
 const TOLERANCE: f64 = 1e-6;

@@ -34,4 +34,8 @@ int {{name}}_resize_frame({{name}}_resizer *resizer, const uint8_t *frame, size_
 /* The same, a row at a time and always into the same `input`. Row 0 starts a frame. Returns 1 for
  * the last row, 0 for any other, or -1 for one that does not follow the row before. */
 int {{name}}_resize_row({{name}}_resizer *resizer, int y, const uint8_t *row, uint8_t *input);
+
+/* {{name}}_resize_frame and {{name}}_extract in one call. */
+int {{name}}_extract_frame({{name}}_resizer *resizer, const uint8_t *frame, size_t bytes, size_t row_stride,
+                       uint8_t *input, void *scratch, float *features);
 //% endif

@@ -25,9 +25,8 @@
 #define {{NAME}}_UNKNOWN {{CLASSES}}
 /* The softmax of the scores, each times this, gives the classes' confidences. */
 #define {{NAME}}_SCORE_SCALE {{SCORE_SCALE}}
-//% else
-#define {{NAME}}_FEATURES {{FEATURES}}
 //% endif
+#define {{NAME}}_FEATURES {{FEATURES}}
 
 /* The checksum of the int8 model: it tells one training from another. */
 #define {{NAME}}_EXPORT_ID {{EXPORT_ID}}
@@ -58,13 +57,16 @@ static const char *const {{name}}_class_names[{{NAME}}_CLASSES + 1] = {
 //% endfor
     "unknown",
 };
-//% else
-/* Writes {{NAME}}_FEATURES features. Returns 0, or -1 if a pointer is null.
+
+//% endif
+/* Writes {{NAME}}_FEATURES features: the very floats of `stmg extract`. Returns 0, or -1 if a pointer is null.
  *
  * input    {{NAME}}_INPUT_BYTES bytes: row by row, with each pixel's channels together.
  * scratch  {{NAME}}_SCRATCH_BYTES bytes, with any alignment and any contents, apart from the input. */
+int {{name}}_extract(const uint8_t *input, void *scratch, float *features);
+
+/* The same with no floating point. Each feature is then in a unit of its own. */
 int {{name}}_features(const uint8_t *input, void *scratch, int16_t *features);
-//% endif
 //% if column_names
 
 /* What each channel holds, in order. */

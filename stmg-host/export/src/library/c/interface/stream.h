@@ -64,6 +64,9 @@ void {{name}}_stream_start({{name}}_stream *stream);
 /* Takes the next sample. The channels take turns. Returns 1 if that completes a window. */
 int {{name}}_stream_push({{name}}_stream *stream, int16_t sample);
 
+/* The same, and it then writes that window's features, as {{name}}_extract does. */
+int {{name}}_stream_extract({{name}}_stream *stream, int16_t sample, void *scratch, float *features);
+
 //% if spectrogram
 /* The same for a float, of which {{FULL_SCALE}} is full scale.
 //% else

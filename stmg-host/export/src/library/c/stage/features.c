@@ -27,23 +27,19 @@ static void give_features_$(memory *m, int16_t *features, int first, int count) 
 //% if square_root
     take_roots(features, count * OUTPUTS_$);
 //% endif
-//% if kept or not hidden
     for (int place = first; place < first + count; place++) {
         int16_t *const own = features + (place - first) * OUTPUTS_$;
-//% if kept
-        for (int sign = 0; sign < SIGNS_$; sign++) {
+        for (int sign = 0; sign < SIGNS_$ && m->kept_count > 0; sign++) {
             const int index = FIRST_FEATURE_$ + (place * SIGNS_$ + sign) * REAL_FILTERS_$;
             for (int at = 0; at < REAL_FILTERS_$; at++) {
                 keep(m, index + at, own[sign * FILTERS_$ + at]);
             }
         }
-//% endif
 //% if classes and not hidden
         const int8_t *const weights = classifier_$ + place * {{NAME}}_CLASSES * OUTPUTS_$;
         add_to_classes(m, own, OUTPUTS_$, class_gain_$, weights);
 //% endif
     }
-//% endif
 //% if hidden
     add_to_hidden(m, &part_$, features, first, count);
 //% endif

@@ -5,7 +5,7 @@ use crate::model::End;
 use crate::recipe::StageRecipe;
 use stmg_base::error::Result;
 use stmg_base::monitor::Bar;
-use stmg_core::internal::{Evaluation, SparseFiltering};
+use stmg_core::algorithms::{Evaluation, SparseFiltering};
 
 /// Before this iteration, a run's loss says little about where it will end.
 const EARLIEST_DROP: usize = 6;

@@ -12,7 +12,7 @@ use crate::base::random::normal;
 use crate::model::{Ending, Outcome};
 use descent::Descent;
 use stmg_base::error::{Error, Result};
-use stmg_core::internal::{Samples, SparseFiltering};
+use stmg_core::algorithms::{Samples, SparseFiltering};
 
 /// A filter is dead if its root mean square output is this close to the soft absolute value's floor.
 const SILENT: f32 = 2e-4;
@@ -23,7 +23,7 @@ pub(super) fn learn(lesson: Lesson) -> Result<FilterBank> {
     let samples = Samples { values: patches.values(), inputs, groups };
     let mut storage = vec![0; SparseFiltering::storage_bytes(&samples, &recipe.objective())?];
     let mut objective =
-        SparseFiltering::new(samples, recipe.objective(), (options.backend, JOIN), &mut storage)?;
+        SparseFiltering::on(samples, recipe.objective(), (options.backend, JOIN), &mut storage)?;
 
     let (mut best, mut endings) = (None::<Descent>, Vec::new());
     for _ in 0..recipe.restarts {

@@ -7,7 +7,7 @@ use crate::base::random::stream;
 use crate::model::End;
 use crate::recipe::Learner;
 use crate::recipe::StageRecipe;
-use stmg_core::internal::Group;
+use stmg_core::algorithms::Group;
 
 const SOURCES: usize = 8;
 
