@@ -235,7 +235,8 @@ typedef struct {
     uint32_t unknown;
 } stmg_result;
 
-/* How the results of successive windows become events. */
+/* How the results of successive windows become events. In a model of brief events, an event is a peak
+ * of a class's lead, in a running mean over `hold` windows. `lead` is its threshold. */
 typedef struct {
     uint32_t rise_db;  /* an event is a burst this far over the noise; with 0, a change of class */
     uint32_t quiet_db; /* a burst must come within this of full scale */

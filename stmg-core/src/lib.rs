@@ -129,6 +129,7 @@ pub mod internal {
         pub use crate::input::windows::LOSS_WEIGHT;
         pub use crate::kernels::fft::{SINES, TURN};
         pub use crate::stream::events::{Detector, Observation};
+        pub use crate::stream::scorer::{FLOAT_UNIT, to_whole};
     }
 
     /// What it takes to train a network, beside the product.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use pyo3::prelude::*;
 use stmg_host::data::{self, Dataset, OpenOptions};
-use stmg_host::{Compared, Detection, ExportOptions, Format, Result, Runner};
+use stmg_host::{Compared, Detection, EventScore, ExportOptions, Format, Per, Result, Runner};
 
 use crate::job::{Job, value_error};
 use crate::options::Options;
@@ -15,6 +15,9 @@ type Record<'py> = PyResult<Bound<'py, PyAny>>;
 type Split = fn(&Path, &OpenOptions) -> Result<Dataset>;
 /// A row, its name, and the class and confidence of a model with a classifier.
 type Suggested = (usize, String, Option<usize>, Option<f32>);
+
+/// A file, a start and an end, any class with its confidence, and whether it is unknown.
+type Found = (String, f64, f64, Option<String>, f32, bool);
 
 #[pyclass(module = "stmg._native", frozen)]
 pub struct Model(pub stmg_host::Model);
@@ -134,6 +137,30 @@ impl Model {
         Ok(Rows { values, width: 1 })
     }
 
+    fn events(&self, py: Python<'_>, source: Source, options: Options) -> PyResult<Vec<Found>> {
+        let mut all = Vec::new();
+        self.test(py, &source, &options, |runner, data| {
+            runner.timeline(data, Per::Event, |it| {
+                let class = self
+                    .0
+                    .class_names()
+                    .get(it.answer.class)
+                    .filter(|_| !it.answer.unknown)
+                    .cloned();
+                all.push((
+                    it.file.display().to_string(),
+                    it.start,
+                    it.end,
+                    class,
+                    it.answer.confidence,
+                    it.answer.unknown,
+                ));
+                Ok(())
+            })
+        })?;
+        Ok(all)
+    }
+
     fn detect<'py>(&self, py: Python<'py>, source: Source, options: Options) -> Record<'py> {
         detection(py, &self.test(py, &source, &options, |runner, data| runner.detect(data))?)
     }
@@ -144,6 +171,7 @@ impl Model {
             "accuracy": found.accuracy,
             "balanced_accuracy": found.balanced_accuracy(),
             "samples": found.samples(),
+            "events": events(py, found.events)?,
             "per_class": Vec::from_iter(found.classes.iter().map(|it| (&it.name, it.accuracy()))),
         }))
     }
@@ -216,6 +244,17 @@ impl Model {
             "int8_accuracy": exported.int8.as_ref().and_then(|it| it.int8_accuracy),
         }))
     }
+}
+
+pub fn events(py: Python<'_>, score: Option<EventScore>) -> PyResult<Option<Bound<'_, PyAny>>> {
+    let Some(score) = score else { return Ok(None) };
+    Ok(Some(record!(py, {
+        "events_expected": score.expected,
+        "events_caught": score.caught,
+        "false_events": score.false_events,
+        "false_events_per_hour": score.false_per_hour(),
+        "event_delay": score.delay(),
+    })))
 }
 
 pub fn detection<'py>(py: Python<'py>, found: &Detection) -> Record<'py> {

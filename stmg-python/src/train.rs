@@ -7,7 +7,7 @@ use stmg_host::data::{self, OpenOptions};
 use stmg_host::{Budget, Head, Recipe, RecipeSource, Resize, Trained, Trainer, TrainingData};
 
 use crate::job::{Job, value_error};
-use crate::model::{Model, detection};
+use crate::model::{Model, detection, events};
 use crate::options::{Options, invalid};
 use crate::rows::record;
 use crate::source::Source;
@@ -77,6 +77,8 @@ fn trainer(options: &Options, job: &Job) -> PyResult<Trainer> {
     trainer.no_novelty = options.take("no_novelty")?.unwrap_or(false);
     trainer.false_alarms = options.take("false_alarms")?;
     trainer.budget.instructions = options.parse("instructions", Budget::count)?;
+    trainer.data.events = options.take("events")?;
+    trainer.options.false_events = options.parse("false_events", Trainer::rate_of_events)?;
     trainer.options.seed = options.take("seed")?.unwrap_or(0);
     trainer.options.flagged = options.take("flagged")?;
     trainer.options.from = options.take::<Py<Model>>("from_model")?.map(|it| it.get().0.clone());
@@ -112,6 +114,8 @@ fn summary<'py>(py: Python<'py>, trained: &Trained) -> PyResult<Bound<'py, PyAny
         "train_accuracy": trained.train_accuracy,
         "validation_accuracy": trained.estimate.map(|it| it.accuracy),
         "validation_interval": trained.estimate.map(|it| <(f64, f64)>::from(it.interval)),
+        "validation_events": events(py, trained.estimate.and_then(|it| it.events))?,
+        "test_events": events(py, trained.test.as_ref().and_then(|it| it.events))?,
         "scenes": trained.estimate.map(|it| it.scenes),
         "test_accuracy": trained.test.as_ref().map(|it| it.accuracy),
         "int8_accuracy": trained.int8.as_ref().and_then(|it| it.int8_accuracy),

@@ -3,6 +3,7 @@
 mod accuracy;
 mod auto;
 mod data;
+mod events;
 mod export;
 mod faults;
 mod frames;

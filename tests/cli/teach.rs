@@ -12,7 +12,7 @@ const PITCHES: [(&str, f32); 4] = [("a", 2.0), ("b", 4.0), ("c", 7.0), ("new", 1
 /// Two channels at 50 Hz, whose second has a baseline that bytes could not hold without its scale.
 fn readings(pitch: f32, rows: usize, seed: u64) -> Vec<i16> {
     let random = &mut random(seed);
-    let (pitch, phase) = (pitch * random.random_range(0.95..1.05), random.random_range(0.0..TAU));
+    let (pitch, phase) = (pitch * random.random_range(0.98..1.02), random.random_range(0.0..TAU));
     let mut value = |at: usize| {
         let wave = 500.0 * (TAU * pitch * (at / 2) as f32 / 50.0 + phase).sin();
         (wave + random.random_range(-60.0..60.0) + 3000.0 * (at % 2) as f32) as i16

@@ -72,7 +72,8 @@ fn from_keeps_the_features_and_learns_new_classes() {
     let mut records = cifar_records(60, 9);
     records.chunks_mut(3073).for_each(|record| record[0] += 4);
     folder.write("other.bin", records);
-    let reply = folder.json("train other.bin --from m.stmg --test other.bin --out n.stmg");
+    let reply =
+        folder.json("train other.bin --from m.stmg --head new --test other.bin --out n.stmg");
     assert!(number(&reply, "test_accuracy") > 0.9);
     let features = ["m", "n"].map(|model| {
         folder.json(&format!("extract {model}.stmg other.bin --out f.npy"));

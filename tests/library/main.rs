@@ -89,6 +89,14 @@ fn events_that_depend_on_novelty_match_the_core() {
 }
 
 #[test]
+fn brief_events_match_the_core() {
+    check(targets::SANITISED, 0, [0, 0, 2, 1], |model| {
+        let mut state = vec![0; 1 << 16];
+        stmg_core::Stream::new(model, &mut state).is_ok_and(|it| it.smoothing().pause > 0)
+    });
+}
+
+#[test]
 fn hidden_heads_match_the_core() {
     check(targets::SANITISED, 0, [4, 0, 0, 0], |model| model.hidden_head().is_some());
     check(targets::SANITISED, 0, [1, 0, 0, 0], |model| {

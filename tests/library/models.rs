@@ -127,6 +127,7 @@ fn input_step(
             (log_mel.frame, log_mel.bands) = (choices.one_of(&[16, 64, 256]), shape.width);
             log_mel.step = choices.one_of(&[7, 16, 20]);
             (log_mel.floor_db, log_mel.full_scale) = (choices.one_of(&[50, 90]), 9000.0);
+            log_mel.is_centred = choices.from(0, 2) == 0;
             Signal::new(8000.0, shape.channels, shape.height, choices.from(1, 3))
                 .with_log_mel(log_mel)
         }
@@ -135,6 +136,10 @@ fn input_step(
     let mut smoothing = if is_of_bursts { Smoothing::BURSTS } else { Smoothing::CHANGES };
     (smoothing.hold, smoothing.lead) = (choices.from(1, 3) as u32, choices.one_of(&[0.0, 0.01]));
     smoothing.background = choices.one_of(&[None, None, classes.checked_sub(1)]);
+    if !is_of_bursts && classes > 1 && choices.from(0, 1) > 0 {
+        (smoothing.hold, smoothing.pause) =
+            (choices.one_of(&[1, 2, 4]), choices.from(1, 40) as u32);
+    }
     sections.extend([
         (Tag::SIGNAL, signal.record().to_vec()),
         (Tag::EVENTS, smoothing.record().to_vec()),

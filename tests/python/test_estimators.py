@@ -106,7 +106,7 @@ def test_minus_one_means_no_label_unless_it_is_one_of_two_classes() -> None:
     assert list(stmg.Classifier(**SMALL).fit(images, np.where(labels, 1, -1)).classes_) == [-1, 1]
 
 
-def test_targets_follow_algorithm_1_and_filters_can_be_read():
+def test_targets_follow_algorithm_1_and_filters_can_be_read() -> None:
     rng = np.random.default_rng(0)
     patches, filters = rng.normal(size=(50, 7)), rng.normal(size=(10, 7))
     unit = [it / np.linalg.norm(it, axis=1, keepdims=True) for it in (patches, filters)]

@@ -292,7 +292,8 @@ unsafe extern "C" fn stmg_stream_set_smoothing(
     unsafe {
         let smoothing = copy_of(smoothing);
         with(stream, |opened, _| {
-            Ok(either!(&mut opened.listener, |it| it.set_smoothing(smoothing?.into()))?)
+            Ok(either!(&mut opened.listener, |it| it
+                .set_smoothing(smoothing?.over(it.smoothing())))?)
         })
     }
 }

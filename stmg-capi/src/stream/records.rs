@@ -84,9 +84,10 @@ impl From<Smoothing> for CSmoothing {
     }
 }
 
-impl From<CSmoothing> for Smoothing {
-    fn from(from: CSmoothing) -> Self {
-        let mut to = Self::CHANGES;
+impl CSmoothing {
+    /// The struct has no pause, so a stream keeps its own.
+    pub fn over(self, mut to: Smoothing) -> Smoothing {
+        let from = self;
         (to.rise_db, to.quiet_db) = (from.rise_db, from.quiet_db);
         (to.hold, to.lead) = (from.hold, from.lead);
         to.background = (from.background != NO_CLASS).then_some(from.background);

@@ -44,6 +44,8 @@ pub trait Form: Pod + Debug {
     fn whole_level(level: Self::Short) -> i32;
     /// Takes a window's levels, of which `peak` is the largest, to values from 0 to 255.
     fn scale(levels: &[Self::Short], peak: Self::Short, log_mel: &LogMel, out: &mut [Self]);
+    /// Takes the mean off every `step`th value from the first, and halves them about 128.
+    fn centre(values: &mut [Self], step: usize, count: usize);
 }
 
 impl Form for f32 {
@@ -91,6 +93,11 @@ impl Form for f32 {
         for (out, level) in out.iter_mut().zip(levels) {
             *out = (255.0 + (level - top) * gain).max(0.0);
         }
+    }
+
+    fn centre(values: &mut [f32], step: usize, count: usize) {
+        let mean = values.iter().step_by(step).sum::<f32>() / count as f32;
+        values.iter_mut().step_by(step).for_each(|it| *it = 128.0 + (*it - mean) / 2.0);
     }
 }
 
@@ -142,5 +149,13 @@ impl Form for u8 {
         for (out, &level) in out.iter_mut().zip(levels) {
             *out = (((i32::from(level) - floor).max(0) * gain + (1 << 15)) >> 16) as u8;
         }
+    }
+
+    fn centre(values: &mut [u8], step: usize, count: usize) {
+        let mean = values.iter().step_by(step).map(|&it| u32::from(it)).sum::<u32>() / count as u32;
+        values
+            .iter_mut()
+            .step_by(step)
+            .for_each(|it| *it = ((256 + u32::from(*it) - mean) >> 1) as u8);
     }
 }

@@ -7,11 +7,14 @@ use crate::{ChannelScale, Error, LogMel, Signal, Smoothing};
 
 const PLAIN_WORDS: usize = 4;
 const LOG_MEL_WORDS: usize = 8;
+/// It follows those words. A release that does not know it refuses the longer record.
+const CENTRED: [u8; 4] = [1, 0, 0, 0];
+const SMOOTHING_WORDS: usize = 5;
 const NO_BACKGROUND: u32 = u32::MAX;
 const IMPOSSIBLE: Error = Error::damaged("its signal is impossible");
 
 /// The bytes of a section.
-pub type Record = heapless::Vec<u8, { 4 * (PLAIN_WORDS + LOG_MEL_WORDS) }>;
+pub type Record = heapless::Vec<u8, { 4 * (PLAIN_WORDS + LOG_MEL_WORDS + 1) }>;
 
 fn record<const N: usize>(words: [u32; N]) -> Record {
     words.into_iter().flat_map(u32::to_le_bytes).collect()
@@ -24,7 +27,8 @@ fn words<const N: usize>(bytes: &[u8]) -> Result<[u32; N], Error> {
 
 impl Signal {
     pub(crate) const fn record_bytes(&self) -> usize {
-        4 * (PLAIN_WORDS + if self.log_mel.is_some() { LOG_MEL_WORDS } else { 0 })
+        4 * (PLAIN_WORDS
+            + if let Some(it) = self.log_mel { LOG_MEL_WORDS + it.is_centred as usize } else { 0 })
     }
 
     /// Its section of a file.
@@ -38,6 +42,7 @@ impl Signal {
                 [log_mel.frame, log_mel.step, log_mel.bands].map(|n| n as u32);
             let scale = log_mel.full_scale.to_bits();
             bytes.extend(record([frame, step, bands, low_hz, high_hz, floor_db, quiet_db, scale]));
+            bytes.extend(CENTRED.into_iter().filter(|_| log_mel.is_centred));
         }
         bytes
     }
@@ -48,7 +53,9 @@ impl Signal {
         let [channels, span, hop] = [channels, span, hop].map(|size| size as usize);
         let mut signal = Self::new(f32::from_bits(rate), channels, span, hop);
         if !rest.is_empty() {
-            let [frame, step, bands, low_hz, high_hz, floor_db, quiet_db, scale] = words(rest)?;
+            let is_centred = rest.get(4 * LOG_MEL_WORDS..) == Some(&CENTRED);
+            let [frame, step, bands, low_hz, high_hz, floor_db, quiet_db, scale] =
+                words(&rest[..rest.len() - 4 * usize::from(is_centred)])?;
             let [frame, step, bands] = [frame, step, bands].map(|size| size as usize);
             let full_scale = f32::from_bits(scale);
             signal.log_mel = Some(LogMel {
@@ -60,6 +67,7 @@ impl Signal {
                 floor_db,
                 quiet_db,
                 full_scale,
+                is_centred,
             });
         }
         signal.check().map_err(|_| IMPOSSIBLE)?;
@@ -72,13 +80,19 @@ impl Smoothing {
     #[doc(hidden)]
     pub fn record(&self) -> Record {
         let background = self.background.map_or(NO_BACKGROUND, |class| class as u32);
-        record([self.rise_db, self.quiet_db, self.hold, self.lead.to_bits(), background])
+        let mut bytes =
+            record([self.rise_db, self.quiet_db, self.hold, self.lead.to_bits(), background]);
+        // A release that knows no pause refuses the longer record.
+        bytes.extend(self.pause.to_le_bytes().into_iter().filter(|_| self.pause > 0));
+        bytes
     }
 
     fn from_record(bytes: &[u8]) -> Result<Self, Error> {
-        let [rise_db, quiet_db, hold, lead, background] = words(bytes)?;
+        let (usual, rest) = bytes.split_at_checked(4 * SMOOTHING_WORDS).ok_or(IMPOSSIBLE)?;
+        let [rise_db, quiet_db, hold, lead, background] = words(usual)?;
+        let [pause] = if rest.is_empty() { [0] } else { words(rest)? };
         let background = (background != NO_BACKGROUND).then_some(background as usize);
-        Ok(Self { rise_db, quiet_db, hold, lead: f32::from_bits(lead), background })
+        Ok(Self { rise_db, quiet_db, hold, lead: f32::from_bits(lead), background, pause })
     }
 }
 

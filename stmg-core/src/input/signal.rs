@@ -53,6 +53,9 @@ pub struct LogMel {
     pub quiet_db: u32,
     /// The float sample that the integer 32,768 stands for.
     pub full_scale: f32,
+    /// Whether each band then loses its mean over the window, and with it a microphone's colour and
+    /// a steady noise. Values are halved, about 128.
+    pub is_centred: bool,
 }
 
 impl LogMel {
@@ -72,6 +75,7 @@ impl LogMel {
             floor_db: 50,
             quiet_db: 60,
             full_scale: 1.0,
+            is_centred: false,
         }
     }
 

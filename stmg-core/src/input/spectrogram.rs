@@ -133,6 +133,11 @@ impl<'a, F: Form> Spectrogram<'a, F> {
     /// Writes the window that has just been completed.
     pub fn write_window(&self, out: &mut [F]) {
         F::scale(self.levels.values, largest(self.levels.values), &self.settings, out);
+        let row = self.settings.bands * self.channels;
+        let frames = out.len() / row;
+        (0..row)
+            .filter(|_| self.settings.is_centred)
+            .for_each(|at| F::centre(&mut out[at..], row, frames));
     }
 
     pub fn loudness(&self, hop: usize) -> Loudness {

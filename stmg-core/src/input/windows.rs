@@ -9,7 +9,7 @@ use super::sliding::Sliding;
 use super::spectrogram::Spectrogram;
 use crate::error::require;
 use crate::storage::{bytes_for, carve, floats_in, total};
-use crate::{ChannelScale, Error, Image, Int8Model, Layout, Signal};
+use crate::{ChannelScale, Error, Image, Int8Model, Layout, Shape, Signal};
 
 /// A window bears the loss of one row, and of one sample in this many of a channel.
 pub const LOSS_WEIGHT: usize = 16;
@@ -38,7 +38,9 @@ pub struct Windows<'a, V: Value> {
     spectrogram: Option<Spectrogram<'a, V>>,
     channels: &'a mut [ChannelWords],
     /// The channel of the next sample.
-    channel: usize,
+    channel: u32,
+    /// Whether its model takes a log with time down the rows.
+    is_upright: bool,
     completed: u64,
     /// Each lost sample adds [`LOSS_WEIGHT`], and each row that leaves the window takes off 1.
     losses: usize,
@@ -47,7 +49,10 @@ pub struct Windows<'a, V: Value> {
 impl<'a> Windows<'a, u8> {
     /// An empty stream, whose windows are the inputs of this model.
     pub fn for_model(model: &Int8Model, state: &'a mut [u8]) -> Result<Self, Error> {
-        Self::with_scales(&model.signal()?, model.input_scales(), state)
+        let windows = Self::with_scales(&model.signal()?, model.input_scales(), state)?;
+        let is_upright =
+            windows.signal.log_mel.is_none() && model.architecture().input().width == 1;
+        Ok(Self { is_upright, ..windows })
     }
 }
 
@@ -121,6 +126,7 @@ impl<'a, V: Value> Windows<'a, V> {
             spectrogram: signal.log_mel.map(|log_mel| Spectrogram::new(signal, log_mel, rest)),
             channels,
             channel: 0,
+            is_upright: false,
             completed: 0,
             losses: 0,
         })
@@ -178,14 +184,16 @@ impl<'a, V: Value> Windows<'a, V> {
 
     #[inline(always)]
     fn push_plain(&mut self, sample: impl Reading) -> bool {
-        let value = V::of_reading(sample, &Channel::from_words(self.channels[self.channel]));
+        let value =
+            V::of_reading(sample, &Channel::from_words(self.channels[self.channel as usize]));
         self.turn();
         self.window.push(value)
     }
 
     #[inline(always)]
     fn turn(&mut self) {
-        self.channel = if self.channel + 1 == self.channels.len() { 0 } else { self.channel + 1 };
+        self.channel =
+            if self.channel as usize + 1 == self.channels.len() { 0 } else { self.channel + 1 };
     }
 
     #[cold]
@@ -225,7 +233,10 @@ impl<'a, V: Value> Windows<'a, V> {
 
     /// The same, as a model or a learner takes it.
     pub fn image(&self) -> Result<Image<'_>, Error> {
-        Image::new(V::pixels(self.values()), self.signal.shape(), Layout::Interleaved)
+        let Signal { span, channels, .. } = self.signal;
+        let shape =
+            if self.is_upright { Shape::new(span, 1, channels) } else { self.signal.shape() };
+        Image::new(V::pixels(self.values()), shape, Layout::Interleaved)
     }
 
     /// The samples of each channel that came before the newest window.

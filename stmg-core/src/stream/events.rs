@@ -14,13 +14,16 @@ const WEIGHT_BITS: i32 = 8;
 pub struct Event {
     /// Its class, or 0 if the model has only a novelty head.
     pub class: usize,
-    /// The softmax probability of its smoothed scores, or 0 without classes.
+    /// The softmax probability of its smoothed scores, or 0 without classes. That of a peak is
+    /// against the next class alone.
     pub confidence: f32,
-    /// If the model has a novelty head: that of a burst's loudest window, or of a change's last.
+    /// By how much those lead the next class's, in the units of [`Smoothing::lead`].
+    pub lead: f32,
+    /// If the model has a novelty head: that of a burst's loudest window, a change's last, or a peak's.
     pub novelty: Option<f32>,
     /// Whether that is past the threshold. Do not rely on the class then.
     pub unknown: bool,
-    /// The start of the window that was centred on the burst, or of the class's first window.
+    /// The start of the window that was centred on the burst or had the peak, or of the class's first.
     pub start: u64,
     /// The end of the same window, or of the last that the class had to hold.
     pub end: u64,
@@ -58,8 +61,16 @@ struct Burst {
     peak: i32,
     /// The start of the loudest window.
     start: u64,
-    since_peak: usize,
+    since_peak: u32,
     weight: i64,
+}
+
+/// A class, and how far it leads the next.
+#[derive(Clone, Copy, Debug)]
+struct Leader {
+    class: u32,
+    /// Between their sums.
+    lead: u64,
 }
 
 /// What [`Smoothing`] remembers of a stream.
@@ -68,22 +79,26 @@ pub struct Detector<'a> {
     smoothing: Smoothing,
     score_scale: f32,
     lead: u32,
-    span_samples: u64,
-    hop_samples: u64,
+    span_samples: u32,
+    hop_samples: u32,
     /// The hops until a window has none of the same rows.
-    hops_in_span: usize,
-    /// Each class's weighted scores in this burst.
+    hops_in_span: u32,
+    /// Each class's weighted scores: in this burst, or of late.
     sums: &'a mut [i64],
     noise: Option<i32>,
     burst: Option<Burst>,
     /// The novelty of the window that stands for the next event, and whether it is unknown.
     novelty: Option<(f32, bool)>,
     /// The class that last took over.
-    current: Option<usize>,
+    current: Option<u32>,
     /// The class that is winning, and for how many windows.
-    streak: (usize, u32),
+    streak: (u32, u32),
     /// Whether the last change was unknown, and for how many windows the opposite has held.
     doubt: (bool, u32),
+    /// The greatest lead so far, and the start of its window.
+    peak: Option<(Leader, u64)>,
+    /// The windows that are left of a pause.
+    resting: u32,
     moment: Moment,
 }
 
@@ -96,13 +111,14 @@ impl<'a> Detector<'a> {
         sums: &'a mut [i64],
     ) -> Result<Self, Error> {
         smoothing.check(signal, sums.len())?;
+        sums.fill(0);
         Ok(Self {
             smoothing,
             score_scale,
             lead: smoothing.whole_lead(score_scale),
-            span_samples: signal.span_samples() as u64,
-            hop_samples: signal.hop_samples() as u64,
-            hops_in_span: signal.span.div_ceil(signal.hop),
+            span_samples: signal.span_samples() as u32,
+            hop_samples: signal.hop_samples() as u32,
+            hops_in_span: signal.span.div_ceil(signal.hop) as u32,
             sums,
             noise: None,
             burst: None,
@@ -110,6 +126,8 @@ impl<'a> Detector<'a> {
             current: None,
             streak: (0, 0),
             doubt: (false, 0),
+            peak: None,
+            resting: 0,
             moment: Moment::default(),
         })
     }
@@ -129,7 +147,7 @@ impl<'a> Detector<'a> {
     /// Whether [`Self::observe`] would read the scores of a window this loud.
     pub fn needs_scores(&self, loudness: Option<Loudness>) -> bool {
         let loudness = loudness.filter(|_| self.smoothing.rise_db > 0);
-        loudness.is_none_or(|loudness| self.burst.is_some() || self.starts_burst(loudness))
+        self.resting == 0 && loudness.is_none_or(|it| self.burst.is_some() || self.starts_burst(it))
     }
 
     /// The first window may hold a word already, so its quietest frame has a say.
@@ -146,6 +164,7 @@ impl<'a> Detector<'a> {
     pub fn observe(&mut self, window: Observation) -> Option<Event> {
         match window.loudness {
             Some(loudness) if self.smoothing.rise_db > 0 => self.follow_burst(window, loudness),
+            _ if self.smoothing.pause > 0 => self.follow_peak(window),
             _ => self.follow_class(window),
         }
     }
@@ -154,9 +173,11 @@ impl<'a> Detector<'a> {
         core::mem::take(&mut self.moment)
     }
 
-    /// Ends the stream, and gives the event of a burst that was still going on.
+    /// Ends the stream, and gives the event that was still under way.
     pub fn finish(&mut self) -> Option<Event> {
-        let event = self.end_burst();
+        let event = self.end_burst().or_else(|| self.end_peak());
+        self.sums.fill(0);
+        self.resting = 0;
         (self.noise, self.current, self.streak, self.doubt) = (None, None, (0, 0), (false, 0));
         event
     }
@@ -166,7 +187,8 @@ impl<'a> Detector<'a> {
         (self.novelty, self.moment) = (window.novelty(), Moment { is_peak: true, is_end: true });
         let (unknown, hold) = (self.is_unknown(), self.smoothing.hold);
         self.doubt.1 = if unknown == self.doubt.0 { 0 } else { self.doubt.1.saturating_add(1) };
-        self.streak = match self.leader(1) {
+        let leader = self.leader(1);
+        self.streak = match leader.map(|it| it.class) {
             Some(class) if class == self.streak.0 => (class, self.streak.1.saturating_add(1)),
             Some(class) => (class, 1),
             None => (0, 0),
@@ -175,14 +197,45 @@ impl<'a> Detector<'a> {
         let takes_over = windows == hold && self.current != Some(class);
         // What is unlike every class is a change too, even if the same class is nearest to it.
         // It must outlast the windows that straddle the edge between two classes.
-        let doubts = hold.max(self.hops_in_span as u32 + 1);
+        let doubts = hold.max(self.hops_in_span + 1);
         if !takes_over && (windows == 0 || self.doubt.1 < doubts) {
             return None;
         }
         (self.current, self.doubt) = (Some(class), (unknown, 0));
         let windows = if takes_over { hold } else { doubts };
-        let start = window.start - u64::from(windows - 1) * self.hop_samples;
-        self.event(class, 1, start, window.start + self.span_samples)
+        let start = window.start - u64::from(windows - 1) * u64::from(self.hop_samples);
+        self.event(leader?, 1, [start, window.start])
+    }
+
+    /// An event is given at the first window that does not lead by more than the one before.
+    fn follow_peak(&mut self, window: Observation) -> Option<Event> {
+        if self.resting > 0 {
+            self.resting -= 1;
+            return None;
+        }
+        let Smoothing { hold, background, pause, .. } = self.smoothing;
+        for (sum, &score) in self.sums.iter_mut().zip(window.scores) {
+            *sum += i64::from(score) - (*sum >> hold.trailing_zeros());
+        }
+        let rises = |it: &Leader| {
+            background != Some(it.class as usize)
+                && self.peak.is_none_or(|(at, _)| it.lead > at.lead)
+        };
+        if let Some(leader) = self.leader(hold.into()).filter(rises) {
+            (self.peak, self.novelty) = (Some((leader, window.start)), window.novelty());
+            self.moment.is_peak = true;
+            return None;
+        }
+        let event = self.end_peak()?;
+        self.resting = pause.div_ceil(self.hop_samples);
+        self.sums.fill(0);
+        Some(event)
+    }
+
+    fn end_peak(&mut self) -> Option<Event> {
+        let (leader, start) = self.peak.take()?;
+        self.moment.is_end = true;
+        self.event(leader, self.smoothing.hold.into(), [start; 2])
     }
 
     fn follow_burst(&mut self, window: Observation, loudness: Loudness) -> Option<Event> {
@@ -226,39 +279,47 @@ impl<'a> Detector<'a> {
         let Burst { start, weight, .. } = self.burst.take()?;
         self.moment.is_end = true;
         let is_only_assessed = self.sums.is_empty() && self.novelty.is_some();
-        let class = if is_only_assessed { 0 } else { self.leader(weight)? };
-        self.event(class, weight, start, start + self.span_samples)
+        let leader =
+            if is_only_assessed { Leader { class: 0, lead: 0 } } else { self.leader(weight)? };
+        self.event(leader, weight, [start; 2])
     }
 
     /// The first class with the largest sum, if it leads by enough.
-    fn leader(&self, weight: i64) -> Option<usize> {
+    fn leader(&self, weight: i64) -> Option<Leader> {
         let (mut class, mut best, mut next) = (None, i64::MIN, i64::MIN);
-        for (index, &sum) in self.sums.iter().enumerate() {
+        for (index, &sum) in (0..).zip(&*self.sums) {
             if sum > best {
                 (class, best, next) = (Some(index), sum, best);
             } else {
                 next = next.max(sum);
             }
         }
-        class.filter(|_| next <= best - weight * i64::from(self.lead))
+        let class = class.filter(|_| next <= best - weight * i64::from(self.lead))?;
+        Some(Leader { class, lead: best.abs_diff(next) })
     }
 
-    /// Uses up the sums.
-    fn event(&mut self, class: usize, weight: i64, start: u64, end: u64) -> Option<Event> {
+    /// Takes the starts of its first and last window, and uses up the sums.
+    fn event(&mut self, leader: Leader, weight: i64, [start, last]: [u64; 2]) -> Option<Event> {
+        let (class, unit) = (leader.class as usize, self.score_scale / weight as f32);
         if self.smoothing.background == Some(class) {
             return None;
         }
         let (novelty, unknown) = (self.novelty.map(|it| it.0), self.is_unknown());
-        let confidence = if self.sums.is_empty() { 0.0 } else { self.confidence(class, weight) };
-        Some(Event { class, confidence, novelty, unknown, start, end })
+        let (lead, end) = (leader.lead as f32 * unit, last + u64::from(self.span_samples));
+        let confidence = match self.sums {
+            [] => 0.0,
+            _ if self.smoothing.pause > 0 => Prediction::from_scores(&[lead, 0.0]).confidence,
+            _ => self.confidence(class, unit),
+        };
+        Some(Event { class, confidence, lead, novelty, unknown, start, end })
     }
 
     fn is_unknown(&self) -> bool {
         self.novelty.is_some_and(|(_, unknown)| unknown)
     }
 
-    fn confidence(&mut self, class: usize, weight: i64) -> f32 {
-        let (best, unit) = (self.sums[class], self.score_scale / weight as f32);
+    fn confidence(&mut self, class: usize, unit: f32) -> f32 {
+        let best = self.sums[class];
         // Each float takes the place of half of a sum that has been read already.
         for index in 0..self.sums.len() {
             let score = (self.sums[index] - best) as f32 * unit;

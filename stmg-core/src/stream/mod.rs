@@ -138,7 +138,7 @@ impl<'a, M: Scorer> Stream<'a, M> {
     }
 
     /// Takes samples up to the next event. The events are those of [`Self::push`], but the model
-    /// rests between bursts of sound.
+    /// rests between bursts of sound, and in a pause.
     pub fn next_event<R: Reading>(
         &mut self,
         samples: &mut &[R],
@@ -175,6 +175,12 @@ impl<'a, M: Scorer> Stream<'a, M> {
     /// Each class's score in the last window that the model ran on.
     pub fn scores(&self) -> &[M::Score] {
         M::own(self.whole, self.floats)
+    }
+
+    /// The same as integers, with what each is worth, and the window's loudness.
+    #[doc(hidden)]
+    pub fn observed(&self) -> (&[i32], f32, Option<Loudness>) {
+        (self.whole, self.model.unit(), self.windows.loudness())
     }
 
     /// Ends the stream, as at a gap in time, and gives the event that was still under way. The

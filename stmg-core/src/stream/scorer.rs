@@ -11,7 +11,7 @@ use crate::model::file::File;
 use crate::{Assessment, Error, Image, Int8Model, Layout, Model, Pixels, Signal};
 
 /// What an f32 model's scores are counted in when they are smoothed.
-pub(crate) const FLOAT_UNIT: f32 = 1.0 / 4096.0;
+pub const FLOAT_UNIT: f32 = 1.0 / 4096.0;
 
 /// A model that a [`Stream`](crate::Stream) can run: a [`Model`], an [`Int8Model`] or an
 /// [`Adapter`](crate::Adapter).
@@ -45,7 +45,7 @@ pub trait Scoring: Debug {
 }
 
 /// Measured from the best, only a hopeless class can leave the integers' range.
-pub(crate) fn to_whole((whole, floats): Scores) {
+pub fn to_whole((whole, floats): Scores) {
     let best = floats.iter().fold(f32::MIN, |best, &score| best.max(score));
     for (whole, score) in whole.iter_mut().zip(floats) {
         *whole = ((*score - best) / FLOAT_UNIT) as i32;

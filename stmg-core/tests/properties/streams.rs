@@ -20,8 +20,9 @@ fn listen(signal: &Signal, class: usize, random: &mut Random, mut take: impl FnM
     }
 }
 
-fn accuracy_on(signal: &Signal) -> f64 {
-    let (options, random) = (LearnerOptions::for_signal(signal, 3), &mut Random(1));
+fn accuracy_on(signal: &Signal, discriminant: bool) -> f64 {
+    let (mut options, random) = (LearnerOptions::for_signal(signal, 3), &mut Random(1));
+    options.discriminant = discriminant;
     let mut storage = vec![0; options.storage_bytes().unwrap()];
     let mut learner = Learner::new(&options, &mut storage).unwrap();
     let mut slots = Vec::new();
@@ -55,12 +56,15 @@ fn accuracy_on(signal: &Signal) -> f64 {
 
 #[test]
 fn the_learner_tells_sounds_apart() {
-    let accuracy = accuracy_on(&Signal::new(8000.0, 1, 10, 2).with_log_mel(LogMel::new(8000)));
+    let accuracy =
+        accuracy_on(&Signal::new(8000.0, 1, 10, 2).with_log_mel(LogMel::new(8000)), false);
     assert!(accuracy >= 0.95, "{accuracy}");
 }
 
 #[test]
 fn the_learner_tells_vibrations_apart() {
-    let accuracy = accuracy_on(&Signal::new(50.0, 3, 64, 16));
-    assert!(accuracy >= 0.95, "{accuracy}");
+    for discriminant in [false, true] {
+        let accuracy = accuracy_on(&Signal::new(50.0, 3, 64, 16), discriminant);
+        assert!(accuracy >= 0.95, "{accuracy}");
+    }
 }

@@ -30,6 +30,7 @@ pub use dataset::Dataset;
 pub use images::{Images, Pixels};
 pub use interpretation::{Clock, Interpretation, Kind, LeftOut};
 pub use labels::Labels;
+pub use load::live::{Live, Piece};
 pub use open::{
     Annotations, Splits, open, open_beside_test, open_frame, open_npy, open_test, open_train,
     open_unlabelled,
@@ -41,7 +42,7 @@ pub use signal::Length;
 pub use {
     depth::Depth,
     generated::generated,
-    interpret::words::{is_background_name, is_normal_name},
+    interpret::words::{is_background_name, is_no_event_name, is_normal_name},
     open::read_labels,
     options::{Expected, Reading},
     read::text::read_text,

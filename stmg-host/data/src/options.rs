@@ -55,6 +55,8 @@ pub struct OpenOptions {
     pub span: Option<Length>,
     /// The distance between them.
     pub hop: Option<Length>,
+    /// Whether the classes are brief events amid background. By default the data decides.
+    pub events: Option<bool>,
     /// The rows a second of a log or an array that has no times, or the rate to bring sound to.
     pub rate_hz: Option<f64>,
     /// Who hears of a download or of unpacking, and may cancel it.
@@ -192,6 +194,12 @@ impl OpenOptions {
             Some(cut) => cut.placing != Placing::Rows,
             None => is_stated && self.fit.is_none() && self.span != Some(Length::Rows(1)),
         }
+    }
+
+    /// Whether a model or the training data has a class for the time between events, or needs none.
+    pub(crate) fn expects_events(&self) -> bool {
+        self.expected.cut.is_some_and(|cut| cut.placing == Placing::Bursts)
+            || self.expected.classes.iter().any(|it| crate::is_background_name(it))
     }
 
     /// The rate that recordings must be brought to, if the model or the user has fixed one.

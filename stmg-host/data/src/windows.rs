@@ -8,7 +8,7 @@ use stmg_base::error::{Error, Result};
 use stmg_base::text::some_of;
 use stmg_core::Signal;
 
-use crate::signal::{Asked, Cut, Places, Placing, Recordings, Windowed};
+use crate::signal::{Asked, BACKGROUND, Cut, Places, Placing, Recordings, Windowed};
 use crate::{Dataset, Labels};
 
 /// Training takes an even spread of this many windows, where there are more.
@@ -114,17 +114,22 @@ impl Dataset {
             groups = Some(own);
             if recordings.classes.len() > 1 && !scarce.is_empty() {
                 warnings.push(format!(
-                    "there is one recording only of {}, so validation is on other parts of it, and \
+                    "there is one recording only of {}, so any validation is on other parts of it, and \
                      another recording may well score lower",
                     some_of(scarce.iter().map(|&class| &recordings.classes[class]))
                 ));
             }
         }
-        let class = |place| Some(&recordings.classes[recordings.at(&place).1.class? as usize]);
+        let name = |class: usize| match &*recordings.classes[class] {
+            own if cut.placing == Placing::Events && crate::is_no_event_name(own) => BACKGROUND,
+            own => own,
+        };
+        let class = |place| Some(name(recordings.at(&place).1.class? as usize));
         let labels =
             class(places.get(0)).map(|_| Labels::from_names(places.iter().filter_map(class)));
         if let Some(labels) = &labels {
-            let lost = recordings.classes.iter().filter(|name| !labels.classes().contains(name));
+            let all = (0..recordings.classes.len()).map(name);
+            let lost = all.filter(|name| labels.classes().iter().all(|it| it != name));
             if lost.clone().next().is_some() {
                 warnings
                     .push(format!("{} has no run of {span} rows, and so no window", some_of(lost)));

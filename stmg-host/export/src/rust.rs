@@ -44,7 +44,9 @@ pub fn module(model: &Source) -> Result<String> {
             ];
             let whole = sizes.into_iter().chain(levels.map(|(name, value)| (name, value as usize)));
             let scale = format!("full_scale = {:?}", it.full_scale);
-            whole.map(|(name, value)| format!("{name} = {value}")).chain([scale])
+            whole
+                .map(|(name, value)| format!("{name} = {value}"))
+                .chain([scale, format!("is_centred = {}", it.is_centred)])
         });
         context.set("LOG_MEL", Vec::from_iter(fields));
     }

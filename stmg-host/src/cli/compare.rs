@@ -38,7 +38,7 @@ impl Compare {
     fn reply(&self, Comparison { models, scenes, .. }: &Comparison) -> Reply {
         let named = || self.models.iter().map(|path| path.display().to_string()).zip(models);
         let entry = |(name, model): (String, &Compared)| {
-            json!({
+            let mut entry = json!({
                 "model": name,
                 "test_accuracy": model.accuracy,
                 "test_images": model.samples,
@@ -47,15 +47,21 @@ impl Compare {
                 "multiply_adds": model.multiply_adds,
                 "p_value": model.p_value,
                 "worse": model.is_worse(),
-            })
+            });
+            model.events.iter().for_each(|score| super::events::add_keys(&mut entry, score));
+            entry
         };
         let row = |(name, model): (String, &Compared)| {
             let sizes = [model.footprint.flash_bytes, model.footprint.ram_bytes()];
             let [flash, ram] = sizes.map(|bytes| bytes.to_string());
             let work = model.multiply_adds.to_string();
-            vec![name, percent(model.accuracy), flash, ram, work, verdict(model)]
+            let events = model
+                .events
+                .map(|it| format!("{} of {}, {} false", it.caught, it.expected, it.false_events));
+            vec![name, events.unwrap_or(percent(model.accuracy)), flash, ram, work, verdict(model)]
         };
-        let header = ["Model", "Accuracy", "Flash", "RAM", "Multiply-adds", "Against the best"];
+        let score = if models[0].events.is_some() { "Events caught" } else { "Accuracy" };
+        let header = ["Model", score, "Flash", "RAM", "Multiply-adds", "Against the best"];
         let text = format!(
             "{}\nEach row is of its file as it is, f32 or int8, without code or stack. The test is \
              paired, over {scenes} distinct scenes or groups.",

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use stmg_base::output::OutputFile;
-use stmg_data::{Dataset, Kind, LabelsFrom, Length, OpenOptions};
+use stmg_data::{Dataset, Kind, LabelsFrom, Length, Live, OpenOptions};
 
 use super::Setup;
 use crate::{Model, Result};
@@ -12,7 +12,8 @@ use crate::{Model, Result};
 #[derive(Args)]
 pub(super) struct DataArgs {
     /// Pictures, sound or sensor logs: a file, a folder, or class folders. A table, or NPY, NPZ, IDX,
-    /// .ts, CIFAR or STL-10 files. A ZIP or tar.gz of any of these. Or the word cifar10
+    /// .ts, CIFAR or STL-10 files. A ZIP or tar.gz of any of these. Or the word cifar10.
+    /// For predict, - is a log or a WAV on standard input
     #[arg(value_name = "DATA")]
     pub data: PathBuf,
     /// What DATA is: pictures, sound, logs, rows, series or array
@@ -139,6 +140,21 @@ impl ModelAndData {
     /// The same for a command that needs no labels, and so reads every sample.
     pub fn open_without_labels(&self, setup: &Setup) -> Result<(Model, Dataset)> {
         self.open_with(self.data.options(setup).without_labels(), setup)
+    }
+
+    /// The model, and standard input where DATA is `-`.
+    pub fn open_pipe(&self, setup: &Setup) -> Result<Option<(Model, Live)>> {
+        if self.data.data != Path::new("-") {
+            return Ok(None);
+        }
+        let model = Model::open(&self.model)?;
+        let live = Live::open(
+            "standard input",
+            std::io::stdin(),
+            &self.data.options(setup).for_model(&model),
+        )?;
+        live.head().into_iter().for_each(|head| setup.tell_of(head));
+        Ok(Some((model, live)))
     }
 
     fn open_with(&self, options: OpenOptions, setup: &Setup) -> Result<(Model, Dataset)> {

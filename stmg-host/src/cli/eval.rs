@@ -5,6 +5,7 @@ use serde_json::json;
 use stmg_base::text::{percent, table};
 
 use super::data_args::ModelAndData;
+use super::events::add_events;
 use super::novelty::add_detection;
 use super::{Reply, Setup};
 use crate::{ClassResult, Evaluation, Result};
@@ -58,14 +59,28 @@ pub(super) fn by_class(evaluation: &Evaluation) -> String {
         let accuracy = class.accuracy().map_or("-".into(), percent);
         vec![class.name.clone(), class.images.to_string(), accuracy]
     };
-    table(&["Class", "Samples", "Accuracy"], evaluation.classes.iter().map(row)) + "\n"
+    let header = evaluation
+        .events
+        .map_or(["Class", "Samples", "Accuracy"], |_| ["Class", "Events", "Caught"]);
+    let shown = evaluation.classes.iter().filter(|it| evaluation.events.is_none() || it.images > 0);
+    table(&header, shown.map(row)) + "\n"
 }
 
 pub(super) fn add_accuracy(reply: &mut Reply, evaluation: &Evaluation) {
     let &Evaluation { accuracy, unit, seen_in_training, is_on_training_data, .. } = evaluation;
     let title =
         if is_on_training_data { "Accuracy on its own training data" } else { "Test accuracy" };
-    reply.text += &format!("{title}: {} of {} {unit}\n", percent(accuracy), evaluation.samples());
+    match &evaluation.events {
+        Some(score) => add_events(
+            reply,
+            if is_on_training_data { "On its own training data" } else { "Test" },
+            score,
+        ),
+        None => {
+            reply.text +=
+                &format!("{title}: {} of {} {unit}\n", percent(accuracy), evaluation.samples())
+        }
+    }
     (reply.json["test_accuracy"], reply.json["test_unit"]) = (accuracy.into(), unit.into());
     reply.json["seen_in_training"] = seen_in_training.into();
     reply.json["on_training_data"] = is_on_training_data.into();

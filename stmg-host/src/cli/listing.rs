@@ -21,6 +21,8 @@ pub(super) enum Format {
     Table,
     Csv,
     Json,
+    /// JSON Lines: an object on each line
+    Jsonl,
 }
 
 impl Format {
@@ -33,6 +35,7 @@ impl Format {
             }
             Some(format) => Ok(format),
             None if extension.eq_ignore_ascii_case("csv") => Ok(Self::Csv),
+            None if extension.eq_ignore_ascii_case("jsonl") => Ok(Self::Jsonl),
             None if extension.eq_ignore_ascii_case("json") || as_json => Ok(Self::Json),
             None => Ok(Self::Table),
         }
@@ -113,6 +116,7 @@ impl Listing {
             Format::Table => self.table_line(keys.map(title)),
             Format::Csv => Vec::from_iter(keys).join(",") + "\n",
             Format::Json => format!(r#"{{"{}":["#, self.noun),
+            Format::Jsonl => String::new(),
         }
     }
 
@@ -157,10 +161,11 @@ impl Listing {
                     csv.quote_style(QuoteStyle::NonNumeric).buffer_capacity(256).from_writer(text);
                 csv.write_record(values.map(plain).map(inert)).expect("a row fits in memory");
             }
-            Format::Json => {
+            Format::Json | Format::Jsonl => {
                 let keys = self.columns.iter().map(|column| column.key.clone());
                 let row = Value::Object(keys.zip(values).collect());
                 text.extend(printable_json(&row).into_bytes());
+                text.extend((self.format == Format::Jsonl).then_some(b'\n'));
             }
         }
     }

@@ -5,6 +5,7 @@ mod cost;
 mod data_args;
 mod demo;
 mod eval;
+mod events;
 mod export;
 mod extract;
 mod group_args;

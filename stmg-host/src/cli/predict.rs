@@ -8,12 +8,12 @@ use clap::Args;
 use serde_json::json;
 use stmg_base::output::{OutputFile, cannot_write};
 use stmg_base::text::printable_path;
-use stmg_data::Dataset;
+use stmg_data::{Dataset, Live};
 
 use super::data_args::ModelAndData;
 use super::listing::{Cell, Format, Listing};
 use super::{Reply, Setup};
-use crate::{Answer, Model, Per, Result, Runner};
+use crate::{Answer, Error, Model, Per, Result, Runner, Segment};
 
 #[derive(Args)]
 pub(super) struct Predict {
@@ -36,6 +36,9 @@ pub(super) struct Predict {
 impl Predict {
     pub fn run(self, setup: &Setup, as_json: bool) -> Result<Reply> {
         let format = Format::chosen(self.format, self.out.as_deref(), as_json)?;
+        if let Some((model, live)) = self.input.open_pipe(setup)? {
+            return self.follow(&setup.runner(&model)?, live, format);
+        }
         let (model, data) = self.input.open_without_labels(setup)?;
         let mut file = self.out.as_ref().map(|out| self.input.output(out, &data)).transpose()?;
         let is_terminal = file.as_ref().map_or(stdout().is_terminal(), OutputFile::is_terminal);
@@ -46,12 +49,8 @@ impl Predict {
         let mut is_closed = false;
         let listed = self.list(&runner, &data, &mut listing, |text| match &mut file {
             Some(file) => file.write_all(text).map_err(|cause| cannot_write(file.path(), cause)),
-            None => stdout().write_all(text).map_err(|cause| {
-                is_closed = cause.kind() == ErrorKind::BrokenPipe;
-                cannot_write(Path::new("standard output"), cause)
-            }),
+            None => stdout().write_all(text).map_err(|cause| unwritten(cause, &mut is_closed)),
         });
-        // A reader such as `head` has seen enough.
         if !is_closed {
             listed?;
         }
@@ -63,22 +62,38 @@ impl Predict {
         Ok(Reply { text, json, warnings })
     }
 
+    /// Prints each row as soon as its data has come.
+    fn follow(&self, runner: &Runner, live: Live, format: Format) -> Result<Reply> {
+        if let Some(flag) = self.out.as_ref().map(|_| "out").or(self.top.map(|_| "top")) {
+            return Err(Error::setting(flag, "cannot go with standard input"));
+        }
+        let format = if format == Format::Json { Format::Jsonl } else { format };
+        let (mut listing, mut is_closed) =
+            (Listing::new("predictions", format, stdout().is_terminal()), false);
+        add_places(&mut listing, std::iter::once("-".into()));
+        add_answers(&mut listing, runner.model(), 1);
+        let mut write = |text: Vec<u8>| {
+            let written = stdout().write_all(&text).and_then(|()| stdout().flush());
+            written.map_err(|cause| unwritten(cause, &mut is_closed))
+        };
+        let followed = runner.follow(live, self.per.unwrap_or_default(), |segment| {
+            write(listing.chunk([segment_row(runner.model(), "-".into(), &segment)]))
+        });
+        let followed = followed.and_then(|()| write(listing.end(&[], &[])));
+        followed.or_else(|error| if is_closed { Ok(()) } else { Err(error) })?;
+        Ok(Reply::default().with_warnings(runner.warnings()))
+    }
+
     fn add_columns(&self, listing: &mut Listing, model: &Model, data: &Dataset) {
         if self.top.is_some() {
             listing.add_names("file", data.cases().iter().map(|case| data.case_name(case.start)));
         } else if let Some(windowed) = data.windowed() {
             let files = windowed.recordings.names.iter().map(|file| file.display().to_string());
-            listing.add_names("file", files);
-            listing.add_numbers("start");
-            listing.add_numbers("end");
+            add_places(listing, files);
         } else {
             listing.add_names("file", (0..data.len()).map(|index| data.sample_name(index)));
         }
-        listing.add_classes(model, self.top.unwrap_or(1));
-        if model.novelty_grid().is_some() {
-            listing.add_numbers("novelty");
-            listing.add_numbers("unknown");
-        }
+        add_answers(listing, model, self.top.unwrap_or(1));
     }
 
     /// Writes each chunk's predictions before it reads the next chunk.
@@ -89,22 +104,18 @@ impl Predict {
         listing: &mut Listing,
         mut write: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
-        let row = |mut cells: Vec<Cell>, answers: &[Answer]| {
-            cells.extend(answers.iter().flat_map(|it| Cell::of_class(runner.model(), it)));
-            if let Some(novelty) = answers[0].novelty {
-                cells.extend([Cell::Number(novelty.into()), Cell::Flag(answers[0].unknown)]);
-            }
-            cells
-        };
+        let row = |cells, answers: &[Answer]| row(runner.model(), cells, answers);
         if let Some(top) = self.top {
             runner.case_rankings(data, top, |name, answers| {
                 write(&listing.chunk([row(vec![Cell::Name(name.into())], answers)]))
             })?;
         } else if data.signal().is_some() || self.per.is_some() {
             runner.timeline(data, self.per.unwrap_or_default(), |segment| {
-                let file = Cell::Name(segment.file.display().to_string());
-                let place = vec![file, Cell::Number(segment.start), Cell::Number(segment.end)];
-                write(&listing.chunk([row(place, from_ref(&segment.answer))]))
+                write(&listing.chunk([segment_row(
+                    runner.model(),
+                    segment.file.display().to_string(),
+                    &segment,
+                )]))
             })?;
         } else {
             let named =
@@ -113,4 +124,37 @@ impl Predict {
         }
         write(&listing.end(&data.remarks(), &runner.warnings()))
     }
+}
+
+fn add_places(listing: &mut Listing, files: impl Iterator<Item = String>) {
+    listing.add_names("file", files);
+    listing.add_numbers("start");
+    listing.add_numbers("end");
+}
+
+fn add_answers(listing: &mut Listing, model: &Model, ranks: usize) {
+    listing.add_classes(model, ranks);
+    if model.novelty_grid().is_some() {
+        listing.add_numbers("novelty");
+        listing.add_numbers("unknown");
+    }
+}
+
+fn row(model: &Model, mut cells: Vec<Cell>, answers: &[Answer]) -> Vec<Cell> {
+    cells.extend(answers.iter().flat_map(|it| Cell::of_class(model, it)));
+    if let Some(novelty) = answers[0].novelty {
+        cells.extend([Cell::Number(novelty.into()), Cell::Flag(answers[0].unknown)]);
+    }
+    cells
+}
+
+fn segment_row(model: &Model, file: String, segment: &Segment) -> Vec<Cell> {
+    let place = vec![Cell::Name(file), Cell::Number(segment.start), Cell::Number(segment.end)];
+    row(model, place, from_ref(&segment.answer))
+}
+
+/// Notes whether a reader such as `head` has seen enough.
+fn unwritten(cause: std::io::Error, is_closed: &mut bool) -> Error {
+    *is_closed = cause.kind() == ErrorKind::BrokenPipe;
+    cannot_write(Path::new("standard output"), cause)
 }

@@ -37,7 +37,9 @@ impl Report {
         let mut text = format!("Wrote {}\n", printable_path(&self.out));
         let mut json = json!({"images": data.len(), "backend": setup.run.backend.name()});
         if let Some(accuracy) = page.accuracy {
-            text += &format!("Test accuracy: {}\n", percent(accuracy));
+            text.extend(
+                page.events.is_none().then(|| format!("Test accuracy: {}\n", percent(accuracy))),
+            );
             json["test_accuracy"] = accuracy.into();
         }
         if let Some(accuracy) = page.train_accuracy {
@@ -54,6 +56,9 @@ impl Report {
             json["heat_maps"] = files.into();
         }
         let mut reply = Reply { text, json, warnings: runner.warnings() };
+        page.events
+            .iter()
+            .for_each(|it| super::events::add_events(&mut reply, "In its streams", it));
         page.detection.iter().for_each(|it| super::novelty::add_detection(&mut reply, it));
         Ok(reply)
     }

@@ -15,8 +15,8 @@ pub use base::options::RunOptions;
 pub use choose::{Budget, Head, RecipeSource, Trained, Trainer, TrainingData};
 pub use improve::{Compared, Comparison, Suggestion, compare};
 pub use model::{
-    Answer, ChipCost, ClassResult, Defect, Detection, Estimate, Evaluation, ExportOptions,
-    Exported, Footprint, Format, Int8Check, Model, Per, Runner, Segment,
+    Answer, ChipCost, ClassResult, Defect, Detection, Estimate, Evaluation, EventScore,
+    ExportOptions, Exported, Footprint, Format, Int8Check, Model, Per, Runner, Segment,
 };
 pub use recipe::{Overrides, Recipe};
 pub use report::{Disturbance, Report};

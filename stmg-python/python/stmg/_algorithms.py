@@ -26,7 +26,7 @@ def targets(
     rows, columns = (np.asarray(it, np.float32) for it in (patches, filters))
     if rows.ndim != 2 or columns.ndim != 2 or rows.shape[1] != columns.shape[1]:
         raise ValueError(
-            f"patches and filters must be matrices of one width, not {rows.shape} and {columns.shape}"
+            f"patches and filters must be matrices of one width: {rows.shape}, {columns.shape}"
         )
     if not 0 <= sparseness < 1:
         raise ValueError("sparseness: must be from 0 to under 1")

@@ -10,7 +10,7 @@ from . import _native
 from ._data import Data, Labelled, Options, Path, beside, source
 from ._listener import job
 from ._model import Model
-from ._results import Compared, Doubt, Training, as_detection
+from ._results import Compared, Doubt, Training, as_detection, as_events
 
 
 def load(path: Path) -> Model:
@@ -37,6 +37,8 @@ def train(
     novelty: bool = False,
     no_novelty: bool = False,
     false_alarms: float | None = None,
+    events: bool | None = None,
+    false_events: float | str | None = None,
     instructions: int | str | None = None,
     flagged: ArrayLike | None = None,
     seed: int = 0,
@@ -51,11 +53,13 @@ def train(
         unlabelled: More samples with no label, for the filters and any pooled head.
         test: Labelled data that takes no part in any choice: a path, or a pair of arrays.
         from_model: Keep this model's filters, and teach its classifier.
-        head: Whether that classifier is kept. By default it is, unless the data calls for a new one.
+        head: Whether that classifier is kept. By default the data decides.
         size: One side, or the height and the width.
         flash, ram: The most bytes on a chip, such as 65536 or "64K".
         novelty: Learn what is normal, so that the model can say "unknown".
         false_alarms: The share of good samples that it may say so of: 0.01 by default.
+        events: Whether the classes are brief events amid background. By default the data decides.
+        false_events: The false ones that their threshold is set for, such as "2/h".
         no_novelty: Leave out a classifier's "unknown".
         instructions: The most for one sample on a Cortex-M4, such as "5M".
         flagged: For sparse filtering's disentangling, whether each sample is flagged.
@@ -83,6 +87,8 @@ def train(
             "novelty": novelty,
             "no_novelty": no_novelty,
             "false_alarms": false_alarms,
+            "events": events,
+            "false_events": false_events,
             "seed": seed,
             "settings": [(key, spelled(it)) for key, it in settings.items() if it is not None],
         }
@@ -131,4 +137,6 @@ def training(found: dict[str, Any], classes: list[str]) -> Training:
     doubts = [Doubt(at, classes[label], classes[best], sure) for at, label, best, sure, _ in wrong]
     counts = dict(zip(classes, found.pop("class_counts"), strict=True))
     found["detection"] = found["detection"] and as_detection(found["detection"])
+    for key in "validation_events", "test_events":
+        found[key] = as_events(found[key])
     return Training(**found, class_counts=counts, doubts=doubts)

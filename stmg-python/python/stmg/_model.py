@@ -9,7 +9,17 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from ._data import Data, Labelled, Options, Path, Source, as_picture, beside, source
 from ._listener import job
-from ._results import Detection, Evaluation, Exported, Report, Suggestion, Training, as_detection
+from ._results import (
+    Detection,
+    Evaluation,
+    Event,
+    Exported,
+    Report,
+    Suggestion,
+    Training,
+    as_detection,
+    as_events,
+)
 
 T = TypeVar("T")
 
@@ -53,7 +63,7 @@ class Model:
         self._native.save(path)
 
     def filters(self) -> NDArray[np.float32]:
-        """A row for each filter of the first stage, as it acts on a patch: whitening is folded in."""
+        """A row for each filter of the first stage, with any whitening folded in."""
         return np.asarray(self._native.filters())
 
     def names(self, data: Data, **options: Unpack[Options]) -> list[str]:
@@ -81,6 +91,10 @@ class Model:
         """How far each sample is from those of training. Above 1, it is unknown."""
         return np.asarray(self._each(self._native.novelty, data, options), np.float32).ravel()
 
+    def events(self, data: Data, **options: Unpack[Options]) -> list[Event]:
+        """What happens in recordings, and when, as a chip's stream would give it."""
+        return [Event(*row) for row in self._run(self._native.events, data, ALL | options)]
+
     def detect(
         self, data: Data, labels: Path | ArrayLike | None = None, **options: Unpack[Options]
     ) -> Detection:
@@ -92,6 +106,7 @@ class Model:
     ) -> Evaluation:
         """The accuracy on labelled data."""
         found = self._run(self._native.evaluate, data, options, labels)
+        found["events"] = as_events(found["events"])
         return Evaluation(per_class=dict(found.pop("per_class")), **found)
 
     def suggest(self, data: Data, count: int = 20, **options: Unpack[Options]) -> list[Suggestion]:

@@ -40,6 +40,32 @@ def as_detection(found: dict[str, Any]) -> Detection:
     return Detection(defects=[Defect(*row) for row in found.pop("defects")], **found)
 
 
+class Event(NamedTuple):
+    """A row of `stmg predict --per event`, in seconds. One that is unknown has no answer."""
+
+    file: str
+    start: float
+    end: float
+    answer: str | None
+    confidence: float
+    unknown: bool
+
+
+@dataclass(frozen=True)
+class EventScore:
+    """How a model's events compare with the labels of some streams."""
+
+    events_expected: int
+    events_caught: int
+    false_events: int
+    false_events_per_hour: float | None
+    event_delay: float | None
+
+
+def as_events(found: dict[str, Any] | None) -> EventScore | None:
+    return None if found is None else EventScore(**found)
+
+
 @dataclass(frozen=True)
 class Training:
     """What `stmg train` prints. A figure that the run did not measure is None."""
@@ -60,6 +86,8 @@ class Training:
     """The name and the novelty of the training samples that look least normal."""
     doubts: list[Doubt] = field(repr=False)
     """The labels to check, the least believed first."""
+    validation_events: EventScore | None = None
+    test_events: EventScore | None = None
 
 
 @dataclass(frozen=True)
@@ -70,6 +98,8 @@ class Evaluation:
     balanced_accuracy: float | None
     samples: int
     per_class: dict[str, float | None]
+    events: EventScore | None = None
+    """Where the model is tested by its events. The other figures then count those."""
 
 
 @dataclass(frozen=True)

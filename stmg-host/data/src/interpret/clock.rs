@@ -182,7 +182,8 @@ fn steady_step(times: &[f64]) -> Option<f64> {
     times.windows(2).all(is_near).then_some(step)
 }
 
-fn gap_test(times: &[f64]) -> impl Fn(f64) -> bool + use<> {
+/// Tells of a step whether it is a gap, among times like these.
+pub fn gap_test(times: &[f64]) -> impl Fn(f64) -> bool + use<> {
     let steps = times.windows(2).map(|pair| pair[1] - pair[0]);
     let usual = quantile(steps.filter(|&step| step > 0.0), 0.97).unwrap_or(0.0);
     move |step| !(-usual / 2.0..=GAP * usual).contains(&step)

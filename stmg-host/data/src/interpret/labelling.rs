@@ -103,7 +103,9 @@ impl<'a> Labeller<'a> {
     fn label(&mut self) -> Result<()> {
         let tracks = match self.part.kind {
             Kind::Pictures => Vec::new(),
-            _ => tracks::beside(&mut self.listing, self.part.folder)?,
+            _ => {
+                tracks::beside(&mut self.listing, self.part.folder, self.options.expects_events())?
+            }
         };
         let tables = self.nearby_tables();
         self.meaning.add_files(tracks.iter().flatten().map(|(file, _)| &file.path));
@@ -131,7 +133,8 @@ impl<'a> Labeller<'a> {
         classes.dedup();
         if tracks.iter().any(Option::is_some) {
             let mut spans = tracks.iter().flatten().flat_map(|(_, spans)| spans);
-            let stray = spans.find(|it| !it.label.is_empty() && !classes.contains(&&it.label));
+            let is_known = |it| classes.contains(&it) || self.options.expected.classes.contains(it);
+            let stray = spans.find(|it| !it.label.is_empty() && !is_known(&it.label));
             if let Some(span) = stray.filter(|_| classes.len() > 1) {
                 return Err(span.error(format!(
                     "has the label {:?}, but the folders are {}; give `labels_from` tracks or folders",

@@ -34,7 +34,7 @@ fn key(path: &Path) -> (Option<PathBuf>, Vec<String>) {
 }
 
 /// Finds the track beside each recording. One that was listed as a log is dropped.
-pub fn beside(listing: &mut Listing, folder: &Folder) -> Result<Tracks> {
+pub fn beside(listing: &mut Listing, folder: &Folder, expects_events: bool) -> Result<Tracks> {
     let siblings = match &folder.files[..] {
         [only] if only.path == folder.path => {
             only.siblings(|name| name.ends_with(".txt") || name.ends_with(".csv"))
@@ -62,8 +62,8 @@ pub fn beside(listing: &mut Listing, folder: &Folder) -> Result<Tracks> {
             }
         }
     }
-    // Empty files alone are no sign of tracks.
-    if found.values().all(|(_, spans)| spans.is_empty()) {
+    // Empty files alone are no sign of tracks, unless events are to be counted.
+    if !expects_events && found.values().all(|(_, spans)| spans.is_empty()) {
         found.clear();
     }
     listing.items.retain(|item| !taken.contains(&item.name));

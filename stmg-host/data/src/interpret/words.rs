@@ -78,6 +78,8 @@ pub const OF_SENSORS: Words =
 const NORMAL: Words = Words("good normal ok");
 /// The class of sound that stands for none.
 const BACKGROUND: Words = Words("background backgroundnoise noise silence");
+/// Beside brief events, these too stand for all that is none of them.
+const NO_EVENT: Words = Words("unknown other others none nothing negative idle rest still");
 
 // Columns.
 
@@ -220,6 +222,11 @@ pub fn is_normal_name(name: &str) -> bool {
 /// Whether a label is a usual one for the sound between events.
 pub fn is_background_name(name: &str) -> bool {
     BACKGROUND.has(&words(name).concat())
+}
+
+/// Whether a class is called as the time between events is.
+pub fn is_no_event_name(name: &str) -> bool {
+    is_background_name(name) || NO_EVENT.has(&words(name).concat())
 }
 
 /// Whether a column is called as those are that name a table's rows.

@@ -35,7 +35,7 @@ pub fn converted(
     rates::check(rounded(from), to).map_err(|cause| format!("{cause}; {advice}")).in_file(name)?;
     let mut converter = Converter::new(from, to, channels, spool.writer());
     stretch.blocks(channels).try_for_each(|block| converter.write(&block?))?;
-    let (track, ratio) = (converter.finish()?, to / from);
+    let (track, ratio) = (converter.finish()?.finish()?, to / from);
     let moved = |row: usize| ((row as f64 * ratio).ceil() as usize).min(track.len() / channels);
     let runs = stretch.runs.iter().map(|run| run.moved(moved));
     let runs: Vec<_> = runs.filter(|run| !run.rows.is_empty()).collect();

@@ -93,7 +93,7 @@ pub fn load(
     let usual = quantile(logs.iter().filter_map(own_rate), 0.5).map(rounded);
     let is_timeless = options.expected.cut.is_some_and(|cut| cut.signal.rate == 0.0);
     let rate = options.wanted_rate().or(usual).filter(|_| !is_timeless).unwrap_or(0.0);
-    let mut recordings = gather(listing, &logs, rate, &mut meaning, options)?;
+    let (mut recordings, is_by_column) = gather(listing, &logs, rate, &mut meaning, options)?;
 
     // Converted rows depend on each other, so whether they are a signal is settled first.
     let has_spans = listing.has_spans() && options.fit.is_none();
@@ -129,7 +129,9 @@ pub fn load(
         rate: own_rate(&logs[at]).filter(|_| other(&logs[at]).is_none()).unwrap_or(rate),
         origin: logs[at].origin,
     };
-    let recordings = clips::annotated(recordings, listing, clock, &mut meaning, options)?;
+    let has_column = order.matters() && !recordings.classes.is_empty() && is_by_column;
+    let recordings =
+        clips::annotated(recordings, listing, (clock, has_column), &mut meaning, options)?;
     let mut dataset = windows::cut(recordings, order, meaning, options)?;
     dataset.columns = sensors.iter().flat_map(Sensor::names).collect();
     dataset.reading = columns::reading(options, !dataset.columns.is_empty());
@@ -179,13 +181,14 @@ fn tell_of_flaws(logs: &[Log], meaning: &mut Interpretation) {
 }
 
 /// The logs as recordings. A column of labels overrides those of the files, unless it has just one.
+/// Also says whether it does.
 fn gather(
     listing: &Listing,
     logs: &[Log],
     rate: f64,
     meaning: &mut Interpretation,
     options: &OpenOptions,
-) -> Result<Recordings> {
+) -> Result<(Recordings, bool)> {
     let all = |pick: fn(&Log) -> &Vec<String>| logs.iter().flat_map(pick);
     let (mut labels, groups) =
         (classes::of_text(all(|log| &log.classes)), Labels::from_names(all(|log| &log.groups)));
@@ -217,5 +220,5 @@ fn gather(
     } else if let Some(labels) = listing.labels(meaning, options)? {
         recordings.label(&labels);
     }
-    Ok(recordings)
+    Ok((recordings, is_by_column))
 }

@@ -19,7 +19,7 @@ use crate::{Dataset, Interpretation, OpenOptions};
 const USUAL_RATE: f64 = 16_000.0;
 const LEAST_RATE: f64 = 500.0;
 /// A recording under this share of a rate lacks tones that a model of that rate may rely on.
-const FULL_BAND: f64 = 0.9;
+pub(super) const FULL_BAND: f64 = 0.9;
 
 struct Decoded {
     track: Track,
@@ -87,7 +87,7 @@ pub fn load(
     listing.labels(&mut meaning, options)?.iter().for_each(|labels| recordings.label(labels));
     let clock =
         |at: usize| clips::Clock { own_rate: Some(headers[at].0.into()), rate, origin: None };
-    let recordings = clips::annotated(recordings, listing, clock, &mut meaning, options)?;
+    let recordings = clips::annotated(recordings, listing, (clock, false), &mut meaning, options)?;
     let mut dataset = windows::cut(recordings, Order::Given(true), meaning, options)?;
     dataset.reading.recorded_hz = recorded_hz;
     Ok(dataset)
@@ -159,6 +159,12 @@ fn decode(
     Ok(match count {
         0 if is_cut_short => Err("is truncated: it ends before its first sample".into()),
         0 => Err("is empty: it holds no samples".into()),
-        _ => Ok(Decoded { track: converter.finish()?, is_cut_short, has_surplus, is_silent, peak }),
+        _ => Ok(Decoded {
+            track: converter.finish()?.finish()?,
+            is_cut_short,
+            has_surplus,
+            is_silent,
+            peak,
+        }),
     })
 }

@@ -89,6 +89,16 @@ impl File {
         Ok(Self { path: path.into(), format: Format::of(path), unpacked: None, is_linked: false })
     }
 
+    /// Text that messages call `name`, and that lies at `place`.
+    pub fn copy_of(name: &Path, place: &Path) -> Self {
+        Self {
+            path: name.into(),
+            format: Format::Text,
+            unpacked: Some(place.into()),
+            is_linked: false,
+        }
+    }
+
     /// Where its bytes are.
     pub fn place(&self) -> &Path {
         self.unpacked.as_ref().unwrap_or(&self.path)

@@ -31,6 +31,11 @@ pub fn is_sound(path: &Path) -> bool {
     [READABLE, UNREADABLE].iter().any(|list| super::name::has_extension(path, list))
 }
 
+/// Whether these are the first bytes of a WAV.
+pub fn is_wav(mark: &[u8]) -> bool {
+    matches!(mark, b"RIFF" | b"RIFX" | b"RF64" | b"BW64")
+}
+
 pub struct Sound {
     pub rate: u32,
     pub channels: usize,
@@ -75,13 +80,18 @@ impl Sound {
         }
         file.rewind().map_err(describe)?;
         match &mark {
-            b"RIFF" | b"RIFX" | b"RF64" | b"BW64" => Self::of_wav(Wav::open(file)?),
+            mark if is_wav(mark) => Self::of_wav(Wav::open(file)?),
             &MATROSKA_MARK => Err(unreadable("WebM or Matroska")),
             b"#!AM" => Err(unreadable("AMR")),
             b"caff" => Err(unreadable("CAF")),
             b"riff" => Err(unreadable("Wave64")),
             _ => Self::of_other(file),
         }
+    }
+
+    /// A WAV that is still being recorded.
+    pub fn of_pipe(pipe: Box<dyn Read>) -> Result<Self, String> {
+        Self::of_wav(Wav::of_pipe(pipe)?)
     }
 
     fn of_wav(wav: Wav) -> Result<Self, String> {

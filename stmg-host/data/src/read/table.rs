@@ -200,12 +200,17 @@ impl Table {
 
     /// The rows of data, without blank ones.
     pub fn rows(&self) -> Result<Rows<'_>> {
-        Rows::after(self, self.top.data)
+        Rows::after(self, self.top.data, Text::lines)
+    }
+
+    /// The same of a longer text that starts as the table's does.
+    pub fn rows_of(&self, bytes: impl Read + 'static) -> Result<Rows<'_>> {
+        Rows::after(self, self.top.data, |text| Ok(text.lines_of(bytes)))
     }
 
     /// The same from the header on, as it was written. A row of names may be data after all.
     pub fn rows_with_header(&self) -> Result<Rows<'_>> {
-        Rows::after(self, self.top.header.unwrap_or(self.top.data))
+        Rows::after(self, self.top.header.unwrap_or(self.top.data), Text::lines)
     }
 
     /// An error of the whole table.
@@ -291,17 +296,21 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    fn after(table: &'a Table, skipped: usize) -> Result<Self> {
+    fn after(
+        table: &'a Table,
+        skipped: usize,
+        lines: impl FnOnce(&Text) -> Result<Lines>,
+    ) -> Result<Self> {
         let reader = match table.source.clone() {
             Source::Delimited { text, delimiter, is_stamped } => {
                 let tidied =
-                    Tidied { lines: text.lines()?, delimiter, is_stamped, line: <_>::default() };
+                    Tidied { lines: lines(&text)?, delimiter, is_stamped, line: <_>::default() };
                 let mut builder = csv::ReaderBuilder::new();
                 builder.delimiter(delimiter).has_headers(false).flexible(true);
                 Reader::Delimited(Box::new(builder.from_reader(tidied)))
             }
             Source::Named { text, template, is_stamped } => {
-                Reader::Named(text.lines()?, template, is_stamped)
+                Reader::Named(lines(&text)?, template, is_stamped)
             }
             Source::Frame(frame) => Reader::Frame(frame.clone(), 0..frame.len()),
         };

@@ -61,11 +61,15 @@ impl Text {
     }
 
     pub fn lines(&self) -> Result<Lines> {
-        let bytes = self.file.open()?.take(self.length);
+        Ok(self.lines_of(self.file.open()?.take(self.length)))
+    }
+
+    /// Those of other bytes in its encoding.
+    pub fn lines_of(&self, bytes: impl Read + 'static) -> Lines {
         let mut decoder = DecodeReaderBytesBuilder::new();
         let decoder = decoder.encoding(Some(self.encoding)).bom_override(true).strip_bom(true);
         let text = BufReader::new(Box::new(decoder.build(bytes)) as Box<dyn Read>);
-        Ok(Lines { text, line: Vec::new(), follows_return: false, number: 0 })
+        Lines { text, line: Vec::new(), follows_return: false, number: 0 }
     }
 
     /// Each line that is not blank, trimmed, with its number.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use stmg_core::{LogMel, Shape, Signal};
+use stmg_core::{LogMel, Shape, Signal, Smoothing};
 
 use super::envelope;
 use super::length::Length;
@@ -31,6 +31,14 @@ const HEADROOM_DB: f32 = 10.0;
 /// The most that a spectrogram's floor may lie under its top.
 const DEEPEST_FLOOR_DB: u32 = 120;
 
+/// A sliding window is this much longer than most events of a log, and of sound, and moves on by
+/// this share of itself.
+const EVENT_ROOM: [f64; 2] = [1.25, 1.5];
+const HOPS_IN_EVENT: usize = 10;
+const FEWEST_EVENT_ROWS: usize = 40;
+/// What the time between events is called.
+pub const BACKGROUND: &str = "background";
+
 /// Where the windows lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Placing {
@@ -40,6 +48,8 @@ pub enum Placing {
     Even,
     /// Centred on each burst of sound.
     Bursts,
+    /// Centred on each brief event, and side by side in the background. In a stream they slide.
+    Events,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -81,7 +91,11 @@ impl Cut {
             return Err(Error::setting("span", cause));
         }
         let span = (span - frame).saturating_add(step / 2) / step + 1;
-        let hop = if placing == Placing::Bursts { span.div_ceil(HOPS_IN_BURST) } else { span / 2 };
+        let hop = match placing {
+            Placing::Bursts => span.div_ceil(HOPS_IN_BURST),
+            Placing::Events => span.div_ceil(HOPS_IN_EVENT),
+            Placing::Rows | Placing::Even => span / 2,
+        };
         let mut signal = Signal::new(recordings.rate as f32, recordings.channels, span, hop.max(1));
         signal.log_mel = log_mel;
         Self { signal, shape: signal.shape(), placing, holds_a_beat: false }.at_hop(asked.hop)
@@ -98,8 +112,12 @@ impl Cut {
     }
 
     /// The cut that a model was trained with.
-    pub fn of_model(signal: Signal, shape: Shape, is_of_bursts: bool) -> Self {
-        let placing = if is_of_bursts { Placing::Bursts } else { Placing::Even };
+    pub fn of_model(signal: Signal, shape: Shape, smoothing: &Smoothing) -> Self {
+        let placing = match (smoothing.rise_db, smoothing.pause) {
+            (0, 0) => Placing::Even,
+            (0, _) => Placing::Events,
+            _ => Placing::Bursts,
+        };
         Self { signal, shape, placing, holds_a_beat: false }
     }
 
@@ -141,6 +159,41 @@ impl Cut {
             cut = cut.at_hop(asked.hop)?;
         }
         cut.with_loudness(recordings)
+    }
+
+    /// The cut for brief events, if the recordings are those and their background, or `are_brief`.
+    pub fn for_events(
+        recordings: &Recordings,
+        asked: Asked,
+        are_brief: bool,
+    ) -> Result<Option<Self>> {
+        let has = |wanted| {
+            recordings
+                .runs()
+                .any(|(_, run)| run.class.is_some() && recordings.is_background(run) == wanted)
+        };
+        if recordings.kind == Kind::Array || !has(true) || !has(false) {
+            return Ok(None);
+        }
+        let Some(rows) = envelope::rows_of_an_event(recordings, are_brief)? else {
+            return Ok(None);
+        };
+        let is_sound = recordings.kind == Kind::Sound;
+        let mut log_mel = is_sound.then(|| LogMel::new(recordings.rate as u32));
+        let mut least = FEWEST_EVENT_ROWS;
+        if let Some(log_mel) = &mut log_mel {
+            log_mel.is_centred = true;
+            (log_mel.full_scale, least) =
+                (full_scale(recordings)?, log_mel.frame + (least - 1) * log_mel.step);
+        }
+        let usual = ((EVENT_ROOM[usize::from(is_sound)] * rows as f64) as usize).max(least);
+        let span = asked.span.map_or(Ok(usual), |span| span.rows(recordings.rate, "span"))?;
+        let mut cut = Self::windows(recordings, span, log_mel, Placing::Events, asked)?;
+        if !is_sound {
+            // A chip holds a few rows of each map, so time runs down them.
+            cut.shape = Shape::new(cut.signal.span, 1, cut.signal.channels);
+        }
+        Ok(Some(cut))
     }
 
     /// The same windows, at the hop that the user has asked for.
@@ -243,11 +296,15 @@ impl fmt::Display for Cut {
         let Signal { rate, span, hop, log_mel, .. } = self.signal;
         let seconds = |samples: usize| (samples as f64 / f64::from(rate) * 1e3).round() / 1e3;
         let [span_s, hop_s] = [self.signal.span_samples(), self.signal.hop_samples()].map(seconds);
+        if self.placing == Placing::Events && log_mel.is_none() {
+            f.write_str("brief events, in ")?;
+        }
         match log_mel {
             _ if self.placing == Placing::Rows => f.write_str("each row is a sample of its own"),
             Some(LogMel { bands, .. }) => {
                 let what = match self.placing {
                     Placing::Bursts => "bursts, such as words",
+                    Placing::Events => "brief events",
                     _ if self.holds_a_beat => "a regular beat",
                     _ => "a steady signal",
                 };

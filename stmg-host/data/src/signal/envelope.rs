@@ -1,11 +1,12 @@
 //! How the loudness of a signal runs in time: steady, in bursts such as words, or to a beat.
 
 use std::iter::repeat_n;
+use std::ops::Range;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::recordings::{Recordings, Stretch, mean_and_deviation};
+use super::recordings::{Kind, Recordings, Stretch, mean_and_deviation};
 use stmg_base::error::Result;
 use stmg_base::statistics::quantile;
 
@@ -31,6 +32,15 @@ const FEWEST_PAUSES: usize = 5;
 const REGULAR: f64 = 0.4;
 /// A window whose loudest frame has under this share of its recording's power holds silence.
 const SILENCE: f32 = 0.01;
+
+/// A longer gesture, with the stillness around it, is a state.
+const LONGEST_TAKE_SECONDS: f64 = 6.0;
+/// What a log with no times is taken to have.
+const USUAL_HZ: f64 = 100.0;
+/// An event's core lacks this share of its amplitude at each end.
+const TAIL: f32 = 0.02;
+/// A labelled part stands out with this many times the power of what lies around it.
+const STANDING_OUT: f32 = 1.5;
 
 /// The power of each frame, without each channel's offset.
 fn powers(recordings: &Recordings, samples: &[f32]) -> Vec<f32> {
@@ -158,14 +168,14 @@ fn peaks(powers: &[f32], span: usize, [of_noise, of_loud]: [f32; 2]) -> Vec<usiz
 pub(super) fn burst_seconds(recordings: &Recordings) -> Result<Option<f64>> {
     let surveyed = survey(recordings, (SURVEYED_SECONDS * recordings.rate) as usize)?;
     let bursts = surveyed.iter().filter_map(|powers| loudest_burst(powers));
-    let bursts = Vec::from_iter(bursts.map(|frames| frames as f64 * FRAME_SECONDS));
+    let bursts = Vec::from_iter(bursts.map(|frames| frames.len() as f64 * FRAME_SECONDS));
     let bursts = bursts.into_iter().filter(|&seconds| seconds <= LONGEST_BURST_SECONDS);
     let are_most = 2 * bursts.clone().count() > surveyed.len();
     Ok(quantile(bursts, 0.95).filter(|_| are_most))
 }
 
 /// The frames of the sound around the loudest one, unless the recording is steady.
-fn loudest_burst(powers: &[f32]) -> Option<usize> {
+fn loudest_burst(powers: &[f32]) -> Option<Range<usize>> {
     let (peak, &loudest) = powers.iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
     let noise = quantile(powers.iter().copied(), 0.1)?;
     let audible = (FADED * loudest).max(3.0 * noise);
@@ -180,8 +190,69 @@ fn loudest_burst(powers: &[f32]) -> Option<usize> {
         }
         reach
     };
-    let frames = reach(&mut powers[..=peak].iter().rev()) + reach(&mut powers[peak..].iter()) + 1;
-    (loudest > BURST_POWER * noise).then_some(frames)
+    let (before, after) =
+        (reach(&mut powers[..=peak].iter().rev()), reach(&mut powers[peak..].iter()));
+    (loudest > BURST_POWER * noise).then_some(peak - before..peak + after + 1)
+}
+
+/// The rows that hold nearly all of what happens in a take, without the noise around that.
+pub fn core_of(recordings: &Recordings, samples: &[f32]) -> Range<usize> {
+    let (frame, rows) = (frame(recordings), samples.len() / recordings.channels);
+    let powers = powers(recordings, samples);
+    let noise = 2.0 * quantile(powers.iter().copied(), 0.05).unwrap_or(0.0);
+    let mut sum = 0.0;
+    let sums = Vec::from_iter(powers.iter().map(|power| {
+        sum += (power - noise).max(0.0).sqrt();
+        sum
+    }));
+    let [first, last] =
+        [TAIL, 1.0 - TAIL].map(|share| sums.partition_point(|&it| it < share * sum));
+    if sum > 0.0 { first * frame..rows.min((last + 1) * frame) } else { 0..rows }
+}
+
+/// The most rows of one take of a brief event.
+pub fn longest_take(recordings: &Recordings) -> usize {
+    (LONGEST_TAKE_SECONDS * if recordings.rate > 0.0 { recordings.rate } else { USUAL_HZ }) as usize
+}
+
+/// The rows that the cores of nearly all events fit in, if most are brief or all `are_brief`.
+pub(super) fn rows_of_an_event(recordings: &Recordings, are_brief: bool) -> Result<Option<usize>> {
+    let runs = Vec::from_iter(recordings.runs().filter(|(_, run)| !recordings.is_background(run)));
+    let (is_sound, longest) = (recordings.kind == Kind::Sound, longest_take(recordings));
+    let cores = runs.par_iter().step_by(runs.len().div_ceil(SURVEYED)).map(|&(stretch, run)| {
+        let end = run.rows.end.min(run.rows.start + 5 * longest);
+        let samples = recordings.read(stretch, run.rows.start..end)?;
+        let burst = loudest_burst(&powers(recordings, &samples));
+        let is_brief = burst.as_ref().is_some_and(|frames| match is_sound {
+            true => frames.len() as f64 * FRAME_SECONDS <= LONGEST_BURST_SECONDS,
+            false => run.rows.len() <= longest,
+        });
+        // A longer recording may hold the same word many times.
+        let rows = burst.filter(|_| is_sound).map_or(0..samples.len(), |frames| {
+            frames.start * frame(recordings)..samples.len().min(frames.end * frame(recordings))
+        });
+        // One that a label has cut out of a recording has no quiet to stand out from.
+        let is_cut_out = !recordings.marked.is_empty() && run.rows.len() <= longest;
+        Ok((is_brief || is_cut_out || are_brief).then(|| core_of(recordings, &samples[rows]).len()))
+    });
+    let cores: Vec<_> = cores.collect::<Result<_>>()?;
+    let are_most = 2 * cores.iter().flatten().count() > cores.len();
+    Ok(quantile(cores.into_iter().flatten(), 0.9).filter(|_| are_most))
+}
+
+/// Whether more happens in these rows than in as many on either side.
+pub(crate) fn stands_out(
+    recordings: &Recordings,
+    stretch: &Stretch,
+    rows: &Range<usize>,
+) -> Result<bool> {
+    let power = |rows| -> Result<f32> {
+        let powers = powers(recordings, &recordings.read(stretch, rows)?);
+        Ok(powers.iter().sum::<f32>() / powers.len() as f32)
+    };
+    let before = power(rows.start.saturating_sub(rows.len())..rows.start)?;
+    let after = power(rows.end..stretch.rows().min(rows.end + rows.len()))?;
+    Ok(power(rows.clone())? > STANDING_OUT * before.max(after))
 }
 
 #[cfg(test)]
@@ -192,7 +263,7 @@ mod tests {
     fn a_burst_spans_short_pauses_but_not_long_ones() {
         let quiet = |frames| vec![1.0; frames];
         let powers = [quiet(30), vec![500.0; 5], quiet(4), vec![90.0; 3], quiet(20), vec![90.0]];
-        assert_eq!(loudest_burst(&powers.concat()), Some(12));
+        assert_eq!(loudest_burst(&powers.concat()), Some(30..42));
         assert_eq!(loudest_burst(&[3.0, 5.0, 4.0, 9.0, 3.0]), None);
         assert_eq!(loudest_burst(&[0.0; 9]), None);
     }

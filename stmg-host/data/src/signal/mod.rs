@@ -1,7 +1,7 @@
 //! Sound and sensor logs: recordings, and the windows of them that a model takes as samples.
 
 mod cut;
-mod envelope;
+pub(crate) mod envelope;
 mod length;
 mod places;
 mod placing;
@@ -10,10 +10,11 @@ mod recordings;
 mod spool;
 mod windowed;
 
-pub use cut::{Asked, Cut, Placing};
+pub use cut::{Asked, BACKGROUND, Cut, Placing};
 pub(crate) use cut::{FEWEST_ROWS, longest_span};
+pub use envelope::{core_of, longest_take};
 pub use length::Length;
 pub use places::{Place, Places};
-pub use recordings::{Kind, Recordings, Run, Stretch, mean_and_deviation};
-pub(crate) use spool::{Spool, Track, TrackWriter};
-pub use windowed::Windowed;
+pub use recordings::{Kind, Mark, Marked, Recordings, Run, Stretch, mean_and_deviation};
+pub(crate) use spool::{Spool, Track};
+pub use windowed::{Windowed, through_front_end};

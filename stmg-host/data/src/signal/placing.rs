@@ -31,8 +31,8 @@ impl Recordings {
     pub(crate) fn places(&self, cut: &Cut, is_for_training: bool) -> Result<Places> {
         let skips_silence = is_for_training && self.has_silence_to_skip(cut);
         let of_stretch = |(index, stretch): (usize, &Stretch)| {
-            let of_run = |(run, Run { rows, .. }): (usize, &Run)| {
-                let (firsts, start) = (self.firsts(cut, index, rows.len())?, rows.start as isize);
+            let of_run = |(run, own): (usize, &Run)| {
+                let (firsts, start) = (self.firsts(cut, index, own)?, own.rows.start as isize);
                 Ok(firsts.map(move |at| Place { stretch: index, run, first: start + at }))
             };
             let all = stretch
@@ -78,16 +78,21 @@ impl Recordings {
         self.read_padded(stretch, &run.rows, place.first, cut.signal.span_samples())
     }
 
-    /// The first row of each window in a run of `rows`.
+    /// The first row of each window in a run.
     fn firsts(
         &self,
         cut: &Cut,
         index: usize,
-        rows: usize,
+        run: &Run,
     ) -> Result<Box<dyn Iterator<Item = isize>>> {
         let (span, hop) = (cut.signal.span_samples(), cut.signal.hop_samples());
         let (stretch, half) = (&self.stretches[index], span as isize / 2);
-        if cut.placing == Placing::Bursts {
+        let (rows, is_centred) =
+            (run.rows.len(), matches!(cut.placing, Placing::Bursts | Placing::Events));
+        let is_long_background = rows > span && self.is_background(run);
+        if is_centred
+            && (cut.placing == Placing::Bursts || stretch.runs.len() == 1 && !is_long_background)
+        {
             let centres = match rows <= CLIP_SPANS * span {
                 true => vec![envelope::centre(self, stretch)?],
                 false => envelope::centres(self, stretch, span)?,
@@ -102,7 +107,7 @@ impl Recordings {
             && is_alone(self.stretches.get(index + 1))
             && is_alone(self.stretches[..index].last());
         // Steady noise beside words: their fine hop would give much the same windows.
-        let hop = if cut.placing == Placing::Bursts { span } else { hop };
+        let hop = if is_centred { span } else { hop };
         let is_heard_out = cut.keeps_loudness() && cut.placing == Placing::Even;
         Ok(match rows.checked_sub(span) {
             None if !is_whole_recording => Box::new(std::iter::empty()),
@@ -118,7 +123,11 @@ impl Recordings {
     /// A warning of the recordings that fill much less than their one window, where that is odd.
     pub(crate) fn of_short_ones(&self, places: &Places, cut: &Cut) -> Option<String> {
         let span = cut.signal.span_samples();
-        let least = if cut.placing == Placing::Bursts { span / 10 } else { span * 3 / 4 };
+        let least = match cut.placing {
+            Placing::Events => 0,
+            Placing::Bursts => span / 10,
+            Placing::Rows | Placing::Even => span * 3 / 4,
+        };
         let short =
             places.iter().map(|place| self.at(&place)).filter(|(_, run)| run.rows.len() < least);
         let names: Vec<_> = short.map(|(of, _)| self.names[of.recording].display()).collect();
@@ -177,6 +186,7 @@ impl Recordings {
         let is_one_of_many = cut.placing == Placing::Even && self.names.len() > 1;
         match self.kind {
             Kind::Array => true,
+            Kind::Log if cut.placing == Placing::Events => rows <= 2 * span,
             Kind::Log => rows < span + hop,
             Kind::Sound => {
                 rows <= CLIP_SPANS * span

@@ -2,7 +2,7 @@
 
 use resampler::{Attenuation, Latency, ResamplerFir};
 
-use super::spool::{Track, TrackWriter};
+use super::spool::TrackWriter;
 use stmg_base::error::Result;
 
 /// Past this ratio of rates, the filter is too short to stop aliasing.
@@ -16,9 +16,27 @@ pub(crate) fn check(from: f64, to: f64) -> Result<(), String> {
     Err(format!("has {from} samples a second, too far from {to} to be converted"))
 }
 
+/// Where converted rows go.
+pub(crate) trait Sink {
+    fn take(&mut self, rows: &[f32]) -> Result<()>;
+}
+
+impl Sink for TrackWriter {
+    fn take(&mut self, rows: &[f32]) -> Result<()> {
+        self.write(rows)
+    }
+}
+
+impl Sink for Vec<f32> {
+    fn take(&mut self, rows: &[f32]) -> Result<()> {
+        self.extend(rows);
+        Ok(())
+    }
+}
+
 /// Takes interleaved rows in blocks of any size. The first and last row stay where they were.
-pub(crate) struct Converter {
-    out: TrackWriter,
+pub(crate) struct Converter<S> {
+    pub out: S,
     /// One after the other. There is none where the rates are the same.
     filters: Vec<Filter>,
 }
@@ -48,9 +66,9 @@ fn is_nominal(rate: f64) -> bool {
     format!("{rate:.2e}").parse().is_ok_and(is_near) || rest == 1 && is_near(rate.round())
 }
 
-impl Converter {
+impl<S: Sink> Converter<S> {
     /// The rates must have passed [`check`].
-    pub fn new(from: f64, to: f64, channels: usize, out: TrackWriter) -> Self {
+    pub fn new(from: f64, to: f64, channels: usize, out: S) -> Self {
         // The library keeps a table of up to 8 MB for ever for each ratio that lowers a rate, and one
         // for all that raise it. So an odd rate is first raised to a whole multiple of the new one.
         let between = if from < to || is_nominal(from) { from } else { to * (from / to).ceil() };
@@ -62,7 +80,7 @@ impl Converter {
         pass(rows, &mut self.filters, &mut self.out)
     }
 
-    pub fn finish(mut self) -> Result<Track> {
+    pub fn finish(mut self) -> Result<S> {
         let mut filters = &mut self.filters[..];
         while let [filter, later @ ..] = filters
             && filter.taken > 0
@@ -70,14 +88,14 @@ impl Converter {
             filter.run(&filter.last.repeat(2 * filter.resampler.delay()), later, &mut self.out)?;
             filters = later;
         }
-        self.out.finish()
+        Ok(self.out)
     }
 }
 
-fn pass(rows: &[f32], filters: &mut [Filter], out: &mut TrackWriter) -> Result<()> {
+fn pass(rows: &[f32], filters: &mut [Filter], out: &mut dyn Sink) -> Result<()> {
     match filters {
         [filter, later @ ..] if !rows.is_empty() => filter.write(rows, later, out),
-        _ => out.write(rows),
+        _ => out.take(rows),
     }
 }
 
@@ -92,7 +110,7 @@ impl Filter {
         Self { resampler, ratio: to / from, first, last, taken: 0, given: 0, buffer }
     }
 
-    fn write(&mut self, rows: &[f32], later: &mut [Self], out: &mut TrackWriter) -> Result<()> {
+    fn write(&mut self, rows: &[f32], later: &mut [Self], out: &mut dyn Sink) -> Result<()> {
         let channels = self.last.len();
         if self.first.is_empty() {
             self.first = rows[..channels].into();
@@ -105,7 +123,7 @@ impl Filter {
         self.run(&changes, later, out)
     }
 
-    fn run(&mut self, mut values: &[f32], later: &mut [Self], out: &mut TrackWriter) -> Result<()> {
+    fn run(&mut self, mut values: &[f32], later: &mut [Self], out: &mut dyn Sink) -> Result<()> {
         let due = (self.taken as f64 * self.ratio).ceil() as usize * self.last.len();
         while !values.is_empty() {
             let done = self.resampler.resample(values, &mut self.buffer);
@@ -122,15 +140,13 @@ impl Filter {
 
 #[cfg(test)]
 mod tests {
-    use super::super::spool::Spool;
     use super::*;
 
     fn converted(from: f64, to: f64, signal: impl Fn(f64) -> f64) -> Vec<f32> {
-        let mut converter = Converter::new(from, to, 1, Spool::new().unwrap().writer());
+        let mut converter = Converter::new(from, to, 1, Vec::new());
         let values: Vec<_> = (0..6000).map(|at| signal(f64::from(at) / from) as f32).collect();
         values.chunks(700).for_each(|block| converter.write(block).unwrap());
-        let track = converter.finish().unwrap();
-        track.read(0..track.len()).unwrap()
+        converter.finish().unwrap()
     }
 
     #[test]
@@ -158,7 +174,7 @@ mod tests {
     #[test]
     fn only_a_nominal_rate_is_lowered_by_a_ratio_of_its_own() {
         let ratios = |from| {
-            let converter = Converter::new(from, 50.0, 1, Spool::new().unwrap().writer());
+            let converter = Converter::new(from, 50.0, 1, Vec::new());
             Vec::from_iter(converter.filters.iter().map(|it| it.ratio).filter(|&it| it < 1.0))
         };
         for from in [62.5, 104.0, 119.0, 100.000_000_01, 1024.0, 2205.0] {

@@ -31,6 +31,25 @@ pub struct Recordings {
     pub classes: Vec<String>,
     /// The people, machines or days that the user has named.
     pub groups: Vec<String>,
+    /// What the recordings were cut from, where they are the labelled parts of longer ones.
+    pub marked: Vec<Marked>,
+}
+
+/// A stretch as a device would meet it, and what happens in it.
+#[derive(Clone)]
+pub struct Marked {
+    pub name: PathBuf,
+    pub stretch: Stretch,
+    /// In the order of their starts.
+    pub marks: Vec<Mark>,
+    /// The recordings that it was cut into.
+    pub clips: Range<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mark {
+    pub rows: Range<usize>,
+    pub class: usize,
 }
 
 /// Rows of one recording with no gap in time. There is at least one.
@@ -113,7 +132,8 @@ impl Recordings {
         names: Vec<PathBuf>,
         stretches: Vec<Stretch>,
     ) -> Self {
-        Self { kind, rate, channels, names, stretches, classes: Vec::new(), groups: Vec::new() }
+        let (classes, groups, marked) = Default::default();
+        Self { kind, rate, channels, names, stretches, classes, groups, marked }
     }
 
     /// Gives each recording its class. One with no name stands for none.
@@ -188,6 +208,11 @@ impl Recordings {
     pub fn runs(&self) -> impl Iterator<Item = (&Stretch, &Run)> + Clone {
         let all = self.stretches.iter().flat_map(|of| of.runs.iter().map(move |run| (of, run)));
         all.filter(|(_, run)| run.class.is_some() || self.classes.is_empty())
+    }
+
+    /// Whether a run has a class that is named for the time between events.
+    pub fn is_background(&self, run: &Run) -> bool {
+        run.class.is_some_and(|class| crate::is_no_event_name(&self.classes[class as usize]))
     }
 
     /// The stretches of each recording.

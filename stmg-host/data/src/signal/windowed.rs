@@ -36,34 +36,13 @@ impl Windowed {
         self.recordings.window(&self.places.get(index), &self.cut)
     }
 
-    /// Takes what `samples` gives for each of `indices` through the core's front end. A
-    /// spectrogram takes the integer one, so that training sees just what a chip will.
+    /// See [`through_front_end`].
     pub fn through_front_end(
         &self,
         indices: &[usize],
         samples: impl Fn(usize) -> Result<Vec<f32>> + Sync,
     ) -> Result<Images> {
-        let (signal, size) = (&self.cut.signal, self.cut.shape.values());
-        if signal.log_mel.is_none() {
-            let mut values = vec![0.0; indices.len() * size];
-            let pairs = values.par_chunks_mut(size).zip(indices);
-            pairs.try_for_each(|(out, &at)| samples(at).map(|own| out.copy_from_slice(&own)))?;
-            return Ok(Images { shape: self.cut.shape, pixels: Pixels::F32(values) });
-        }
-        const BATCH: usize = 16;
-        let mut values = vec![0; indices.len() * size];
-        let batches = values.par_chunks_mut(BATCH * size).zip(indices.par_chunks(BATCH));
-        batches.try_for_each(|(outs, indices)| {
-            let mut state = vec![0; Windows::<u8>::state_bytes(signal)];
-            let mut windows = Windows::<u8>::new(signal, &mut state)?;
-            for (out, &index) in outs.chunks_exact_mut(size).zip(indices) {
-                windows.reset();
-                windows.push(&mut &samples(index)?[..])?;
-                out.copy_from_slice(windows.values());
-            }
-            Ok::<_, Error>(())
-        })?;
-        Ok(Images { shape: self.cut.shape, pixels: Pixels::U8(values) })
+        through_front_end(&self.cut, indices, samples)
     }
 
     /// A spread of the windows that training leaves out as silence. New clips have them too.
@@ -136,4 +115,34 @@ impl Source for Windowed {
             rate => format!("{name}#t={:.2}", start / rate),
         })
     }
+}
+
+/// Takes what `samples` gives for each of `indices` through the core's front end. A spectrogram
+/// takes the integer one, so that training sees just what a chip will.
+pub fn through_front_end(
+    cut: &Cut,
+    indices: &[usize],
+    samples: impl Fn(usize) -> Result<Vec<f32>> + Sync,
+) -> Result<Images> {
+    let (signal, size) = (&cut.signal, cut.shape.values());
+    if signal.log_mel.is_none() {
+        let mut values = vec![0.0; indices.len() * size];
+        let pairs = values.par_chunks_mut(size).zip(indices);
+        pairs.try_for_each(|(out, &at)| samples(at).map(|own| out.copy_from_slice(&own)))?;
+        return Ok(Images { shape: cut.shape, pixels: Pixels::F32(values) });
+    }
+    const BATCH: usize = 16;
+    let mut values = vec![0; indices.len() * size];
+    let batches = values.par_chunks_mut(BATCH * size).zip(indices.par_chunks(BATCH));
+    batches.try_for_each(|(outs, indices)| {
+        let mut state = vec![0; Windows::<u8>::state_bytes(signal)];
+        let mut windows = Windows::<u8>::new(signal, &mut state)?;
+        for (out, &index) in outs.chunks_exact_mut(size).zip(indices) {
+            windows.reset();
+            windows.push(&mut &samples(index)?[..])?;
+            out.copy_from_slice(windows.values());
+        }
+        Ok::<_, Error>(())
+    })?;
+    Ok(Images { shape: cut.shape, pixels: Pixels::U8(values) })
 }

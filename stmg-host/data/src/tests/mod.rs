@@ -3,6 +3,7 @@
 mod arrays;
 mod exports;
 mod folders;
+mod live;
 mod logs;
 mod pictures;
 mod shipped;

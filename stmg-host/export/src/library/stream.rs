@@ -69,6 +69,7 @@ fn describe_spectrogram(log_mel: &LogMel, rate: u32, arrays: &mut Arrays, contex
         ("STEP", log_mel.step),
         ("BANDS", log_mel.bands),
     ]);
+    context.extend([("centred", log_mel.is_centred)]);
     context.set("QUIETEST_PEAK", levels_in(log_mel.quiet_db));
     context.set("FLOOR_DEPTH", levels_in(log_mel.floor_db));
     context.set("FULL_SCALE", format!("{:?}", log_mel.full_scale));
@@ -83,9 +84,15 @@ fn describe_events(model: &Int8Model, signal: Signal, smoothing: Smoothing, cont
     let (classes, score_scale) = (model.architecture().classes(), model.score_scale());
     let is_of_bursts = smoothing.rise_db > 0;
     let has_events = classes > 0 || is_of_bursts && model.novelty_grid().is_some();
-    context.extend([("bursts", is_of_bursts), ("events", has_events)]);
+    context.extend([
+        ("bursts", is_of_bursts),
+        ("peaks", smoothing.pause > 0),
+        ("events", has_events),
+    ]);
     context.extend([
         ("HOLD", smoothing.hold as usize),
+        ("HOLD_BITS", smoothing.hold.ilog2() as usize),
+        ("PAUSE_HOPS", (smoothing.pause as usize).div_ceil(signal.hop_samples())),
         ("DOUBTS", (smoothing.hold as usize).max(signal.span.div_ceil(signal.hop) + 1)),
         ("HOPS_IN_SPAN", signal.span.div_ceil(signal.hop)),
         ("MIDDLE_BASE", (signal.span / 2).max(2 * signal.hop).min(signal.span)),
@@ -93,5 +100,6 @@ fn describe_events(model: &Int8Model, signal: Signal, smoothing: Smoothing, cont
     context.set("RISE", levels_in(smoothing.rise_db));
     context.set("QUIETEST_BURST", levels_in(smoothing.quiet_db));
     context.set("LEAD", format!("{}u", smoothing.whole_lead(score_scale)));
+    context.set("LEAD_OF_ODDS", (1.0 / score_scale).round().min(1e9) as u32);
     context.set("BACKGROUND", smoothing.background.map_or(-1, |class| class as i64));
 }

@@ -45,6 +45,12 @@ fn spectrogram(graph: &mut Graph, samples: Value, log_mel: &LogMel, rate: u32) -
     let under = graph.op("Sub", &[decibels, top]);
     let scaled = graph.with_scalar("Mul", under, 255.0 / log_mel.floor_db as f32);
     let raised = graph.with_scalar("Add", scaled, 255.0);
-    let values = graph.op("Relu", &[raised]);
+    let mut values = graph.op("Relu", &[raised]);
+    if log_mel.is_centred {
+        let means = graph.op_with("ReduceMean", &[values], vec![Attribute::ints("axes", &[2])]);
+        let centred = graph.op("Sub", &[values, means]);
+        let halved = graph.with_scalar("Mul", centred, 0.5);
+        values = graph.with_scalar("Add", halved, 128.0);
+    }
     graph.transpose(values, [0, 2, 1, 3])
 }

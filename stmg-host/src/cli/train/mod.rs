@@ -71,6 +71,12 @@ pub(super) struct Train {
     /// The share of good samples that may be called unknown [default: 1%]
     #[arg(long, value_name = "SHARE", value_parser = super::novelty::share)]
     false_alarms: Option<f64>,
+    /// Whether the classes are brief events amid background [default: as the data looks]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    events: Option<bool>,
+    /// For brief events: the false ones that the threshold is set for [default: 2/h]
+    #[arg(long, value_name = "RATE", value_parser = Trainer::rate_of_events)]
+    false_events: Option<f64>,
     /// The same seed gives the same model
     #[arg(long, default_value_t = 0, value_name = "N")]
     seed: u64,
@@ -134,6 +140,7 @@ impl Train {
         (it.budget.flash, it.budget.ram) = (self.flash, self.ram);
         (it.no_novelty, it.head) = (self.no_novelty, self.head);
         (it.novelty, it.false_alarms) = (self.novelty, self.false_alarms);
+        (it.data.events, it.options.false_events) = (self.events, self.false_events);
         Ok(it)
     }
 }

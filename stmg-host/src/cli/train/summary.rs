@@ -6,7 +6,7 @@ use serde_json::json;
 use stmg_core::{Backend, Stage};
 
 use crate::cli::eval::add_accuracy;
-use crate::cli::{Reply, int8, novelty, signal};
+use crate::cli::{Reply, events, int8, novelty, signal};
 use crate::{Estimate, Taught, Trained};
 use stmg_base::text::{percent, printable, printable_path};
 
@@ -143,12 +143,21 @@ fn add_accuracies(reply: &mut Reply, trained: &Trained) {
         reply.json["scenes"] = scenes.into();
         let setting =
             if has_layers(trained) { String::new() } else { format!(", at penalty {penalty:.1e}") };
-        reply.text += &format!(
-            "Estimated accuracy: {} (95% interval {:.1} to {:.1}), from {samples} held-out {unit} in {scenes} distinct scenes or groups{setting}\n",
-            percent(accuracy),
-            100.0 * low,
-            100.0 * high,
-        );
+        if let Some(score) = &estimate.events {
+            reply.json["validation_events"] = events::keys(score);
+            events::add_events(
+                reply,
+                &format!("Estimate, on streams spliced of {scenes} held-out takes"),
+                score,
+            );
+        } else {
+            reply.text += &format!(
+                "Estimated accuracy: {} (95% interval {:.1} to {:.1}), from {samples} held-out {unit} in {scenes} distinct scenes or groups{setting}\n",
+                percent(accuracy),
+                100.0 * low,
+                100.0 * high,
+            );
+        }
         if let Some(balanced) = estimate.balanced_accuracy {
             reply.json["validation_balanced_accuracy"] = balanced.into();
             reply.text += &format!("Balanced over the uneven classes: {}\n", percent(balanced));

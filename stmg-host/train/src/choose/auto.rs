@@ -35,7 +35,8 @@ impl Trainer {
         task: &Task,
         options: &TrainOptions,
     ) -> Result<Fitted> {
-        if let Some(cut) = self.search(&data, task, options).better_cut()? {
+        let are_events = super::events::are_in(&data.train);
+        if !are_events && let Some(cut) = self.search(&data, task, options).better_cut()? {
             options.monitor.say(format_args!("Better samples: {cut}"));
             data = data.recut(cut)?;
         }
@@ -53,7 +54,9 @@ impl Trainer {
             Fitted::of(&recipe, self.resized(data.clone(), size)?, options)
         };
         let has_labels = !Targets::of(&data.train).is_none();
-        if (!has_labels && PILES.contains(&data.train.len()) || self.overrides.asks_for_layers())
+        if (!has_labels && PILES.contains(&data.train.len())
+            || are_events
+            || self.overrides.asks_for_layers())
             && let Some(choice) = search.pooled(false)?
         {
             return fit(choice, HashMap::new());
@@ -98,7 +101,15 @@ impl Trainer {
         let unlabelled = self.unlabelled_samples(data);
         let whole =
             Search { data: &data.train, unlabelled, task, resizes, budget, overrides, options };
-        if !budget.is_set() || task.novelty == Novelty::No {
+        if super::events::are_in(&data.train) {
+            let budget = if task.novelty == Novelty::No { budget } else { budget.less_a_head() };
+            let paced = Search { budget: budget.in_real_time(&data.train), ..whole };
+            return if paced.pooled_candidate(false).is_ok() {
+                paced
+            } else {
+                Search { budget, ..whole }
+            };
+        } else if !budget.is_set() || task.novelty == Novelty::No {
             return whole;
         }
         // Without targets, each plan says what room the novelty head needs.

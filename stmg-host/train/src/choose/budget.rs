@@ -2,6 +2,7 @@
 
 use stmg_core::{Architecture, Resize};
 
+use super::events;
 use super::pooled::has_few_labels;
 use crate::model::{Footprint, InputStep, Model, Outline, instructions};
 use crate::train::Targets;
@@ -18,6 +19,8 @@ const USUAL_PACE: f64 = 15e6;
 /// From few labels a pooled head gains too much to be left out for a pace that no one asked for.
 /// This one still leaves that chip a quarter of its time.
 const FEW_LABELS_PACE: f64 = 45e6;
+/// A window that slides is scored many times a second, and may take about half of that chip.
+const EVENTS_PACE: f64 = 30e6;
 
 const NAMES: [&str; 3] = ["flash", "ram", "instructions"];
 
@@ -30,8 +33,8 @@ pub struct Budget {
     /// The most bytes of its scratch, one sample or the stream, and the stack.
     pub ram: Option<usize>,
     /// The most instructions for one sample or window, as estimated for a Cortex-M4. Without it,
-    /// a search for a stream's classifier keeps to 15 million a second where it can, or with few
-    /// labels to 45.
+    /// a search for a stream's classifier keeps to 15 million a second where it can, with few
+    /// labels to 45, and for brief events to 30.
     pub instructions: Option<usize>,
 }
 
@@ -89,12 +92,18 @@ impl Budget {
 
     /// The instructions for each second of a stream, where none are given.
     pub(super) fn pace(data: &Dataset) -> f64 {
-        if data.labels().is_some() && has_few_labels(data) { FEW_LABELS_PACE } else { USUAL_PACE }
+        match data.labels() {
+            _ if events::are_in(data) => EVENTS_PACE,
+            Some(_) if has_few_labels(data) => FEW_LABELS_PACE,
+            _ => USUAL_PACE,
+        }
     }
 
     /// A chip must keep up with its sensor, so a stream's work has a bound even if none was given.
     pub(super) fn in_real_time(self, data: &Dataset) -> Self {
-        let stream = data.signal().filter(|signal| signal.rate > 0.0 && self.is_set());
+        let stream = data
+            .signal()
+            .filter(|signal| signal.rate > 0.0 && (self.is_set() || events::are_in(data)));
         let usual = stream.map(|signal| {
             let all = Self::pace(data) * signal.hop_samples() as f64 / f64::from(signal.rate);
             // A costly front end does not starve the model.

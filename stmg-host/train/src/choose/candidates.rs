@@ -23,7 +23,7 @@ const HIDDEN: [usize; 2] = [128, 128];
 const MOST_HIDDEN_MULTIPLY_ADDS: u64 = MOST_MULTIPLY_ADDS / 5;
 
 /// A user who gives one of these has chosen a head, and it is not the pooled one.
-const OF_OTHER_HEADS: [&str; 7] =
+pub(super) const OF_OTHER_HEADS: [&str; 7] =
     ["layers", "hidden", "penalty", "dropout", "classifier_epochs", "copies", "grid"];
 
 /// The data and the limits of a search.
@@ -97,7 +97,7 @@ impl Search<'_> {
     pub(super) fn pooled_candidate(&self, levels: bool) -> Result<Option<Candidate>> {
         let is_detector = Targets::of(self.data).is_none() && self.task.novelty != Novelty::No;
         let plan = pooled::plan(self.data, self.unlabelled, self.resizes).filter(|_| !is_detector);
-        if self.overrides.asks_for_layers() {
+        if self.overrides.asks_for_layers() || super::events::are_in(self.data) {
             let cause = "are for sound, logs, and colour or 8-bit pictures of 12 pixels a side or more, unless `recipe` gives the stages";
             return Ok(self
                 .among(vec![plan.ok_or(Error::setting("layers", cause))?], levels)?

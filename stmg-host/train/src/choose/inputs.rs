@@ -72,6 +72,11 @@ impl TrainingData {
         let Some(test) = &self.test else { return Ok(()) };
         match (test.labels(), Targets::of(&self.train)) {
             (Some(_), _) if has_novelty => Ok(()),
+            _ if super::events::are_in(&self.train)
+                && test.windowed().is_some_and(|it| !it.recordings.marked.is_empty()) =>
+            {
+                Ok(())
+            }
             (Some(_), Targets::None) => {
                 Err(Error::setting("test", "needs training data with labels"))
             }

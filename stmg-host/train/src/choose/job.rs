@@ -54,7 +54,9 @@ impl Trainer {
                 Targets::Classes(_) => evaluation = Some(runner.evaluate_without(test, overlap)?),
                 Targets::None => detection = Some(runner.detect_without(test, overlap)?),
             }
-            if detection.is_some() || learned.model.knows_all_of(test) {
+            if detection.is_some()
+                || learned.model.knows_all_of(test) && !learned.model.counts_events_in(test)
+            {
                 check_overlap((train, &learned.images), (test, overlap), context)?;
             }
         }

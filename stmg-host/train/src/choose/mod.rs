@@ -4,6 +4,7 @@ mod auto;
 mod budget;
 mod candidates;
 pub(crate) mod caveats;
+mod events;
 mod inputs;
 mod job;
 mod ladder;

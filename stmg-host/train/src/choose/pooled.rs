@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use stmg_core::Shape;
 
+use super::events;
 use super::plan::{Plan, no_larger};
 use super::series;
 use super::widths::WIDEST;
@@ -61,6 +62,7 @@ pub(super) fn plan(data: &Dataset, unlabelled: usize, resizes: bool) -> Option<P
     }
     // With no classifier, the first stage keeps features of its own beside those of the layers.
     let (grid, side) = (grid(data), if data.labels().is_some() { 1 } else { 3 });
+    let are_events = events::are_in(data);
     Some(Plan::new(input, 0, move |width| {
         let (filters, inputs, layers) = WIDTHS[width * (WIDTHS.len() - 1) / WIDEST];
         let mut recipe = axis.map_or_else(|| of_pictures(input), |axis| of_series(input, axis))?;
@@ -71,6 +73,17 @@ pub(super) fn plan(data: &Dataset, unlabelled: usize, resizes: bool) -> Option<P
             Sides::Pair([input.height, input.width].map(|it| side.min(it.div_ceil(8)))),
         );
         (stage.smoothing, stage.projection) = (0, 0);
+        if are_events && axis.is_none() {
+            // Many windows a second leave little work for each.
+            (stage.stride, stage.window) = (Sides::Square(2), Sides::Pair([2, 1]));
+            // Its bands have lost their level already, and a word in noise is faint.
+            (stage.contrast_epsilon, stage.keep_contrast, stage.threshold) = (0.0, false, 0.0);
+        } else if are_events {
+            let stride = input.height.div_ceil(2 * CELLS_IN_TIME);
+            let patch = stage.patch.sides()[0].max(3 * stride).min(input.height);
+            [stage.patch, stage.stride, stage.window] =
+                [patch, stride, 2].map(|it| Sides::Pair([it, 1]));
+        }
         if keeps_faint_responses {
             stage.threshold = 0.0;
         }
@@ -84,6 +97,8 @@ pub(super) fn plan(data: &Dataset, unlabelled: usize, resizes: bool) -> Option<P
 fn grid(data: &Dataset) -> Sides {
     let is_steady = data.windowed().is_some_and(|it| it.cut.placing != Placing::Bursts);
     match (is_steady, series::long_axis(data.shape())) {
+        (_, None) if events::are_in(data) => Sides::Pair([2, 1]),
+        _ if events::are_in(data) => Sides::Pair([3, 1]),
         (true, None) => Sides::Pair([1, 2]),
         (true, Some(_)) => Sides::Square(1),
         (false, _) => Sides::Square(2),
@@ -125,7 +140,7 @@ pub(super) fn over(
 /// Among few labels, a mirror would pass for a help by luck, and cost the head dearly.
 pub(super) fn augment(data: &Dataset) -> Augment {
     let jitter = Augment { augmentations: Augmentations::JITTER, is_auto: false };
-    if has_few_labels(data) { jitter } else { Augment::AUTO }
+    if has_few_labels(data) || events::are_in(data) { jitter } else { Augment::AUTO }
 }
 
 /// Sets the folds of a pooled head.

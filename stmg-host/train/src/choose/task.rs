@@ -25,6 +25,7 @@ pub(super) struct Task {
 impl Trainer {
     /// One label for all samples is no target: it says that they are good, and is taken off them.
     pub(super) fn task(&self, data: &mut TrainingData) -> Result<Task> {
+        self.cut_for_events(data)?;
         let good_label = only_label(&data.train).map(String::from);
         let is_asked_for = self.asks_for_novelty() || good_label.is_some();
         if self.no_novelty && is_asked_for {
@@ -49,7 +50,11 @@ impl Trainer {
             });
         let novelty = if is_asked_for {
             Novelty::Required
-        } else if is_usual && !self.no_novelty && !Targets::of(train).is_none() {
+        } else if is_usual
+            && !self.no_novelty
+            && !Targets::of(train).is_none()
+            && !super::events::are_in(train)
+        {
             Novelty::Usual
         } else {
             Novelty::No

@@ -76,7 +76,7 @@ impl Trained {
             class_counts[label as usize] += 1;
         }
         let estimate = model.estimate();
-        if let Some(estimate) = &estimate {
+        if let Some(estimate) = estimate.as_ref().filter(|it| it.events.is_none()) {
             let classes = model.class_names().iter().zip(class_counts.iter().copied());
             check_estimate(estimate, classes, test.as_ref(), context);
         }

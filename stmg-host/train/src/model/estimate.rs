@@ -1,6 +1,6 @@
 //! An accuracy with its uncertainty.
 
-use super::{Model, Unit};
+use super::{EventScore, Model, Unit};
 
 /// Classes are uneven where the commonest has over this many times the samples of the rarest.
 const UNEVEN: f64 = 1.5;
@@ -17,10 +17,12 @@ pub struct Estimate {
     pub balanced_accuracy: Option<f64>,
     /// The samples that it is from.
     pub samples: usize,
-    /// What those are, as in a test: `"samples"`, the `"windows"` of logs, or `"clips"` of sound.
+    /// What those are, as in a test: `"samples"`, the `"windows"` of logs, `"clips"` of sound, or `"events"`.
     pub unit: &'static str,
     /// The distinct scenes among them: look-alikes, or the samples of a group, make one.
     pub scenes: usize,
+    /// For brief events: how they did in streams that were spliced of those samples.
+    pub events: Option<EventScore>,
 }
 
 impl Model {
@@ -36,6 +38,7 @@ impl Model {
             balanced_accuracy: notes.validation_balanced_accuracy,
             samples,
             scenes: notes.validation_scenes.unwrap_or(samples),
+            events: notes.validation_events,
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::estimate::{balanced_accuracy, near_commonest};
 use super::novelty::labels_in;
-use super::{Detection, Model, Overlap, Runner, Scored, Unit};
+use super::{Detection, EventScore, Model, Overlap, Runner, Scored, Unit};
 use stmg_base::error::{InFile, Result};
 use stmg_data::{Dataset, Labels, some_of};
 
@@ -29,13 +29,16 @@ impl ClassResult {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Evaluation {
-    /// The share of all images that it got right, from 0 to 1.
+    /// The share of all images that it got right, from 0 to 1. Of events, it is
+    /// [`EventScore::accuracy`].
     pub accuracy: f64,
     /// Each of the model's classes, in order.
     pub classes: Vec<ClassResult>,
     /// How its novelty head did, if it has one. Labels that it has no class for count only here.
     pub detection: Option<Detection>,
-    /// What it counts: `"samples"`, the `"windows"` of logs, or `"clips"` of sound.
+    /// How its events did, where those are what it is tested by. The classes then count events.
+    pub events: Option<EventScore>,
+    /// What it counts: `"samples"`, the `"windows"` of logs, `"clips"` of sound, or `"events"`.
     pub unit: &'static str,
     /// Those that the model was trained on. They are left out, unless they are nearly all.
     pub seen_in_training: usize,
@@ -51,18 +54,24 @@ impl Evaluation {
 
     /// The mean of the classes' accuracies, where the classes are uneven.
     pub fn balanced_accuracy(&self) -> Option<f64> {
-        balanced_accuracy(self.classes.iter().map(|class| [class.images, class.correct]))
+        let classes = self.classes.iter().filter(|_| self.events.is_none());
+        balanced_accuracy(classes.map(|class| [class.images, class.correct]))
     }
 }
 
 impl Runner<'_> {
     /// Classifies labelled data, a chunk at a time. Classes are matched by name.
     pub fn evaluate(&self, data: &Dataset) -> Result<Evaluation> {
-        self.classes().and(labels_in(data))?;
+        if !self.model().counts_events_in(data) {
+            self.classes().and(labels_in(data))?;
+        }
         self.evaluate_without(data, &self.overlap(data)?)
     }
 
     pub(crate) fn evaluate_without(&self, data: &Dataset, overlap: &Overlap) -> Result<Evaluation> {
+        if self.model().counts_events_in(data) {
+            return Ok(self.evaluation_of(&self.listen(data, overlap, false)?, overlap));
+        }
         let names = self.classes().map(|_| self.model().class_names())?;
         let has_head = self.model().novelty_layout().is_some();
         let mut scored = data.labels().filter(|_| has_head).map(|it| Scored::new(self.model(), it));
@@ -86,6 +95,7 @@ impl Runner<'_> {
             accuracy: 0.0,
             classes,
             detection,
+            events: None,
             unit: Unit::of(data).name(),
             seen_in_training: overlap.cases,
             is_on_training_data: overlap.is_whole,

@@ -6,6 +6,7 @@ use super::{InputStep, Model, Notes, OwnedSection};
 use crate::base::aligned::Aligned;
 use stmg_base::error::{InFile, Result};
 use stmg_core::internal::{Draft, File, Header, Section, Tag, WeightsOut};
+use stmg_data::signal::Windowed;
 
 /// A model file, but for its weights.
 #[derive(Clone, Debug)]
@@ -81,10 +82,13 @@ impl Model {
         self.changed(|outline| outline.header.mirror_vote = false)
     }
 
-    /// The same model of a signal, with this many rows from one window to the next.
-    pub(super) fn at_hop(&self, hop: usize) -> Result<Self> {
+    /// The same model of a signal, at any hop that the user has asked of this data. That is the one
+    /// setting of a signal that they may change.
+    pub(crate) fn streaming(&self, data: &Windowed) -> Result<Self> {
         let mut input = self.input.clone();
-        input.signal.iter_mut().for_each(|signal| signal.hop = hop);
+        if let Some(signal) = input.signal.as_mut().filter(|_| data.asked.hop.is_some()) {
+            signal.hop = data.cut.signal.hop;
+        }
         self.rewritten(&self.outline_with(&input))
     }
 

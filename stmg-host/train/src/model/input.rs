@@ -6,7 +6,7 @@ use stmg_core::{ChannelScale, Resize, Shape, Signal, Smoothing};
 use super::section::OwnedSection;
 use stmg_base::error::Result;
 use stmg_core::internal::{File, Names, Scales, Tag, signal, write_names};
-use stmg_data::signal::Placing;
+use stmg_data::signal::{Cut, Placing};
 use stmg_data::{Dataset, Depth, Images, Pixels, Reading, is_background_name};
 
 /// The depth of the image files in training. Only the host reads it.
@@ -89,6 +89,8 @@ impl InputStep {
         let mut step = Self::plain(shape).described_by(data);
         step.seen = vec![[0.0; 2]; shape.channels];
         step.least = vec![0.0; 1 + step.parts()];
+        step.smoothing.pause =
+            data.windowed().is_some_and(|it| it.cut.placing == Placing::Events).into();
         if !data.holds_bytes() {
             step.scales = vec![ChannelScale::NONE; shape.channels];
             (step.baseline, step.bounds) = (vec![0.0; shape.channels], Some([0.0; 2]));
@@ -98,8 +100,13 @@ impl InputStep {
 
     /// The parts of a sample that can go flat: each sensor of a series, or else the whole.
     pub fn parts(&self) -> usize {
-        let Shape { height, width, channels } = self.shape;
-        if height == 1 && width > 1 { channels } else { 1 }
+        if self.is_series() { self.shape.channels } else { 1 }
+    }
+
+    /// Whether a sample runs in time: along its one row, or as a log's window.
+    pub fn is_series(&self) -> bool {
+        let Shape { height, width, .. } = self.shape;
+        height * width > 1 && (height == 1 || self.signal.is_some_and(|it| it.log_mel.is_none()))
     }
 
     /// Makes `seen` and `least` hold for each of these samples too.
@@ -120,10 +127,16 @@ impl InputStep {
         }
     }
 
-    /// Among bursts, a class that is named for their absence gives no event.
+    /// How recordings are cut for it.
+    pub fn cut(&self) -> Option<Cut> {
+        self.signal.map(|signal| Cut::of_model(signal, self.shape, &self.smoothing))
+    }
+
+    /// Among bursts and brief events, a class that is named for their absence gives no event.
     pub fn set_background(&mut self, classes: &[String]) {
         let background = classes.iter().position(|name| is_background_name(name));
-        self.smoothing.background = background.filter(|_| self.smoothing.rise_db > 0);
+        self.smoothing.background =
+            background.filter(|_| self.smoothing.rise_db + self.smoothing.pause > 0);
     }
 
     /// A channel as messages name it.

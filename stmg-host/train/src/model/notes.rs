@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Outcome, OwnedSection, Ranges};
+use super::{EventScore, Outcome, OwnedSection, Ranges};
 use stmg_core::internal::Tag;
 use stmg_data::Dataset;
 use stmg_data::signal::Kind;
@@ -78,6 +78,8 @@ pub(crate) struct ClassifierNotes {
     pub validation_scenes: Option<usize>,
     pub validation_interval: Option<[f64; 2]>,
     pub validation_balanced_accuracy: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validation_events: Option<EventScore>,
     /// The training labels that validation believes least, the least first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub doubts: Vec<Doubt>,
@@ -90,6 +92,7 @@ pub(crate) enum Unit {
     Samples,
     Windows,
     Clips,
+    Events,
 }
 
 impl Unit {
@@ -106,6 +109,7 @@ impl Unit {
             Self::Samples => "samples",
             Self::Windows => "windows",
             Self::Clips => "clips",
+            Self::Events => "events",
         }
     }
 }

@@ -200,7 +200,7 @@ impl Runner<'_> {
             Duty::Measure => {
                 known.is_empty() || data.labels().is_some_and(|it| it.classes().iter().any(is_new))
             }
-            duty => duty == Duty::Answer,
+            duty => duty != Duty::Score,
         };
         let unknown = |images: &Images| match self.model.novelty_grid() {
             Some(_) if shows_unknown => {

@@ -1,15 +1,14 @@
 //! What a model finds in recordings, and when. The core's stream finds it, as on a device.
 
-use std::collections::VecDeque;
 use std::path::Path;
 
-use stmg_core::{Event, Hop, Scorer, Stream};
+use stmg_core::Scorer;
 
-use super::novelty::{Alarms, Recent};
-use super::{Answer, Duty, Runner};
-use stmg_base::error::{Error, InFile, Result};
-use stmg_data::Dataset;
+use super::listening::Listening;
+use super::{Answer, Duty, Model, Runner};
+use stmg_base::error::{Error, Result};
 use stmg_data::signal::{Recordings, Stretch, Windowed};
+use stmg_data::{Dataset, Live, Piece};
 
 /// What each [`Segment`] of a timeline stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,7 +21,7 @@ pub enum Per {
     Usual,
     /// A whole recording: its windows' mean scores, in which loud ones count most, and the worst novelty.
     File,
-    /// A burst of sound, or the time for which one class holds and stays known or unknown. Without
+    /// A brief event, a burst of sound, or the time for which one class holds and stays known or unknown. Without
     /// classes: a burst, or the time for which the windows are normal, or unknown.
     Event,
     /// The window at each hop.
@@ -43,9 +42,6 @@ pub struct Segment<'a> {
     pub answer: Answer,
 }
 
-/// The start and the end of something found, in the rows of its stretch.
-type Found = ([u64; 2], usize, f32);
-
 impl Runner<'_> {
     /// Gives `take` the segments of each recording in turn. Memory does not grow with their length.
     pub fn timeline<'d>(
@@ -54,31 +50,59 @@ impl Runner<'_> {
         per: Per,
         take: impl FnMut(Segment<'d>) -> Result<()>,
     ) -> Result<()> {
-        let model = self.model();
-        let Some(windowed) = data.windowed().filter(|_| model.signal().is_some()) else {
-            let cause = "has no timeline, which takes recordings and a model of a signal";
-            return Err(Error::file(data.path(), cause));
-        };
-        let (own, wanted) = (windowed.cut.signal, model.signal().unwrap_or(windowed.cut.signal));
-        if (own.rate, own.channels) != (wanted.rate, wanted.channels) {
-            let cause = "was not opened for this model, and has another rate or other channels";
-            return Err(Error::file(data.path(), cause));
-        }
+        let windowed = self.windows_of(data)?;
         let files = self.whole_answers(data, windowed, per)?;
-        // The hop is the one setting of a signal that its user may change.
-        let model = &model.at_hop(own.hop)?;
         let timeline = Timeline { runner: self, recordings: &windowed.recordings, files, per };
         data.forward_warnings(&self.context().monitor);
         if timeline.files.iter().all(Option::is_none) {
             // A stream passes by the watch that other samples get.
             self.on(Duty::Answer).watch(data, |_, _| self.context().monitor.check())?;
         }
-        let scratch_bytes = model.footprint().scratch_bytes;
+        self.verdict_width()?;
+        let (model, backend) = (&self.model().streaming(windowed)?, self.context().backend);
+        match model.is_int8() {
+            true => timeline.run((model, &model.int8()?.with_backend(backend)), take),
+            false => timeline.run((model, &model.float()?.with_backend(backend)), take),
+        }
+    }
+
+    /// The same for a signal that is still being written: each segment is given as soon as the rows
+    /// that end it have come.
+    pub fn follow(
+        &self,
+        live: Live,
+        per: Per,
+        take: impl FnMut(Segment) -> Result<()>,
+    ) -> Result<()> {
+        if per == Per::File {
+            return Err(Error::setting("per", "must be event or window, for a pipe"));
+        }
+        self.verdict_width()?;
+        let mut model = self.model().clone();
+        if let Some(head) = live.head() {
+            head.forward_warnings(&self.context().monitor);
+            model = model.streaming(self.windows_of(head)?)?;
+            self.on(Duty::Start).watch(head, |_, _| Ok(()))?;
+        }
         let backend = self.context().backend;
         match model.is_int8() {
-            true => timeline.run(&model.int8()?.with_backend(backend), scratch_bytes, take),
-            false => timeline.run(&model.float()?.with_backend(backend), scratch_bytes, take),
+            true => follow((&model, &model.int8()?.with_backend(backend)), live, per, take),
+            false => follow((&model, &model.float()?.with_backend(backend)), live, per, take),
         }
+    }
+
+    /// The recordings of data that suits the model's stream.
+    pub(super) fn windows_of<'d>(&self, data: &'d Dataset) -> Result<&'d Windowed> {
+        let Some((windowed, wanted)) = data.windowed().zip(self.model().signal()) else {
+            let cause = "has no timeline, which takes recordings and a model of a signal";
+            return Err(Error::file(data.path(), cause));
+        };
+        let own = windowed.cut.signal;
+        if (own.rate, own.channels) != (wanted.rate, wanted.channels) {
+            let cause = "was not opened for this model, and has another rate or other channels";
+            return Err(Error::file(data.path(), cause));
+        }
+        Ok(windowed)
     }
 
     /// For each recording, its answer if it is to have just one.
@@ -121,17 +145,11 @@ struct Timeline<'a, 'd> {
 impl<'d> Timeline<'_, 'd> {
     fn run<M: Scorer>(
         &self,
-        model: &M,
-        scratch_bytes: usize,
+        (model, scorer): (&Model, &M),
         mut take: impl FnMut(Segment<'d>) -> Result<()>,
     ) -> Result<()> {
-        let (recordings, owner) = (self.recordings, self.runner.model());
-        let signal = owner.signal().expect("the timeline checked it");
-        let classes = self.runner.verdict_width().map(|_| owner.architecture().classes())?;
-        let mut state = vec![0; Stream::<M>::state_bytes(&signal, classes)];
-        let mut stream = Stream::new(model, &mut state).in_file(owner.path())?;
-        let reach = (stream.smoothing().hold as usize).max(signal.span.div_ceil(signal.hop) + 1);
-        let scratch = &mut vec![0; scratch_bytes];
+        let (recordings, state) = (self.recordings, &mut Vec::new());
+        let mut listening = Listening::new(model, scorer, state, self.per)?;
         let is_streamed = |stretch: &&Stretch| self.files[stretch.recording].is_none();
         let rows = recordings.stretches.iter().filter(is_streamed).map(Stretch::rows).sum();
         let bar = (rows > 0).then(|| self.runner.context().monitor.bar("Listening", rows));
@@ -140,7 +158,12 @@ impl<'d> Timeline<'_, 'd> {
             let sample = stretches[0].recording;
             let mut give = |[start, end]: [f64; 2], answer| {
                 let [start, end] = [start, end].map(|rows| recordings.time(rows));
-                take(Segment { file: &recordings.names[sample], start, end, answer })
+                take(Segment {
+                    file: &recordings.names[sample],
+                    start,
+                    end,
+                    answer: Answer { sample, ..answer },
+                })
             };
             if let Some(answer) = self.files[sample].clone() {
                 let last = &stretches[stretches.len() - 1];
@@ -148,42 +171,16 @@ impl<'d> Timeline<'_, 'd> {
                 continue;
             }
             for stretch in stretches {
-                let mut give = |(rows, class, confidence): Found, recent: &mut Recent| {
-                    let answer = Answer::new(sample, class, confidence, recent.take(rows));
+                let give = &mut |rows: [u64; 2], answer| {
                     give(rows.map(|row| stretch.start + row as f64), answer)
                 };
-                let is_of_bursts = stream.smoothing().rise_db > 0 && self.per != Per::Window;
-                let (mut recent, mut alarms) = (Recent::default(), Alarms::default());
-                let mut spells = Spells::new(classes, reach);
                 for block in recordings.blocks(stretch) {
                     let block = block?;
-                    let samples = &mut &block[..];
-                    while !samples.is_empty() {
-                        let found = if is_of_bursts {
-                            stream.next_event(samples, scratch)?.map(|it| burst(it, &mut recent))
-                        } else {
-                            let hop = stream.push(samples, scratch)?.inspect(|it| {
-                                recent.add([it.start, it.end], it.novelty);
-                            });
-                            hop.and_then(|hop| match self.per {
-                                Per::Window => {
-                                    window(&hop).or(Some(([hop.start, hop.end], 0, 0.0)))
-                                }
-                                _ if classes == 0 => alarms.add(&hop).map(|rows| (rows, 0, 0.0)),
-                                _ => spells.add(&hop),
-                            })
-                        };
-                        found.map_or(Ok(()), |found| give(found, &mut recent))?;
-                    }
+                    listening.push(&block, give)?;
                     bar.iter()
                         .try_for_each(|bar| bar.advance(block.len() / recordings.channels))?;
                 }
-                let last =
-                    stream.finish().filter(|_| is_of_bursts).map(|it| burst(it, &mut recent));
-                let rows = stretch.rows() as u64;
-                let last = last.or_else(|| spells.finish(rows));
-                let last = last.or_else(|| alarms.finish(rows).map(|rows| (rows, 0, 0.0)));
-                last.map_or(Ok(()), |found| give(found, &mut recent))?;
+                listening.finish(give)?;
             }
         }
         if let Some(bar) = bar {
@@ -194,68 +191,27 @@ impl<'d> Timeline<'_, 'd> {
     }
 }
 
-fn burst(event: Event, recent: &mut Recent) -> Found {
-    recent.add([event.start, event.end], event.novelty);
-    ([event.start, event.end], event.class, event.confidence)
-}
-
-fn window(hop: &Hop) -> Option<Found> {
-    hop.prediction.map(|best| ([hop.start, hop.end], best.class, best.confidence))
-}
-
-/// The times for which a class holds: from one event to the next.
-struct Spells {
-    start: u64,
-    /// `None` until the first class has taken over.
-    class: Option<usize>,
-    /// The newest windows, which may yet turn out to begin the next spell.
-    pending: VecDeque<Found>,
-    /// The most windows that an event looks back over.
-    reach: usize,
-    /// Of the other windows: each class's confidences, their count, and the last one's middle.
-    sums: Vec<f64>,
-    count: usize,
-    middle: u64,
-}
-
-impl Spells {
-    fn new(classes: usize, reach: usize) -> Self {
-        let (pending, sums) = (VecDeque::new(), vec![0.0; classes]);
-        Self { start: 0, class: None, pending, reach, sums, count: 0, middle: 0 }
-    }
-
-    /// Gives the spell that this hop ends.
-    fn add(&mut self, hop: &Hop) -> Option<Found> {
-        self.pending.push_back(window(hop)?);
-        self.settle(self.reach);
-        let (event, before) = (hop.event?, self.class);
-        self.settle(self.pending.iter().filter(|([start, _], ..)| *start >= event.start).count());
-        let first_middle = event.start + (hop.end - hop.start) / 2;
-        let ended = before.and_then(|_| self.end(self.middle.midpoint(first_middle)));
-        self.class = Some(event.class);
-        ended
-    }
-
-    fn finish(&mut self, rows: u64) -> Option<Found> {
-        self.settle(0);
-        self.end(rows)
-    }
-
-    fn settle(&mut self, kept: usize) {
-        let settled = self.pending.len().saturating_sub(kept);
-        for ([start, end], class, confidence) in self.pending.drain(..settled) {
-            self.sums[class] += f64::from(confidence);
-            (self.count, self.middle) = (self.count + 1, start.midpoint(end));
+fn follow<M: Scorer>(
+    (model, scorer): (&Model, &M),
+    live: Live,
+    per: Per,
+    mut take: impl FnMut(Segment) -> Result<()>,
+) -> Result<()> {
+    let (file, state, mut first) = (&live.name().to_owned(), &mut Vec::new(), 0.0);
+    let rate = model.signal().map(|it| f64::from(it.rate)).filter(|&it| it > 0.0).unwrap_or(1.0);
+    let mut listening = Listening::new(model, scorer, state, per)?;
+    let mut give = |first: f64, rows: [u64; 2], answer| {
+        let [start, end] = rows.map(|row| (first + row as f64) / rate);
+        take(Segment { file, start, end, answer })
+    };
+    live.each(|piece| match piece {
+        Piece::Rows(values) => {
+            listening.push(values, &mut |rows, answer| give(first, rows, answer))
         }
-    }
-
-    /// A window that named another class counts as having no confidence in this one.
-    fn end(&mut self, end: u64) -> Option<Found> {
-        let most = (0..self.sums.len()).max_by(|&a, &b| self.sums[a].total_cmp(&self.sums[b]));
-        let class = self.class.or(most).filter(|_| self.count > 0)?;
-        let found = ([self.start, end], class, (self.sums[class] / self.count as f64) as f32);
-        self.sums.fill(0.0);
-        (self.start, self.count) = (end, 0);
-        Some(found)
-    }
+        Piece::Gap(next) => {
+            let before = std::mem::replace(&mut first, next);
+            listening.finish(&mut |rows, answer| give(before, rows, answer))
+        }
+    })?;
+    listening.finish(&mut |rows, answer| give(first, rows, answer))
 }

@@ -41,6 +41,8 @@ pub(crate) enum Duty {
     Answer,
     /// It gives bare scores, which cannot say "unknown".
     Score,
+    /// It goes on to answer for a stream that starts with these samples, perhaps at rest.
+    Start,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -180,7 +182,7 @@ impl<'a> Watch<'a> {
         let spans = spans_of(images, at, self.input.parts());
         let least_swings = self.input.least.iter().skip(1);
         let swings = spans.iter().map(|[low, high]| high - low).zip(least_swings).enumerate();
-        let swings = swings.filter(|(_, (_, least))| **least > 0.0);
+        let swings = swings.filter(|(_, (_, least))| **least > 0.0 && self.duty != Duty::Start);
         let is_dead = swings.clone().all(|(_, (swing, least))| FLAT * swing < *least);
         let grade = if is_dead { Grade::Gross } else { Grade::Plain };
         for (channel, (swing, _)) in swings.filter(|(_, (swing, least))| FAINT * swing < **least) {

@@ -3,6 +3,7 @@
 mod classes;
 mod device;
 mod disturbances;
+mod events;
 mod evidence;
 mod format;
 mod gallery;
@@ -19,7 +20,7 @@ use std::path::Path;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::choose::caveats::{check_overlap, is_compared};
-use crate::model::{Detection, Overlap, Runner, labels_among};
+use crate::model::{Detection, EventScore, Overlap, Runner, labels_among};
 pub use disturbances::Disturbance;
 use format::{Section, path};
 use gallery::Gallery;
@@ -50,6 +51,8 @@ pub struct Report {
     pub disturbances: Vec<Disturbance>,
     /// Where the data has labels and is not the training data, and the model has a novelty head.
     pub detection: Option<Detection>,
+    /// How the model's events did, where those are what it is tested by.
+    pub events: Option<EventScore>,
 }
 
 impl Runner<'_> {
@@ -58,8 +61,16 @@ impl Runner<'_> {
     pub fn report(&self, data: &Dataset, train: Option<&Dataset>) -> Result<Report> {
         let model = self.model();
         let overlap = &data.labels().map(|_| self.overlap(data)).transpose()?.unwrap_or_default();
-        let survey = model.novelty_grid().map(|_| Survey::of(self, data, overlap)).transpose()?;
-        let has_classes = !model.class_names().is_empty();
+        let streams =
+            model.counts_events_in(data).then(|| self.listen(data, overlap, true)).transpose()?;
+        let events =
+            streams.as_ref().map(|all| all.iter().map(|it| it.tally.score()).sum::<EventScore>());
+        let survey = model
+            .novelty_grid()
+            .filter(|_| events.is_none())
+            .map(|_| Survey::of(self, data, overlap))
+            .transpose()?;
+        let has_classes = !model.class_names().is_empty() && events.is_none();
         let tally = has_classes.then(|| Tally::of(self, data, overlap)).transpose()?;
         let accuracy = tally.as_ref().and_then(Tally::accuracy);
         if let Some(train) = train.filter(|_| accuracy.is_some() && !overlap.is_whole) {
@@ -67,7 +78,9 @@ impl Runner<'_> {
         }
         let disturbances = disturbances::measure(self, data, overlap)?;
         let (gallery, mut sections) = (Gallery::of(data)?, Vec::new());
-        if let Some(tally) = &tally {
+        if let Some(streams) = &streams {
+            sections.extend(events::sections(model, data, streams)?);
+        } else if let Some(tally) = &tally {
             sections.extend(classes::sections(tally, model.class_names()));
             sections.extend(disturbances::section(&disturbances));
             sections.push(mistakes::section(self, tally, &gallery, train)?);
@@ -82,16 +95,23 @@ impl Runner<'_> {
         sections.extend([training::curves(model), training::stages(model)]);
 
         let detection = survey.and_then(|survey| survey.detection());
-        let summary =
-            Summary { model, data, overlap, tally: tally.as_ref(), detection: detection.as_ref() };
+        let summary = Summary {
+            model,
+            data,
+            overlap,
+            tally: tally.as_ref(),
+            detection: detection.as_ref(),
+            events,
+        };
         let html = page(&summary, &self.warnings(), &sections)?.into_string();
-        let is_test = !overlap.is_whole;
+        let (is_test, accuracy) = (!overlap.is_whole, accuracy.or(events.map(|it| it.accuracy())));
         Ok(Report {
             html,
             accuracy: accuracy.filter(|_| is_test),
             train_accuracy: accuracy.filter(|_| !is_test),
             seen_in_training: overlap.cases,
             disturbances,
+            events,
             detection: detection.filter(|_| is_test),
         })
     }

@@ -11,7 +11,7 @@ use super::format::{brief, data_url};
 use stmg_base::error::Result;
 use stmg_base::statistics::quantile;
 use stmg_data::Dataset;
-use stmg_data::signal::{Kind, Windowed};
+use stmg_data::signal::{Kind, Stretch, Windowed};
 
 const MOST_POINTS: usize = 256;
 pub(super) const MOST_CURVES: usize = 12;
@@ -98,13 +98,33 @@ impl<'a> Signals<'a> {
             true => (run.rows.start as isize, run.rows.len()),
             false => (place.first, self.windowed.cut.signal.span_samples()),
         };
+        self.rows_of(stretch, &run.rows, first, rows)
+    }
+
+    fn rows_of(
+        &self,
+        stretch: &Stretch,
+        within: &Range<usize>,
+        first: isize,
+        rows: usize,
+    ) -> Result<Excerpt> {
+        let recordings = &self.windowed.recordings;
         let times = [0, rows].map(|row| recordings.time(stretch.start + first as f64 + row as f64));
-        Ok(Excerpt { values: recordings.read_padded(stretch, &run.rows, first, rows)?, times })
+        Ok(Excerpt { values: recordings.read_padded(stretch, within, first, rows)?, times })
     }
 
     /// A window or its whole clip, with names, scales and a player.
     pub fn plot(&self, index: usize) -> Result<Markup> {
-        let (excerpt, recordings) = (self.excerpt(index, true)?, &self.windowed.recordings);
+        self.plotted(&self.excerpt(index, true)?)
+    }
+
+    /// The same for some rows of a stretch, which may reach past its ends.
+    pub fn plot_of(&self, stretch: &Stretch, first: isize, rows: usize) -> Result<Markup> {
+        self.plotted(&self.rows_of(stretch, &(0..stretch.rows()), first, rows)?)
+    }
+
+    fn plotted(&self, excerpt: &Excerpt) -> Result<Markup> {
+        let recordings = &self.windowed.recordings;
         Ok(html! {
             @if let Some(log_mel) = self.windowed.cut.signal.log_mel {
                 .legend {
@@ -123,7 +143,7 @@ impl<'a> Signals<'a> {
                     (self.curves(&excerpt.values, std::slice::from_ref(lane)))
                 }
             }
-            (self.time_axis(&excerpt))
+            (self.time_axis(excerpt))
             @if recordings.kind == Kind::Sound {
                 @let file = wav(&excerpt.values, recordings.rate as u32, self.lanes[0].range);
                 audio controls src={ "data:audio/wav;base64," (BASE64_STANDARD.encode(file)) } {}

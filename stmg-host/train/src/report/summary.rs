@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::format::{grouped, path, percent, tile};
 use super::tally::Tally;
 use crate::model::estimate::interval;
-use crate::model::{Detection, Model, Overlap, Unit};
+use crate::model::{Detection, EventScore, Model, Overlap, Unit};
 use crate::train::Scenes;
 use stmg_base::error::Result;
 use stmg_data::Dataset;
@@ -21,6 +21,7 @@ pub(super) struct Summary<'a> {
     pub overlap: &'a Overlap,
     pub tally: Option<&'a Tally>,
     pub detection: Option<&'a Detection>,
+    pub events: Option<EventScore>,
 }
 
 impl Summary<'_> {
@@ -52,7 +53,11 @@ impl Summary<'_> {
             }
             .tiles {
                 @if let Some(tally) = self.tally.filter(|_| is_test) { (self.accuracy(tally)?) }
-                @if let Some(it) = self.model.estimate() {
+                @if let Some(score) = self.events.filter(|_| is_test) { (super::events::tiles(&score)) }
+                @if let Some(it) = self.model.estimate().and_then(|it| it.events) {
+                    @let detail = format!("caught of {} in spliced streams, with {} false", grouped(it.expected), grouped(it.false_events));
+                    (tile("Estimated in training", &percent(it.caught as f64 / it.expected as f64), &detail))
+                } @else if let Some(it) = self.model.estimate() {
                     @let reach = reach(it.interval, it.balanced_accuracy);
                     @let detail = format!("of {} held-out {}; {reach}", grouped(it.samples), it.unit);
                     (tile("Estimated in training", &percent(it.accuracy), &detail))

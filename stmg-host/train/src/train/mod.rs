@@ -3,6 +3,7 @@
 pub(crate) mod augment;
 pub(crate) mod calibrate;
 pub(crate) mod classify;
+pub(crate) mod events;
 pub(crate) mod fold;
 mod grid;
 pub(crate) mod groups;
@@ -104,7 +105,8 @@ pub(crate) fn train_in_job(
                 weights.input.take_in(&images);
             }
             weights.levels |= recipe.views.levels;
-            weights.input.set_background(&[]);
+            // Neither is possible until there are classes again.
+            (weights.input.smoothing.background, weights.input.smoothing.pause) = (None, 0);
             (weights, notes)
         }
         None => {
@@ -246,7 +248,10 @@ fn add_classifier(
     let runner = extractor.runner_in(&options.context())?;
     let select =
         |runner: &Runner| augment::select::by_validation(runner, (data, images), recipe, options);
-    let (recipe, (classifier_notes, held_out)) = if recipe.classifier.layers.is_empty() {
+    let (recipe, (classifier_notes, held_out)) = if let Some(windowed) = events::of(data) {
+        let samples = (data, windowed, images, labels);
+        (recipe.clone(), (events::learn((weights, &runner), samples, recipe, options)?, Vec::new()))
+    } else if recipe.classifier.layers.is_empty() {
         let recipe = select(&runner)?;
         let (heads, notes, held_out) = classify::learn(&runner, samples, &recipe, options)?;
         weights.heads.extend(heads);

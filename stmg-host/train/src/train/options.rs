@@ -19,6 +19,8 @@ pub struct TrainOptions {
     pub flagged: Option<Vec<bool>>,
     /// A model whose stages are kept in place of the recipe's, so that only a classifier is trained.
     pub from: Option<Model>,
+    /// For brief events: the false ones an hour that the threshold is set for. By default 2.
+    pub false_events: Option<f64>,
     /// How to compute.
     pub run: RunOptions,
     /// Who hears of the progress, and may cancel.

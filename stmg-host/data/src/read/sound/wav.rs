@@ -24,6 +24,8 @@ const FORMAT_BYTES: usize = 40;
 /// As in `symphonia`'s own reader. The resampler's last bits depend on the size of its blocks.
 const PACKET_FRAMES: usize = 1152;
 const MOST_PACKET_BYTES: usize = 1 << 20;
+/// A pipe's frames are passed on this many times a second.
+const LIVE_PACKETS: u32 = 100;
 const SURVEYED_BYTES: u64 = 1 << 20;
 
 pub struct Wav {
@@ -33,7 +35,8 @@ pub struct Wav {
     is_big_endian: bool,
     /// Whether samples of 24 bits lie in the low three of four bytes.
     is_low: bool,
-    data: Take<BufReader<File>>,
+    packet_frames: usize,
+    data: Take<Box<dyn Read>>,
 }
 
 struct Format {
@@ -93,7 +96,26 @@ impl Format {
 impl Wav {
     pub fn open(file: File) -> Result<Self, String> {
         let length = file.metadata().map_err(describe)?.len();
-        let (mut file, mut head) = (BufReader::new(file), [0; 12]);
+        let mut file = BufReader::new(file);
+        let (mut wav, [start, size, stated]) = Self::header(&mut file)?;
+        wav.is_low = wav.format.is_24_in_32
+            && !wav.is_big_endian
+            && lies_low(&mut file, size, wav.format.is_extensible).map_err(describe)?;
+        file.seek(SeekFrom::Start(start)).map_err(describe)?;
+        wav.has_surplus = wav.promised.is_some() && stated < length / 4 * 3;
+        Ok(Self { data: (Box::new(file) as Box<dyn Read>).take(size), ..wav })
+    }
+
+    /// One whose frames are given as they come.
+    pub fn of_pipe(mut pipe: Box<dyn Read>) -> Result<Self, String> {
+        let (wav, [_, size, _]) = Self::header(&mut pipe)?;
+        let packet_frames = ((wav.format.rate / LIVE_PACKETS) as usize).clamp(1, wav.packet_frames);
+        Ok(Self { packet_frames, data: pipe.take(wav.promised.map_or(u64::MAX, |_| size)), ..wav })
+    }
+
+    /// One with no frames yet, where those start, their bytes, and the file's as it states them.
+    fn header(file: &mut impl Read) -> Result<(Self, [u64; 3]), String> {
+        let mut head = [0; 12];
         file.read_exact(&mut head).map_err(describe)?;
         if !head.ends_with(b"WAVE") {
             return Err("is a RIFF file that is no WAV, whatever its name".into());
@@ -111,7 +133,7 @@ impl Wav {
             }
             let (read, padded) = (size.min(FORMAT_BYTES as u64), size.next_multiple_of(2));
             file.read_exact(&mut body[..read as usize]).map_err(describe)?;
-            file.seek_relative((padded - read) as i64).map_err(describe)?;
+            io::copy(&mut file.take(padded - read), &mut io::sink()).map_err(describe)?;
             start += padded;
             if chunk.starts_with(b"fmt ") {
                 format = Some(Format::parse(&body, is_big_endian)?);
@@ -127,18 +149,16 @@ impl Wav {
         let is_meant = !is_open && (size < ENDLESS_BYTES || long_size.is_some());
         let stated = whole.saturating_add(8).max(start.saturating_add(size));
         let size = if is_open { u64::MAX } else { size };
-        let is_low = format.is_24_in_32
-            && !is_big_endian
-            && lies_low(&mut file, size, format.is_extensible).map_err(describe)?;
-        file.seek(SeekFrom::Start(start)).map_err(describe)?;
-        Ok(Self {
+        let wav = Self {
             promised: is_meant.then(|| size / format.frame_bytes() as u64),
-            has_surplus: is_meant && stated < length / 4 * 3,
+            has_surplus: false,
+            is_low: format.is_24_in_32 && !is_big_endian && !format.is_extensible,
+            packet_frames: format.packet_frames(),
             format,
             is_big_endian,
-            is_low,
-            data: file.take(size),
-        })
+            data: (Box::new(io::empty()) as Box<dyn Read>).take(0),
+        };
+        Ok((wav, [start, size, stated]))
     }
 
     pub fn codec(&self) -> AudioCodecParameters {
@@ -153,7 +173,7 @@ impl Wav {
     /// Whole frames, as the codec takes them.
     pub fn next_packet(&mut self) -> io::Result<Option<Packet>> {
         let frame_bytes = self.format.frame_bytes();
-        let wanted = self.format.packet_frames() * frame_bytes;
+        let wanted = self.packet_frames * frame_bytes;
         let mut bytes = Vec::with_capacity(wanted);
         let frames = self.data.by_ref().take(wanted as u64).read_to_end(&mut bytes)? / frame_bytes;
         bytes.truncate(frames * frame_bytes);

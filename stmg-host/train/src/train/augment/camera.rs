@@ -156,7 +156,7 @@ impl<'a> Camera<'a> {
 }
 
 /// What `alter` makes of the values of each of `samples`, in the type that they had.
-pub(super) fn altered(
+pub(crate) fn altered(
     images: &Images,
     samples: &[usize],
     alter: impl Fn(usize, Vec<f32>) -> Vec<f32> + Sync,

@@ -48,7 +48,7 @@ pub(crate) struct Jitter {
 }
 
 /// Whether the channels are those of sensors with three axes.
-pub(super) fn are_axes(names: &[String]) -> bool {
+pub(crate) fn are_axes(names: &[String]) -> bool {
     let is_axis = |(name, axis): (&String, char)| name.to_lowercase().contains(axis);
     let axes = ['x', 'y', 'z'].into_iter().cycle();
     !names.is_empty() && names.len().is_multiple_of(3) && names.iter().zip(axes).all(is_axis)
@@ -96,7 +96,7 @@ pub(crate) fn as_streamed(windowed: &Windowed, indices: &[usize], seed: u64) -> 
         let (_, run) = windowed.recordings.at(place);
         let (start, last) = (run.rows.start as isize, run.rows.end as isize - span as isize);
         let first = match windowed.cut.placing {
-            Placing::Bursts => place.first + shift as isize,
+            Placing::Bursts | Placing::Events => place.first + shift as isize,
             _ if last < start => place.first,
             _ => (place.first + shift as isize).clamp(start, last),
         };
@@ -124,7 +124,7 @@ fn moved(windowed: &Windowed, index: usize, random: &mut Random) -> Result<Vec<f
     let mut shift = |share: f64| (random.random_range(-share..=share) * span as f64) as isize;
     let is_gesture = windowed.recordings.kind != Kind::Sound && 2 * run.rows.len() < 3 * span;
     let first = match windowed.cut.placing {
-        Placing::Rows => return windowed.samples(index),
+        Placing::Rows | Placing::Events => return windowed.samples(index),
         Placing::Bursts => place.first + shift(BURST_SHIFT),
         Placing::Even if is_gesture => place.first + shift(GESTURE_SHIFT),
         Placing::Even => {
@@ -140,13 +140,14 @@ fn moved(windowed: &Windowed, index: usize, random: &mut Random) -> Result<Vec<f
     let needed = (span as f64 * speed) as usize + 4;
     let first = first + (span as isize - needed as isize) / 2;
     let samples = windowed.recordings.read_padded(stretch, &run.rows, first, needed)?;
-    Ok((0..span).map(|at| between(&samples, 1.0 + at as f64 * speed)).collect())
+    let at = |position: f64| {
+        between([0, 1, 2, 3].map(|it| samples[position as usize + it - 1]), position.fract() as f32)
+    };
+    Ok((0..span).map(|row| at(1.0 + row as f64 * speed)).collect())
 }
 
-/// The Catmull-Rom curve through the samples, which dulls high tones less than straight lines.
-fn between(samples: &[f32], position: f64) -> f32 {
-    let (at, t) = (position as usize, position.fract() as f32);
-    let [a, b, c, d] = [0, 1, 2, 3].map(|offset| samples[at + offset - 1]);
+/// The Catmull-Rom curve between the middle two samples, which dulls high tones less than straight lines.
+pub(crate) fn between([a, b, c, d]: [f32; 4], t: f32) -> f32 {
     b + 0.5 * t * (c - a + t * (2.0 * a - 5.0 * b + 4.0 * c - d + t * (3.0 * (b - c) + d - a)))
 }
 
@@ -187,7 +188,7 @@ fn disturb_sensor(samples: &mut [f32], channels: usize, jitter: Jitter, random: 
 }
 
 /// As if the sensors were worn at another angle.
-fn turn(samples: &mut [f32], most: f32, random: &mut Random) {
+pub(crate) fn turn(samples: &mut [f32], most: f32, random: &mut Random) {
     for [first, second] in [[0, 1], [1, 2], [2, 0]] {
         let (sine, cosine) = (most * random.random_range(-1.0..=1.0)).sin_cos();
         for axes in samples.chunks_exact_mut(3) {

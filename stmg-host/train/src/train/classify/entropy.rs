@@ -15,11 +15,20 @@ pub(super) fn cross_entropy(
     targets: impl Iterator<Item = (usize, f32)>,
     shares: &[f32],
 ) -> f32 {
+    smoothed_cross_entropy(scores, targets, (SMOOTHING, shares))
+}
+
+/// The same with another share than [`SMOOTHING`].
+pub(crate) fn smoothed_cross_entropy(
+    scores: &mut Matrix,
+    targets: impl Iterator<Item = (usize, f32)>,
+    (smoothing, shares): (f32, &[f32]),
+) -> f32 {
     let each = scores.each_row_mut().zip(targets).map(|(odds, (class, weight))| {
         let loss = softmax(odds, class);
-        odds[class] -= 1.0 - SMOOTHING;
+        odds[class] -= 1.0 - smoothing;
         for (odds, share) in odds.iter_mut().zip(shares) {
-            *odds = weight * (*odds - SMOOTHING * share);
+            *odds = weight * (*odds - smoothing * share);
         }
         weight * loss
     });

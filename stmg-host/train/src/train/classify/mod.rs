@@ -2,7 +2,7 @@
 
 mod closed_form;
 pub(crate) mod coding;
-mod entropy;
+pub(crate) mod entropy;
 mod held_out;
 pub(crate) mod hidden;
 pub(crate) mod layers;

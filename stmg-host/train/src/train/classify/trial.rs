@@ -111,12 +111,12 @@ pub(crate) fn outcome_of_choosing(trials: &[&Trial], scenes: &Scenes) -> Vec<boo
 }
 
 /// The samples that the training accuracy is measured on.
-pub(super) fn checked_samples(labels: &Labels) -> Vec<usize> {
+pub(crate) fn checked_samples(labels: &Labels) -> Vec<usize> {
     let count = labels.indices().len();
     (0..count).step_by(count.div_ceil(MOST_CHECKED)).collect()
 }
 
-pub(super) fn training_accuracy(scores: &Matrix, labels: &Labels) -> f64 {
+pub(crate) fn training_accuracy(scores: &Matrix, labels: &Labels) -> f64 {
     let truth: Vec<_> =
         checked_samples(labels).into_iter().map(|at| labels.indices()[at]).collect();
     Trial::new(scores, &truth, false).accuracy()

@@ -31,7 +31,8 @@ const BYTE_RANGE: [f32; 2] = [0.0, 255.0];
 pub(crate) fn fit(images: &Images, data: &Dataset) -> (InputStep, FarValues) {
     let (shape, mut channels) = (images.shape(), sample(images));
     let mut step = InputStep::plain(shape).described_by(data);
-    let is_picture = shape.height > 1;
+    let is_series = step.is_series();
+    let is_picture = shape.height > 1 && !is_series;
     if matches!(images.pixels(), Pixels::U8(_)) || is_picture && are_bytes(&channels) {
         step.seen = channels.iter().map(Channel::range).collect();
         return (step, FarValues::default());
@@ -42,7 +43,6 @@ pub(crate) fn fit(images: &Images, data: &Dataset) -> (InputStep, FarValues) {
     channels.iter_mut().zip(fences).for_each(|(channel, fence)| channel.keep_within(fence));
     step.seen = channels.iter().map(Channel::range).collect();
     // A stream turns each reading into a byte as it arrives, before its window's baseline is known.
-    let is_series = shape.height == 1 && shape.width > 1;
     if !is_series {
         step.baseline = baseline::take_out(&mut channels, shape);
     }

@@ -31,7 +31,8 @@ pub(crate) fn part<T>(items: &[T], index: usize, count: usize) -> &[T] {
 }
 
 impl Descent {
-    pub fn new(network: Network, steps: usize, rates: Rates) -> Self {
+    pub fn new(mut network: Network, steps: usize, rates: Rates) -> Self {
+        network.moments = None;
         let measured =
             ((steps as f64 * MEASURED) as usize).max(FEWEST_MEASURED.min(steps.div_ceil(4)));
         Self {

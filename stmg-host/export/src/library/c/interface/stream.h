@@ -19,7 +19,7 @@ typedef struct {
     /* The last scores that {{name}}_stream_event computed. */
     int32_t scores[{{NAME}}_CLASSES];
     /* You may change these after {{name}}_stream_start. */
-    uint32_t lead;  /* by how much an event's score must pass the next */
+    uint32_t lead;  /* the threshold: the least score of an event */
     int background; /* the class that gives no event, or -1 */
 //% endif
 
@@ -46,6 +46,11 @@ typedef struct {
 //% if classes
     int64_t weight;
 //% endif
+    uint64_t peak_start;
+//% elif peaks
+    int winner;
+    uint32_t resting;
+    int64_t peak;
     uint64_t peak_start;
 //% else
     int settled, winner;
@@ -88,6 +93,8 @@ int {{name}}_stream_set_unit({{name}}_stream *stream, int channel, float unit);
 //% if events
 //% if bursts
 /* A burst of sound. Its times count the samples of one channel. */
+//% elif peaks
+/* A brief event. Its times are those of its best window, and count the samples of one channel. */
 //% elif novelty
 /* A class that has taken over, or has become unknown or known again. Its times count the samples
  * of one channel. */
@@ -97,9 +104,12 @@ int {{name}}_stream_set_unit({{name}}_stream *stream, int channel, float unit);
 typedef struct {
 //% if classes
     int class_index;
+    uint32_t score; /* its lead over the next class; each {{LEAD_OF_ODDS}} multiply the odds by e */
 //% endif
 //% if novelty and bursts
     int is_unknown; /* 1 if its loudest window is unlike those of training */
+//% elif novelty and peaks
+    int is_unknown; /* 1 if that window is unlike those of training */
 //% elif novelty
     int is_unknown; /* 1 if its last window is unlike those of training */
 //% else

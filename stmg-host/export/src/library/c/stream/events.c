@@ -9,22 +9,24 @@ static int score_window({{name}}_stream *stream, void *scratch) {
 }
 
 //% if classes
-/* The first class with the largest sum, if it leads by enough, or else -1. */
-static int leader(const {{name}}_stream *stream, int64_t weight) {
+/* The first class with the largest sum, if it leads by enough, or else -1. `lead` takes by how much. */
+static int leader(const {{name}}_stream *stream, int64_t weight, int64_t *lead) {
     int best = 0;
     for (int index = 1; index < {{NAME}}_CLASSES; index++) {
         if (stream->sums[index] > stream->sums[best]) best = index;
     }
-    const int64_t bar = stream->sums[best] - weight * stream->lead;
+    *lead = (int64_t)1 << 62;
     for (int index = 0; index < {{NAME}}_CLASSES; index++) {
-        if (index != best && stream->sums[index] > bar) return -1;
+        const int64_t own = stream->sums[best] - stream->sums[index];
+        if (index != best && own < *lead) *lead = own;
     }
-    return best;
+    return *lead < weight * stream->lead ? -1 : best;
 }
 
-static int announce(const {{name}}_stream *stream, int index, uint64_t start, uint64_t last_start,
-                      {{name}}_event *event) {
+static int announce(const {{name}}_stream *stream, int index, int64_t lead, uint64_t start,
+                      uint64_t last_start, {{name}}_event *event) {
     if (!event || index < 0 || index == stream->background) return 0;
+    event->score = lead >> 32 ? 0xFFFFFFFFu : (uint32_t)lead;
     event->class_index = index, event->is_unknown = stream->is_unknown;
     event->start = start, event->end = last_start + {{NAME}}_SPAN_SAMPLES;
     return 1;
@@ -54,8 +56,12 @@ static int end_burst({{name}}_stream *stream, {{name}}_event *event) {
     if (!stream->is_in_burst) return 0;
     stream->is_in_burst = 0;
 //% if classes
-    const int index = leader(stream, stream->weight);
-    return announce(stream, index, stream->peak_start, stream->peak_start, event);
+    int64_t lead, weight = stream->weight;
+    const int index = leader(stream, weight, &lead);
+    /* A division of 64 bits would take much code. */
+    while (lead >> 32 && weight > 1) lead >>= 1, weight >>= 1;
+    if (!(lead >> 32)) lead = (uint32_t)lead / (uint32_t)weight;
+    return announce(stream, index, lead, stream->peak_start, stream->peak_start, event);
 //% else
     if (!event) return 0;
     event->is_unknown = stream->is_unknown;
@@ -106,12 +112,39 @@ static int follow({{name}}_stream *stream, void *scratch, uint64_t start, {{name
     stream->noise = level, stream->has_noise = 1;
     return end_burst(stream, event);
 }
+//% elif peaks
+static int end_peak({{name}}_stream *stream, {{name}}_event *event) {
+    const int index = stream->winner;
+    stream->winner = -1;
+    for (int at = 0; at < {{NAME}}_CLASSES; at++) stream->sums[at] = 0;
+    return announce(stream, index, stream->peak >> {{HOLD_BITS}}, stream->peak_start, stream->peak_start, event);
+}
+
+/* An event is given at the first window that does not lead by more than the one before. */
+static int follow({{name}}_stream *stream, void *scratch, uint64_t start, {{name}}_event *event) {
+    if (stream->resting) return stream->resting--, 0;
+    const int is_unknown = score_window(stream, scratch);
+    for (int index = 0; index < {{NAME}}_CLASSES; index++) {
+        stream->sums[index] += stream->scores[index] - (stream->sums[index] >> {{HOLD_BITS}});
+    }
+    int64_t lead;
+    const int winner = leader(stream, {{HOLD}}, &lead);
+    if (winner >= 0 && winner != stream->background && (stream->winner < 0 || lead > stream->peak)) {
+        stream->winner = winner, stream->is_unknown = is_unknown;
+        stream->peak = lead, stream->peak_start = start;
+        return 0;
+    }
+    if (stream->winner < 0) return 0;
+    stream->resting = {{PAUSE_HOPS}};
+    return end_peak(stream, event);
+}
 //% else
 /* A class takes over when it has won {{HOLD}} windows in a row. */
 static int follow({{name}}_stream *stream, void *scratch, uint64_t start, {{name}}_event *event) {
     stream->is_unknown = score_window(stream, scratch);
     for (int index = 0; index < {{NAME}}_CLASSES; index++) stream->sums[index] = stream->scores[index];
-    const int winner = leader(stream, 1);
+    int64_t lead;
+    const int winner = leader(stream, 1, &lead);
     if (winner != stream->winner) stream->winner = winner, stream->streak = 0;
     const int takes_over = winner >= 0 && stream->streak != {{HOLD}} && ++stream->streak == {{HOLD}} &&
                            winner != stream->settled;
@@ -127,7 +160,7 @@ static int follow({{name}}_stream *stream, void *scratch, uint64_t start, {{name
     const uint64_t earlier = {{HOLD}} - 1;
 //% endif
     stream->settled = winner;
-    return announce(stream, winner, start - earlier * {{NAME}}_HOP_SAMPLES, start, event);
+    return announce(stream, winner, lead, start - earlier * {{NAME}}_HOP_SAMPLES, start, event);
 }
 //% endif
 

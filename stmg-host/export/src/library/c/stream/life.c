@@ -10,6 +10,9 @@ static void forget({{name}}_stream *stream) {
 //% endif
 //% if events and bursts
     stream->is_due = stream->has_noise = stream->is_in_burst = 0;
+//% elif peaks
+    stream->is_due = 0, stream->resting = 0, stream->winner = -1, stream->peak = 0, stream->peak_start = 0;
+    for (int index = 0; index < {{NAME}}_CLASSES; index++) stream->sums[index] = 0;
 //% elif events
     stream->is_due = 0, stream->streak = 0;
     stream->settled = stream->winner = -1;
@@ -40,6 +43,8 @@ void {{name}}_stream_start({{name}}_stream *stream) {
 int {{name}}_stream_finish({{name}}_stream *stream, {{name}}_event *event) {
 //% if bursts
     const int has_ended = end_burst(stream, event);
+//% elif peaks
+    const int has_ended = end_peak(stream, event);
 //% else
     const int has_ended = 0;
     (void)event;

@@ -103,6 +103,16 @@ static APART int add_frame({{name}}_stream *stream) {
         stream->window[at] =
             (uint8_t)((height * (((int32_t)255 << 16) / {{FLOOR_DEPTH}}) + 32768) >> 16);
     }
+//% if centred
+    for (int band = 0; band < ROW; band++) {
+        uint32_t sum = 0;
+        for (int at = band; at < {{NAME}}_INPUT_BYTES; at += ROW) sum += stream->window[at];
+        const int mean = (int)(sum / {{SPAN}});
+        for (int at = band; at < {{NAME}}_INPUT_BYTES; at += ROW) {
+            stream->window[at] = (uint8_t)((256 + stream->window[at] - mean) >> 1);
+        }
+    }
+//% endif
     return complete_window(stream);
 }
 

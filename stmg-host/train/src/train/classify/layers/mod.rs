@@ -132,7 +132,7 @@ fn validate(
 
 /// Makes stages of the network's convolutions. Returns its linear layer, as it reads the features of
 /// the whole `model`: the frozen stages', the last layer's, and the levels.
-fn add_layers(
+pub(crate) fn add_layers(
     weights: &mut Weights,
     model: &Architecture,
     network: Network,
