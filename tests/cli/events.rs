@@ -143,3 +143,23 @@ fn a_pipe_gives_a_files_events_before_it_ends() {
     assert!(child.wait().unwrap().success());
     assert_eq!((found.len(), found.join("\n") + "\n"), (10, from_file));
 }
+
+#[test]
+fn what_would_spoil_the_events_is_refused() {
+    let ((folder, _), (rows, track)) = (trained(), log(10, 9));
+    write(&folder, "new/log", &(rows.clone(), track.replace(CLASSES[0], "tap")));
+    folder.fails("train new --from m.stmg --out n.stmg", &["a new class"]);
+    folder.fails("export m.stmg --format int8 --teachable --out n.int8", &["--teachable"]);
+    folder.fails("train test --events --novelty --out n.stmg", &["--novelty"]);
+
+    // A board at rest passes, and other units stop the stream when they show.
+    let rest = (0..300).map(|at| format!("{},1,1\n", 20 * at));
+    folder.write(
+        "odd.csv",
+        format!("{}\n{}6000,900,0\n6020,0,0\n", rows[0], String::from_iter(rest)),
+    );
+    let input = std::fs::File::open(folder.path("odd.csv")).unwrap();
+    let output = folder.command("predict m.int8 - --per window").stdin(input).output().unwrap();
+    let [lines, error] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+    assert!(lines.lines().count() > 20 && error.contains("holds 900"), "{lines}{error}");
+}

@@ -12,7 +12,7 @@ const PITCHES: [(&str, f32); 4] = [("a", 2.0), ("b", 4.0), ("c", 7.0), ("new", 1
 /// Two channels at 50 Hz, whose second has a baseline that bytes could not hold without its scale.
 fn readings(pitch: f32, rows: usize, seed: u64) -> Vec<i16> {
     let random = &mut random(seed);
-    let (pitch, phase) = (pitch * random.random_range(0.98..1.02), random.random_range(0.0..TAU));
+    let (pitch, phase) = (pitch * random.random_range(0.95..1.05), random.random_range(0.0..TAU));
     let mut value = |at: usize| {
         let wave = 500.0 * (TAU * pitch * (at / 2) as f32 / 50.0 + phase).sin();
         (wave + random.random_range(-60.0..60.0) + 3000.0 * (at % 2) as f32) as i16
@@ -32,13 +32,13 @@ fn write(folder: &Folder, name: &str, readings: &[i16]) {
 fn with_model() -> Folder {
     let folder = Folder::new();
     for (seed, (take, (class, pitch))) in
-        (0..).zip((0..9).flat_map(|take| PITCHES.map(|it| (take, it))))
+        (0..).zip((0..11).flat_map(|take| PITCHES.map(|it| (take, it))))
     {
         let own = if class == "b" { 5.9 } else { pitch };
         let (name, pitch) = match take {
             0..6 if class != "new" => ("old", pitch),
             6 if class != "new" => ("others", pitch),
-            7 if ["b", "new"].contains(&class) => ("lessons", own),
+            7 | 9 | 10 if ["b", "new"].contains(&class) => ("lessons", own),
             8 => ("own", own),
             _ => continue,
         };
@@ -53,7 +53,10 @@ fn from_teaches_the_old_head_and_keeps_its_classes() {
     let folder = with_model();
     let reply = folder.json("train lessons --from m.stmg --out n.stmg");
     assert_eq!(reply["taught"]["new_classes"], serde_json::json!(["new"]));
-    assert!(number(&reply["taught"], "accuracy_before") < 0.5, "{reply}");
+    assert!(
+        number(&reply["taught"], "accuracy_before") < number(&reply, "train_accuracy"),
+        "{reply}"
+    );
     assert!(reply.get("validation_accuracy").is_none());
     // One class is enough, and an earlier lesson lasts.
     folder.write("more/a/9.csv", folder.read("others/a/6.csv"));

@@ -37,7 +37,7 @@ impl<'a> Encoder<'a> {
         out: &mut [u8],
     ) -> Result<usize, Error> {
         let Plan { options, dimensions, .. } = self.plan;
-        let mut stage = options.stage_of_width(self.plan.patch_width);
+        let mut stage = options.stage_of_width(usize::from(self.plan.patch_width));
         stage.contrast_epsilon = Some(self.progress.contrast_epsilon());
         let classes = class_names.clone().count();
         let architecture = options.architecture_of(stage, self.plan.has_levels, classes)?;

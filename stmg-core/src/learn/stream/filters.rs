@@ -111,7 +111,9 @@ impl<'a> Filters<'a> {
             let [top, left] = positions.map(|count| progress.random_below(count) * options.stride);
             let (patch, padding) = patch.split_at_mut(depth);
             padding.fill(0.0);
-            for (y, row) in patch.chunks_exact_mut(self.plan.patch_width * channels).enumerate() {
+            for (y, row) in
+                patch.chunks_exact_mut(usize::from(self.plan.patch_width) * channels).enumerate()
+            {
                 row.copy_from_slice(&sample[((top + y) * width + left) * channels..][..row.len()]);
             }
             let mean = patch.iter().sum::<f32>() / depth as f32;

@@ -172,8 +172,8 @@ impl LearnerOptions {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Plan {
     pub options: LearnerOptions,
-    /// The options' patch is this wide.
-    pub patch_width: usize,
+    /// The options' patch is this wide. The C library's struct has no room for a `usize`.
+    pub patch_width: u16,
     pub has_levels: bool,
     pub dimensions: Dimensions,
     pub features: usize,
@@ -221,7 +221,7 @@ impl Plan {
         let scratch = encoder.scratch_bytes().div_ceil(4);
         let plan = Self {
             options: *options,
-            patch_width,
+            patch_width: patch_width as u16,
             has_levels,
             dimensions,
             features,
@@ -236,7 +236,7 @@ impl Plan {
     /// The patches along each axis.
     pub fn positions(&self) -> [usize; 2] {
         let (Shape { height, width, .. }, stage) =
-            (self.options.input, self.options.stage_of_width(self.patch_width));
+            (self.options.input, self.options.stage_of_width(self.patch_width as usize));
         [0, 1].map(|at| ([height, width][at] - stage.axes[at].patch) / self.options.stride + 1)
     }
 

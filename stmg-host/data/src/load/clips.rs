@@ -54,6 +54,12 @@ pub fn annotated<'a>(
     if !listing.has_spans() && !is_of_events {
         return Ok(Recordings { classes: names, ..recordings });
     }
+    let mut spans = listing.items.iter().flat_map(|item| item.spans.iter().flatten());
+    if let Some(span) = spans.find(|it| is_of_events && it.label.is_empty()) {
+        return Err(
+            span.error("has no label, so its events could be neither caught nor false; name it")
+        );
+    }
     let own_name = options.expected.classes.iter().find(|it| is_background_name(it));
     let rest = if is_of_events { own_name.map_or(BACKGROUND, String::as_str) } else { "" };
     let (mut clips, mut wholes) = (Vec::new(), Vec::new());
@@ -192,7 +198,11 @@ fn in_rows<'a>(spans: &'a [Span], end: f64, clock: &Clock) -> Result<Vec<Part<'a
     let part = |span: &'a Span| {
         let [start, stop] = rows(span, origin);
         // UrbanSound's table says where each clip was cut from.
-        let is_source = spans.len() == 1 && stop > most && (stop - start - end).abs() <= most - end;
+        let is_of_table = span.origin.0.extension().is_none_or(|it| it != "txt");
+        let is_source = is_of_table
+            && spans.len() == 1
+            && stop > most
+            && (stop - start - end).abs() <= most - end;
         let cause = match span.bounds {
             _ if clock.rate == 0.0 && !span.is_in_rows => {
                 "is in seconds, but the log has no times; give `rate_hz`".into()

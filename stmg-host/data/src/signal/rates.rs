@@ -71,7 +71,7 @@ impl<S: Sink> Converter<S> {
     pub fn new(from: f64, to: f64, channels: usize, out: S) -> Self {
         // The library keeps a table of up to 8 MB for ever for each ratio that lowers a rate, and one
         // for all that raise it. So an odd rate is first raised to a whole multiple of the new one.
-        let between = if from < to || is_nominal(from) { from } else { to * (from / to).ceil() };
+        let between = if from <= to || is_nominal(from) { from } else { to * (from / to).ceil() };
         let steps = [(from, between), (between, to)].into_iter().filter(|(from, to)| from != to);
         Self { out, filters: steps.map(|(from, to)| Filter::new(from, to, channels)).collect() }
     }

@@ -55,6 +55,10 @@ fn a_wrong_track_is_named_with_its_line() {
     for (track, words) in [
         ("0.0\t1.0\ta\n1.0\t9.0\tb\n", ["line 2", "6.00 s"]),
         ("0.0\t1.0\ta\n2.0\t2.0\tb\n", ["line 2", "point"]),
+        ("junk\n0.0\t1.0\ta\n1.0\t2.0\tb\n", ["line 1", "a start, an end and a label"]),
+        ("0.0\t1.0\ta\n2.0\tabc\tb\n", ["line 2", "a start, an end and a label"]),
+        ("100.0\t106.0\ta\n", ["line 1", "6.00 s"]),
+        ("0.0\t1.0\ta\n3.0\t4.0\t\n", ["line 2", "no label"]),
         ("3.0\t1.0\ta\n", ["line 1", "from 3 to 1"]),
         ("0.0\t1.0\ta\noops\n", ["line 2", "a start, an end and a label"]),
     ] {

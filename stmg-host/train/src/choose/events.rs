@@ -13,7 +13,8 @@ impl Trainer {
     pub(super) fn cut_for_events(&self, data: &mut TrainingData) -> Result<()> {
         let has_other_head = OF_OTHER_HEADS.iter().any(|it| self.overrides.has(it))
             && !self.overrides.asks_for_layers();
-        let (is_open, asked) = (self.may_search() && !has_other_head, self.data.events);
+        let (is_open, asked) =
+            (self.may_search() && !has_other_head && !self.asks_for_novelty(), self.data.events);
         if let Some(all) = data
             .train
             .windowed()
@@ -29,13 +30,17 @@ impl Trainer {
             _ if aim.is_some_and(|it| !(it > 0.0 && it.is_finite())) => {
                 Err(Error::setting(name, "must be above 0"))
             }
+            Some(_) if self.asks_for_novelty() => Err(Error::setting(
+                "novelty",
+                "is not for brief events, whose background stands for all else",
+            )),
             Some(0.0) if aim.is_some() => {
                 Err(Error::setting(name, "needs logs with times, or `rate_hz`"))
             }
             None if aim.is_some() || asked == Some(true) => Err(Error::setting(
                 name,
                 format!(
-                    "is for brief events in sound or logs, with label tracks or a class {BACKGROUND:?}, and with no `preset`, `recipe` or other head"
+                    "is for brief events in sound or logs, with label tracks or a class {BACKGROUND:?}, and with no `preset`, `recipe`, `novelty` or other head"
                 ),
             )),
             _ => Ok(()),

@@ -39,6 +39,7 @@ impl Trainer {
             || matches!(self.recipe, super::RecipeSource::Given(_))
             || self.asks_for_novelty()
             || self.no_novelty
+            || self.options.false_events.is_some()
             || data.without_labels(&self.options, false).is_some();
         if self.head == Some(Head::Keep) && designs_a_head {
             let cause = "keep takes no recipe, setting, unlabelled samples or change to novelty";
@@ -90,13 +91,21 @@ impl Trainer {
         let (train, options) = (&data.train, self.options_for(&data.train)?);
         let (context, images) = (&options.context(), train.read(0..train.len())?);
         train.forward_warnings(&context.monitor);
+        if old.smoothing().is_some_and(|it| it.pause > 0)
+            && labels_among(train, old.class_names()).is_err()
+        {
+            let cause = "has a new class, which would cost a model of brief events its old ones; train on all the data, with its background";
+            return Err(Error::file(train.path(), cause));
+        }
         let pupil = teach(old, (train, &images), context)?;
         let fits = |model: &Model| self.budget.sealed(model).is_ok();
         let model = pupil.acquainted(fits)?.with_int8_checked(train, context)?;
         // New classes need their weights, and no search can make room for them.
         let budget = match self.budget.sealed(&model) {
-            Err(cause) if asked.sealed(&model).is_ok() => {
-                context.warn(format_args!("the old model's {cause}, for the new classes"));
+            Err(_) if asked.sealed(&model).is_ok() => {
+                context.warn(
+                    "with its new classes, the model is over the budget that it was trained for",
+                );
                 self.budget.raised_to(&model)
             }
             _ => self.budget,

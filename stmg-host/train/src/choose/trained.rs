@@ -53,6 +53,12 @@ pub struct Trained {
 impl Trained {
     /// What the data lacks, if that is why a classifier has no estimate.
     pub fn needed_for_estimate(&self) -> Option<String> {
+        if self.model.smoothing().is_some_and(|it| it.pause > 0) {
+            return self
+                .estimate
+                .is_none()
+                .then(|| "more takes, and more background, than there are".into());
+        }
         let has_few = self.class_counts.iter().any(|&count| count <= FEW_LABELS);
         let was_wanted =
             self.is_chosen || !self.held_out.is_empty() || self.model.notes().layers > 0 && has_few;

@@ -171,6 +171,11 @@ impl Model {
                 let cause = format!("allows {} classes in all", Adapter::MOST_CLASSES);
                 return Err(Error::setting("teachable", cause));
             }
+            if new > 0 && self.smoothing().is_some_and(|it| it.pause > 0) {
+                let cause =
+                    "must be 0 for brief events: a new class would cost the model its old ones";
+                return Err(Error::setting("teachable", cause));
+            }
             let mut outline = model.outline();
             outline.set_section(Tag::ANCHORS, self.anchor_bytes()?.into());
             model = model.rewritten(&outline)?;

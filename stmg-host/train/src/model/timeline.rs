@@ -5,8 +5,9 @@ use std::path::Path;
 use stmg_core::Scorer;
 
 use super::listening::Listening;
+use super::watch::check_range;
 use super::{Answer, Duty, Model, Runner};
-use stmg_base::error::{Error, Result};
+use stmg_base::error::{Error, InFile, Result};
 use stmg_data::signal::{Recordings, Stretch, Windowed};
 use stmg_data::{Dataset, Live, Piece};
 
@@ -206,6 +207,7 @@ fn follow<M: Scorer>(
     };
     live.each(|piece| match piece {
         Piece::Rows(values) => {
+            check_range(model, values).in_file(file)?;
             listening.push(values, &mut |rows, answer| give(first, rows, answer))
         }
         Piece::Gap(next) => {

@@ -297,3 +297,23 @@ impl Model {
 pub(crate) fn rounded(value: f32) -> f32 {
     format!("{value:.4e}").parse().unwrap_or(value)
 }
+
+/// Refuses the rows of a live log if a value is far outside those of training, and nothing would say so.
+pub(super) fn check_range(model: &Model, rows: &[f32]) -> Result<(), String> {
+    let input = model.input();
+    let ranges = input.seen.iter().enumerate().cycle();
+    let is_far = |&(value, (_, &[low, high])): &(&f32, (usize, &[f32; 2]))| {
+        high > low && (low - value).max(value - high) >= FAR * (high - low)
+    };
+    match rows.iter().zip(ranges).find(is_far) {
+        Some((value, (channel, [low, high])))
+            if input.is_series() && model.novelty_grid().is_none() =>
+        {
+            Err(format!(
+                "{} holds {value}, far outside the {low} to {high} of training; give it in the same units",
+                input.channel_name(channel)
+            ))
+        }
+        _ => Ok(()),
+    }
+}

@@ -10,7 +10,7 @@ use fit::Job;
 use splice::Splicer;
 use stmg_base::error::{Error, Result};
 use stmg_data::signal::{BACKGROUND, Placing, Windowed};
-use stmg_data::{Dataset, Images, Labels};
+use stmg_data::{Dataset, Images, Labels, some_of};
 use takes::Take;
 
 use super::augment::{Augmenter, signal::are_axes};
@@ -63,7 +63,14 @@ pub(super) fn learn(
         ));
     }
     let is_held = held_out(data, images, labels, background, seed);
-    let takes = takes::takes(windowed, labels, background, &is_held)?;
+    let mut takes = takes::takes(windowed, labels, background, &is_held)?;
+    let stubs = takes::take_stubs(&mut takes, background);
+    if !stubs.is_empty() {
+        let names = some_of(stubs.iter().map(|&sample| data.sample_name(sample)));
+        monitor.warn(format_args!(
+            "far shorter than the other takes of their class, and left out: {names}"
+        ));
+    }
     let splicer = |keeps: &dyn Fn(&Take) -> bool, strength: f32| Splicer {
         takes: (0..classes)
             .map(|class| takes.iter().filter(|it| it.class == class && keeps(it)).collect())

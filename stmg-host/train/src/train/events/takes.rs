@@ -1,9 +1,12 @@
 //! The recordings of brief events and of their background, in memory.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use stmg_base::error::Result;
+use stmg_base::statistics::quantile;
 use stmg_data::Labels;
 use stmg_data::signal::{Kind, Windowed, core_of, mean_and_deviation};
 
@@ -12,6 +15,8 @@ const MOST_VALUES: usize = 1 << 25;
 /// In spans: a take of background, and the quiet that a sound keeps around its core.
 const LONGEST: usize = 12;
 const MARGIN: f64 = 0.08;
+/// A take is a stub if most are this many times as long.
+const STUB: usize = 5;
 
 /// One event, or some background.
 pub(super) struct Take {
@@ -85,4 +90,15 @@ pub(super) fn takes(
         Ok(Take { class: class(sample), sample, rows, values, core, steadiness })
     };
     kept.map(take).collect()
+}
+
+/// Removes the events that are far shorter than most of their class, and gives their samples. Once
+/// padded, they would teach that stillness is the event.
+pub(super) fn take_stubs(takes: &mut Vec<Take>, background: usize) -> Vec<usize> {
+    let cores = takes.iter().map(|it| (it.class, it.core.len())).into_group_map();
+    let usual: HashMap<_, _> =
+        cores.into_iter().map(|(class, all)| (class, quantile(all, 0.5))).collect();
+    let is_stub =
+        |it: &mut Take| it.class != background && Some(STUB * it.core.len()) < usual[&it.class];
+    takes.extract_if(.., is_stub).map(|it| it.sample).collect()
 }
