@@ -122,6 +122,10 @@ stmg_status stmg_int8_scores(const stmg_model *model, const stmg_image *image, v
                              size_t scratch_bytes, int32_t *scores, size_t count);
 stmg_status stmg_int8_features(const stmg_model *model, const stmg_image *image, void *scratch,
                                size_t scratch_bytes, int16_t *features, size_t count);
+/* The numbers that a model of values reads: NAME_VALUES of them. With STMG_UNKNOWN, do not rely on them. */
+stmg_status stmg_int8_values(const stmg_model *model, const stmg_image *image, void *scratch,
+                             size_t scratch_bytes, float *values, size_t count);
+
 /* The same features as floats: the very ones of `stmg extract` for this file. */
 stmg_status stmg_int8_extract(const stmg_model *model, const stmg_image *image, void *scratch,
                               size_t scratch_bytes, float *features, size_t count);

@@ -3,6 +3,7 @@
 //! Each precision has functions of its own, so the linker can drop the other's kernels.
 
 use bytemuck::Zeroable;
+use stmg_core::internal::values::ValueHead;
 use stmg_core::{Assessment, Error, Int8Model, Model, Prediction};
 
 use crate::arguments::guarded;
@@ -60,6 +61,11 @@ pub(crate) fn features(view: &View) -> Result<usize> {
 }
 
 #[inline(never)]
+fn values(view: &View) -> Result<usize> {
+    Ok(ValueHead::of(&view.file()?)?.map_or(0, |head| head.targets().len()))
+}
+
+#[inline(never)]
 fn places(view: &View) -> Result<usize> {
     view.novelty_grid().map(|[rows, columns]| rows * columns)
 }
@@ -114,6 +120,7 @@ run!(stmg_int8_extract, Int8, [f32; features, count], Int8Model::extract);
 run!(stmg_int8_classify, Int8, [CPrediction; one], |model, image, scratch, out| {
     Int8Model::classify(model, image, scratch).map(|prediction| report(prediction, out))
 });
+run!(stmg_int8_values, Int8, [f32; values, count], Int8Model::values);
 run!(stmg_int8_assess, Int8, [CAssessment; one], |model, image, scratch, out| {
     Int8Model::assess(model, image, scratch).map(|found| out.fill(found.into()))
 });

@@ -144,6 +144,11 @@ pub mod internal {
         pub use crate::ops::hidden::layout::{HiddenHead, HiddenLayer, HiddenLayout};
     }
 
+    /// What it takes to fit and write a head of values.
+    pub mod values {
+        pub use crate::ops::values::{MOST_HARMONICS, Target, ValueHead, value_bytes};
+    }
+
     /// What it takes to fit and write a novelty head.
     pub mod novelty {
         pub use crate::ops::distance::float::normal_distance;

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use pyo3::prelude::*;
 use stmg_host::data::{self, Dataset, OpenOptions};
-use stmg_host::{Compared, Detection, EventScore, ExportOptions, Format, Per, Result, Runner};
+use stmg_host::{
+    Compared, Detection, EventScore, ExportOptions, Format, Per, Result, Runner, ValueScore,
+};
 
 use crate::job::{Job, value_error};
 use crate::options::Options;
@@ -84,6 +86,7 @@ impl Model {
         let (model, input) = (&self.0, self.0.architecture().input());
         Ok(record!(py, {
             "classes": model.class_names(),
+            "values": model.value_names(),
             "columns": model.column_names(),
             "input_shape": (input.height, input.width, input.channels),
             "input_text": input.to_string(),
@@ -159,6 +162,38 @@ impl Model {
             })
         })?;
         Ok(all)
+    }
+
+    /// For each sample and target, the value and the ends of its interval. All are NaN for an unknown
+    /// sample, if `hides_unknown`.
+    fn measure(&self, py: Python<'_>, source: Source, options: Options) -> PyResult<Rows> {
+        let (hides_unknown, mut values) =
+            (options.take("hides_unknown")? == Some(true), Vec::new());
+        self.test(py, &source, &options, |runner, data| {
+            runner.measure(data, |it| {
+                let own = it
+                    .values
+                    .iter()
+                    .zip(&it.intervals)
+                    .flat_map(|(&value, &[low, high])| [value, low, high]);
+                values.extend(
+                    own.map(|value| if it.unknown && hides_unknown { f32::NAN } else { value }),
+                );
+                Ok(())
+            })
+        })?;
+        Ok(Rows { values, width: 3 * self.0.value_names().len() })
+    }
+
+    fn evaluate_values(
+        &self,
+        py: Python<'_>,
+        source: Source,
+        options: Options,
+    ) -> PyResult<Vec<Scored>> {
+        Ok(value_scores(
+            &self.test(py, &source, &options, |runner, data| runner.evaluate_values(data))?,
+        ))
     }
 
     fn detect<'py>(&self, py: Python<'py>, source: Source, options: Options) -> Record<'py> {
@@ -255,6 +290,16 @@ pub fn events(py: Python<'_>, score: Option<EventScore>) -> PyResult<Option<Boun
         "false_events_per_hour": score.false_per_hour(),
         "event_delay": score.delay(),
     })))
+}
+
+/// A target, its samples, its mean error, a guess's, and the share within their interval.
+type Scored = (String, usize, f64, f64, f64);
+
+pub fn value_scores(scores: &[ValueScore]) -> Vec<Scored> {
+    scores
+        .iter()
+        .map(|it| (it.name.clone(), it.samples, it.mean_error, it.guess_error, it.coverage))
+        .collect()
 }
 
 pub fn detection<'py>(py: Python<'py>, found: &Detection) -> Record<'py> {

@@ -48,6 +48,8 @@ impl<'py> Options<'py> {
         let text = |name| self.parse(name, |text| Ok(text.to_owned()));
         options.labels = self.take("labels")?;
         (options.label_column, options.group_by) = (text("label_column")?, text("group_by")?);
+        options.values = self.take("values")?.unwrap_or_default();
+        options.label_pattern = text("label_pattern")?;
         options.exclude = self.take("exclude")?.unwrap_or_default();
         options.include = self.take("include")?.unwrap_or_default();
         options.channels = self.take("channels")?.unwrap_or_default();

@@ -7,7 +7,7 @@ use stmg_host::data::{self, OpenOptions};
 use stmg_host::{Budget, Head, Recipe, RecipeSource, Resize, Trained, Trainer, TrainingData};
 
 use crate::job::{Job, value_error};
-use crate::model::{Model, detection, events};
+use crate::model::{Model, detection, events, value_scores};
 use crate::options::{Options, invalid};
 use crate::rows::record;
 use crate::source::Source;
@@ -77,6 +77,7 @@ fn trainer(options: &Options, job: &Job) -> PyResult<Trainer> {
     trainer.no_novelty = options.take("no_novelty")?.unwrap_or(false);
     trainer.false_alarms = options.take("false_alarms")?;
     trainer.budget.instructions = options.parse("instructions", Budget::count)?;
+    (trainer.classes, trainer.period) = (options.take("classes")?, options.take("period")?);
     trainer.data.events = options.take("events")?;
     trainer.options.false_events = options.parse("false_events", Trainer::rate_of_events)?;
     trainer.options.seed = options.take("seed")?.unwrap_or(0);
@@ -116,6 +117,8 @@ fn summary<'py>(py: Python<'py>, trained: &Trained) -> PyResult<Bound<'py, PyAny
         "validation_interval": trained.estimate.map(|it| <(f64, f64)>::from(it.interval)),
         "validation_events": events(py, trained.estimate.and_then(|it| it.events))?,
         "test_events": events(py, trained.test.as_ref().and_then(|it| it.events))?,
+        "validation_values": value_scores(&trained.held_out_values),
+        "test_values": value_scores(trained.test_values.as_deref().unwrap_or_default()),
         "scenes": trained.estimate.map(|it| it.scenes),
         "test_accuracy": trained.test.as_ref().map(|it| it.accuracy),
         "int8_accuracy": trained.int8.as_ref().and_then(|it| it.int8_accuracy),

@@ -33,6 +33,7 @@ mod teach;
 mod terminal;
 mod train;
 mod unlike;
+mod values;
 mod verify;
 #[cfg(unix)]
 mod whole_files;

@@ -7,7 +7,7 @@ use stmg_core::{Adapter, Error, Int8Model, Stream, Windows};
 
 use crate::support::{Folder, number, random};
 
-const PITCHES: [(&str, f32); 4] = [("a", 2.0), ("b", 4.0), ("c", 7.0), ("new", 12.0)];
+const PITCHES: [(&str, f32); 4] = [("a", 2.0), ("b", 4.0), ("c", 7.0), ("new", 9.5)];
 
 /// Two channels at 50 Hz, whose second has a baseline that bytes could not hold without its scale.
 fn readings(pitch: f32, rows: usize, seed: u64) -> Vec<i16> {
@@ -104,9 +104,9 @@ fn a_chip_is_taught_in_its_stream_and_goes_on_after_a_power_cut() {
     };
     let adapter = Adapter::new(&model, 4, &mut storage).unwrap();
     assert!(matches!(adapter.teach(0), Err(Error::OutOfOrder(_))));
-    let (fresh, before) = (adapter.save(<[u8]>::to_vec).unwrap(), listen(&adapter, 12.0, None));
+    let (fresh, before) = (adapter.save(<[u8]>::to_vec).unwrap(), listen(&adapter, 9.5, None));
     assert!(!before.contains(&Some(3)));
-    listen(&adapter, 12.0, Some(3));
+    listen(&adapter, 9.5, Some(3));
     let saved = adapter.save(<[u8]>::to_vec).unwrap();
     assert_eq!(saved.len(), Adapter::state_bytes(model.architecture(), 4));
 
@@ -120,7 +120,7 @@ fn a_chip_is_taught_in_its_stream_and_goes_on_after_a_power_cut() {
         assert_eq!(listen(&adapter, pitch, None), [Some(class)]);
     }
     adapter.forget(3).unwrap();
-    assert_eq!((adapter.samples(3), listen(&adapter, 12.0, None)), (Ok(0), before));
+    assert_eq!((adapter.samples(3), listen(&adapter, 9.5, None)), (Ok(0), before));
 }
 
 #[test]

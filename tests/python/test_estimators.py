@@ -20,10 +20,13 @@ SMALL: dict[str, Any] = {"preset": "tiny", "filters": 16, "settings": {"patches"
 # A search for the recipe would take most of the time, and changes nothing that is checked.
 FOR_VECTORS: dict[str, Any] = {"preset": "paper", "filters": 16, "epochs": 1, "n_jobs": 1}
 FOR_VECTORS["settings"] = {"patches": 500}
+FOR_NUMBERS: dict[str, Any] = {**FOR_VECTORS, "filters": 64}
+FOR_NUMBERS["settings"] = {"patches": 500, "levels": True}
 
 
 ESTIMATORS = [
     stmg.Features(**FOR_VECTORS),
+    stmg.Regressor(**FOR_NUMBERS),
     stmg.Classifier(**FOR_VECTORS),
     # Two checks want some training samples called unknown, which at 1% is a matter of luck.
     stmg.Novelty(false_alarms=0.1, **FOR_VECTORS),

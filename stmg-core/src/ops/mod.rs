@@ -10,3 +10,4 @@ pub(crate) mod levels;
 pub(crate) mod linear;
 pub(crate) mod list;
 pub(crate) mod map;
+pub(crate) mod values;

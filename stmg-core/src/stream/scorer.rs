@@ -120,7 +120,7 @@ impl Scoring for Int8Model<'_> {
     }
 
     fn scratch_bytes(&self) -> usize {
-        self.scratch_bytes()
+        self.values_scratch_bytes()
     }
 
     fn score(

@@ -24,6 +24,7 @@ mod resize;
 pub mod signal;
 #[cfg(test)]
 mod tests;
+mod values;
 mod windows;
 
 pub use dataset::Dataset;

@@ -14,7 +14,7 @@ use crate::read::axes::Axes;
 use crate::read::file::File;
 use crate::read::frame::{Cells, Frame};
 use crate::read::table::Table;
-use crate::{Dataset, Interpretation, Labels, LabelsFrom, OpenOptions, limits, load};
+use crate::{Dataset, Interpretation, Labels, LabelsFrom, OpenOptions, limits, load, values};
 
 /// The data to train on, and the data to test on where there is some.
 #[derive(Clone, Debug)]
@@ -143,7 +143,9 @@ pub fn open_frame(
     }
     let table = Table::of_frame(Path::new(name), Arc::new(frame))?;
     let meaning = Interpretation { path: name.into(), ..Interpretation::default() };
-    load::finish(load::tables::of_frame(&table, meaning, &options)?, &options)
+    values::opened(&options, |options| {
+        load::finish(load::tables::of_frame(&table, meaning.clone(), options)?, options)
+    })
 }
 
 fn check(options: &OpenOptions) -> Result<()> {
@@ -157,6 +159,13 @@ fn check(options: &OpenOptions) -> Result<()> {
         refuse("rate_hz", "must be above 0, and at most 10 MHz")
     } else if options.time_unit.as_deref().is_some_and(|unit| unit_named(unit).is_none()) {
         refuse("time_unit", "must be ns, us, ms, s, min, h or days")
+    } else if !options.values.is_empty()
+        && (options.label_column.is_some() || options.label_pattern.is_some())
+    {
+        refuse(
+            "values",
+            "names the columns itself, and so cannot go with `label_column` or `label_pattern`",
+        )
     } else if options.labels.is_some() && options.labels_from.is_some() {
         refuse("labels_from", "cannot go with `labels`")
     } else {
@@ -194,6 +203,15 @@ impl Found<'_> {
     }
 
     fn open(
+        &self,
+        part: &Part,
+        split: Option<&'static str>,
+        options: &OpenOptions,
+    ) -> Result<Dataset> {
+        values::opened(options, |options| self.open_once(part, split, options))
+    }
+
+    fn open_once(
         &self,
         part: &Part,
         split: Option<&'static str>,

@@ -22,6 +22,10 @@ pub struct OpenOptions {
     pub labels: Option<PathBuf>,
     /// The column of a table that holds the labels: its name, or its number from 1.
     pub label_column: Option<String>,
+    /// The columns that hold numbers to learn, in place of classes.
+    pub values: Vec<String>,
+    /// A regular expression on a file's name, whose first capture or else whole match is its label.
+    pub label_pattern: Option<String>,
     /// Where else the labels are, or that there are none.
     pub labels_from: Option<LabelsFrom>,
     /// Whether labels that differ only in case or punctuation are different classes.
@@ -126,6 +130,10 @@ pub struct Reading {
     pub time_column: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_unit: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label_pattern: Option<String>,
     /// The rate of the sound files, where the user had them brought to a higher one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recorded_hz: Option<u32>,
@@ -168,6 +176,16 @@ impl OpenOptions {
             self.labels_from.get_or_insert(LabelsFrom::None);
         }
         self
+    }
+
+    /// What the user has said of the labels, or else what the training data had, if they have said nothing.
+    pub(crate) fn told_or_kept<'a, T: Default + PartialEq>(
+        &'a self,
+        told: &'a T,
+        kept: &'a T,
+    ) -> &'a T {
+        let is_open = self.labels_from.is_none() && self.label_column.is_none();
+        if *told == T::default() && is_open { kept } else { told }
     }
 
     pub(crate) fn ignores_labels(&self) -> bool {

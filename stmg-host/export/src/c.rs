@@ -54,13 +54,16 @@ pub fn header(model: &Source, Prefix(name): &Prefix) -> String {
         ("FEATURES", architecture.features()),
         ("CLASSES", architecture.classes()),
     ];
+    let sizes = Vec::from_iter(
+        sizes.into_iter().chain(model.values().map(|(head, _)| ("VALUES", head.targets().len()))),
+    );
     let kind = if precision == Precision::Int8 { "int8" } else { "f32" };
     let mut text = format!(
         "/* An {kind} model, written by `stmg export`. Each source file that uses {name}_model\n \
          * gets a copy of its own, so use it in one. */\n\
          #ifndef {upper}_STMG_MODEL_H\n#define {upper}_STMG_MODEL_H\n\n#include <stdint.h>\n\n"
     );
-    text.extend(sizes.map(|(key, value)| format!("#define {upper}_{key} {value}\n")));
+    text.extend(sizes.into_iter().map(|(key, value)| format!("#define {upper}_{key} {value}\n")));
     if let Some((signal, _)) = &model.signal {
         let adapted = |classes| Stream::<Adapter>::state_bytes(signal, classes);
         let bytes = model.adapter_classes.map_or(model.stream_bytes, adapted);

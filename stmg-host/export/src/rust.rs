@@ -30,6 +30,12 @@ pub fn module(model: &Source) -> Result<String> {
     let literal = |text: &str| format!("{text:?}");
     context.set("CLASS_NAMES", Vec::from_iter(int8.class_names().map(literal)));
     context.set("COLUMN_NAMES", Vec::from_iter(model.column_names.iter().map(|it| literal(it))));
+    let values = model.values();
+    context.set("VALUES", values.map_or(0, |(head, _)| head.targets().len()));
+    context.set(
+        "VALUE_NAMES",
+        Vec::from_iter(values.into_iter().flat_map(|(_, names)| names.map(literal))),
+    );
     context.set("COLUMNS", model.column_names.len());
     if let Some(signal) = signal {
         let (rate, channels, span, hop) = (signal.rate, signal.channels, signal.span, signal.hop);

@@ -1,6 +1,7 @@
 //! What an export to C or Rust is made from.
 
-use stmg_core::internal::File;
+use stmg_core::internal::values::ValueHead;
+use stmg_core::internal::{File, Names, Tag};
 use stmg_core::{ChannelScale, Int8Model, Signal, Smoothing};
 
 use crate::library::size::is_a_picture;
@@ -26,7 +27,13 @@ pub struct Source<'a> {
     pub adapter_classes: Option<usize>,
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    /// Its head of values, if it has one, and their names.
+    pub(crate) fn values(&self) -> Option<(ValueHead<'a>, Names<'a>)> {
+        let names = Names::new(self.file.section(Tag::VALUE_NAMES).unwrap_or_default());
+        ValueHead::of(&self.file).ok()?.map(|head| (head, names))
+    }
+
     /// Whether its samples are bytes as they come, and not values that scales take to bytes.
     pub(crate) fn is_of_bytes(&self) -> bool {
         let scales = self.file.scales;

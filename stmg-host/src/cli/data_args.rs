@@ -26,6 +26,12 @@ pub(super) struct DataArgs {
     /// The column of a CSV file that holds the labels: its name, or its number from 1
     #[arg(long, value_name = "COLUMN")]
     label_column: Option<String>,
+    /// Learn numbers, and not classes: the labels, or those in these columns
+    #[arg(long, value_name = "A,B", value_delimiter = ',', num_args = 0..=1)]
+    pub values: Option<Vec<String>>,
+    /// A regular expression that takes each label from its file's name, such as '^[\d.]+'
+    #[arg(long, value_name = "PATTERN", conflicts_with_all = ["labels", "labels_from"])]
+    label_pattern: Option<String>,
     /// Where else the labels are: folders, subfolders, names, tracks, or none
     #[arg(long, value_name = "SOURCE", conflicts_with = "labels")]
     labels_from: Option<LabelsFrom>,
@@ -84,6 +90,8 @@ impl DataArgs {
         let mut options = OpenOptions::default();
         options.labels.clone_from(&self.labels);
         options.label_column.clone_from(&self.label_column);
+        (options.values, options.label_pattern) =
+            (self.values.clone().unwrap_or_default(), self.label_pattern.clone());
         options.group_by.clone_from(&self.group_by);
         options.exclude.clone_from(&self.exclude);
         options.include.clone_from(&self.include);

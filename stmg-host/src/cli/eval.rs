@@ -32,7 +32,14 @@ impl Eval {
             model = model.without_hidden_head()?;
         }
         let runner = setup.runner(&model)?;
-        if model.novelty_grid().is_some() && model.class_names().is_empty() {
+        if !model.value_names().is_empty() {
+            let scores = runner.evaluate_values(&data)?;
+            let json =
+                json!({"test_images": scores[0].samples, "backend": setup.run.backend.name()});
+            let mut reply = Reply::new(String::new(), json).with_warnings(runner.warnings());
+            super::values::add_scores(&mut reply, ("Mean error", ""), &scores);
+            return Ok(reply);
+        } else if model.novelty_grid().is_some() && model.class_names().is_empty() {
             let detection = runner.detect(&data)?;
             let json =
                 json!({"test_images": detection.samples(), "backend": setup.run.backend.name()});

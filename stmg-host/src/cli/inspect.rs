@@ -58,6 +58,10 @@ impl Inspect {
         let forms = forms.into_iter().filter_map(|(name, footprint)| Some((name, footprint?)));
 
         let classes = match model.class_names() {
+            [] if !model.value_names().is_empty() => format!(
+                "none: it gives the values {}",
+                stmg_base::text::printable(&model.value_names().join(", "))
+            ),
             [] => "none: the model has no classifier".into(),
             names => format!("{}: {}", names.len(), printable(&names.join(", "))),
         };

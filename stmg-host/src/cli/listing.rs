@@ -47,6 +47,8 @@ pub(super) enum Cell {
     /// From 0 to 1.
     Share(f32),
     Number(f64),
+    /// On any scale, with all of its digits.
+    Exact(f32),
     Flag(bool),
 }
 
@@ -145,6 +147,10 @@ impl Listing {
             }
             Cell::Share(share) => rounded(share.into()).into(),
             Cell::Number(number) if self.format == Format::Table => format!("{number:.3}").into(),
+            Cell::Exact(number) if self.format == Format::Table => {
+                format!("{number:.4e}").parse::<f64>().ok().into()
+            }
+            Cell::Exact(number) => number.to_string().parse::<f64>().ok().into(),
             Cell::Flag(flag) => flag.into(),
             Cell::Number(number) => rounded(number).into(),
         });

@@ -25,6 +25,7 @@ mod setup;
 mod signal;
 mod suggest;
 mod train;
+mod values;
 mod verify;
 
 use std::ffi::OsString;

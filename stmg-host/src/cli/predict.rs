@@ -87,7 +87,7 @@ impl Predict {
     fn add_columns(&self, listing: &mut Listing, model: &Model, data: &Dataset) {
         if self.top.is_some() {
             listing.add_names("file", data.cases().iter().map(|case| data.case_name(case.start)));
-        } else if let Some(windowed) = data.windowed() {
+        } else if let Some(windowed) = data.windowed().filter(|_| model.value_names().is_empty()) {
             let files = windowed.recordings.names.iter().map(|file| file.display().to_string());
             add_places(listing, files);
         } else {
@@ -108,6 +108,22 @@ impl Predict {
         if let Some(top) = self.top {
             runner.case_rankings(data, top, |name, answers| {
                 write(&listing.chunk([row(vec![Cell::Name(name.into())], answers)]))
+            })?;
+        } else if !runner.model().value_names().is_empty() {
+            runner.measure(data, |it| {
+                let numbers = it
+                    .values
+                    .iter()
+                    .zip(&it.intervals)
+                    .flat_map(|(&value, &[low, high])| [value, low, high]);
+                let mut cells = vec![Cell::Name(data.sample_name(it.sample))];
+                cells.extend(numbers.map(Cell::Exact));
+                cells.extend(
+                    it.novelty
+                        .into_iter()
+                        .flat_map(|novelty| [Cell::Number(novelty.into()), Cell::Flag(it.unknown)]),
+                );
+                write(&listing.chunk([cells]))
             })?;
         } else if data.signal().is_some() || self.per.is_some() {
             runner.timeline(data, self.per.unwrap_or_default(), |segment| {
@@ -134,6 +150,10 @@ fn add_places(listing: &mut Listing, files: impl Iterator<Item = String>) {
 
 fn add_answers(listing: &mut Listing, model: &Model, ranks: usize) {
     listing.add_classes(model, ranks);
+    for at in 1..=model.value_names().len() {
+        let end = if at == 1 { String::new() } else { format!("_{at}") };
+        ["value", "low", "high"].iter().for_each(|key| listing.add_numbers(&format!("{key}{end}")));
+    }
     if model.novelty_grid().is_some() {
         listing.add_numbers("novelty");
         listing.add_numbers("unknown");

@@ -59,6 +59,7 @@ impl Report {
         page.events
             .iter()
             .for_each(|it| super::events::add_events(&mut reply, "In its streams", it));
+        super::values::add_scores(&mut reply, ("Mean error", ""), &page.values);
         page.detection.iter().for_each(|it| super::novelty::add_detection(&mut reply, it));
         Ok(reply)
     }

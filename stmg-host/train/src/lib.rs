@@ -16,7 +16,8 @@ pub use choose::{Budget, Head, RecipeSource, Trained, Trainer, TrainingData};
 pub use improve::{Compared, Comparison, Suggestion, compare};
 pub use model::{
     Answer, ChipCost, ClassResult, Defect, Detection, Estimate, Evaluation, EventScore,
-    ExportOptions, Exported, Footprint, Format, Int8Check, Model, Per, Runner, Segment,
+    ExportOptions, Exported, Footprint, Format, Int8Check, Measured, Model, Per, Runner, Segment,
+    ValueScore,
 };
 pub use recipe::{Overrides, Recipe};
 pub use report::{Disturbance, Report};

@@ -8,7 +8,7 @@ from ._native import __version__
 
 if TYPE_CHECKING:
     from ._algorithms import targets
-    from ._estimators import Classifier, Features, Novelty
+    from ._estimators import Classifier, Features, Novelty, Regressor
     from ._jobs import compare, load, train
     from ._model import Model
     from ._results import (
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         Report,
         Suggestion,
         Training,
+        ValueScore,
     )
 
 __all__ = [
@@ -38,10 +39,12 @@ __all__ = [
     "Features",
     "Model",
     "Novelty",
+    "Regressor",
     "Report",
     "StmgWarning",
     "Suggestion",
     "Training",
+    "ValueScore",
     "__version__",
     "compare",
     "load",

@@ -22,6 +22,8 @@ class Options(TypedDict, total=False):
 
     kind: Literal["pictures", "sound", "logs", "rows", "series", "array"] | None
     label_column: str | int | None
+    values: Sequence[str] | None
+    label_pattern: str | None
     labels_from: Literal["folders", "subfolders", "names", "tracks", "none"] | None
     exact_labels: bool
     channels: str | Sequence[str] | None

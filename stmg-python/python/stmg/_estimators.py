@@ -9,6 +9,7 @@ from sklearn.base import (
     ClassifierMixin,
     ClassNamePrefixFeaturesOutMixin,
     OutlierMixin,
+    RegressorMixin,
     TransformerMixin,
 )
 from sklearn.utils import _safe_indexing
@@ -76,7 +77,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         self.classes_ = np.unique(y)
         if len(self.classes_) < 2:
             raise ValueError("y: has one class only; `stmg.Novelty` learns from good samples alone")
-        self._train(X, checked, labels=y, unlabelled=unlabelled, groups=groups)
+        self._train(X, checked, labels=y, classes=True, unlabelled=unlabelled, groups=groups)
         return self
 
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
@@ -98,6 +99,36 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         # The model has its own order of the classes: "9" before "10".
         order = [self.model_.classes.index(name) for name in as_names(self.classes_, "labels")]
         return self.model_.scores(X, **self._options())[:, order].astype(np.float64)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    """Learns features without labels, and then a number from them.
+
+    `period` is what the number wraps around at, if it does."""
+
+    period: float | None = None
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        unlabelled: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """`unlabelled` is for the filters. Validation never splits one of `groups`."""
+        checked, y = validate_data(self, X, y, y_numeric=True, ensure_min_samples=2, **CHECKS)
+        labels = [repr(float(it)) for it in np.asarray(y)]
+        head = {"classes": False, "period": self.period}
+        self._train(X, checked, labels=labels, unlabelled=unlabelled, groups=groups, **head)
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[np.float64]:
+        """The number of each sample, known or not."""
+        X = self._checked(X)
+        found = self.model_.measure(X, hides_unknown=False, **self._options())
+        return found[:, 0, 0].astype(np.float64)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -10,7 +10,7 @@ from . import _native
 from ._data import Data, Labelled, Options, Path, beside, source
 from ._listener import job
 from ._model import Model
-from ._results import Compared, Doubt, Training, as_detection, as_events
+from ._results import Compared, Doubt, Training, ValueScore, as_detection, as_events
 
 
 def load(path: Path) -> Model:
@@ -37,6 +37,8 @@ def train(
     novelty: bool = False,
     no_novelty: bool = False,
     false_alarms: float | None = None,
+    classes: bool | None = None,
+    period: float | None = None,
     events: bool | None = None,
     false_events: float | str | None = None,
     instructions: int | str | None = None,
@@ -58,6 +60,8 @@ def train(
         flash, ram: The most bytes on a chip, such as 65536 or "64K".
         novelty: Learn what is normal, so that the model can say "unknown".
         false_alarms: The share of good samples that it may say so of: 0.01 by default.
+        classes: Whether labels that are numbers are classes. By default the data decides.
+        period: What the values wrap around at.
         events: Whether the classes are brief events amid background. By default the data decides.
         false_events: The false ones that their threshold is set for, such as "2/h".
         no_novelty: Leave out a classifier's "unknown".
@@ -87,6 +91,8 @@ def train(
             "novelty": novelty,
             "no_novelty": no_novelty,
             "false_alarms": false_alarms,
+            "classes": classes,
+            "period": period,
             "events": events,
             "false_events": false_events,
             "seed": seed,
@@ -139,4 +145,6 @@ def training(found: dict[str, Any], classes: list[str]) -> Training:
     found["detection"] = found["detection"] and as_detection(found["detection"])
     for key in "validation_events", "test_events":
         found[key] = as_events(found[key])
+    for key in "validation_values", "test_values":
+        found[key] = [ValueScore(*row) for row in found[key]]
     return Training(**found, class_counts=counts, doubts=doubts)

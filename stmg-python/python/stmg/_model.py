@@ -17,6 +17,7 @@ from ._results import (
     Report,
     Suggestion,
     Training,
+    ValueScore,
     as_detection,
     as_events,
 )
@@ -40,6 +41,8 @@ class Model:
         self.training = training
         """What training found, for a model that was not loaded from a file."""
         self.classes: list[str] = about["classes"]
+        self.values: list[str] = about["values"]
+        """The name of each number that it gives."""
         self.columns: list[str] = about["columns"]
         self.input_shape: tuple[int, int, int] = about["input_shape"]
         self.is_signal: bool = about["is_signal"]
@@ -90,6 +93,23 @@ class Model:
     def novelty(self, data: Data, **options: Unpack[Options]) -> NDArray[np.float32]:
         """How far each sample is from those of training. Above 1, it is unknown."""
         return np.asarray(self._each(self._native.novelty, data, options), np.float32).ravel()
+
+    def measure(
+        self, data: Data, *, hides_unknown: bool = True, **options: Unpack[Options]
+    ) -> NDArray[np.float32]:
+        """For each sample and each of `values`: the number, and the low and the high end of its
+        interval. All three are NaN for an unknown sample."""
+        rows = self._run(
+            self._native.measure, data, {**ALL, **options, "hides_unknown": hides_unknown}
+        )
+        return np.asarray(rows).reshape(-1, len(self.values), 3)
+
+    def evaluate_values(
+        self, data: Data, labels: Path | ArrayLike | None = None, **options: Unpack[Options]
+    ) -> list[ValueScore]:
+        """How near each of `values` comes to the truth."""
+        found = self._run(self._native.evaluate_values, data, options, labels)
+        return [ValueScore(*row) for row in found]
 
     def events(self, data: Data, **options: Unpack[Options]) -> list[Event]:
         """What happens in recordings, and when, as a chip's stream would give it."""

@@ -40,6 +40,16 @@ def as_detection(found: dict[str, Any]) -> Detection:
     return Detection(defects=[Defect(*row) for row in found.pop("defects")], **found)
 
 
+class ValueScore(NamedTuple):
+    """How near one of a model's numbers came to the truth, beside always guessing the mean."""
+
+    name: str
+    samples: int
+    mean_error: float
+    guess_error: float
+    coverage: float
+
+
 class Event(NamedTuple):
     """A row of `stmg predict --per event`, in seconds. One that is unknown has no answer."""
 
@@ -88,6 +98,8 @@ class Training:
     """The labels to check, the least believed first."""
     validation_events: EventScore | None = None
     test_events: EventScore | None = None
+    validation_values: list[ValueScore] = field(default_factory=list)
+    test_values: list[ValueScore] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

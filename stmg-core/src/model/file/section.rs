@@ -51,6 +51,10 @@ impl Tag {
     pub const NORMAL: Self = Self(*b"good");
     /// What an [`Adapter`](crate::Adapter) knows of the training data.
     pub const ANCHORS: Self = Self(*b"anch");
+    /// The head that gives numbers, and their names.
+    pub const VALUES: Self = Self(*b"vals");
+    /// See [`Self::VALUES`].
+    pub const VALUE_NAMES: Self = Self(*b"vnam");
     /// The trainer's own record.
     pub const NOTES: Self = Self(*b"note");
     /// Zeros that bring the next section's bytes to a cache line.

@@ -32,7 +32,7 @@ fn by_name(files: &[PathBuf], root: &Path, asked: &str) -> Result<Labels> {
 }
 
 /// The pattern meets as little of the path as it needs: `p\d+` must not find `/tmp2/`.
-fn by_pattern(files: &[&Path], root: &Path, pattern: &str) -> Result<Labels, String> {
+pub fn by_pattern(files: &[&Path], root: &Path, pattern: &str) -> Result<Labels, String> {
     let regex = Regex::new(pattern).map_err(|cause| {
         format!("{pattern:?} is not a file, a column or a regular expression: {cause}")
     })?;

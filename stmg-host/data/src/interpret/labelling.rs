@@ -10,7 +10,7 @@ use stmg_base::text::some_of;
 use super::keyed::{Entry, Keyed};
 use super::listing::{Item, Listing, Loose, Share};
 use super::words::{self, LABELLING, Split, SplitName, is_normal_name, split_of, stem_words};
-use super::{extras, stems, tracks};
+use super::{extras, groups, stems, tracks};
 use crate::read::file::{File, Format};
 use crate::read::manifest::{self, Listed};
 use crate::read::name::{name, stem};
@@ -111,6 +111,31 @@ impl<'a> Labeller<'a> {
         self.meaning.add_files(tracks.iter().flatten().map(|(file, _)| &file.path));
         let is_listed = self.by_share()? || self.by_export_list()?;
         let is_given = self.by_given_file()?;
+        let Self { options, .. } = *self;
+        if let Some(pattern) =
+            options.told_or_kept(&options.label_pattern, &options.expected.reading.label_pattern)
+            && !options.ignores_labels()
+        {
+            let names = self.listing.names();
+            match groups::by_pattern(
+                &Vec::from_iter(names.iter().map(|it| it.as_path())),
+                &self.listing.root,
+                pattern,
+            ) {
+                Ok(labels) if !is_given => {
+                    let each = labels
+                        .indices()
+                        .iter()
+                        .map(|&at| Some(labels.classes()[at as usize].clone()));
+                    self.by_each(Some("the files' names (`label_pattern`)"), each.collect());
+                    return Ok(());
+                }
+                Err(cause) if options.label_pattern.is_some() => {
+                    return Err(Error::setting("label_pattern", cause));
+                }
+                _ => {}
+            }
+        }
         match self.options.labels_from {
             Some(LabelsFrom::None) => self.by_each(None, Vec::new()),
             Some(LabelsFrom::Folders) => self.by_folders(0)?,
@@ -286,6 +311,14 @@ impl<'a> Labeller<'a> {
 
     /// Files that only the other split's table lists are of that split.
     fn by_share(&mut self) -> Result<bool> {
+        if let Some(Share::List(list)) = &self.part.share {
+            let names = list.names(self.listing.items.iter().map(|it| it.name.as_path()))?;
+            self.listing.items.retain(|item| names.contains(&name(&item.name)));
+            let entries =
+                if self.options.ignores_labels() { Vec::new() } else { self.entries(&list.file)? };
+            self.by_entries(&list.file, entries);
+            return Ok(true);
+        }
         let Some(Share::Table { own, other }) = &self.part.share else { return Ok(false) };
         let listed = self.entries(own)?.into_iter().zip(self.entries(other)?);
         let each = std::mem::take(&mut self.listing.items).into_iter().zip(listed);

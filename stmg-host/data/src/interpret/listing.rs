@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use stmg_base::error::{Error, Result};
 
+use super::file_list::FileList;
 pub use super::item::Item;
 use super::words::{self, PROSE, stem_words};
 use super::{classes, sensors};
@@ -30,6 +31,7 @@ pub struct Loose<'t> {
 pub enum Share {
     Table { own: File, other: File },
     Manifest { is_for_testing: bool },
+    List(Box<FileList>),
 }
 
 impl<'t> Loose<'t> {

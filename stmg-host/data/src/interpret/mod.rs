@@ -19,6 +19,7 @@ pub mod clock;
 pub mod columns;
 mod evidence;
 mod extras;
+mod file_list;
 pub mod groups;
 mod item;
 pub mod keyed;

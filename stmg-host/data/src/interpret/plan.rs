@@ -7,6 +7,7 @@ use stmg_base::error::{Error, Result};
 use stmg_base::text::some_of;
 
 use super::bundles::{Bundle, Bundles, Reader};
+use super::file_list::FileList;
 use super::labelling;
 use super::listing::{Loose, Share};
 use super::splits::{Finder, Folders};
@@ -30,6 +31,8 @@ pub struct Tree {
     pub root: Folder,
     /// Whether the path is one file, or an archive of one.
     is_file: bool,
+    /// The path, if it is a table of files. The root is then its folder.
+    list: Option<FileList>,
     pub archives: Arc<Archives>,
     pub packed: Vec<PathBuf>,
     pub excluded: Vec<PathBuf>,
@@ -41,8 +44,16 @@ impl Tree {
         let mut walker =
             Walker::new(Patterns::new(path, &options.exclude, "exclude")?, &options.monitor);
         let mut packed = Vec::new();
+        let list = File::at(path).ok().and_then(|file| FileList::of(&file, options));
         let (mut root, is_file) = if path.is_dir() {
             (walker.folder(path)?, false)
+        } else if list.is_some() {
+            (
+                walker.folder(
+                    path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new(".")),
+                )?,
+                false,
+            )
         } else {
             let file = File::at(path)?;
             if file.size()? == 0 {
@@ -58,13 +69,16 @@ impl Tree {
             }
         };
         // Phones export an archive for each recording. One among many samples is their backup.
-        if !is_file && 4 * root.count(&[Format::Archive]) >= root.count(&DATA).max(1) {
+        if !is_file
+            && list.is_none()
+            && 4 * root.count(&[Format::Archive]) >= root.count(&DATA).max(1)
+        {
             let archives = root.all(|file| file.format == Format::Archive);
             packed.extend(archives.iter().map(|file| file.path.clone()));
             root = walker.unpack_within(root)?;
         }
         let Walker { archives, excluded, special, .. } = walker;
-        Ok(Self { root, is_file, archives: Arc::new(archives), packed, excluded, special })
+        Ok(Self { root, is_file, list, archives: Arc::new(archives), packed, excluded, special })
     }
 }
 
@@ -79,6 +93,7 @@ impl Part<'_> {
         match self {
             Self::Bundle(bundle) => bundle.place(),
             Self::Loose(Loose { share: Some(Share::Table { own, .. }), .. }) => &own.path,
+            Self::Loose(Loose { share: Some(Share::List(list)), .. }) => &list.file.path,
             Self::Loose(loose) => &loose.folder.path,
         }
     }
@@ -107,6 +122,14 @@ impl From<Bundles> for Plan<'_> {
 
 pub fn of<'t>(tree: &'t Tree, options: &OpenOptions) -> Result<Plan<'t>> {
     let root = &tree.root;
+    if let Some(list) = &tree.list {
+        let formats = if list.kind == Kind::Sound { &[Format::Sound] } else { &[Format::Picture] };
+        let loose = Loose {
+            share: Some(Share::List(list.clone().into())),
+            ..Loose::new(root, list.kind, formats)
+        };
+        return Ok(Plan { train: Some(Part::Loose(loose)), ..Plan::default() });
+    }
     let found = if tree.is_file { of_file(root, options)? } else { of_folder(root, options)? };
     found.ok_or_else(|| {
         let verb = if tree.is_file { "is" } else { "holds" };

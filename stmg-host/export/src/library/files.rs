@@ -9,7 +9,7 @@ use super::inference::Inference;
 use super::size::{Heads, code_bytes};
 use super::stream::{self, StreamSizes};
 use super::template::Context;
-use super::{features, floats, self_test};
+use super::{features, floats, self_test, values};
 use crate::c::{Prefix, literal};
 use crate::source::Source;
 use stmg_base::error::{Error, Result};
@@ -88,12 +88,17 @@ impl Library {
             table_bytes += floats::describe(&int8, &mut context);
             add("_floats", &[include_str!("c/floats.c")], &context);
         }
+        table_bytes += values::describe(model, &mut context);
+        if context.has("values") {
+            add("_values", &[include_str!("c/values.c")], &context);
+        }
         features::describe(&int8, &mut context);
         add("_features", &[include_str!("c/features.c")], &context);
         add("_self_test", &[include_str!("c/self_test.c")], &context);
         let signal = signal.map(|(signal, _)| signal);
         let heads = Heads { hidden: context.has("hidden"), novelty: context.has("novelty") };
-        let code = code_bytes(int8.architecture(), heads, signal);
+        let code = code_bytes(int8.architecture(), heads, signal)
+            + usize::from(context.has("values")) * values::VALUE_CODE_BYTES;
         context.extend([("TABLE_BYTES", table_bytes), ("CODE_BYTES", code)]);
 
         let start =
@@ -150,6 +155,7 @@ fn describe(model: &Source, int8: &Int8Model, context: &mut Context) {
         ("classes", architecture.classes() > 0),
         ("column_names", !model.column_names.is_empty()),
         ("events", false),
+        ("values", false),
         ("stream", signal.is_some()),
         ("spectrogram", signal.is_some_and(|signal| signal.log_mel.is_some())),
         ("float_input", signal.is_none() && !model.is_of_bytes()),

@@ -18,6 +18,8 @@ pub(crate) mod size;
 mod stream;
 mod tables;
 pub(crate) mod template;
+mod values;
 
 pub use files::Library;
 pub use size::{Heads, code_bytes};
+pub use values::VALUE_CODE_BYTES;

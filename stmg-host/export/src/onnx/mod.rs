@@ -11,6 +11,7 @@ mod proto;
 mod signal;
 #[cfg(test)]
 mod tests;
+mod values;
 
 use prost::Message;
 use stmg_core::{Model, Shape};
@@ -19,13 +20,14 @@ use encode::Layer;
 use graph::{Graph, Value};
 use proto::{Attribute, Entry, OperatorSet};
 use stmg_core::internal::Slot;
+use stmg_core::internal::values::ValueHead;
 
 /// Those of ONNX 1.8, which every runtime and converter in use accepts.
 const IR_VERSION: i64 = 7;
 const OPSET: i64 = 13;
 
 /// The bytes of an `.onnx` file. It takes `images` or a signal's `samples`, and gives `features` and, if the model has a
-/// classifier, `scores` and `probabilities` ahead of them.
+/// classifier, `scores` and `probabilities` ahead of them, or else any `values`.
 pub fn to_onnx(model: &Model) -> Vec<u8> {
     let architecture = model.architecture();
     let Shape { height, width, channels } = architecture.input();
@@ -49,6 +51,10 @@ pub fn to_onnx(model: &Model) -> Vec<u8> {
         let probabilities = graph.op("Softmax", &[scores]);
         graph.output("scores", scores, architecture.classes());
         graph.output("probabilities", probabilities, architecture.classes());
+    }
+    if let Ok(Some(head)) = ValueHead::of(model.file()) {
+        let values = values::values(&mut graph, &head, own);
+        graph.output("values", values, head.targets().len());
     }
     graph.output("features", own, architecture.features());
     model.novelty_head().iter().for_each(|head| novelty::add_outputs(&mut graph, head, own));

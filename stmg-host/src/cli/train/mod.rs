@@ -71,6 +71,12 @@ pub(super) struct Train {
     /// The share of good samples that may be called unknown [default: 1%]
     #[arg(long, value_name = "SHARE", value_parser = super::novelty::share)]
     false_alarms: Option<f64>,
+    /// Take labels that are numbers for classes
+    #[arg(long, conflicts_with_all = ["values", "period"])]
+    classes: bool,
+    /// What the values wrap around at, such as 360 for an angle
+    #[arg(long, value_name = "P")]
+    period: Option<f64>,
     /// Whether the classes are brief events amid background [default: as the data looks]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     events: Option<bool>,
@@ -141,6 +147,10 @@ impl Train {
         (it.no_novelty, it.head) = (self.no_novelty, self.head);
         (it.novelty, it.false_alarms) = (self.novelty, self.false_alarms);
         (it.data.events, it.options.false_events) = (self.events, self.false_events);
+        (it.classes, it.period) = (
+            self.classes.then_some(true).or(self.data.values.as_ref().map(|_| false)),
+            self.period,
+        );
         Ok(it)
     }
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 use stmg_core::{Backend, Stage};
 
 use crate::cli::eval::add_accuracy;
-use crate::cli::{Reply, events, int8, novelty, signal};
+use crate::cli::{Reply, events, int8, novelty, signal, values};
 use crate::{Estimate, Taught, Trained};
 use stmg_base::text::{percent, printable, printable_path};
 
@@ -34,6 +34,18 @@ pub(super) fn of(trained: &Trained, out: &Path, backend: Backend, seconds: f64) 
     }
     add_augmentation(&mut reply, trained);
     add_accuracies(&mut reply, trained);
+    values::add_scores(
+        &mut reply,
+        ("Estimated mean error", "validation_"),
+        &trained.held_out_values,
+    );
+    trained
+        .test_values
+        .iter()
+        .for_each(|it| values::add_scores(&mut reply, ("Test's mean error", ""), it));
+    trained.int8_values.iter().for_each(|it| {
+        values::add_scores(&mut reply, ("In int8, the test's mean error", "int8_"), it)
+    });
     novelty::add_head(&mut reply, &trained.model);
     if let Some(normality) = &trained.normality {
         novelty::add_normality(&mut reply, normality, &trained.model);
@@ -50,6 +62,9 @@ fn add_classes(reply: &mut Reply, trained: &Trained) {
     reply.json["class_counts"] =
         classes().map(|(name, count)| json!({"name": name, "images": count})).collect();
     reply.text += &match listed.len() {
+        0 if !trained.held_out_values.is_empty() => {
+            "The labels are values, and not classes (--classes).\n".into()
+        }
         0 if trained.normality.is_some() => "All samples count as good.\n".into(),
         0 => "The data has no labels, so the model is for `extract` or --from.\n".into(),
         count => format!("{count} classes: {}\n", printable(&listed.join(", "))),

@@ -183,6 +183,20 @@ impl Budget {
         HeadBudget { flash, ram, work: instructions::head_weights(work) }
     }
 
+    /// The same for a finished model, whose head may add a tenth to it.
+    pub(super) fn left_beside(&self, model: &Model) -> HeadBudget {
+        let (limits, needs) = (self.limits(), needs_of(model));
+        let [flash, ram, work] =
+            [0, 1, 2].map(|at| limits[at].unwrap_or(usize::MAX).saturating_sub(needs[at]));
+        let code = |novelty| {
+            code_bytes(model.architecture(), Heads { hidden: false, novelty }, model.signal())
+        };
+        let flash = flash
+            .saturating_sub(SECTION_BYTES + code(true) - code(false))
+            .min((needs[0] / 10).max(4096));
+        HeadBudget { flash, ram, work: instructions::head_weights(work) }
+    }
+
     /// The largest ratio of a need to its limit.
     fn excess(&self, model: Blueprint, data: &Dataset) -> f64 {
         let needs = needs(model, data).into_iter().zip(self.limits());

@@ -26,6 +26,9 @@ impl Trainer {
             job.budget = self.budget.or_that_of(model, &self.options.monitor);
         }
         let data = data.into();
+        if job.wants_values(&data.train)? {
+            return job.learn_values(data).map_err(|error| self.overrides.blame(error));
+        }
         let trained = match job.pupil(&data)? {
             Some(model) => job.teach(model, &data, self.budget),
             None => job.run(data),

@@ -16,6 +16,7 @@ mod task;
 mod teaching;
 mod trained;
 mod trainer;
+mod values;
 mod widths;
 
 pub use budget::Budget;

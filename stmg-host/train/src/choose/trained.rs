@@ -2,7 +2,7 @@
 
 use super::caveats::check_estimate;
 use crate::base::options::Context;
-use crate::model::{Detection, Estimate, Evaluation, Int8Check, Model};
+use crate::model::{Detection, Estimate, Evaluation, Int8Check, Model, ValueScore};
 use crate::recipe::Recipe;
 use crate::train::augment::Viewing;
 use crate::train::novelty::Normality;
@@ -44,6 +44,12 @@ pub struct Trained {
     pub detection: Option<Detection>,
     /// With a budget: the int8 form beside the f32 one, on the test data or else on training samples.
     pub int8: Option<Int8Check>,
+    /// For a model of values: how each did on held-out samples.
+    pub held_out_values: Vec<ValueScore>,
+    /// The same on the test data.
+    pub test_values: Option<Vec<ValueScore>>,
+    /// The same in int8, with a budget.
+    pub int8_values: Option<Vec<ValueScore>>,
     /// What changed, if the head of an earlier model was taught.
     pub taught: Option<Taught>,
     /// What the user should know before they rely on the model.
@@ -104,6 +110,9 @@ impl Trained {
             detection: test.as_ref().and_then(|test| test.detection.clone()),
             test,
             int8: None,
+            held_out_values: notes.values.clone(),
+            test_values: None,
+            int8_values: None,
             taught: None,
             warnings: context.monitor.warnings(),
             model,

@@ -59,6 +59,10 @@ pub struct Trainer {
     pub no_novelty: bool,
     /// The share of good samples that the head may call unknown: 0.01 by default. It implies `novelty`.
     pub false_alarms: Option<f64>,
+    /// Whether labels that are numbers are classes, and not values to learn. By default the data decides.
+    pub classes: Option<bool>,
+    /// What the values wrap around at, as a dial's do.
+    pub period: Option<f64>,
     /// What becomes of the head of [`TrainOptions::from`]. By default it is kept, unless the data or
     /// the settings call for a new one.
     pub head: Option<Head>,

@@ -3,10 +3,13 @@
 use super::instruction_costs::{Work, cost};
 use super::{Footprint, Model, instructions};
 use stmg_core::internal::{Plan, Precision, int8};
-use stmg_export::{Heads, code_bytes};
+use stmg_export::{Heads, VALUE_CODE_BYTES, code_bytes};
 
 /// About the code of a firmware in Rust that classifies, and of one that listens. `.ci/cross` checks both.
 const CODE_BYTES: [usize; 2] = [32 << 10, 49 << 10];
+
+/// About the instructions for each weight of a head of values.
+pub(crate) const VALUE_WEIGHT: usize = 10;
 
 /// What the core's feature `trees` adds to that.
 const TREES_BYTES: usize = 1300;
@@ -40,7 +43,9 @@ impl Model {
     /// What it takes on a chip, unless it is too large for int8.
     pub fn chip_cost(&self) -> Option<ChipCost> {
         let (footprint, signal) = (self.int8_footprint()?, self.signal());
-        let each = self.chip_work().instructions();
+        let head = (!self.value_names().is_empty()).then(|| self.value_head().ok()).flatten();
+        let weights = head.map_or(0, |it| it.rows().count() * self.architecture().features());
+        let each = self.chip_work().instructions() + (VALUE_WEIGHT * weights) as f64;
         let stream = signal.filter(|signal| signal.rate > 0.0).map(|signal| {
             (each + instructions::of_hop(&signal).instructions()) * f64::from(signal.rate)
                 / signal.hop_samples() as f64
@@ -48,7 +53,8 @@ impl Model {
         let (hidden, novelty) = (self.hidden_layout().is_some(), self.novelty_layout().is_some());
         Some(ChipCost {
             model_bytes: footprint.flash_bytes,
-            code_bytes: code_bytes(self.architecture(), Heads { hidden, novelty }, signal),
+            code_bytes: code_bytes(self.architecture(), Heads { hidden, novelty }, signal)
+                + head.map_or(0, |_| VALUE_CODE_BYTES),
             library_bytes: CODE_BYTES[usize::from(signal.is_some())]
                 + if self.architecture().tree().is_plain() { 0 } else { TREES_BYTES },
             ram_bytes: footprint.ram_bytes() + footprint.stack_bytes(self.architecture()),

@@ -81,6 +81,12 @@ impl Model {
         if *f32 && *format != Format::C {
             return Err(Error::setting("f32", "goes only with `format` c"));
         }
+        if *f32 && !self.value_names().is_empty() {
+            return Err(Error::setting(
+                "f32",
+                "is not for a model of values, which a chip reads in int8",
+            ));
+        }
         if teachable.is_some() && (*f32 || matches!(format, Format::Onnx | Format::Library)) {
             let cause = "needs the Rust or the C library, and so `format` int8, c or rust";
             return Err(Error::setting("teachable", cause));
@@ -94,7 +100,8 @@ impl Model {
         let mut exported = Exported::default();
         if *format != Format::Onnx && !f32 && !self.is_int8() {
             let context = Context::new(run, monitor.for_new_job());
-            let int8 = self.measure_int8(test.as_ref(), &context)?;
+            let int8 = self
+                .measure_int8(test.as_ref().filter(|_| self.value_names().is_empty()), &context)?;
             if let Some(loss) = int8.as_ref().and_then(Int8Check::refusal) {
                 return Err(Error::file(self.path(), format!("is not exported, since {loss}")));
             }

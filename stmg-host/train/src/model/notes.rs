@@ -29,6 +29,9 @@ pub(crate) struct Notes {
     pub classifier: Option<ClassifierNotes>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub novelty: Option<NoveltyNotes>,
+    /// How each value did on held-out samples.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<super::ValueScore>,
     /// What export to int8 needs.
     pub ranges: Option<Ranges>,
     /// How the int8 form did on training samples.

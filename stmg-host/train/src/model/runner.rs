@@ -128,6 +128,9 @@ impl Runner<'_> {
     /// The number of classes, or an error for a model with no classifier.
     pub(crate) fn classes(&self) -> Result<usize> {
         match self.model.architecture().classes() {
+            0 if !self.model.value_names().is_empty() => {
+                Err(Error::file(self.model.path(), "gives values, and has no classes"))
+            }
             0 if self.model.novelty_grid().is_some() => {
                 let cause = "has learned only what is normal, so it has no classifier";
                 Err(Error::file(self.model.path(), cause))

@@ -80,6 +80,9 @@ impl Runner<'_> {
         }
         self.verdict_width()?;
         let mut model = self.model().clone();
+        if !model.value_names().is_empty() {
+            return Err(Error::file(model.path(), "gives values, and no events"));
+        }
         if let Some(head) = live.head() {
             head.forward_warnings(&self.context().monitor);
             model = model.streaming(self.windows_of(head)?)?;
@@ -98,6 +101,9 @@ impl Runner<'_> {
             let cause = "has no timeline, which takes recordings and a model of a signal";
             return Err(Error::file(data.path(), cause));
         };
+        if !self.model().value_names().is_empty() {
+            return Err(Error::file(self.model().path(), "gives values, and no events"));
+        }
         let own = windowed.cut.signal;
         if (own.rate, own.channels) != (wanted.rate, wanted.channels) {
             let cause = "was not opened for this model, and has another rate or other channels";

@@ -14,13 +14,14 @@ mod signals;
 mod summary;
 mod tally;
 mod training;
+mod values;
 
 use std::path::Path;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::choose::caveats::{check_overlap, is_compared};
-use crate::model::{Detection, EventScore, Overlap, Runner, labels_among};
+use crate::model::{Detection, EventScore, Overlap, Runner, ValueScore, labels_among};
 pub use disturbances::Disturbance;
 use format::{Section, path};
 use gallery::Gallery;
@@ -53,6 +54,8 @@ pub struct Report {
     pub detection: Option<Detection>,
     /// How the model's events did, where those are what it is tested by.
     pub events: Option<EventScore>,
+    /// How each of the model's numbers did, where it gives those and the data has labels.
+    pub values: Vec<ValueScore>,
 }
 
 impl Runner<'_> {
@@ -60,7 +63,14 @@ impl Runner<'_> {
     /// each mistake are shown beside it.
     pub fn report(&self, data: &Dataset, train: Option<&Dataset>) -> Result<Report> {
         let model = self.model();
-        let overlap = &data.labels().map(|_| self.overlap(data)).transpose()?.unwrap_or_default();
+        let has_values = !model.value_names().is_empty();
+        let compared = (has_values && data.labels().is_some())
+            .then(|| self.beside_the_truth(data))
+            .transpose()?;
+        let values = compared.as_ref().map_or(Ok(Vec::new()), |it| self.scores_of(it))?;
+        let is_labelled = data.labels().is_some();
+        let data = &if has_values { data.without_labels() } else { data.clone() };
+        let overlap = &is_labelled.then(|| self.overlap(data)).transpose()?.unwrap_or_default();
         let streams =
             model.counts_events_in(data).then(|| self.listen(data, overlap, true)).transpose()?;
         let events =
@@ -78,7 +88,9 @@ impl Runner<'_> {
         }
         let disturbances = disturbances::measure(self, data, overlap)?;
         let (gallery, mut sections) = (Gallery::of(data)?, Vec::new());
-        if let Some(streams) = &streams {
+        if let Some(compared) = &compared {
+            sections.push(values::section(model, compared, &gallery)?);
+        } else if let Some(streams) = &streams {
             sections.extend(events::sections(model, data, streams)?);
         } else if let Some(tally) = &tally {
             sections.extend(classes::sections(tally, model.class_names()));
@@ -102,6 +114,7 @@ impl Runner<'_> {
             tally: tally.as_ref(),
             detection: detection.as_ref(),
             events,
+            values: &values,
         };
         let html = page(&summary, &self.warnings(), &sections)?.into_string();
         let (is_test, accuracy) = (!overlap.is_whole, accuracy.or(events.map(|it| it.accuracy())));
@@ -112,6 +125,7 @@ impl Runner<'_> {
             seen_in_training: overlap.cases,
             disturbances,
             events,
+            values,
             detection: detection.filter(|_| is_test),
         })
     }

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::format::{grouped, path, percent, tile};
 use super::tally::Tally;
 use crate::model::estimate::interval;
-use crate::model::{Detection, EventScore, Model, Overlap, Unit};
+use crate::model::{Detection, EventScore, Model, Overlap, Unit, ValueScore};
 use crate::train::Scenes;
 use stmg_base::error::Result;
 use stmg_data::Dataset;
@@ -22,6 +22,7 @@ pub(super) struct Summary<'a> {
     pub tally: Option<&'a Tally>,
     pub detection: Option<&'a Detection>,
     pub events: Option<EventScore>,
+    pub values: &'a [ValueScore],
 }
 
 impl Summary<'_> {
@@ -53,6 +54,8 @@ impl Summary<'_> {
             }
             .tiles {
                 @if let Some(tally) = self.tally.filter(|_| is_test) { (self.accuracy(tally)?) }
+                @if is_test { (super::values::tiles("Mean error", self.values)) }
+                (super::values::tiles("Estimated in training", &self.model.notes().values))
                 @if let Some(score) = self.events.filter(|_| is_test) { (super::events::tiles(&score)) }
                 @if let Some(it) = self.model.estimate().and_then(|it| it.events) {
                     @let detail = format!("caught of {} in spliced streams, with {} false", grouped(it.expected), grouped(it.false_events));

@@ -25,6 +25,7 @@ pub(crate) mod scenes;
 mod stage;
 mod targets;
 pub(crate) mod teach;
+pub(crate) mod values;
 pub(crate) mod whitening;
 mod wide;
 
@@ -88,7 +89,8 @@ pub(crate) fn train_in_job(
     let others = options.unlabelled.as_ref().filter(|_| can_teach).map(Subset::read).transpose()?;
     let (mut weights, mut notes) = match &options.from {
         Some(model) => {
-            let mut notes = Notes { classifier: None, layers: 0, ..model.notes().clone() };
+            let mut notes =
+                Notes { classifier: None, layers: 0, values: Vec::new(), ..model.notes().clone() };
             if !notes.stages.is_empty() {
                 notes.stage_seed.get_or_insert(notes.seed);
             }

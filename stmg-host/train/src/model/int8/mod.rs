@@ -61,6 +61,7 @@ impl Model {
         outline.header.precision = Precision::Int8;
         if !self.is_int8() {
             outline.blank_int8(self.hidden_layout());
+            self.blank_values(&mut outline);
         }
         outline
     }
@@ -128,7 +129,7 @@ impl Model {
         };
         let model = outline
             .to_model(self.path(), |out| int8::write_weights(architecture, out, &linear, value));
-        let model = model.and_then(|model| self.fill_in_novelty(model));
+        let model = model.and_then(|model| self.fill_in_values(self.fill_in_novelty(model)?));
         model.map_err(|_| Error::file(self.path(), "its weights are too extreme for int8"))
     }
 }

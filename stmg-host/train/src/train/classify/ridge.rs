@@ -24,6 +24,8 @@ pub(crate) struct Ridge<'a> {
     /// The codes of all samples in one view, then of all in the next, times [`unit`].
     rows: Matrix,
     gram: Matrix,
+    /// A row of numbers to fit for each sample, in place of its class.
+    pub values: Option<&'a Matrix>,
 }
 
 impl<'a> Ridge<'a> {
@@ -58,7 +60,7 @@ impl<'a> Ridge<'a> {
         }
         let mut gram = rows.times_transposed(&rows);
         gram.each_row_mut().for_each(|row| row.iter_mut().for_each(|value| *value += BIAS));
-        Self { sample, rows, gram }
+        Self { sample, rows, gram, values: None }
     }
 
     /// The penalty that suits the first view best, and that view's trial.
@@ -103,7 +105,8 @@ impl<'a> Ridge<'a> {
 
     fn target(&self, row: usize, class: usize) -> f32 {
         let labels = &self.sample.labels;
-        f32::from(labels[row % labels.len()] as usize == class)
+        let sample = row % labels.len();
+        self.values.map_or(f32::from(labels[sample] as usize == class), |it| it[sample][class])
     }
 
     /// A root of `A = (K + λI)⁻¹`, and `α = A Y`.
@@ -136,7 +139,7 @@ impl<'a> Ridge<'a> {
     }
 
     /// Leaving out the rows `g` leaves the residuals `A_gg⁻¹ α_g` on them.
-    pub(super) fn held_out_scores(&self, penalty: f32) -> Vec<Matrix> {
+    pub(crate) fn held_out_scores(&self, penalty: f32) -> Vec<Matrix> {
         let Sample { labels, classes, scenes, .. } = self.sample;
         let (count, views) = (labels.len(), self.gram.rows() / labels.len());
         let is_narrow = 2 * self.rows.columns() < self.rows.rows();
@@ -188,7 +191,7 @@ pub(super) fn rule_out_unseen(
 }
 
 /// What gives a row of this many codes a length of about 1.
-fn unit(codes: usize) -> f32 {
+pub(crate) fn unit(codes: usize) -> f32 {
     ((codes as f32).sqrt() * CODES_PER_DEVIATION).recip()
 }
 
@@ -210,7 +213,8 @@ fn the_closed_form_is_a_fit_without_the_scene() {
             Matrix::from_fn(a.len(), b.len(), |i, j| dot(&rows[a[i]], &rows[b[j]]) + BIAS)
         };
         let all = Vec::from_iter(0..12 * views);
-        let ridge = Ridge { sample: &sample, gram: kernel(&all, &all), rows: rows.clone() };
+        let ridge =
+            Ridge { sample: &sample, gram: kernel(&all, &all), rows: rows.clone(), values: None };
         let scores = ridge.held_out_scores(0.25);
 
         let kept = Vec::from_iter((0..12 * views).filter(|row| row % 12 >= scene));

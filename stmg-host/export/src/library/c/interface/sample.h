@@ -67,6 +67,23 @@ int {{name}}_extract(const uint8_t *input, void *scratch, float *features);
 
 /* The same with no floating point. Each feature is then in a unit of its own. */
 int {{name}}_features(const uint8_t *input, void *scratch, int16_t *features);
+//% if values
+
+#define {{NAME}}_VALUES {{VALUES}}
+#define {{NAME}}_VALUES_SCRATCH_BYTES ({{NAME}}_SCRATCH_BYTES + {{VALUE_BYTES}})
+
+/* Writes the {{NAME}}_VALUES numbers that it reads. Returns 0; or 1 if the sample is unlike those of training,
+ * so that they are not to be relied on; or -1 if a pointer is null. Scratch has {{NAME}}_VALUES_SCRATCH_BYTES. */
+int {{name}}_values(const uint8_t *input, void *scratch, float *values);
+
+/* What each is, and how near to it the truth was for nine in ten held-out samples. */
+static const char *const {{name}}_value_names[{{NAME}}_VALUES] = {
+//% for literal in VALUE_NAMES
+    {{literal}},
+//% endfor
+};
+static const float {{name}}_value_reaches[{{NAME}}_VALUES] = { {{VALUE_REACHES}} };
+//% endif
 //% if column_names
 
 /* What each channel holds, in order. */
