@@ -56,7 +56,10 @@ static void give_results(const uint8_t *input) {
     static union { float values[MODEL_FEATURES]; uint32_t bits[MODEL_FEATURES]; } features;
     uint32_t digest = 0;
     has_failed |= MODEL_extract(input, scratch(), features.values);
-    for (size_t at = 0; at < MODEL_FEATURES; at++) digest = digest * 31 + features.bits[at];
+    for (size_t at = 0; at < MODEL_FEATURES; at++) {
+        const int is_nan = (features.bits[at] & 0x7fffffff) > 0x7f800000;
+        digest = digest * 31 + (is_nan ? 0 : features.bits[at]);
+    }
     give(digest);
 #endif
 }

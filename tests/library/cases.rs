@@ -233,7 +233,9 @@ fn results(model: &Int8Model, image: Image) -> Vec<i64> {
 fn feature_digest(model: &Int8Model, image: Image) -> i64 {
     let mut features = vec![0.0; model.architecture().features()];
     model.extract(image, &mut vec![0; model.scratch_bytes()], &mut features).unwrap();
-    features.iter().fold(0_u32, |all, it| all.wrapping_mul(31).wrapping_add(it.to_bits())).into()
+    // A seeded scale may be a NaN, whose bits differ from chip to chip.
+    let bits = features.iter().map(|it| if it.is_nan() { 0 } else { it.to_bits() });
+    bits.fold(0_u32, |all, it| all.wrapping_mul(31).wrapping_add(it)).into()
 }
 
 fn class_results(model: &Int8Model, image: Image) -> Vec<i64> {

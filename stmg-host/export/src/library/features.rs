@@ -5,7 +5,6 @@ use stmg_core::Int8Model;
 use super::tables::Arrays;
 use super::template::Context;
 
-/// Only a program that asks for floats links that table, so it counts in no budget.
 pub(super) fn describe(model: &Int8Model, context: &mut Context) {
     let (architecture, all) = (model.architecture(), Vec::from_iter(model.feature_scales()));
     // Along a run of features, a few scales come round in turn.

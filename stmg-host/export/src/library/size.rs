@@ -33,7 +33,7 @@ pub fn code_bytes(model: &Architecture, heads: Heads, signal: Option<Signal>) ->
         None => (150, 0),
     };
     let parts = [
-        (1, 870 + input_code),
+        (1, 1040 + input_code),
         (usize::from(model.classes() > 0), 500),
         (model.has_levels().into(), 680),
         (heads.hidden.into(), 870),
@@ -43,8 +43,10 @@ pub fn code_bytes(model: &Architecture, heads: Heads, signal: Option<Signal>) ->
     let code = priced(parts) + model.geometries().map(|it| stage_code(&it)).sum::<usize>();
     let has_roots = stages.iter().any(|it| it.square_root || it.contrast_epsilon.is_some());
     let has_tanh = stages.iter().any(|it| saturates(it.activation));
+    let scales = stages.iter().filter(|it| it.features() > 0).map(|it| it.filters).sum();
     // Each class has a pointer to its name, and a score in the self-test.
-    let tables = [(has_roots.into(), 256), (has_tanh.into(), 194), (model.classes(), 12)];
+    let tables =
+        [(has_roots.into(), 256), (has_tanh.into(), 194), (model.classes(), 12), (scales, 4)];
     code * MARGIN_PERCENT / 100 + input_tables + priced(tables)
 }
 
