@@ -38,7 +38,9 @@ impl Listen {
         let file = fs::read(&self.model).map_err(|cause| about(&self.model, cause))?;
         let model = int8_model(&self.model, &file)?;
         let signal = model.signal().map_err(|cause| about(&self.model, cause))?;
-        let options = OpenOptions::default().for_model(&stmg_host::Model::from_bytes(&file)?);
+        // A label track beside the file would cut it into stretches.
+        let options = OpenOptions::default().without_labels();
+        let options = options.for_model(&stmg_host::Model::from_bytes(&file)?);
         let data = data::open_test(&self.file, &options)?;
         data.remarks().iter().chain(data.warnings()).for_each(|line| eprintln!("{line}"));
         let readings = Readings::of(&data.stretches()?, &signal);
