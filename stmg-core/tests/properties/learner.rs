@@ -233,3 +233,29 @@ fn impossible_options_and_short_storage_are_refused() {
     let short = Learner::new(&options(), &mut storage(0)[1..]).err();
     assert_eq!(short, Some(Error::Storage { needed, given: needed - 1 }));
 }
+
+#[test]
+fn a_learner_finishes_in_its_own_storage_whenever_it_says_that_it_can() {
+    let (shape, mut outcomes) = (Shape::new(24, 20, 1), Vec::new());
+    let pixels = Vec::from_iter((0..shape.values()).map(|at| (at * at % 251) as u8));
+    let image = Image::new(&pixels[..], shape, Layout::Interleaved).unwrap();
+    for classes in [2, 10, 30, 200] {
+        let options = LearnerOptions::compact(shape, classes);
+        let names = Vec::from_iter((0..classes).map(|class| class.to_string()));
+        let (names, name_bytes) = (names.iter().map(String::as_str), names.concat().len());
+        let mut storage = vec![0; options.storage_bytes().unwrap()];
+        let mut learner = Learner::new(&options, &mut storage).unwrap();
+        learner.learn_filters(image).and_then(|()| learner.learn_class(image, 1)).unwrap();
+        let mut written = vec![0; options.model_bytes(name_bytes).unwrap()];
+        let written = learner.write_model(names.clone(), &mut written).unwrap();
+
+        let finished = learner.finish(names);
+        assert_eq!(finished.is_ok(), options.can_finish(name_bytes).unwrap(), "{classes}");
+        outcomes.push(finished.is_ok());
+        if let Ok((file, scratch)) = finished {
+            assert_eq!(file, written);
+            assert_eq!(Model::parse(file).unwrap().classify(image, scratch).unwrap().class, 1);
+        }
+    }
+    assert!(outcomes.contains(&true) && outcomes.contains(&false));
+}

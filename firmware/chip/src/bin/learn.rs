@@ -18,7 +18,10 @@ const OPTIONS: LearnerOptions = {
 };
 const STORAGE_BYTES: usize = checked(OPTIONS.storage_bytes());
 /// 0 if the learner's own storage has room for the file.
-const MODEL_BYTES: usize = constant!("MODEL_BYTES");
+const MODEL_BYTES: usize = match OPTIONS.can_finish(constant!("NAME_BYTES")) {
+    Ok(true) => 0,
+    _ => checked(OPTIONS.model_bytes(constant!("NAME_BYTES"))),
+};
 const HAS_FLOATS: bool = constant!("VALUE_BYTES") == 4;
 const SAMPLE_BYTES: usize = OPTIONS.input.values() * constant!("VALUE_BYTES");
 

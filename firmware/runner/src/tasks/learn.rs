@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use stmg_core::{Image, Layout, Learner, LearnerOptions, Model};
+use stmg_core::{LearnerOptions, Model};
 
 use crate::Result;
 use crate::board::Board;
@@ -71,12 +71,6 @@ impl Learn {
             format!("{folder}: cannot learn {count} classes from samples of {shape}: {cause}")
         })?;
 
-        let model_bytes = if finishes_in_place(&options, &names)? {
-            0
-        } else {
-            options.model_bytes(name_bytes)?
-        };
-
         let counts = [train_labels.len(), train_labels.len(), test_labels.len()];
         let mut input = counts.map(|count| (count as u32).to_le_bytes()).concat();
         input.extend(&train.bytes);
@@ -95,7 +89,7 @@ impl Learn {
                 ("CHANNELS", train.shape.channels),
                 ("VALUE_BYTES", train.value_bytes),
                 ("CLASSES", classes.len()),
-                ("MODEL_BYTES", model_bytes),
+                ("NAME_BYTES", name_bytes),
                 ("IS_COMPACT", is_compact.into()),
                 ("PATCH", options.patch),
                 ("FILTERS", options.filters),
@@ -104,7 +98,7 @@ impl Learn {
             ],
             embedded: names.as_bytes(),
             input: &input,
-            buffer_bytes: storage_bytes + model_bytes + sample_bytes,
+            buffer_bytes: storage_bytes + sample_bytes,
         };
         let outcome = job.run(board)?;
 
@@ -130,17 +124,6 @@ impl Learn {
         let labels = npy::labels(&self.folder.join(format!("{name}_y.npy")), samples.iter().len())?;
         Ok((samples, labels))
     }
-}
-
-/// Whether a learner's storage has room for its model, and for that model's scratch.
-fn finishes_in_place(options: &LearnerOptions, names: &[String]) -> Result<bool> {
-    let (mut storage, pixels) =
-        (vec![0; options.storage_bytes()?], vec![0_u8; options.input.values()]);
-    let image = Image::new(&pixels[..], options.input, Layout::Interleaved)?;
-    let mut learner = Learner::new(options, &mut storage)?;
-    learner.learn_filters(image).and_then(|()| learner.learn_class(image, 0))?;
-    let finished = learner.finish(names.iter().map(String::as_str));
-    Ok(finished.and_then(|(file, scratch)| Model::parse(file)?.classify(image, scratch)).is_ok())
 }
 
 fn grid(text: &str) -> std::result::Result<[usize; 2], &'static str> {

@@ -243,7 +243,7 @@ impl<'a> Learner<'a> {
     /// Ends the learning, and writes the model within the learner's own storage. Gives the file, and
     /// the rest of that storage for the model's scratch.
     ///
-    /// With many classes or long names there is no room for that, and it takes [`Self::write_model`].
+    /// [`LearnerOptions::can_finish`] says whether there is room. If not, take [`Self::write_model`].
     pub fn finish<'n>(
         self,
         class_names: impl IntoIterator<Item = &'n str, IntoIter: Clone>,

@@ -113,6 +113,16 @@ impl LearnerOptions {
         Ok(plan.model_bytes(self.classes, name_bytes).saturating_add(signal))
     }
 
+    /// Whether [`Learner::finish`](crate::Learner::finish) has room for the model file and its
+    /// scratch. A chip's storage is smaller than a desktop's, so ask on the target.
+    pub const fn can_finish(&self, name_bytes: usize) -> Result<bool, Error> {
+        let plan = const_try!(Plan::new(self));
+        let [state, work] = plan.buffers();
+        let room = 4 * (work - total(&plan.export_work()));
+        let scratch = const_try!(self.architecture()).scratch_bytes();
+        Ok(const_try!(self.model_bytes(name_bytes)) <= room && scratch <= 4 * state)
+    }
+
     /// The shape of the model. Its contrast ε is a stand-in: the data decides the real one.
     pub const fn architecture(&self) -> Result<Architecture, Error> {
         self.architecture_of(self.stage_of_width(self.patch), false, self.classes)
