@@ -22,6 +22,7 @@ mod released_api;
 mod released_commands;
 mod released_corpus;
 mod released_exports;
+mod released_jobs;
 mod released_trained;
 mod report;
 mod reproduce;

@@ -44,12 +44,16 @@ pub fn beside(listing: &mut Listing, folder: &Folder, expects_events: bool) -> R
     let texts = folder.all(File::is_text).into_iter().chain(&siblings);
     let by_key = texts.into_group_map_by(|file| key(&file.path));
     let (mut found, mut taken) = (HashMap::new(), HashSet::new());
-    for item in listing.items.iter().filter(|item| !LABELLING.any_of(&stem_words(&item.name))) {
+    // `take_events.csv` is a track beside `take.csv`, and a recording where there is no other.
+    let is_marked = |name: &Path| LABELLING.any_of(&stem_words(name));
+    let names = listing.items.iter().map(|item| &*item.name);
+    let plain: HashSet<_> = names.filter(|name| !is_marked(name)).map(key).collect();
+    let is_recording = |name: &Path| !is_marked(name) || !plain.contains(&key(name));
+    for item in listing.items.iter().filter(|item| is_recording(&item.name)) {
         let others = by_key.get(&key(&item.name)).into_iter().flatten();
         for &file in others.filter(|file| item.files.iter().all(|(_, own)| own.path != file.path)) {
             // A transcript or a log under the same name is no track.
-            let is_plain_log =
-                file.format == item.file().format && !LABELLING.any_of(&stem_words(&file.path));
+            let is_plain_log = file.format == item.file().format && !is_marked(&file.path);
             let spans = match file.format {
                 _ if is_plain_log => None,
                 Format::Text => track::read(file)?,
