@@ -1,6 +1,8 @@
 //! The integer front ends: spectrograms, a log's bytes, and camera frames.
 
-use stmg_core::{ChannelScale, Error, Frame, LogMel, PixelFormat, Resize, Resizer, Shape, Signal, Windows};
+use stmg_core::{
+    ChannelScale, Error, Frame, LogMel, PixelFormat, Resize, Resizer, Shape, Signal, Windows,
+};
 use stmg_generate::Choices;
 
 use crate::Answer;
