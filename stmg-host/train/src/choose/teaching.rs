@@ -91,9 +91,7 @@ impl Trainer {
         let (train, options) = (&data.train, self.options_for(&data.train)?);
         let (context, images) = (&options.context(), train.read(0..train.len())?);
         train.forward_warnings(&context.monitor);
-        if old.smoothing().is_some_and(|it| it.pause > 0)
-            && labels_among(train, old.class_names()).is_err()
-        {
+        if old.is_of_brief_events() && labels_among(train, old.class_names()).is_err() {
             let cause = "has a new class, which would cost a model of brief events its old ones; train on all the data, with its background";
             return Err(Error::file(train.path(), cause));
         }

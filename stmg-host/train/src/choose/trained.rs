@@ -59,7 +59,7 @@ pub struct Trained {
 impl Trained {
     /// What the data lacks, if that is why a classifier has no estimate.
     pub fn needed_for_estimate(&self) -> Option<String> {
-        if self.model.smoothing().is_some_and(|it| it.pause > 0) {
+        if self.model.is_of_brief_events() {
             return self
                 .estimate
                 .is_none()

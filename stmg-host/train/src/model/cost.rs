@@ -43,7 +43,7 @@ impl Model {
     /// What it takes on a chip, unless it is too large for int8.
     pub fn chip_cost(&self) -> Option<ChipCost> {
         let (footprint, signal) = (self.int8_footprint()?, self.signal());
-        let head = (!self.value_names().is_empty()).then(|| self.value_head().ok()).flatten();
+        let head = self.any_value_head();
         let weights = head.map_or(0, |it| it.rows().count() * self.architecture().features());
         let each = self.chip_work().instructions() + (VALUE_WEIGHT * weights) as f64;
         let stream = signal.filter(|signal| signal.rate > 0.0).map(|signal| {

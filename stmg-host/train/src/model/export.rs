@@ -178,7 +178,7 @@ impl Model {
                 let cause = format!("allows {} classes in all", Adapter::MOST_CLASSES);
                 return Err(Error::setting("teachable", cause));
             }
-            if new > 0 && self.smoothing().is_some_and(|it| it.pause > 0) {
+            if new > 0 && self.is_of_brief_events() {
                 let cause =
                     "must be 0 for brief events: a new class would cost the model its old ones";
                 return Err(Error::setting("teachable", cause));

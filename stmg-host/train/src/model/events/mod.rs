@@ -28,6 +28,11 @@ pub(crate) struct Listened<'d> {
 }
 
 impl Model {
+    /// Whether its window slides, and its events are the peaks of a class's lead.
+    pub(crate) fn is_of_brief_events(&self) -> bool {
+        self.smoothing().is_some_and(|it| it.pause > 0)
+    }
+
     /// Whether it is tested on this data by its events, and not by windows or clips.
     pub(crate) fn counts_events_in(&self, data: &Dataset) -> bool {
         let (Some(windowed), Some(cut)) = (data.windowed(), self.input().cut()) else {

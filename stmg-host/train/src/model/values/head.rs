@@ -33,6 +33,11 @@ impl Model {
         })
     }
 
+    /// The same if it has one. A model with none is not parsed.
+    pub(in crate::model) fn any_value_head(&self) -> Option<ValueHead<'_>> {
+        (!self.value_names().is_empty()).then(|| self.value_head().ok())?
+    }
+
     /// `weights` has a row for each output: its bias, and the weight of each feature less its mean.
     pub(crate) fn with_values(
         &self,
@@ -54,9 +59,7 @@ impl Model {
 
     /// Gives an int8 outline a head of zeros, so that the sizes are right.
     pub(in crate::model) fn blank_values(&self, outline: &mut Outline) {
-        if let Some(head) =
-            (!self.value_names().is_empty()).then(|| self.value_head().ok()).flatten()
-        {
+        if let Some(head) = self.any_value_head() {
             let (targets, features) =
                 (Vec::from_iter(head.targets()), self.architecture().features());
             let mut bytes = section(&targets, std::iter::empty());
