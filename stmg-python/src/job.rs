@@ -28,8 +28,8 @@ pub struct Job {
     pub monitor: Monitor,
     threads: usize,
     news: Arc<Mutex<News>>,
-    /// A `_listener.Listener`.
-    listener: Py<PyAny>,
+    /// A `_listener.Listener`. One picture takes less time than making one would.
+    listener: Option<Py<PyAny>>,
 }
 
 pub fn value_error(error: stmg_host::Error) -> PyErr {
@@ -64,7 +64,7 @@ impl Job {
                 _ => {}
             }
         });
-        let listener = options.take("listener")?.ok_or(invalid("listener", "is missing"))?;
+        let listener = options.take("listener")?;
         Ok(Self { run, monitor, threads: threads.unwrap_or(0), news, listener })
     }
 
@@ -78,7 +78,9 @@ impl Job {
 
     /// Says how the data was understood.
     pub fn tell_of(&self, data: &Dataset) {
-        self.with_news(|news| news.lines.extend(data.remarks()));
+        if self.listener.is_some() {
+            self.with_news(|news| news.lines.extend(data.remarks()));
+        }
     }
 
     /// Only Python's main thread sees Ctrl-C, so it waits here while others work. Their pool ends
@@ -125,6 +127,10 @@ impl Job {
 
     fn pass_on(&self, py: Python<'_>) -> PyResult<()> {
         let News { lines, progress, warnings } = self.with_news(std::mem::take);
-        self.listener.call1(py, (lines, progress, warnings)).map(drop)
+        match &self.listener {
+            Some(listener) => listener.call1(py, (lines, progress, warnings)).map(drop),
+            None if warnings.is_empty() => Ok(()),
+            None => py.import("stmg._listener")?.call_method1("warn", (warnings,)).map(drop),
+        }
     }
 }

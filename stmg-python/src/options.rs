@@ -19,7 +19,11 @@ pub struct Options<'py>(Bound<'py, PyDict>);
 impl<'py> Options<'py> {
     /// `None` counts as not given.
     pub fn take<T: FromPyObjectOwned<'py>>(&self, name: &str) -> PyResult<Option<T>> {
-        let value = self.0.call_method1("pop", (name, self.0.py().None()))?;
+        if self.0.is_empty() {
+            return Ok(None);
+        }
+        let Some(value) = self.0.get_item(name)? else { return Ok(None) };
+        self.0.del_item(name)?;
         let refused = |cause: PyErr| invalid(name, cause.value(self.0.py()));
         value.extract::<Option<T>>().map_err(|cause| refused(Into::into(cause)))
     }

@@ -103,7 +103,7 @@ impl<'a> Stages<'a> {
         let tree = self.tree;
         for (at, &node) in tree.nodes().iter().enumerate() {
             if tree.starts_branch(at) {
-                self.read(image, Map::new(current, tree, at), features);
+                self.read(image, Map::new(current, tree, at), (at == 0).then_some(&mut *features));
             }
             let is_read = at + 1 < tree.nodes().len() && !tree.starts_branch(at + 1);
             let next = is_read.then(|| Map::new(other, tree, at + 1));
@@ -129,16 +129,16 @@ impl<'a> Stages<'a> {
         }
     }
 
-    /// The input step. Any levels go to the end of `features`.
+    /// The input step. Any levels go to the end of `features`, which only the first branch gives.
     #[inline(always)]
-    fn read(&self, image: Image, mut input: Map, features: &mut [f32]) {
+    fn read(&self, image: Image, mut input: Map, features: Option<&mut [f32]>) {
         let scales = self.scales.of(&image);
         for y in 0..self.tree.input().height {
             image.read_float_row(y, input.row(y));
             scales.apply(input.row(y), self.tree.input().channels);
         }
         input.pad();
-        if self.has_levels {
+        if let Some(features) = features.filter(|_| self.has_levels) {
             let first = features.len() - 2 * self.tree.input().channels;
             levels::measure(&mut input, self.tree.input(), &mut features[first..]);
         }

@@ -77,7 +77,7 @@ class Named:
         return self.values[:, self.columns.index(column)]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Picture:
     """One picture that has a model's own size, and so needs no reading."""
 

@@ -1,10 +1,10 @@
 """A job's progress as a line that updates, and its warnings as Python's."""
 
+import contextlib
 import os
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from typing import Any, TextIO
 
 BAR = 20
@@ -55,7 +55,7 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
-@contextmanager
+@contextlib.contextmanager
 def job(options: Mapping[str, Any], *, logs: bool = False) -> Iterator[dict[str, Any]]:
     """Yields the options for one call of the native module, and then gives its warnings."""
     own = dict(options)
@@ -67,14 +67,18 @@ def job(options: Mapping[str, Any], *, logs: bool = False) -> Iterator[dict[str,
         yield own
     finally:
         listener.show("")
-    for warning in dict.fromkeys(listener.warnings):
+    warn(listener.warnings)
+
+
+def warn(found: list[str]) -> None:
+    for warning in dict.fromkeys(found):
         warnings.warn(printable(warning), StmgWarning, stacklevel=frames_to_caller())
 
 
 def frames_to_caller() -> int:
-    """The `stacklevel` of the first frame outside this package, from `job`."""
-    # Above this frame are `job` and the context manager's exit.
-    frame, level = sys._getframe(3), 3
-    while frame.f_back and frame.f_code.co_filename.startswith(os.path.dirname(__file__) + os.sep):
+    """The `stacklevel` of the first frame outside this package, from `warn`."""
+    own = (os.path.dirname(__file__) + os.sep, contextlib.__file__)
+    frame, level = sys._getframe(1), 1
+    while frame.f_back and frame.f_code.co_filename.startswith(own):
         frame, level = frame.f_back, level + 1
     return level

@@ -173,8 +173,7 @@ class Model:
         picture = None if options or self.is_signal else as_picture(data, self.input_shape)
         if picture is None:
             return self._run(method, data, ALL | options)
-        with job({"progress": False}) as own:
-            return method(picture, own)
+        return method(picture, {})
 
     def _run(
         self,

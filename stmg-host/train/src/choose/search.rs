@@ -20,6 +20,7 @@ use stmg_data::signal::Cut;
 const MOST_SAMPLES: usize = 1200;
 /// The patches that each stage of a small model learns from.
 const SEARCH_PATCHES: usize = 20_000;
+const SEARCH_BANK_PATCHES: usize = 512;
 /// The families whose other plans are tried too.
 const FINALISTS: usize = 2;
 /// A difference in loss that counts as none, however sure it is.
@@ -320,8 +321,10 @@ impl Search<'_> {
         sample: &Sample,
         levels: &[bool],
     ) -> Result<Vec<Trial>> {
+        let is_bank = recipe.stages.iter().any(|stage| stage.reads_input);
+        let most = if is_bank { SEARCH_BANK_PATCHES } else { SEARCH_PATCHES };
         for stage in &mut recipe.stages {
-            stage.patches = stage.patches.min(SEARCH_PATCHES);
+            stage.patches = stage.patches.min(most);
         }
         let data = self.data;
         let images = sample.images.resized(candidate.plan.input, data.resize())?;

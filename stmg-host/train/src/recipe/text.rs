@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Deserializer};
 
@@ -37,7 +38,13 @@ impl Recipe {
 
     /// The `fast` preset as it is for any number of labels: what a search reshapes.
     pub(crate) fn starting_point() -> Result<Self> {
-        Ok(Self { many_labels: None, ..Self::preset("fast")? })
+        // A search asks hundreds of times.
+        static PARSED: OnceLock<Recipe> = OnceLock::new();
+        match PARSED.get() {
+            Some(recipe) => Ok(recipe.clone()),
+            None => Self::preset("fast")
+                .map(|it| PARSED.get_or_init(|| Self { many_labels: None, ..it }).clone()),
+        }
     }
 
     /// Also checks the settings for many labels, which may never come to hold.

@@ -29,6 +29,7 @@ pub(crate) mod values;
 pub(crate) mod whitening;
 mod wide;
 
+use rayon::prelude::*;
 use stmg_core::Architecture;
 
 pub(crate) use classify::FEW_LABELS;
@@ -220,13 +221,24 @@ pub(crate) fn learn_stages(
     let mut notes = Notes { recipe: recipe.to_string(), seed: options.seed, ..Notes::default() };
     let mut maps = maps::Maps::Pixels(pictures);
     let tree = recipe.frozen_tree(input)?;
+    let learn = |index: usize, maps: &maps::Maps| {
+        stage::learn(index, &tree.geometry(index), &recipe.stages[index], maps, options)
+            .map_err(|e| e.within(format_args!("stage[{index}]")))
+    };
+    // The stages of a bank wait for no other, and each is too small to share among threads.
+    let is_bank = tree.stages().len() > 1
+        && tree.nodes().len() == tree.stages().len()
+        && tree.stages().iter().all(|it| it.projection == 0);
+    let side_by_side = (0..if is_bank { tree.stages().len() } else { 0 })
+        .into_par_iter()
+        .map(|index| learn(index, &maps));
+    let mut side_by_side = Vec::from_par_iter(side_by_side).into_iter();
     for (index, geometry) in tree.geometries().enumerate() {
         for (at, op) in tree.ops_before(index) {
             maps = maps::Maps::Through(op, tree.input_of(at), Box::new(maps));
             weights.ops.push((index, op));
         }
-        let learned = stage::learn(index, &geometry, &recipe.stages[index], &maps, options);
-        let (stage, stage_notes) = learned.map_err(|e| e.within(format_args!("stage[{index}]")))?;
+        let (stage, stage_notes) = side_by_side.next().unwrap_or_else(|| learn(index, &maps))?;
         weights.stages.push(stage);
         notes.stages.push(stage_notes);
         maps = match geometry.stage.projection {

@@ -119,12 +119,15 @@ pub(crate) fn add_head(
     // Duplicates of one sample are all at no distance, and rounding must not make them unknown.
     let threshold = threshold(&good, wanted.false_alarms).max(0.1 * layout.worst as f32);
     let threshold = threshold * if wanted.is_asked_for { 1.0 } else { margin(data) };
-    let normals = features.fit(&layout, &kept)?.into_iter().map(|normal| normal.values).collect();
+    let spread: Vec<_> = kept.iter().copied().step_by(kept.len().div_ceil(INT8_SAMPLES)).collect();
+    let normals = features.fit(&layout, &kept)?;
+    let exact = features.totals((&layout, &normals), &spread).into_iter().map(|it| it / threshold);
+    let normals = normals.into_iter().map(|normal| normal.values).collect();
     let head = Novelty { layout: features.stored(layout), threshold, normals };
     let mut notes = NoveltyNotes { false_alarms: wanted.false_alarms, int8_allowance: 1.0 };
-    let spread: Vec<_> = kept.iter().copied().step_by(kept.len().div_ceil(INT8_SAMPLES)).collect();
     let first = model.with_novelty(&head, wanted.label, notes)?;
-    notes.int8_allowance = int8_allowance(&first, &images.select(&spread), context)?;
+    notes.int8_allowance =
+        int8_allowance(&first, &images.select(&spread), exact.collect(), context)?;
     bar.finish(format_args!("{} samples in {} scenes or groups", chosen.len(), scenes.count()));
 
     let mut order: Vec<_> = (0..chosen.len()).collect();
@@ -256,10 +259,14 @@ fn held_out_totals(
 }
 
 /// Rounding is noise, so it adds the same to the square of any distance, and of the threshold.
-fn int8_allowance(model: &Model, images: &Images, context: &Context) -> Result<f32> {
+/// `exact` is the novelty of the images in f32.
+fn int8_allowance(
+    model: &Model,
+    images: &Images,
+    exact: Vec<f32>,
+    context: &Context,
+) -> Result<f32> {
     let Ok(int8) = model.to_int8() else { return Ok(1.0) };
-    let high = |model: &Model| -> Result<f32> {
-        Ok(quantile(model.runner_in(context)?.novelty(images)?, 0.95).unwrap_or(0.0).powi(2))
-    };
-    Ok((1.0 + high(&int8)? - high(model)?).max(1.0).sqrt())
+    let high = |novelty: Vec<f32>| quantile(novelty, 0.95).unwrap_or(0.0).powi(2);
+    Ok((1.0 + high(int8.runner_in(context)?.novelty(images)?) - high(exact)).max(1.0).sqrt())
 }

@@ -79,14 +79,17 @@ fn validate(
 ) -> Result<Option<f32>> {
     let (recipe, labels) = (inputs.problem.recipe, inputs.problem.labels);
     let (settings, count) = (&recipe.classifier, labels.indices().len());
+    let linear = Trial::new(&found.scores, &found.truth, settings.balance);
+    if settings.hidden_if_better && 1.0 - linear.accuracy() <= WORTHWHILE.0 {
+        return Ok(None);
+    }
     let steps: usize = found.folds.iter().map(|fold| batches(count - fold.len())).sum();
     let bar = progress.bar("Validating the hidden head", steps * settings.hidden_epochs);
     let scores = score_folds(labels, &found.folds, |kept, fold| {
         let (network, _) = fit(inputs, kept, &mut stream(seed, "hidden"), &bar)?;
         inputs.scores(&network, fold, recipe.views.mirror_vote)
     })?;
-    let [linear, hidden] =
-        [&found.scores, &scores].map(|it| Trial::new(it, &found.truth, settings.balance));
+    let hidden = Trial::new(&scores, &found.truth, settings.balance);
     let is_kept = !settings.hidden_if_better
         || linear.errors_over(&hidden, &found.scenes).exceeds(WORTHWHILE.0, WORTHWHILE.1);
     bar.finish(format_args!(
