@@ -102,7 +102,10 @@ fn run_integers(model: Int8Model, image: Image) {
             "{backend}"
         );
     }
-    if let Ok(prediction) = model.classify(image, &mut vec![0; model.scratch_bytes()]) {
+    let scratch = &mut vec![0; model.scratch_bytes()];
+    let _ = model.values(image, scratch, &mut [0.0]);
+    let _ = model.objects(image, scratch, |it| assert!(it.class < architecture.features()));
+    if let Ok(prediction) = model.classify(image, scratch) {
         assert_eq!(expected.1.iter().max(), Some(&expected.1[prediction.class]));
         assert!((0.0..=1.0).contains(&prediction.confidence), "{prediction:?}");
     }

@@ -126,7 +126,17 @@ stmg_status stmg_int8_features(const stmg_model *model, const stmg_image *image,
 stmg_status stmg_int8_values(const stmg_model *model, const stmg_image *image, void *scratch,
                              size_t scratch_bytes, float *values, size_t count);
 
-/* The same features as floats: the very ones of `stmg extract` for this file. */
+/* The centre of a thing. x and y run from 0 at the picture's left and top to 1 at its right and bottom. */
+typedef struct {
+    size_t class_index; /* into NAME_object_names */
+    float x, y, confidence;
+} stmg_object;
+
+/* Writes the first `most` objects, class by class. `count` takes the number of all, which may be more. */
+stmg_status stmg_int8_objects(const stmg_model *model, const stmg_image *image, void *scratch,
+                              size_t scratch_bytes, stmg_object *objects, size_t most, size_t *count);
+
+/* The features as floats: the very ones of `stmg extract` for this file. */
 stmg_status stmg_int8_extract(const stmg_model *model, const stmg_image *image, void *scratch,
                               size_t scratch_bytes, float *features, size_t count);
 
@@ -191,6 +201,17 @@ typedef struct {
 
 stmg_status stmg_resizer_start(stmg_resizer *resizer, const stmg_model *model,
                                const stmg_frame *frame, void *storage, size_t storage_bytes);
+
+/* In the frame's pixels. */
+typedef struct {
+    size_t left, top, width, height;
+} stmg_rectangle;
+
+/* The same for one that reads only a rectangle of each frame, as if that were the whole picture. It
+ * is still given whole frames, or all of their rows. */
+stmg_status stmg_resizer_start_within(stmg_resizer *resizer, const stmg_model *model,
+                                      const stmg_frame *frame, const stmg_rectangle *rectangle,
+                                      void *storage, size_t storage_bytes);
 
 /* Takes a whole frame. `image` then points into the storage, until the next frame starts. */
 stmg_status stmg_resizer_take_frame(stmg_resizer *resizer, const void *pixels, size_t bytes,

@@ -62,11 +62,28 @@ unsafe extern "C" fn stmg_resizer_start(
     storage: *mut u8,
     storage_bytes: usize,
 ) -> Status {
+    // SAFETY: the same contract.
+    unsafe { stmg_resizer_start_within(resizer, model, frame, ptr::null(), storage, storage_bytes) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn stmg_resizer_start_within(
+    resizer: *mut CResizer,
+    model: *const CModel,
+    frame: *const CFrame,
+    rectangle: *const [usize; 4],
+    storage: *mut u8,
+    storage_bytes: usize,
+) -> Status {
     // SAFETY: the header's contract, by which the storage is the resizer's alone.
     unsafe {
         Handle::open(resizer, (storage, storage_bytes), |arguments| {
             let header = &Handle::get(model, arguments)?.file()?.header;
-            let (frame, input) = (copy_of(frame)?.to_core()?, header.architecture.input());
+            let (mut frame, input) = (copy_of(frame)?.to_core()?, header.architecture.input());
+            if !rectangle.is_null() {
+                let [left, top, width, height] = copy_of(rectangle)?;
+                frame = frame.with_rectangle(left, top, width, height);
+            }
             let memory = arguments.buffer(storage, storage_bytes)?;
             let memory = memory.zeroed(Resizer::storage_bytes(input));
             Ok(Opened { input, resizer: Resizer::new(frame, input, header.resize, memory)? })

@@ -12,6 +12,7 @@ mod handle;
 mod image;
 mod learner;
 mod model;
+mod objects;
 mod options;
 mod run;
 mod status;

@@ -74,6 +74,7 @@ pub use model::input::ChannelScale;
 pub use ops::convolution::stage::{Axis, Pool, Stage};
 pub use ops::distance::layout::Assessment;
 pub use ops::linear::Prediction;
+pub use ops::objects::Object;
 pub use shape::{Resize, Shape};
 pub use simd::Backend;
 pub use storage::Storage;
@@ -104,7 +105,7 @@ pub mod internal {
         Draft, File, Header, Names, Precision, Section, Sections, Tag, WeightsOut, write_names,
     };
     pub use crate::model::input::Scales;
-    pub use crate::model::plan::Plan;
+    pub use crate::model::plan::{Plan, held_feature_bytes};
     pub use crate::model::tensor::{
         Part, Slot, Tensor, slots, stage_bytes, write_stage_weights, write_weights,
     };
@@ -114,6 +115,7 @@ pub mod internal {
     pub use crate::ops::convolution::float::tap::{Point, Row, Tap};
     pub use crate::ops::convolution::geometry::Geometry;
     pub use crate::ops::list::Op;
+    pub use crate::ops::objects::ObjectHead;
     pub use crate::parallel::Join;
     #[cfg(not(target_os = "none"))]
     pub use crate::simd::dots::peak_floats;
@@ -146,13 +148,13 @@ pub mod internal {
 
     /// What it takes to fit and write a head of values.
     pub mod values {
-        pub use crate::ops::values::{MOST_HARMONICS, Target, ValueHead, value_bytes};
+        pub use crate::ops::values::{MOST_HARMONICS, Target, ValueHead};
     }
 
     /// What it takes to fit and write a novelty head.
     pub mod novelty {
         pub use crate::ops::distance::float::normal_distance;
-        pub use crate::ops::distance::int8::{PULL_BITS, STEP_BITS};
+        pub use crate::ops::distance::int8::{PAINT_BITS, PULL_BITS, STEP_BITS};
         pub use crate::ops::distance::layout::{
             HEAD_BYTES, MOST_PLACES, MOST_WIDTH, MOST_WORST, NoveltyHead, NoveltyLayout,
             sum_of_worst,

@@ -32,7 +32,7 @@ pub mod cli;
 pub use stmg_base::error::{Error, Result};
 pub use stmg_base::monitor::{Event, Monitor};
 pub use stmg_core::algorithms;
-pub use stmg_core::{Architecture, Backend, Resize, Shape, Signal, Smoothing};
+pub use stmg_core::{Architecture, Backend, Object, Resize, Shape, Signal, Smoothing};
 #[doc(inline)]
 pub use stmg_data as data;
 #[doc(inline)]

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use pyo3::prelude::*;
 use stmg_host::data::{self, Dataset, OpenOptions};
 use stmg_host::{
-    Compared, Detection, EventScore, ExportOptions, Format, Per, Result, Runner, ValueScore,
+    Compared, Detection, EventScore, ExportOptions, Format, ObjectScore, Per, Result, Runner,
+    ValueScore,
 };
 
 use crate::job::{Job, value_error};
@@ -20,6 +21,8 @@ type Suggested = (usize, String, Option<usize>, Option<f32>);
 
 /// A file, a start and an end, any class with its confidence, and whether it is unknown.
 type Found = (String, f64, f64, Option<String>, f32, bool);
+
+type Seen = (usize, [f32; 2], f32);
 
 #[pyclass(module = "stmg._native", frozen)]
 pub struct Model(pub stmg_host::Model);
@@ -87,6 +90,7 @@ impl Model {
         Ok(record!(py, {
             "classes": model.class_names(),
             "values": model.value_names(),
+            "objects": model.object_names(),
             "columns": model.column_names(),
             "input_shape": (input.height, input.width, input.channels),
             "input_text": input.to_string(),
@@ -196,6 +200,35 @@ impl Model {
         ))
     }
 
+    /// For each picture, each object's class, x and y in its own pixels, and confidence.
+    fn find(&self, py: Python<'_>, source: Source, options: Options) -> PyResult<Vec<Vec<Seen>>> {
+        let mut all = Vec::new();
+        self.test(py, &source, &options, |runner, data| {
+            runner.find(data, |seen| {
+                all.push(
+                    seen.objects
+                        .iter()
+                        .map(|it| (it.class, seen.pixels(it), it.confidence))
+                        .collect(),
+                );
+                Ok(())
+            })
+        })?;
+        Ok(all)
+    }
+
+    fn evaluate_objects<'py>(
+        &self,
+        py: Python<'py>,
+        source: Source,
+        options: Options,
+    ) -> Record<'py> {
+        object_score(
+            py,
+            &self.test(py, &source, &options, |runner, data| runner.evaluate_objects(data))?,
+        )
+    }
+
     fn detect<'py>(&self, py: Python<'py>, source: Source, options: Options) -> Record<'py> {
         detection(py, &self.test(py, &source, &options, |runner, data| runner.detect(data))?)
     }
@@ -302,12 +335,27 @@ pub fn value_scores(scores: &[ValueScore]) -> Vec<Scored> {
         .collect()
 }
 
+pub fn object_score<'py>(py: Python<'py>, score: &ObjectScore) -> Record<'py> {
+    let classes = score
+        .classes
+        .iter()
+        .map(|it| (&it.name, it.expected, it.found, it.false_objects, it.f1(), it.count_error));
+    Ok(record!(py, {
+        "object_f1": score.f1(),
+        "count_error": score.count_error(),
+        "samples": score.samples,
+        "classes": Vec::from_iter(classes),
+    }))
+}
+
 pub fn detection<'py>(py: Python<'py>, found: &Detection) -> Record<'py> {
     let defects = found.defects.iter().map(|it| (&it.name, it.samples, it.detected, it.auroc));
     Ok(record!(py, {
         "auroc": found.auroc,
         "detected": found.detected,
         "false_alarms": found.false_alarms,
+        "pixel_auroc": found.masks.map(|it| it.pixel_auroc),
+        "located": found.masks.map(|it| it.located),
         "defects": Vec::from_iter(defects),
     }))
 }

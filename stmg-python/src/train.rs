@@ -7,7 +7,7 @@ use stmg_host::data::{self, OpenOptions};
 use stmg_host::{Budget, Head, Recipe, RecipeSource, Resize, Trained, Trainer, TrainingData};
 
 use crate::job::{Job, value_error};
-use crate::model::{Model, detection, events, value_scores};
+use crate::model::{Model, detection, events, object_score, value_scores};
 use crate::options::{Options, invalid};
 use crate::rows::record;
 use crate::source::Source;
@@ -119,6 +119,8 @@ fn summary<'py>(py: Python<'py>, trained: &Trained) -> PyResult<Bound<'py, PyAny
         "test_events": events(py, trained.test.as_ref().and_then(|it| it.events))?,
         "validation_values": value_scores(&trained.held_out_values),
         "test_values": value_scores(trained.test_values.as_deref().unwrap_or_default()),
+        "validation_objects": trained.held_out_objects.as_ref().map(|it| object_score(py, it)).transpose()?,
+        "test_objects": trained.test_objects.as_ref().map(|it| object_score(py, it)).transpose()?,
         "scenes": trained.estimate.map(|it| it.scenes),
         "test_accuracy": trained.test.as_ref().map(|it| it.accuracy),
         "int8_accuracy": trained.int8.as_ref().and_then(|it| it.int8_accuracy),

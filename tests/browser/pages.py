@@ -1,4 +1,4 @@
-"""Makes four kinds of report from generated data, and check.html, which frames and measures them.
+"""Makes six kinds of report from generated data, and check.html, which frames and measures them.
 
 Usage: pages.py STMG FOLDER
 """
@@ -16,6 +16,7 @@ from pathlib import Path
 NAMES = ("walking_upstairs", "standing")
 SCREENS = ((320, 640), (1200, 800))
 RATE = 8000
+FIXTURES = Path(__file__).parents[2] / "fixtures/jobs"
 
 
 def photo(path: Path, kind: int) -> None:
@@ -41,9 +42,9 @@ def clip(path: Path, kind: int) -> None:
         file.writeframes(array.array("h", (int(4000 * it) for it in tone)).tobytes())
 
 
-def report(
+def trained(
     stmg: str, root: Path, write: Callable[[Path, int], None], count: int, classes: int
-) -> str:
+) -> tuple[Path, Path]:
     """The last test sample of each label is of the other kind, so that there are mistakes."""
     for split, labels, samples in (("train", classes, count), ("test", 2, 4)):
         for label in range(labels):
@@ -51,31 +52,37 @@ def report(
             folder.mkdir(parents=True)
             for at in range(samples):
                 write(folder / f"take_{at}", label ^ (split == "test" and at == samples - 1))
-    model, page = root.with_suffix(".stmg"), root.with_suffix(".html")
-    quick = "--patches 2000 --flash 64K --ram 48K" + " --layers none" * (classes > 1)
-    for command in (
-        ["train", root, *quick.split(), "--out", model],
-        ["report", model, root, "--out", page],
-    ):
-        done = subprocess.run(
-            [stmg, *map(str, command)], capture_output=True, text=True, check=False
-        )
-        if done.returncode:
-            sys.exit(done.stderr)
-    return page.read_text()
+    model = root.with_suffix(".stmg")
+    quick = "--patches 2000 --flash 64K --ram 48K --layers none"
+    run(stmg, "train", root, *quick.split(), "--out", model)
+    return model, root
+
+
+def run(*command: str | Path) -> None:
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        sys.exit(done.stderr)
+
+
+def released(name: str) -> tuple[Path, Path]:
+    return FIXTURES / f"{name}.stmg", FIXTURES / f"{name}.csv"
 
 
 def main() -> None:
     stmg, work = sys.argv[1], Path(sys.argv[2])
     random.seed(0)
     frames = []
-    for name, write, count, classes, shows in (
-        ("photos", photo, 12, 2, ".mistakes .pair"),
-        ("parts", photo, 40, 1, ".pair img + img,#novelty table"),
-        ("logs", log, 3, 2, ".mistakes .legend,.mistakes .times"),
-        ("clips", clip, 6, 2, ".mistakes audio,.mistakes .times"),
+    for (model, data), shows in (
+        (trained(stmg, work / "photos", photo, 12, 2), ".mistakes .pair"),
+        (trained(stmg, work / "parts", photo, 40, 1), ".pair img + img,#novelty table"),
+        (trained(stmg, work / "logs", log, 3, 2), ".mistakes .legend,.mistakes .times"),
+        (trained(stmg, work / "clips", clip, 6, 2), ".mistakes audio,.mistakes .times"),
+        (released("values"), "svg circle"),
+        (released("objects"), ".objects rect,.objects circle"),
     ):
-        page = html.escape(report(stmg, work / name, write, count, classes))
+        name, path = model.stem, work / f"{model.stem}.html"
+        run(stmg, "report", model, data, "--out", path)
+        page = html.escape(path.read_text())
         frames += [
             f'<iframe title="{name}, {width}, {theme}" width="{width}" height="{height}" '
             f'style="color-scheme: {theme}" data-shows="{shows}" srcdoc="{page}"></iframe>'

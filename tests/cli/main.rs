@@ -3,6 +3,7 @@
 mod accuracy;
 mod auto;
 mod data;
+mod defects;
 mod events;
 mod export;
 mod faults;
@@ -15,6 +16,7 @@ mod layers;
 mod learning;
 mod library;
 mod novelty;
+mod objects;
 mod onnx;
 mod predict;
 mod released;

@@ -47,3 +47,15 @@ fn an_adapter_resumes_with_its_lessons() {
     let hop = stream.push(&mut &samples[..], &mut scratch).unwrap().unwrap();
     assert_eq!((hop.prediction.map(|best| best.class), hop.unknown), (Some(2), false));
 }
+
+#[test]
+fn a_model_of_objects_finds_its_three() {
+    let reply = fixtures().json("eval objects.stmg objects.csv");
+    assert_eq!(["object_f1", "count_error"].map(|it| number(&reply, it)), [1.0, 0.0]);
+}
+
+#[test]
+fn a_painted_detector_gives_its_released_novelty() {
+    let row = &fixtures().json("predict painted.stmg painted.pgm")["predictions"][0];
+    assert_eq!(number(row, "novelty"), 2.6799);
+}

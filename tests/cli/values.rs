@@ -66,7 +66,7 @@ fn a_dial_is_read_alike_by_the_command_the_core_and_plain_c() {
     let model = Int8Model::parse(&file).unwrap();
     let (image, mut value) =
         (Image::new(&pixels[..], Shape::new(SIDE, SIDE, 1), Layout::Interleaved).unwrap(), [0.0]);
-    model.values(image, &mut vec![0; model.values_scratch_bytes()], &mut value).unwrap();
+    model.values(image, &mut vec![0; model.scratch_bytes()], &mut value).unwrap();
     assert!(!(0.1..9.85).contains(&value[0]), "{value:?}");
     write(&folder, "new/a.pgm", &pixels);
     write(&folder, "new/b.pgm", &crate::support::stripes(1, SIDE, &mut random(3))[..SIDE * SIDE]);
@@ -79,7 +79,7 @@ fn a_dial_is_read_alike_by_the_command_the_core_and_plain_c() {
     folder.json("export m.int8 --format library --out c --name dial");
     let bits = value[0].to_bits();
     folder.write("main.c", format!(
-        "#include \"dial.h\"\nstatic const uint8_t pixels[] = {{{}}};\nstatic uint8_t scratch[DIAL_VALUES_SCRATCH_BYTES];\n\
+        "#include \"dial.h\"\nstatic const uint8_t pixels[] = {{{}}};\nstatic uint8_t scratch[DIAL_SCRATCH_BYTES];\n\
          int main(void) {{ union {{ float value; uint32_t bits; }} it; return dial_values(pixels, scratch, &it.value) || it.bits != {bits}u; }}\n",
         format!("{pixels:?}").trim_matches(['[', ']'])
     ));
@@ -142,4 +142,24 @@ fn numbers_are_taken_for_what_they_plainly_are_and_doubts_are_named() {
     folder.write("odd.csv", format!("{table}odd.pgm,high\n"));
     folder.fails("train odd.csv --values reading --out n.stmg", &["odd.pgm", "no number"]);
     folder.fails("train train.csv --period 5 --out n.stmg", &["--period"]);
+}
+
+#[test]
+fn a_machines_speed_is_read_from_its_logs() {
+    let (folder, random) = (Folder::new(), &mut random(6));
+    for (split, count) in [("train", 40), ("test", 10)] {
+        for at in 0..count {
+            let speed = random.random_range(200..800) as f32 / 100.0;
+            let row = |step: u16| {
+                let wave = (TAU * speed * f32::from(step) / 50.0).sin();
+                format!("{},{:.3}\n", 20 * step, wave + random.random_range(-0.1..0.1))
+            };
+            let rows = String::from_iter((0..300).map(row));
+            folder.write(&format!("d/{split}/{speed}_{at}.csv"), format!("time_ms,x\n{rows}"));
+        }
+    }
+    let reply = folder.json("train d --label-pattern ^[0-9.]+ --flash 32K --ram 16K --out m.stmg");
+    for key in ["mean_error", "int8_mean_error"] {
+        assert!(number(&reply, key) < 0.15 * number(&reply, "guess_error"), "{key}: {reply}");
+    }
 }

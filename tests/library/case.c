@@ -32,6 +32,12 @@ static inline void give_digest(const uint8_t *bytes) {
     give(digest);
 }
 
+static inline void give_bits(float value) {
+    union { float value; uint32_t bits; } it;
+    it.value = value;
+    give(it.bits);
+}
+
 static void give_results(const uint8_t *input) {
 #ifdef MODEL_NOVELTY_THRESHOLD
     MODEL_assessment found;
@@ -48,6 +54,21 @@ static void give_results(const uint8_t *input) {
     int32_t scores[MODEL_CLASSES];
     give(MODEL_classify(input, scratch(), scores));
     for (size_t at = 0; at < COUNT(scores); at++) give(scores[at]);
+#endif
+#ifdef MODEL_OBJECT_CLASSES
+    static MODEL_object objects[MODEL_FEATURES];
+    int counts[MODEL_OBJECT_CLASSES];
+    const int count = MODEL_objects(input, scratch(), objects, MODEL_FEATURES, counts);
+    has_failed |= MODEL_objects(input, scratch(), objects + MODEL_FEATURES - 1, 1, NULL) != count;
+    for (int at = 0; at < count; at++) {
+        give(objects[at].class_index), counts[objects[at].class_index]--;
+        give_bits(objects[at].x), give_bits(objects[at].y), give_bits(objects[at].confidence);
+    }
+    for (size_t at = 0; at < COUNT(counts); at++) has_failed |= counts[at];
+#endif
+#ifdef MODEL_VALUES
+    float value;
+    give(MODEL_values(input, scratch(), &value)), give_bits(value);
 #endif
     /* An AVR has no room for the floats of many. */
 #if defined(__AVR__) && MODEL_FEATURES > 400
@@ -137,13 +158,18 @@ static void check_floats(void) {
 static void check_frames(void) {
     static MODEL_resizer resizer;
     static uint8_t pixels[COUNT(frame_bytes)];
-    for (size_t at = 0; at < COUNT(frames); at += 5) {
+    for (size_t at = 0; at < COUNT(frames); at += 9) {
         const size_t height = frames[at + 2], stride = frames[at + 3], bytes = frames[at + 4];
         /* The frame ends where the sanitiser starts to watch. */
         uint8_t *const frame = pixels + (sizeof pixels - bytes);
         for (size_t byte = 0; byte < bytes; byte++) frame[byte] = frame_bytes[byte];
         has_failed |= MODEL_resizer_start(&resizer, (MODEL_pixel_format)frames[at], frames[at + 1],
                                           (int)height);
+        has_failed |= MODEL_resizer_rectangle(&resizer, 1, 0, frames[at + 1], 1) != -1;
+        if (frames[at] % 2) {
+            has_failed |= MODEL_resizer_rectangle(&resizer, frames[at + 5], frames[at + 6], frames[at + 7],
+                                                  frames[at + 8]);
+        }
         has_failed |= MODEL_resize_frame(&resizer, frame, bytes - 1, stride, input) != -1;
         /* A frame with a lost row is refused, and leaves no trace in the next. */
         has_failed |= MODEL_resize_row(&resizer, 0, frame, input) != (height == 1);

@@ -6,7 +6,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use stmg_core::{
-    Event, Frame, Hop, Image, Int8Model, Layout, Reading, Resizer, Signal, Stream, Windows,
+    Error, Event, Frame, Hop, Image, Int8Model, Layout, Object, Reading, Resizer, Signal, Stream,
+    Windows,
 };
 use stmg_generate::Choices;
 use stmg_host::{ExportOptions, Format, Model};
@@ -47,6 +48,14 @@ pub fn pooled(stages: usize, is_extreme: bool) -> Case {
     let case = Case::new(format!("POOLED{stages}"), file, Kind::Bytes, choices);
     assert!(case.distinct_results.len() >= 3, "{}: the input makes no difference", case.name);
     case
+}
+
+/// A model of objects, and one of values.
+pub fn jobs() -> [Case; 2] {
+    let choices = &mut Choices::new(&[], 0);
+    let objects = Case::new("OBJECTS".into(), models::objects(), Kind::Bytes, choices);
+    assert!(objects.distinct_results.iter().any(|it| it.len() > 20), "noise has too few objects");
+    [objects, Case::new("VALUES".into(), models::values(choices), Kind::Floats, choices)]
 }
 
 pub fn export(file: &[u8], name: &str, folder: &Path) -> stmg_host::Result<stmg_host::Exported> {
@@ -97,7 +106,12 @@ impl Case {
             let bytes = (0..shape.values()).map(|_| (choices.random(low, high) * gain) as u8);
             let bytes: Vec<u8> = bytes.collect();
             let image = Image::new(&bytes[..], shape, Layout::Interleaved).unwrap();
-            let results = [results(model, image), vec![feature_digest(model, image)]].concat();
+            let results = [
+                results(model, image),
+                job_results(model, image),
+                vec![feature_digest(model, image)],
+            ]
+            .concat();
             self.expected.extend(&results);
             self.distinct_results.insert(results);
             inputs.extend(bytes);
@@ -122,12 +136,15 @@ impl Case {
             let frame = Frame::new(format, width, height);
             let stride = frame.row_bytes() + choices.one_of(&[0, 3]);
             let bytes = stride * (height - 1) + frame.row_bytes();
-            let resizer =
-                Resizer::new(frame.with_row_stride(stride), shape, model.resize(), &mut storage);
+            let [left, top] = [width, height].map(|side| number % 2 * choices.from(0, side - 1));
+            let [across, down] = [width - left, height - top]
+                .map(|most| most - number % 2 * choices.from(0, most - 1));
+            let frame = frame.with_row_stride(stride).with_rectangle(left, top, across, down);
+            let resizer = Resizer::new(frame, shape, model.resize(), &mut storage);
             let mut resizer = resizer.unwrap();
             resizer.take_frame(&pixels[..bytes]).unwrap();
             self.expected.push(digest(resizer.bytes()));
-            frames.extend([number, width, height, stride, bytes]);
+            frames.extend([number, width, height, stride, bytes, left, top, across, down]);
         }
         self.inputs += &format!("#define HAS_FRAMES\n{}", array("uint16_t", "frames", &frames));
         self.inputs += &array("uint8_t", "frame_bytes", &pixels);
@@ -228,6 +245,20 @@ fn results(model: &Int8Model, image: Image) -> Vec<i64> {
         assert_eq!(own[0] as usize, if found.unknown { own.len() - 1 } else { best.class });
     }
     [results, own].concat()
+}
+
+/// Objects or values, with the bits of their floats.
+fn job_results(model: &Int8Model, image: Image) -> Vec<i64> {
+    let (scratch, mut results, mut value) =
+        (&mut vec![0; model.scratch_bytes()], Vec::new(), [0.0]);
+    let bits = |float: f32| i64::from(float.to_bits());
+    let take =
+        |it: Object| results.extend([it.class as i64, bits(it.x), bits(it.y), bits(it.confidence)]);
+    model.objects(image, scratch, take).unwrap_or_default();
+    if let found @ (Ok(()) | Err(Error::Unknown)) = model.values(image, scratch, &mut value) {
+        results.extend([found.is_err().into(), bits(value[0])]);
+    }
+    results
 }
 
 fn feature_digest(model: &Int8Model, image: Image) -> i64 {

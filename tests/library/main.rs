@@ -9,7 +9,7 @@ mod folders;
 mod models;
 mod targets;
 
-use cases::{Case, cases, pooled};
+use cases::{Case, cases, jobs, pooled};
 use models::Kind;
 use rayon::prelude::*;
 use stmg_core::Int8Model;
@@ -36,7 +36,7 @@ fn check_flash(compiler: &str) {
     let work = tempfile::tempdir().unwrap();
     let kinds = [Kind::Bytes, Kind::Floats, Kind::Motion, Kind::Sound];
     let own = kinds.into_iter().flat_map(|kind| cases(kind).take(2 * times()));
-    let own = own.chain([pooled(MAX_STAGES, false)]);
+    let own = own.chain([pooled(MAX_STAGES, false)]).chain(jobs());
     let sizes = |case: &Case| {
         let folder = work.path().join(&case.name);
         let most = case.most_flash(&folder);
@@ -112,6 +112,15 @@ fn a_pooled_head_of_the_most_stages_matches_the_core() {
 }
 
 #[test]
+fn objects_values_and_painted_heads_match_the_core() {
+    check_cases(targets::SANITISED, &jobs());
+    check(targets::SANITISED, 0, [1, 1, 0, 0], |model| {
+        model.novelty_head().is_some_and(|it| it.layout().is_painted)
+            && model.architecture().has_levels()
+    });
+}
+
+#[test]
 fn optimised_cpp_matches_the_core() {
     check(targets::CPP, 4, [1, 1, 1, 1], |_| true);
 }
@@ -122,6 +131,7 @@ fn a_cortex_m4_matches_the_core() {
     check(targets::M4, 1, [3, 2, 1, 1], |_| true);
     check(targets::M4, 0, [1, 0, 0, 0], |model| model.hidden_head().is_some());
     check_cases(targets::M4, &[pooled(5, false), pooled(4, true)]);
+    check_cases(targets::M4, &jobs());
     check(targets::GUARDED_M4, 0, [1, 0, 0, 0], |_| true);
     check_flash("arm-none-eabi-gcc -mcpu=cortex-m4 -mfloat-abi=hard -ffreestanding");
 }

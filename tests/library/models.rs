@@ -2,7 +2,7 @@
 
 use stmg_core::internal::int8::{self, Linear, Requantisations, Table};
 use stmg_core::internal::novelty::NoveltyLayout;
-use stmg_core::internal::{Draft, File, Header, Precision, Section, Tag};
+use stmg_core::internal::{Draft, File, Header, Names, Precision, Section, Tag, write_names};
 use stmg_core::{
     Architecture, ChannelScale, Int8Model, LogMel, Pool, Resize, Shape, Signal, Smoothing, Stage,
 };
@@ -30,20 +30,49 @@ pub fn generate(kind: Kind, choices: &mut Choices) -> Option<Vec<u8>> {
     }
     let mut step = input_step(kind, architecture.input(), architecture.classes(), choices);
     if choices.from(0, 2) == 0 {
-        step.push((Tag::NOVELTY, novelty_head(architecture.features(), choices)));
+        step.push((Tag::NOVELTY, novelty_head(&architecture, choices)));
     }
-    let is_replaced = |tag| [Tag::SCALES, Tag::BASELINE, Tag::NOVELTY].contains(&tag);
-    let kept =
-        file.sections().filter(|it| !is_replaced(it.tag) && !Draft::OWN_TAGS.contains(&it.tag));
-    let sections: Vec<_> =
-        kept.chain(step.iter().map(|(tag, bytes)| Section { tag: *tag, bytes })).collect();
-    let class_names = &CLASS_NAMES[..architecture.classes()];
     let header = Header { resize: choices.one_of(&[Resize::Crop, Resize::Stretch]), ..file.header };
+    let dropped = [Tag::SCALES, Tag::BASELINE, Tag::NOVELTY];
+    Some(rewritten(&file, header, &CLASS_NAMES[..architecture.classes()], &dropped, &step))
+}
+
+fn rewritten(
+    file: &File,
+    header: Header,
+    class_names: &[&str],
+    dropped: &[Tag],
+    added: &[(Tag, Vec<u8>)],
+) -> Vec<u8> {
+    let kept = file
+        .sections()
+        .filter(|it| !dropped.contains(&it.tag) && !Draft::OWN_TAGS.contains(&it.tag));
+    let sections: Vec<_> =
+        kept.chain(added.iter().map(|(tag, bytes)| Section { tag: *tag, bytes })).collect();
     let draft = Draft { header, class_names, sections: &sections };
     let mut out = vec![0; draft.bytes()];
-    draft.write(&mut out, |weights| weights.copy_from(&file)).unwrap();
+    draft.write(&mut out, |weights| weights.copy_from(file)).unwrap();
     Int8Model::parse(&out).unwrap();
-    Some(out)
+    out
+}
+
+/// The released model of objects, made to count the least peak, so that noise has many. Its names would
+/// end a comment or a string.
+pub fn objects() -> Vec<u8> {
+    let file = File::parse(include_bytes!("../../fixtures/jobs/objects.stmg")).unwrap();
+    let head = [1e-9_f32.to_bits(), 1, 3].map(u32::to_le_bytes).concat();
+    let own = ["*/ \\", "\"??/"].into_iter();
+    let mut names = vec![0; Names::bytes(own.clone())];
+    write_names(own, &mut names).unwrap();
+    let added = [(Tag::OBJECTS, head), (Tag::OBJECT_NAMES, names)];
+    rewritten(&file, file.header, &[], &[Tag::OBJECTS, Tag::OBJECT_NAMES], &added)
+}
+
+/// The released model of values, with a seeded novelty head.
+pub fn values(choices: &mut Choices) -> Vec<u8> {
+    let file = File::parse(include_bytes!("../../fixtures/jobs/values.stmg")).unwrap();
+    let head = (Tag::NOVELTY, novelty_head(&file.header.architecture, choices));
+    rewritten(&file, file.header, &[], &[Tag::NOVELTY], &[head])
 }
 
 /// A stage with contrast, and then layers that read bytes, as in a pooled head. With `is_extreme` the
@@ -148,13 +177,22 @@ fn input_step(
 }
 
 /// It reads the last features, among which the levels are, or some before them.
-fn novelty_head(features: usize, choices: &mut Choices) -> Vec<u8> {
+fn novelty_head(model: &Architecture, choices: &mut Choices) -> Vec<u8> {
+    let features = model.features();
     let grid = if features < 6 { [1, 1] } else { choices.one_of(&[[1, 1], [2, 3]]) };
     let width = choices.from(1, 40.min(features / (grid[0] * grid[1])));
     let mut layout = NoveltyLayout { grid, ..NoveltyLayout::single(width, choices.from(0, 2)) };
     layout.first = (features - layout.features()) / choices.from(1, 2);
     (layout.modes, layout.is_shared) = (choices.from(1, 2), choices.flag());
     layout.worst = choices.from(1, layout.places());
+    let spare = (features - layout.features()).checked_sub(layout.places());
+    if let Some(first) = spare.filter(|_| {
+        model.classes() == 0
+            && model.level_features() <= layout.features()
+            && width.is_multiple_of(2)
+    }) {
+        (layout.first, layout.is_painted) = (first, true);
+    }
     let mut bytes = layout.head(THRESHOLD.to_le_bytes()).to_vec();
     for _ in 0..layout.normals() {
         bytes.extend([choices.one_of(&[12, 16, 18]), 0]);
@@ -163,6 +201,9 @@ fn novelty_head(features: usize, choices: &mut Choices) -> Vec<u8> {
             bytes.extend(choices.one_of(&[i32::MIN, 3_000_000, 500_000]).to_le_bytes());
             bytes.extend((0..width).map(|_| choices.byte()));
         }
+    }
+    if layout.is_painted {
+        bytes.extend([choices.byte(), choices.byte(), 0, 0]);
     }
     bytes
 }

@@ -10,6 +10,9 @@ import onnxruntime
 
 # As a share of an output's largest value. A square root near zero magnifies f32's rounding.
 TOLERANCE = 2e-4
+# Of a value that wraps around. The core's table of sines is flat over a few steps at a match's top.
+STEP = 1e-3
+TURN = 2048 * STEP
 
 
 def largest_error(path: Path) -> float:
@@ -38,6 +41,15 @@ def largest_error(path: Path) -> float:
         for name, values in wanted.items():
             np.testing.assert_equal(found[name].shape, values[:batch].shape)
             errors.append(np.abs(found[name] - values[:batch]).max() / max(1, np.abs(values).max()))
+        if expected["values"]:
+            angles, plain = np.array(expected["values"][:batch]).T
+            errors.append(np.abs(found["values"][:, 1] - plain).max() / max(1e3, *np.abs(plain)))
+            apart = (found["values"][:, 0] - angles + TURN / 2) % TURN - TURN / 2
+            np.testing.assert_array_less(np.abs(apart), 3.5 * STEP)
+        for at, objects in enumerate(expected["objects"][:batch]):
+            maps = np.stack([found[name][at] for name in ("confidence", "x", "y")], axis=1)
+            np.testing.assert_equal(found["counts"][at], np.bincount([int(it[0]) for it in objects]))
+            errors.append(np.abs(maps[maps[:, 0] > 0] - np.array(objects)[:, 1:]).max())
         if "novelty" in wanted:
             np.testing.assert_equal(found["unknown"], found["novelty"] > 1)
         if classes:

@@ -45,15 +45,21 @@ impl Model<'_> {
         let (scratch, own) = split_scratch(scratch, self.pass_bytes(), self.scratch_bytes())?;
         let buffers = layout.buffers(Precision::F32, architecture);
         let [features, deviations, distances] = carve(floats_in(own, total(&buffers))?, buffers);
-        let mut measure = |features: &[f32]| {
-            measure_places(self.backend(), &head, features, deviations, distances);
-        };
+        distances.fill(0.0);
         let prediction = if architecture.classes() == 0 {
             self.features(image, scratch, features)?;
-            measure(features);
+            let gain = f32::from_le_bytes(head.paint_gain());
+            layout.take_painted(
+                &mut features[layout.first..],
+                architecture.level_features(),
+                |place, it| distances[place] = gain * it.max(0.0),
+            );
+            measure_places(self.backend(), &head, features, deviations, distances);
             None
         } else {
-            let all = self.score(image, scratch, &mut measure)?;
+            let all = self.score(image, scratch, &mut |features| {
+                measure_places(self.backend(), &head, features, deviations, distances)
+            })?;
             scores.iter_mut().zip(all).for_each(|(to, score)| *to = *score);
             Some(Prediction::from_scores(all))
         };

@@ -6,8 +6,8 @@ use super::pass::{self, Kept, Pass};
 use super::prepared::Prepared;
 use super::sample::Sample;
 use crate::error::{check_length, const_try};
-use crate::model::file::{File, Precision};
-use crate::model::plan::int8_buffers;
+use crate::model::file::{File, Precision, Tag};
+use crate::model::plan::{held_feature_bytes, int8_buffers};
 use crate::ops::convolution::int8::limits;
 use crate::ops::convolution::int8::requantisation::Requantisations;
 use crate::ops::convolution::int8::table::Table;
@@ -17,7 +17,7 @@ use crate::ops::distance::layout::NoveltyHead;
 use crate::ops::hidden::int8::Int8Hidden;
 use crate::ops::levels::{LEVEL_UNIT, SPREAD_UNIT};
 use crate::simd::ints::Half;
-use crate::storage::{bytes_for, total};
+use crate::storage::{bytes_for, split_scratch, total};
 use crate::{Architecture, Backend, ChannelScale, Error, Image, Prediction, Resize};
 
 /// A checked view of an int8 model file. It copies nothing, and the bytes may have any alignment.
@@ -165,12 +165,37 @@ impl<'a> Int8Model<'a> {
 
     /// The exact scratch that the methods below take.
     pub const fn scratch_bytes(&self) -> usize {
+        self.assessing_bytes().saturating_add(self.held_feature_bytes())
+    }
+
+    /// The part of that in which a head of values or of objects holds all the features.
+    #[doc(hidden)]
+    pub const fn held_feature_bytes(&self) -> usize {
+        let holds =
+            self.file.section(Tag::VALUES).is_some() || self.file.section(Tag::OBJECTS).is_some();
+        if holds { held_feature_bytes(self.architecture()) } else { 0 }
+    }
+
+    /// The rest of the scratch, and that part.
+    pub(crate) fn with_room_for_features<'s>(
+        &self,
+        scratch: &'s mut [u8],
+    ) -> Result<(&'s mut [u8], &'s mut [i16]), Error> {
+        let (scratch, own) = split_scratch(scratch, self.assessing_bytes(), self.scratch_bytes())?;
+        Ok((
+            scratch,
+            &mut bytemuck::pod_align_to_mut::<u8, i16>(own).1[..self.architecture().features()],
+        ))
+    }
+
+    /// That of a pass and of any novelty head.
+    pub(super) const fn assessing_bytes(&self) -> usize {
         let pass = self.pass_bytes();
         let Some(head) = &self.novelty else { return pass };
         pass.saturating_add(head.layout().scratch_bytes(Precision::Int8, self.architecture()))
     }
 
-    /// The part of that which is not the novelty head's.
+    /// That of a pass alone.
     pub(super) const fn pass_bytes(&self) -> usize {
         bytes_for(total(&self.buffers()))
     }

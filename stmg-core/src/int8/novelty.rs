@@ -7,7 +7,7 @@ use super::pass::Kept;
 use super::sample::Sample;
 use crate::error::check_length;
 use crate::model::file::Precision;
-use crate::ops::distance::int8::{check, squared_distance};
+use crate::ops::distance::int8::{PAINT_BITS, check, squared_distance};
 use crate::ops::distance::layout::{NoveltyHead, sum_of_worst};
 use crate::storage::{carve, floats_in, split_scratch, total};
 use crate::{Assessment, Error, Image};
@@ -104,23 +104,29 @@ impl Int8Model<'_> {
             check(head, &self.file().header)?;
         }
         let (layout, architecture) = (head.layout(), self.architecture());
-        let (scratch, own) = split_scratch(scratch, self.pass_bytes(), self.scratch_bytes())?;
+        let (scratch, own) = split_scratch(scratch, self.pass_bytes(), self.assessing_bytes())?;
         let buffers = layout.buffers(Precision::Int8, architecture);
         let own: &mut [i32] = cast_slice_mut(floats_in(own, total(&buffers))?);
         let [features, deviations, distances] = carve(own, buffers);
         let (first, features) = match all {
-            [] => (layout.first, &mut cast_slice_mut(features)[..layout.features()]),
+            [] => (layout.first, &mut cast_slice_mut(features)[..layout.span()]),
             all => (0, all),
         };
         let deviations = &mut cast_slice_mut(deviations)[..layout.width];
         let kept = Kept { first, features, scores: true };
         let scores = (self.pass)(self, Sample::of(image), scratch, kept)?;
-        let features = &features[layout.first - first..];
+        let features = &mut features[layout.first - first..];
+        let [low, high, ..] = head.paint_gain();
+        let gain = i32::from(u16::from_le_bytes([low, high]));
+        distances.fill(0);
+        layout.take_painted(features, architecture.level_features(), |place, it| {
+            distances[place] = (i32::from(it).max(0) * gain) >> PAINT_BITS
+        });
         for (place, nearest) in distances.iter_mut().enumerate() {
             let features = &features[place * layout.width..][..layout.width];
             let normals = head.normals_at(place, Precision::Int8);
             let squares = normals.map(|normal| squared_distance(normal, features, deviations));
-            *nearest = squares.fold(u64::MAX, u64::min).isqrt() as i32;
+            *nearest += squares.fold(u64::MAX, u64::min).isqrt() as i32;
         }
         Ok([scores, distances])
     }

@@ -119,3 +119,8 @@ pub(crate) const fn int8_buffers(
     let (scores, levels) = (2 * architecture.classes(), 2 * architecture.level_features());
     [STRIP_BUFFERS[0], STRIP_BUFFERS[1], strip, rows, hidden, scores, levels]
 }
+
+/// The scratch that holds all of an int8 model's features for a head, at any alignment.
+pub const fn held_feature_bytes(architecture: &Architecture) -> usize {
+    2 * architecture.features() + 1
+}

@@ -10,4 +10,5 @@ pub(crate) mod levels;
 pub(crate) mod linear;
 pub(crate) mod list;
 pub(crate) mod map;
+pub(crate) mod objects;
 pub(crate) mod values;

@@ -5,7 +5,7 @@
 
 use crate::kernels::fft::{SINES, TURN};
 use crate::model::file::{File, Precision, Tag};
-use crate::{Error, Image, Int8Model};
+use crate::{Assessment, Error, Image, Int8Model};
 
 /// Of one target.
 pub const MOST_HARMONICS: usize = 6;
@@ -148,7 +148,7 @@ impl<'a> ValueHead<'a> {
     }
 
     /// Writes each target's value, from an int8 model's features.
-    pub fn of_integers(&self, features: &[i16], out: &mut [f32]) {
+    fn of_integers(&self, features: &[i16], out: &mut [f32]) {
         self.read(out, |target, bias, weights| {
             let each = features.iter().zip(self.table).zip(weights);
             let product = |((&feature, &gain), &weight): ((&i16, &u8), &u8)| {
@@ -187,43 +187,36 @@ impl<'a> ValueHead<'a> {
 }
 
 impl Int8Model<'_> {
-    /// The exact scratch of [`Self::values`]. For a model with none, it is the usual one.
-    pub const fn values_scratch_bytes(&self) -> usize {
-        let features = if self.file().section(Tag::VALUES).is_some() {
-            self.architecture().features()
-        } else {
-            0
-        };
-        self.scratch_bytes() + value_bytes(features)
-    }
-
     /// Writes each number that the model reads of the image. [`Error::Unknown`] means that it is
     /// unlike those of training, and that they are not to be relied on.
     pub fn values(&self, image: Image, scratch: &mut [u8], out: &mut [f32]) -> Result<(), Error> {
+        match self.assess_values(image, scratch, out)? {
+            Some(Assessment { unknown: true, .. }) => Err(Error::Unknown),
+            _ => Ok(()),
+        }
+    }
+
+    /// The same, and what any novelty head says.
+    #[doc(hidden)]
+    pub fn assess_values(
+        &self,
+        image: Image,
+        scratch: &mut [u8],
+        out: &mut [f32],
+    ) -> Result<Option<Assessment>, Error> {
         let head = ValueHead::of(self.file())?.ok_or(Error::Setting {
             name: "values",
             rule: "need a model that was trained on numbers",
         })?;
         crate::error::check_length("value", head.targets().len(), out.len())?;
-        let (scratch, own) = crate::storage::split_scratch(
-            scratch,
-            self.scratch_bytes(),
-            self.values_scratch_bytes(),
-        )?;
-        let features =
-            &mut bytemuck::pod_align_to_mut::<u8, i16>(own).1[..self.architecture().features()];
+        let (scratch, features) = self.with_room_for_features(scratch)?;
         let found = match self.novelty_head() {
             Some(_) => self.observe(image, scratch, (&mut [], features))?,
             None => self.features(image, scratch, features).map(|()| None)?,
         };
         head.of_integers(features, out);
-        if found.is_some_and(|it| it.unknown) { Err(Error::Unknown) } else { Ok(()) }
+        Ok(found)
     }
-}
-
-/// The scratch that holds so many features for the head, at any alignment.
-pub const fn value_bytes(features: usize) -> usize {
-    if features == 0 { 0 } else { 2 * features + 1 }
 }
 
 #[cfg(test)]

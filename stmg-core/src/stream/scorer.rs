@@ -120,7 +120,7 @@ impl Scoring for Int8Model<'_> {
     }
 
     fn scratch_bytes(&self) -> usize {
-        self.values_scratch_bytes()
+        self.scratch_bytes()
     }
 
     fn score(

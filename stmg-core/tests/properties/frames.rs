@@ -92,3 +92,27 @@ fn a_lost_row_is_an_error_and_the_next_frame_is_whole() {
     }
     assert_eq!(resizer.bytes(), resized(frame, INPUT, &pixels));
 }
+
+#[test]
+fn a_rectangle_is_read_as_a_frame_of_its_own() {
+    let mut random = Random(4);
+    let whole = Frame::new(PixelFormat::Yuyv, WIDTH, HEIGHT);
+    let pixels: Vec<_> =
+        (0..2 * WIDTH * HEIGHT).map(|_| random.between(0.0, 256.0) as u8).collect();
+    let colours = resized(whole, Shape::new(HEIGHT, WIDTH, 3), &pixels);
+    // An odd left edge parts two pixels that share their colour.
+    for [left, top, width, height] in [[3, 2, 11, 9], [0, 0, 2, 1], [17, 1, 5, 12]] {
+        let rows = colours.chunks(3 * WIDTH).skip(top).take(height);
+        let own = Vec::from_iter(rows.flat_map(|row| &row[3 * left..][..3 * width]).copied());
+        assert_eq!(
+            resized(whole.with_rectangle(left, top, width, height), INPUT, &pixels),
+            resized(Frame::new(PixelFormat::Rgb888, width, height), INPUT, &own)
+        );
+    }
+    for [left, top, width, height] in
+        [[1, 0, WIDTH, 1], [0, HEIGHT, 1, 1], [0, 0, 0, 1], [1 << 16, 0, 1, 1]]
+    {
+        let frame = whole.with_rectangle(left, top, width, height);
+        assert!(Resizer::new(frame, INPUT, Resize::Crop, &mut [0; 999]).is_err());
+    }
+}

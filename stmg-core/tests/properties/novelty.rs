@@ -10,7 +10,8 @@ use crate::reference::novelty::{Normal, distances, float_distance, int8_distance
 use crate::specimen::{self, Specimen, architectures, with_section};
 use crate::support::{Poisoned, Random, assert_close, seeded};
 
-fn layout(features: usize, random: &mut Random) -> NoveltyLayout {
+fn layout(model: &Architecture, random: &mut Random) -> NoveltyLayout {
+    let features = model.features();
     let mut up_to = |most: usize| draw(Values::Ordinary, [1, most as i64], random) as usize;
     let rows = up_to(features.min(3));
     let grid = [rows, up_to((features / rows).min(4))];
@@ -18,7 +19,13 @@ fn layout(features: usize, random: &mut Random) -> NoveltyLayout {
     let width = up_to((features / places).min(70));
     let first = up_to(features - places * width + 1) - 1;
     let (modes, directions, worst) = (up_to(3), up_to(4) - 1, up_to(places));
-    NoveltyLayout { first, width, grid, modes, directions, worst, is_shared: up_to(2) == 1 }
+    let (is_shared, span) = (up_to(2) == 1, places * (width + 1));
+    let is_painted = model.classes() == 0
+        && span <= features
+        && model.level_features() <= places * width
+        && up_to(3) > 1;
+    let first = if is_painted { features - span } else { first };
+    NoveltyLayout { first, width, grid, modes, directions, worst, is_shared, is_painted }
 }
 
 /// `value` is asked for a mean (0), a gain (1), a pull (2) or a weight (3).
@@ -51,11 +58,11 @@ proptest! {
         let random = &mut Random(seed);
         let architecture = shape.with_classes(seed as usize % 2 * 3).unwrap();
         let plain = Specimen::new(architecture, seed & 2 == 0, random);
-        let layout = layout(architecture.features(), random);
+        let layout = layout(&architecture, random);
         let normals = normals(&layout, |_| random.between(-0.5, 0.5));
         let values = normals.iter().flat_map(in_order).map(|(_, value)| value as f32);
         let mut head = layout.head(8_f32.to_le_bytes()).to_vec();
-        head.extend(values.flat_map(f32::to_le_bytes));
+        head.extend(values.chain(layout.is_painted.then_some(0.75)).flat_map(f32::to_le_bytes));
         let file = Poisoned::copy_of(&with_section(&plain.file, Tag::NOVELTY, &head), 1);
 
         let picture = specimen::picture(architecture.input(), 0, random);
@@ -65,7 +72,7 @@ proptest! {
             let model = Model::parse(&file).unwrap().with_backend(backend);
             let features = specimen::features_of(&model, &picture, 0);
             let features: Vec<f64> = features.into_iter().map(f64::from).collect();
-            let (places, total) = distances(&layout, &normals, &features, float_distance);
+            let (places, total) = distances(&layout, &normals, (&features, architecture.level_features()), float_distance, |it| 0.75 * it.max(0.0));
             let (mut scratch, mut map) = (Poisoned::new(model.scratch_bytes(), 3), vec![0.0; places.len()]);
             let found = model.heat_map(image, &mut scratch, &mut map).unwrap();
             let scaled: Vec<_> = places.iter().map(|at| at * layout.worst as f64 / 8.0).collect();
@@ -94,9 +101,10 @@ proptest! {
         let ordinary = [[0, 3000], [0, 2000], [-(1 << 21), 1 << 21], [-128, 127]];
         let extreme = [[-32_768, 32_767], [-32_768, 32_767], [-(1 << 31), (1 << 31) - 1], [-128, 127]];
         for (values, ranges) in [(Values::Ordinary, ordinary), (Values::Extreme, extreme)] {
-            let layout = layout(architecture.features(), random);
+            let layout = layout(&architecture, random);
             let normals = normals(&layout, |kind| draw(values, ranges[kind], random));
-            let (places, total) = distances(&layout, &normals, &features, int8_distance);
+            let (gain, levels) = (draw(values, [0, 65_535], random), architecture.level_features());
+            let (places, total) = distances(&layout, &normals, (&features, levels), int8_distance, |it| it.max(0) * gain / 512);
             let threshold = (total as i32 - (seed >> 1 & 1) as i32).max(1);
             let mut head = layout.head(threshold.to_le_bytes()).to_vec();
             for normal in &normals {
@@ -105,6 +113,7 @@ proptest! {
                     head.extend(&value.to_le_bytes()[..[2, 2, 4, 1][kind]]);
                 }
             }
+            head.extend(&gain.to_le_bytes()[..4 * usize::from(layout.is_painted)]);
             let file = Poisoned::copy_of(&with_section(&plain, Tag::NOVELTY, &head), 1);
             let model = Int8Model::parse(&file).unwrap();
             for model in [model, model.with_scalars()] {
@@ -131,6 +140,10 @@ fn an_impossible_head_is_refused_and_a_missing_one_named() {
     let good = NoveltyLayout::single(8, 0);
     assert!(opens(good, 1.0, 64));
     assert!(!opens(good, 1.0, 60) && !opens(NoveltyLayout { first: 1, ..good }, 1.0, 64));
+    let painted = |width| NoveltyLayout { is_painted: true, ..NoveltyLayout::single(width, 0) };
+    assert!(
+        opens(painted(7), 1.0, 60) && !opens(painted(6), 1.0, 52) && !opens(painted(8), 1.0, 68)
+    );
     assert!(!opens(NoveltyLayout { worst: 2, ..good }, 1.0, 64));
     assert!(!opens(NoveltyLayout { modes: 0, ..good }, 1.0, 0));
     assert!([0.0, -1.0, f32::NAN, f32::INFINITY].iter().all(|&wrong| !opens(good, wrong, 64)));

@@ -13,14 +13,21 @@ use stmg_core::{Resize, Shape};
 
 use crate::images::{Source, Subset};
 use crate::read::archive::Archives;
+use crate::read::file::File;
+use crate::read::picture::Photo;
 use crate::signal::{Placing, Windowed};
-use crate::{Depth, Expected, Expects, Images, Interpretation, Labels, Pixels, Reading};
+use crate::{
+    Depth, Expected, Expects, Images, Interpretation, Labels, Objects, Pixels, Reading, resize,
+};
 
 /// Samples of one shape that are read on demand, and their labels if they have any.
 #[derive(Clone)]
 pub struct Dataset {
     pub(crate) source: Arc<dyn Source>,
     pub(crate) labels: Option<Labels>,
+    pub(crate) objects: Option<Arc<Objects>>,
+    /// For each sample, or for none.
+    pub(crate) masks: Arc<[Option<File>]>,
     pub(crate) groups: Option<Labels>,
     pub(crate) meaning: Interpretation,
     pub(crate) columns: Vec<String>,
@@ -45,6 +52,8 @@ impl Dataset {
         Self {
             source: Arc::new(source),
             labels: None,
+            objects: None,
+            masks: Arc::default(),
             groups: None,
             meaning,
             columns: Vec::new(),
@@ -77,13 +86,17 @@ impl Dataset {
             (0..self.len()).partition(|&at| labels.indices()[at] as usize == blank);
         if !kept.is_empty() {
             self.labels = Some(labels.select(&kept));
-            self.groups = self.groups.take().map(|groups| groups.select(&kept));
-            let (whole, path) = (&self.source, self.path());
-            let part =
-                |indices| Arc::new(Subset { whole: whole.clone(), path: path.into(), indices });
-            (self.source, self.spare) = (part(kept), Some(part(spare) as _));
+            self.set_aside(spare, kept);
         }
         self
+    }
+
+    pub(crate) fn set_aside(&mut self, spare: Vec<usize>, kept: Vec<usize>) {
+        self.groups = self.groups.take().map(|groups| groups.select(&kept));
+        let (whole, path) = (&self.source, self.path());
+        let part =
+            |indices| Arc::new(Subset { whole: whole.clone(), path: path.into(), indices }) as _;
+        (self.source, self.spare) = (part(kept), (!spare.is_empty()).then(|| part(spare)));
     }
 
     /// The file or folder that holds the samples.
@@ -109,6 +122,16 @@ impl Dataset {
     /// The labels, one for each sample.
     pub fn labels(&self) -> Option<&Labels> {
         self.labels.as_ref()
+    }
+
+    /// The objects in each picture, where those are its labels.
+    pub fn objects(&self) -> Option<&Objects> {
+        self.objects.as_deref()
+    }
+
+    /// A sample's height and width before any resizing.
+    pub fn own_size(&self, index: usize) -> (usize, usize) {
+        self.source.own_size(index)
     }
 
     /// The person, machine or day of each sample, where it is known. Its classes are the groups.
@@ -157,7 +180,8 @@ impl Dataset {
     /// What the files were taken to mean.
     pub fn interpretation(&self) -> Interpretation {
         let mut meaning = self.meaning.clone();
-        meaning.classes = Labels::names_of(self.labels());
+        meaning.classes =
+            self.objects().map_or(Labels::names_of(self.labels()), |it| it.classes.clone());
         let (count, shape) = (self.len(), self.shape());
         meaning.samples = match &self.windowed {
             Some(windowed) => format!("{count}; {}", windowed.cut),
@@ -202,14 +226,53 @@ impl Dataset {
     }
 
     pub fn without_labels(&self) -> Self {
-        Self { labels: None, ..self.clone() }
+        Self { labels: None, objects: None, ..self.clone() }
+    }
+
+    /// The same samples with these objects, of which there must be a list for each.
+    pub fn with_objects(self, objects: Option<Objects>) -> Self {
+        Self { objects: objects.map(Arc::new), ..self }
+    }
+
+    pub fn has_masks(&self) -> bool {
+        !self.masks.is_empty()
+    }
+
+    /// For each pixel of a sample as it is read, the share that its mask marks, if it has one.
+    pub fn mask(&self, index: usize) -> Result<Option<Vec<f32>>> {
+        let Some(Some(file)) = self.masks.get(index) else { return Ok(None) };
+        let photo = Photo::open(file.place()).map_err(|cause| file.error(cause))?;
+        let (own, to) = (photo.shape, Shape::new(self.shape().height, self.shape().width, 1));
+        // Some masks mark with 1 and some with 255, and a JPEG is never quite black.
+        let levels = photo.floats(Depth::Byte);
+        let half = levels.iter().copied().fold(0.0, f32::max) / 2.0;
+        let marked = Vec::from_iter(
+            levels.chunks(own.channels).map(|it| f32::from(it.iter().any(|&level| level > half))),
+        );
+        let mut shares = vec![0.0; to.values()];
+        resize::fit_one(
+            &marked,
+            Shape::new(own.height, own.width, 1),
+            to,
+            self.resize,
+            &mut shares,
+        );
+        Ok(Some(shares))
     }
 
     /// The samples that have no label, where others have one.
     pub fn unlabelled_part(&self) -> Option<Self> {
         let windowed = self.windowed.as_ref().and_then(|all| all.spare.clone());
         let source = self.spare.clone()?;
-        Some(Self { source, windowed, labels: None, groups: None, spare: None, ..self.clone() })
+        Some(Self {
+            source,
+            windowed,
+            labels: None,
+            objects: None,
+            groups: None,
+            spare: None,
+            ..self.clone()
+        })
     }
 
     /// The name of each value of a table's vectors, or of each channel of a log.
@@ -294,6 +357,7 @@ impl Expects for Dataset {
             cut: self.recorded().map(|windowed| windowed.cut),
             columns: self.columns.clone(),
             classes: Labels::names_of(self.labels()),
+            has_objects: self.objects.is_some(),
             reading: self.reading.clone(),
         }
     }

@@ -137,6 +137,11 @@ pub(crate) trait Source: Send + Sync {
     fn name(&self, _index: usize) -> Option<String> {
         None
     }
+
+    /// A sample's height and width before any resizing.
+    fn own_size(&self, _index: usize) -> (usize, usize) {
+        (self.shape().height, self.shape().width)
+    }
 }
 
 /// Some samples of a source, under the names that they have there.
@@ -163,6 +168,10 @@ impl Source for Subset {
             pixels.append(run?);
         }
         Ok(pixels)
+    }
+
+    fn own_size(&self, index: usize) -> (usize, usize) {
+        self.whole.own_size(self.indices[index])
     }
 
     fn name(&self, index: usize) -> Option<String> {

@@ -17,6 +17,7 @@ mod images;
 mod interpretation;
 mod labels;
 mod limits;
+mod objects;
 mod open;
 mod options;
 mod resize;
@@ -32,6 +33,7 @@ pub use images::{Images, Pixels};
 pub use interpretation::{Clock, Interpretation, Kind, LeftOut};
 pub use labels::Labels;
 pub use load::live::{Live, Piece};
+pub use objects::{Mark, Objects};
 pub use open::{
     Annotations, Splits, open, open_beside_test, open_frame, open_npy, open_test, open_train,
     open_unlabelled,

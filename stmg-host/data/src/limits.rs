@@ -15,6 +15,8 @@ pub(super) const ARCHIVE_BYTES: u64 = 8 << 30;
 pub(super) const ARCHIVE_FILES: usize = 1_000_000;
 /// Bytes of a recording in JSON or CBOR, which is held in memory.
 pub(super) const JSON_BYTES: u64 = 256 << 20;
+/// A file of boxes, which is held in memory.
+pub(super) const ANNOTATION_BYTES: u64 = 1 << 30;
 pub(super) const FOLDER_DEPTH: usize = 1000;
 /// Pixels in one image file.
 pub(super) const PHOTO_PIXELS: u64 = 1 << 28;

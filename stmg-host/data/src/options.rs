@@ -92,6 +92,8 @@ pub enum LabelsFrom {
     Names,
     /// The label track beside each recording.
     Tracks,
+    /// The boxes or points that lie with the pictures.
+    Objects,
     /// Nowhere: every sample is read, and none has a label.
     None,
 }
@@ -101,7 +103,7 @@ impl FromStr for LabelsFrom {
 
     fn from_str(word: &str) -> Result<Self, String> {
         Self::deserialize(StrDeserializer::<value::Error>::new(word))
-            .map_err(|_| "must be folders, subfolders, names, tracks or none".into())
+            .map_err(|_| "must be folders, subfolders, names, tracks, objects or none".into())
     }
 }
 
@@ -115,6 +117,7 @@ pub struct Expected {
     pub cut: Option<Cut>,
     pub columns: Vec<String>,
     pub classes: Vec<String>,
+    pub has_objects: bool,
     pub reading: Reading,
 }
 

@@ -134,6 +134,10 @@ impl Source for Fitted {
     fn name(&self, index: usize) -> Option<String> {
         self.original.name(index)
     }
+
+    fn own_size(&self, index: usize) -> (usize, usize) {
+        self.original.own_size(index)
+    }
 }
 
 /// Resizes one sample, and then drops its colour or repeats its grey.

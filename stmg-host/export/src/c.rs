@@ -88,6 +88,13 @@ pub fn header(model: &Source, Prefix(name): &Prefix) -> String {
         text.extend(model.file.class_names().map(|name| format!("    {},\n", literal(name))));
         text += "};\n";
     }
+    if let Some((head, names)) = model.objects() {
+        text += &format!("\n#define {upper}_OBJECT_CLASSES {}\n", head.reaches().len());
+        text +=
+            &format!("static const char *const {name}_object_names[{upper}_OBJECT_CLASSES] = {{\n");
+        text.extend(names.map(|name| format!("    {},\n", literal(name))));
+        text += "};\n";
+    }
     text += &format!(
         "\n/* Any alignment works, but whole words load faster. */\n\
          #ifdef __GNUC__\n__attribute__((aligned(4)))\n#endif\n\

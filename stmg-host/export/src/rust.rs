@@ -36,6 +36,9 @@ pub fn module(model: &Source) -> Result<String> {
         "VALUE_NAMES",
         Vec::from_iter(values.into_iter().flat_map(|(_, names)| names.map(literal))),
     );
+    let objects = Vec::from_iter(int8.object_names().map(literal));
+    context.set("OBJECT_CLASSES", objects.len());
+    context.set("OBJECT_NAMES", objects);
     context.set("COLUMNS", model.column_names.len());
     if let Some(signal) = signal {
         let (rate, channels, span, hop) = (signal.rate, signal.channels, signal.span, signal.hop);

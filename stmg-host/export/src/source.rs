@@ -1,7 +1,7 @@
 //! What an export to C or Rust is made from.
 
 use stmg_core::internal::values::ValueHead;
-use stmg_core::internal::{File, Names, Tag};
+use stmg_core::internal::{File, Names, ObjectHead, Tag};
 use stmg_core::{ChannelScale, Int8Model, Signal, Smoothing};
 
 use crate::library::size::is_a_picture;
@@ -32,6 +32,12 @@ impl<'a> Source<'a> {
     pub(crate) fn values(&self) -> Option<(ValueHead<'a>, Names<'a>)> {
         let names = Names::new(self.file.section(Tag::VALUE_NAMES).unwrap_or_default());
         ValueHead::of(&self.file).ok()?.map(|head| (head, names))
+    }
+
+    /// Its head of objects, if it has one, and the names of their classes.
+    pub(crate) fn objects(&self) -> Option<(ObjectHead<'a>, Names<'a>)> {
+        let names = Names::new(self.file.section(Tag::OBJECT_NAMES).unwrap_or_default());
+        ObjectHead::of(&self.file).ok()?.map(|head| (head, names))
     }
 
     /// Whether its samples are bytes as they come, and not values that scales take to bytes.

@@ -32,7 +32,7 @@ pub(super) struct DataArgs {
     /// A regular expression that takes each label from its file's name, such as '^[\d.]+'
     #[arg(long, value_name = "PATTERN", conflicts_with_all = ["labels", "labels_from"])]
     label_pattern: Option<String>,
-    /// Where else the labels are: folders, subfolders, names, tracks, or none
+    /// Where else the labels are: folders, subfolders, names, tracks, objects, or none
     #[arg(long, value_name = "SOURCE", conflicts_with = "labels")]
     labels_from: Option<LabelsFrom>,
     /// Take labels that differ only in case or punctuation for different classes

@@ -32,18 +32,23 @@ impl Eval {
             model = model.without_hidden_head()?;
         }
         let runner = setup.runner(&model)?;
+        let blank = |samples: usize| {
+            let json = json!({"test_images": samples, "backend": setup.run.backend.name()});
+            Reply::new(String::new(), json).with_warnings(runner.warnings())
+        };
         if !model.value_names().is_empty() {
             let scores = runner.evaluate_values(&data)?;
-            let json =
-                json!({"test_images": scores[0].samples, "backend": setup.run.backend.name()});
-            let mut reply = Reply::new(String::new(), json).with_warnings(runner.warnings());
+            let mut reply = blank(scores[0].samples);
             super::values::add_scores(&mut reply, ("Mean error", ""), &scores);
+            return Ok(reply);
+        } else if !model.object_names().is_empty() {
+            let score = runner.evaluate_objects(&data)?;
+            let mut reply = blank(score.samples);
+            super::objects::add_score(&mut reply, ("F1", ""), &score);
             return Ok(reply);
         } else if model.novelty_grid().is_some() && model.class_names().is_empty() {
             let detection = runner.detect(&data)?;
-            let json =
-                json!({"test_images": detection.samples(), "backend": setup.run.backend.name()});
-            let mut reply = Reply::new(String::new(), json).with_warnings(runner.warnings());
+            let mut reply = blank(detection.samples());
             add_detection(&mut reply, &detection);
             return Ok(reply);
         }

@@ -62,6 +62,10 @@ impl Inspect {
                 "none: it gives the values {}",
                 stmg_base::text::printable(&model.value_names().join(", "))
             ),
+            [] if !model.object_names().is_empty() => format!(
+                "none: it finds the objects {}",
+                printable(&model.object_names().join(", "))
+            ),
             [] => "none: the model has no classifier".into(),
             names => format!("{}: {}", names.len(), printable(&names.join(", "))),
         };
@@ -100,6 +104,8 @@ impl Inspect {
             "stages": architecture.geometries().map(stage_json).collect::<Vec<_>>(),
             "ops": Vec::from_iter((0..tree.nodes().len()).map(|at| op_json(tree, at))),
             "classes": model.class_names(),
+            "values": model.value_names(),
+            "objects": model.object_names(),
             "features": architecture.features(),
             "levels": architecture.has_levels(),
             "hidden": hidden,

@@ -13,10 +13,16 @@ pub(super) fn add_check(reply: &mut Reply, check: &Int8Check) {
     let figures = match (check.f32_accuracy.zip(check.int8_accuracy), aurocs) {
         (Some((float, int8)), _) => format!("{} in int8, {} in f32", percent(int8), percent(float)),
         (_, Some((float, int8))) => format!("an AUROC of {int8:.3} in int8, {float:.3} in f32"),
+        _ if let Some((float, int8)) = check.object_f1 => {
+            format!("an F1 of {int8:.3} in int8, {float:.3} in f32")
+        }
         _ => format!("int8 moves the features by {} of their spread", percent(feature_error)),
     };
     if let Some((float, int8)) = aurocs {
         (reply.json["f32_auroc"], reply.json["int8_auroc"]) = (float.into(), int8.into());
+    }
+    if let Some((float, int8)) = check.object_f1 {
+        (reply.json["f32_object_f1"], reply.json["int8_object_f1"]) = (float.into(), int8.into());
     }
     reply.text += &format!("On {samples} {source} samples: {figures}\n");
     reply.json["f32_accuracy"] = json!(check.f32_accuracy);

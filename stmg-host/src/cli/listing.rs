@@ -50,6 +50,8 @@ pub(super) enum Cell {
     /// On any scale, with all of its digits.
     Exact(f32),
     Flag(bool),
+    /// Only for JSON.
+    Json(Value),
 }
 
 impl Cell {
@@ -68,7 +70,7 @@ struct Column {
 }
 
 pub(super) struct Listing {
-    format: Format,
+    pub format: Format,
     escapes_controls: bool,
     columns: Vec<Column>,
     rows: usize,
@@ -152,6 +154,7 @@ impl Listing {
             }
             Cell::Exact(number) => number.to_string().parse::<f64>().ok().into(),
             Cell::Flag(flag) => flag.into(),
+            Cell::Json(value) => value,
             Cell::Number(number) => rounded(number).into(),
         });
         let plain = |value: Value| match value {

@@ -14,6 +14,7 @@ mod int8;
 mod interrupt;
 mod listing;
 mod novelty;
+mod objects;
 mod predict;
 mod progress;
 mod recipe;

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::Reply;
-use crate::{Defect, Detection, Model, Normality};
+use crate::{Defect, Detection, Localisation, Model, Normality};
 use stmg_base::text::{percent, table};
 
 /// From 0 to 1, or with a sign from 0 to 100%.
@@ -21,9 +21,10 @@ pub(super) fn add_head(reply: &mut Reply, model: &Model) {
         _ => format!("each of {rows} × {columns} aligned places"),
     };
     let kinds = if layout.modes == 1 { "kind" } else { "kinds" };
-    reply.text += &format!("Novelty head: {} {kinds} of normal for {places}\n", layout.modes);
-    reply.json["novelty"] =
-        json!({"grid": layout.grid, "texture": model.is_of_a_texture(), "kinds": layout.modes});
+    let layers = if layout.is_painted { ", and layers that see painted defects" } else { "" };
+    reply.text +=
+        &format!("Novelty head: {} {kinds} of normal for {places}{layers}\n", layout.modes);
+    reply.json["novelty"] = json!({"grid": layout.grid, "texture": model.is_of_a_texture(), "kinds": layout.modes, "painted": layout.is_painted});
 }
 
 /// Follows [`add_head`]. Beside a classifier, only the JSON lists samples.
@@ -57,6 +58,13 @@ pub(super) fn add_detection(reply: &mut Reply, detection: &Detection) {
     }
     if let Some(share) = *false_alarms {
         reply.text += &format!("False alarms: {} of {good_samples} samples\n", percent(share));
+    }
+    if let Some(Localisation { samples, pixel_auroc, located, .. }) = detection.masks {
+        reply.text += &format!(
+            "Against {samples} masks: the hottest place is on the defect in {}; the pixels' AUROC: {pixel_auroc:.3}\n",
+            percent(located)
+        );
+        (reply.json["pixel_auroc"], reply.json["located"]) = (pixel_auroc.into(), located.into());
     }
     let defect = |it: &Defect| {
         let Defect { name, samples, detected, auroc, .. } = it;

@@ -12,7 +12,7 @@ use stmg_data::{Dataset, Live};
 
 use super::data_args::ModelAndData;
 use super::listing::{Cell, Format, Listing};
-use super::{Reply, Setup};
+use super::{Reply, Setup, objects};
 use crate::{Answer, Error, Model, Per, Result, Runner, Segment};
 
 #[derive(Args)]
@@ -93,6 +93,9 @@ impl Predict {
         } else {
             listing.add_names("file", (0..data.len()).map(|index| data.sample_name(index)));
         }
+        if !model.object_names().is_empty() {
+            objects::add_columns(listing, listing.format);
+        }
         add_answers(listing, model, self.top.unwrap_or(1));
     }
 
@@ -108,6 +111,11 @@ impl Predict {
         if let Some(top) = self.top {
             runner.case_rankings(data, top, |name, answers| {
                 write(&listing.chunk([row(vec![Cell::Name(name.into())], answers)]))
+            })?;
+        } else if let names @ [_, ..] = &runner.model().object_names()[..] {
+            runner.find(data, |it| {
+                let rows = objects::rows(&data.sample_name(it.sample), &it, names, listing.format);
+                write(&listing.chunk(rows))
             })?;
         } else if !runner.model().value_names().is_empty() {
             runner.measure(data, |it| {

@@ -60,6 +60,7 @@ impl Report {
             .iter()
             .for_each(|it| super::events::add_events(&mut reply, "In its streams", it));
         super::values::add_scores(&mut reply, ("Mean error", ""), &page.values);
+        page.objects.iter().for_each(|it| super::objects::add_score(&mut reply, ("F1", ""), it));
         page.detection.iter().for_each(|it| super::novelty::add_detection(&mut reply, it));
         Ok(reply)
     }

@@ -16,8 +16,8 @@ pub use choose::{Budget, Head, RecipeSource, Trained, Trainer, TrainingData};
 pub use improve::{Compared, Comparison, Suggestion, compare};
 pub use model::{
     Answer, ChipCost, ClassResult, Defect, Detection, Estimate, Evaluation, EventScore,
-    ExportOptions, Exported, Footprint, Format, Int8Check, Measured, Model, Per, Runner, Segment,
-    ValueScore,
+    ExportOptions, Exported, Footprint, Format, Int8Check, Localisation, Measured, Model,
+    ObjectClass, ObjectScore, Per, Runner, Segment, Sighting, ValueScore,
 };
 pub use recipe::{Overrides, Recipe};
 pub use report::{Disturbance, Report};

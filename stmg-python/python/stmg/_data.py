@@ -24,7 +24,7 @@ class Options(TypedDict, total=False):
     label_column: str | int | None
     values: Sequence[str] | None
     label_pattern: str | None
-    labels_from: Literal["folders", "subfolders", "names", "tracks", "none"] | None
+    labels_from: Literal["folders", "subfolders", "names", "tracks", "objects", "none"] | None
     exact_labels: bool
     channels: str | Sequence[str] | None
     time_column: str | int | None

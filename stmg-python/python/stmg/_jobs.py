@@ -10,7 +10,7 @@ from . import _native
 from ._data import Data, Labelled, Options, Path, beside, source
 from ._listener import job
 from ._model import Model
-from ._results import Compared, Doubt, Training, ValueScore, as_detection, as_events
+from ._results import Compared, Doubt, Training, ValueScore, as_detection, as_events, as_objects
 
 
 def load(path: Path) -> Model:
@@ -147,4 +147,6 @@ def training(found: dict[str, Any], classes: list[str]) -> Training:
         found[key] = as_events(found[key])
     for key in "validation_values", "test_values":
         found[key] = [ValueScore(*row) for row in found[key]]
+    for key in "validation_objects", "test_objects":
+        found[key] = found[key] and as_objects(found[key])
     return Training(**found, class_counts=counts, doubts=doubts)

@@ -14,12 +14,15 @@ from ._results import (
     Evaluation,
     Event,
     Exported,
+    Object,
+    ObjectScore,
     Report,
     Suggestion,
     Training,
     ValueScore,
     as_detection,
     as_events,
+    as_objects,
 )
 
 T = TypeVar("T")
@@ -43,6 +46,8 @@ class Model:
         self.classes: list[str] = about["classes"]
         self.values: list[str] = about["values"]
         """The name of each number that it gives."""
+        self.objects: list[str] = about["objects"]
+        """The name of each class of object that it finds."""
         self.columns: list[str] = about["columns"]
         self.input_shape: tuple[int, int, int] = about["input_shape"]
         self.is_signal: bool = about["is_signal"]
@@ -110,6 +115,19 @@ class Model:
         """How near each of `values` comes to the truth."""
         found = self._run(self._native.evaluate_values, data, options, labels)
         return [ValueScore(*row) for row in found]
+
+    def find(self, data: Data, **options: Unpack[Options]) -> list[list[Object]]:
+        """The objects in each picture."""
+        return [
+            [Object(self.objects[at], x, y, confidence) for at, (x, y), confidence in own]
+            for own in self._each(self._native.find, data, options)
+        ]
+
+    def evaluate_objects(
+        self, data: Path, labels: Path | None = None, **options: Unpack[Options]
+    ) -> ObjectScore:
+        """How well it finds the objects that boxes or points mark."""
+        return as_objects(self._run(self._native.evaluate_objects, data, options, labels))
 
     def events(self, data: Data, **options: Unpack[Options]) -> list[Event]:
         """What happens in recordings, and when, as a chip's stream would give it."""

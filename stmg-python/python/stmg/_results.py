@@ -34,6 +34,10 @@ class Detection:
     detected: float | None
     false_alarms: float | None
     defects: list[Defect]
+    pixel_auroc: float | None = None
+    """Of the heat maps, where the data has masks."""
+    located: float | None = None
+    """The share of those masks that hold the hottest place."""
 
 
 def as_detection(found: dict[str, Any]) -> Detection:
@@ -48,6 +52,40 @@ class ValueScore(NamedTuple):
     mean_error: float
     guess_error: float
     coverage: float
+
+
+class Object(NamedTuple):
+    """The centre of a thing, in its picture's own pixels from the top left corner."""
+
+    name: str
+    x: float
+    y: float
+    confidence: float
+
+
+class ObjectClass(NamedTuple):
+    """How a model did on one class of object."""
+
+    name: str
+    expected: int
+    found: int
+    false_objects: int
+    object_f1: float | None
+    count_error: float
+
+
+@dataclass(frozen=True)
+class ObjectScore:
+    """What `stmg eval` prints of objects. The first two are means over the classes."""
+
+    object_f1: float
+    count_error: float
+    samples: int
+    classes: list[ObjectClass]
+
+
+def as_objects(found: dict[str, Any]) -> ObjectScore:
+    return ObjectScore(classes=[ObjectClass(*row) for row in found.pop("classes")], **found)
 
 
 class Event(NamedTuple):
@@ -100,6 +138,8 @@ class Training:
     test_events: EventScore | None = None
     validation_values: list[ValueScore] = field(default_factory=list)
     test_values: list[ValueScore] = field(default_factory=list)
+    validation_objects: ObjectScore | None = None
+    test_objects: ObjectScore | None = None
 
 
 @dataclass(frozen=True)

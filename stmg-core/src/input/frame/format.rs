@@ -1,5 +1,7 @@
 //! How a frame lies in memory, and the colour of each pixel.
 
+use crate::storage::smaller;
+
 /// How a camera writes its pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -31,19 +33,37 @@ pub struct Frame {
     pub(super) width: usize,
     pub(super) height: usize,
     pub(super) row_stride: usize,
+    /// The left, top, width and height of the part that is read.
+    pub(super) rectangle: [u16; 4],
 }
 
 impl Frame {
     /// Frames with no gaps between their rows. The width comes first, as in 320 × 240.
     pub const fn new(format: PixelFormat, width: usize, height: usize) -> Self {
-        let frame = Self { format, width, height, row_stride: 0 };
-        frame.with_row_stride(frame.row_bytes())
+        let frame = Self { format, width, height, row_stride: 0, rectangle: [0; 4] };
+        frame.with_row_stride(frame.row_bytes()).with_rectangle(0, 0, width, height)
     }
 
     /// The same frames, with rows that start this many bytes apart.
     #[must_use]
     pub const fn with_row_stride(self, row_stride: usize) -> Self {
         Self { row_stride, ..self }
+    }
+
+    /// The same frames, of which a resizer reads only this rectangle, as if it were the whole picture.
+    /// It is still given whole frames, or all of their rows.
+    #[must_use]
+    pub const fn with_rectangle(
+        self,
+        left: usize,
+        top: usize,
+        width: usize,
+        height: usize,
+    ) -> Self {
+        const fn short(pixels: usize) -> u16 {
+            smaller(pixels, u16::MAX as usize) as u16
+        }
+        Self { rectangle: [short(left), short(top), short(width), short(height)], ..self }
     }
 
     /// The bytes of one row's pixels.

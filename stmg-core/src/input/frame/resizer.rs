@@ -81,6 +81,12 @@ impl<'a> Resizer<'a> {
             "row stride",
             "must be at least the length of a row"
         );
+        let [left, top, width, height] = frame.rectangle.map(usize::from);
+        require!(
+            width.min(height) > 0 && left + width <= frame.width && top + height <= frame.height,
+            "rectangle",
+            "must have pixels, and lie within the frame"
+        );
         let (needed, given) = (Self::storage_bytes(input), storage.len());
         if given < needed {
             return Err(Error::Storage { needed, given });
@@ -88,7 +94,7 @@ impl<'a> Resizer<'a> {
         let skip = storage.as_ptr().addr().wrapping_neg() % align_of::<Column>();
         let (columns, rest) = storage[skip..].split_at_mut(input.width * size_of::<Column>());
         let (columns, bytes) = (bytemuck::cast_slice_mut(columns), &mut rest[..input.values()]);
-        let [down, across] = Triangle::pair(frame.height, frame.width, input, resize);
+        let [down, across] = Triangle::pair(height, width, input, resize);
         Ok(Self { frame, input, down, across, columns, bytes, arrived: 0, finished: 0 })
     }
 
@@ -123,10 +129,11 @@ impl<'a> Resizer<'a> {
             return Err(Error::OutOfOrder("a frame's rows must come in order, from row 0"));
         }
         self.arrived += 1;
-        if self.next_taps().is_some_and(|taps| y >= taps.start) {
-            self.add_row(y, row);
+        let top = usize::from(self.frame.rectangle[1]);
+        if self.next_taps().is_some_and(|taps| y >= top + taps.start) {
+            self.add_row(y - top, row);
         }
-        while self.next_taps().is_some_and(|taps| taps.end <= self.arrived) {
+        while self.next_taps().is_some_and(|taps| top + taps.end <= self.arrived) {
             self.finish_row();
         }
         (self.arrived == self.frame.height).then(|| self.image()).transpose()
@@ -152,12 +159,12 @@ impl<'a> Resizer<'a> {
         for output in self.finished..self.input.height.min(self.finished + 2) {
             weights[output % 2] = self.down.weight(output, y);
         }
-        let across = self.across;
+        let (across, left) = (self.across, usize::from(self.frame.rectangle[0]));
         for (output, column) in self.columns.iter_mut().enumerate() {
             let (mut sums, mut total) = ([0; 3], 0);
             for x in across.taps(output) {
                 let ([red, green, blue], weight) =
-                    (format.pixel(row, x, has_colour), across.weight(output, x));
+                    (format.pixel(row, left + x, has_colour), across.weight(output, x));
                 add(&mut sums, weight, [red.into(), green.into(), blue.into()]);
                 total += weight;
             }

@@ -55,6 +55,10 @@ impl Tag {
     pub const VALUES: Self = Self(*b"vals");
     /// See [`Self::VALUES`].
     pub const VALUE_NAMES: Self = Self(*b"vnam");
+    /// The head that finds objects, and the names of their classes.
+    pub const OBJECTS: Self = Self(*b"objs");
+    /// See [`Self::OBJECTS`].
+    pub const OBJECT_NAMES: Self = Self(*b"onam");
     /// The trainer's own record.
     pub const NOTES: Self = Self(*b"note");
     /// Zeros that bring the next section's bytes to a cache line.

@@ -6,6 +6,7 @@ use crate::kernels::elementwise::dot;
 use crate::model::file::Precision;
 use crate::simd::{Simd, Word, dispatch};
 
+/// Adds to `distances`.
 pub(crate) fn measure_places(
     backend: Backend,
     head: &NoveltyHead,
@@ -18,7 +19,7 @@ pub(crate) fn measure_places(
     for (place, (features, distance)) in places.zip(distances).enumerate() {
         let normals = head.normals_at(place, Precision::F32);
         let each = normals.map(|normal| normal_distance(backend, normal, features, deviations));
-        *distance = each.fold(f32::INFINITY, f32::min);
+        *distance += each.fold(f32::INFINITY, f32::min);
     }
 }
 

@@ -8,6 +8,8 @@ use crate::model::file::{Header, Precision};
 pub const PULL_BITS: u32 = 32;
 /// The binary places of a step along a direction.
 pub const STEP_BITS: u32 = 8;
+/// The binary places of the gain of painted features.
+pub const PAINT_BITS: u32 = 9;
 /// The longest step.
 const STEP_LIMIT: i64 = 1 << 23;
 

@@ -3,6 +3,10 @@
 //! It reads a run of the features as a grid of *places*. Each place has one or more *normals*: a
 //! mean, a gain for each feature, and the directions in which good samples vary most. A place's
 //! *distance* is that to its nearest normal, and a sample's total is the sum of its worst places'.
+//!
+//! A *painted* head also has a feature for each place from layers that have learned to see painted
+//! defects. Times a gain, it adds to the place's distance. These lie before the levels, and the run
+//! passes over them.
 
 use byteorder::{ByteOrder, LittleEndian as LE};
 
@@ -62,12 +66,23 @@ pub struct NoveltyLayout {
     pub worst: usize,
     /// Whether all places have the same normals, as in a texture.
     pub is_shared: bool,
+    /// Whether each place has a feature of painted defects too.
+    pub is_painted: bool,
 }
 
 impl NoveltyLayout {
     /// One normal over the first `width` features.
     pub const fn single(width: usize, directions: usize) -> Self {
-        Self { first: 0, width, grid: [1, 1], modes: 1, directions, worst: 1, is_shared: false }
+        Self {
+            first: 0,
+            width,
+            grid: [1, 1],
+            modes: 1,
+            directions,
+            worst: 1,
+            is_shared: false,
+            is_painted: false,
+        }
     }
 
     /// The number of places.
@@ -78,6 +93,29 @@ impl NoveltyLayout {
     /// The features that it reads.
     pub const fn features(&self) -> usize {
         self.places().saturating_mul(self.width)
+    }
+
+    /// Those, and any of painted defects.
+    pub const fn span(&self) -> usize {
+        self.features().saturating_add(if self.is_painted { self.places() } else { 0 })
+    }
+
+    /// Of the features in its span, gives `take` each place's painted one, and then closes their gap.
+    pub fn take_painted<T: Copy>(
+        &self,
+        span: &mut [T],
+        levels: usize,
+        mut take: impl FnMut(usize, T),
+    ) {
+        if self.is_painted {
+            let first = self.features() - levels;
+            span[first..]
+                .iter()
+                .take(self.places())
+                .enumerate()
+                .for_each(|(place, &it)| take(place, it));
+            (first..self.features()).for_each(|at| span[at] = span[at + self.places()]);
+        }
     }
 
     /// The normals that it stores.
@@ -96,7 +134,10 @@ impl NoveltyLayout {
 
     /// The size of the section.
     pub const fn bytes(&self, precision: Precision) -> usize {
-        self.normals().saturating_mul(self.normal_bytes(precision)).saturating_add(HEAD_BYTES)
+        let gain = if self.is_painted { 4 } else { 0 };
+        self.normals()
+            .saturating_mul(self.normal_bytes(precision))
+            .saturating_add(HEAD_BYTES + gain)
     }
 
     /// What it adds to a model's scratch. An f32 classifier's own holds the features already.
@@ -113,7 +154,7 @@ impl NoveltyLayout {
         match precision {
             Precision::F32 if model.classes() > 0 => [0, self.width, self.places()],
             Precision::F32 => [model.features(), self.width, self.places()],
-            Precision::Int8 => [self.features().div_ceil(2), self.width.div_ceil(2), self.places()],
+            Precision::Int8 => [self.span().div_ceil(2), self.width.div_ceil(2), self.places()],
         }
     }
 
@@ -125,7 +166,7 @@ impl NoveltyLayout {
             && self.modes >= 1
             && self.worst >= 1
             && self.worst <= smaller(self.places(), MOST_WORST)
-            && self.first.saturating_add(self.features()) <= features
+            && self.first.saturating_add(self.span()) <= features
     }
 
     /// The layout at the start of a section. It is not checked.
@@ -140,18 +181,19 @@ impl NoveltyLayout {
             modes: short(head, 12),
             directions: short(head, 14),
             worst: short(head, 16),
-            is_shared: short(head, 18) != 0,
+            is_shared: head[18] != 0,
+            is_painted: head[19] != 0,
         }
     }
 
     /// The start of the section. The threshold is an `f32`, or in an int8 model an `i32`.
     pub fn head(&self, threshold: [u8; 4]) -> [u8; HEAD_BYTES] {
-        let Self { first, width, grid: [rows, columns], modes, directions, worst, is_shared } =
-            *self;
+        let Self { first, width, grid: [rows, columns], modes, directions, worst, .. } = *self;
         let mut head = [0; HEAD_BYTES];
         LE::write_u32_into(&[first as u32, width as u32], &mut head[..8]);
-        let shorts = [rows, columns, modes, directions, worst, is_shared.into()];
-        LE::write_u16_into(&shorts.map(|value| value as u16), &mut head[8..20]);
+        let shorts = [rows, columns, modes, directions, worst];
+        LE::write_u16_into(&shorts.map(|value| value as u16), &mut head[8..18]);
+        [head[18], head[19]] = [self.is_shared.into(), self.is_painted.into()];
         head[20..].copy_from_slice(&threshold);
         head
     }
@@ -174,9 +216,13 @@ impl<'a> NoveltyHead<'a> {
 
     /// Refuses one that does not fit the model. Nothing but its shape may be read before this.
     pub(crate) fn check(&self, header: &Header) -> Result<(), Error> {
-        let layout = self.layout();
+        let (layout, model) = (self.layout(), &header.architecture);
+        let ends_the_features = layout.first.saturating_add(layout.span()) == model.features()
+            && model.level_features() <= layout.features()
+            && model.classes() == 0;
         // A positive `f32` is a positive `i32` too.
-        let is_sound = layout.fits(header.architecture.features())
+        let is_sound = layout.fits(model.features())
+            && (!layout.is_painted || ends_the_features)
             && layout.bytes(header.precision) == HEAD_BYTES + self.normals.len()
             && (1..f32::INFINITY.to_bits()).contains(&u32::from_le_bytes(self.threshold()));
         if is_sound { Ok(()) } else { Err(IMPOSSIBLE_HEAD) }
@@ -194,7 +240,15 @@ impl<'a> NoveltyHead<'a> {
 
     /// The bytes of all normals: those of the first place, then those of the next.
     pub const fn normals(&self) -> &'a [u8] {
-        self.normals
+        match self.normals.split_last_chunk::<4>() {
+            Some((normals, _)) if self.layout().is_painted => normals,
+            _ => self.normals,
+        }
+    }
+
+    /// The gain of a painted head's features: an `f32`, or in an int8 model a `u16` and two zeros.
+    pub fn paint_gain(&self) -> [u8; 4] {
+        self.normals.last_chunk().copied().unwrap_or_default()
     }
 
     /// Each normal of one place.

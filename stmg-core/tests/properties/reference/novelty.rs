@@ -37,18 +37,23 @@ pub fn int8_distance(normal: &Normal<i64>, features: &[i64]) -> i64 {
     z.iter().map(|z| z * z).sum::<i64>().isqrt()
 }
 
-/// Each place's distance, and the sum of the worst.
+/// Each place's distance, and the sum of the worst. `painted` gives what a painted feature adds.
 pub fn distances<T: Copy + PartialOrd + std::iter::Sum>(
     layout: &NoveltyLayout,
     normals: &[Normal<T>],
-    features: &[T],
+    (features, levels): (&[T], usize),
     distance: fn(&Normal<T>, &[T]) -> T,
+    painted: impl Fn(T) -> T,
 ) -> (Vec<T>, T) {
+    let (mut features, end) = (features.to_vec(), features.len() - levels);
+    let count = if layout.is_painted { layout.places() } else { 0 };
+    let added = Vec::from_iter(features.drain(end - count..end).map(painted));
     let nearest = |place: usize| {
         let own = &features[layout.first + place * layout.width..][..layout.width];
         let first = if layout.is_shared { 0 } else { place * layout.modes };
         let each = normals[first..first + layout.modes].iter().map(|normal| distance(normal, own));
-        each.min_by(|a, b| a.partial_cmp(b).unwrap()).unwrap()
+        let least = each.min_by(|a, b| a.partial_cmp(b).unwrap());
+        least.into_iter().chain(added.get(place).copied()).sum()
     };
     let places: Vec<T> = (0..layout.grid[0] * layout.grid[1]).map(nearest).collect();
     let mut sorted = places.clone();

@@ -1,18 +1,16 @@
-//! Pictures that are no samples, though they lie among them, and labels that are no classes.
+//! Pictures that are no samples, though they lie among them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use itertools::Itertools;
-use stmg_base::error::{Error, Result};
+use stmg_base::error::Result;
 
 use super::listing::{Item, Listing};
 use super::words::{DERIVED, FOLDERS_OF_DERIVED, name_words, stem_words};
-use crate::read::file::{File, Format};
-use crate::read::name::{name, stem};
+use crate::read::name::name;
 use crate::read::picture::Photo;
-use crate::read::text;
-use crate::read::tree::{Folder, Patterns};
+use crate::read::tree::Patterns;
 
 /// Any other word marks files once this many have it on top of another's name.
 const FEWEST_MARKED: usize = 3;
@@ -140,32 +138,4 @@ fn in_own_folders(listing: &Listing) -> Vec<Extra<'_>> {
     let photos: HashMap<_, _> = photos.into_iter().map(|it| (plain_words(it), it)).collect();
     let extra = |item| Some((item, *photos.get(&plain_words(item))?, format!("*{}", mark(item)?)));
     extras.into_iter().filter_map(extra).collect()
-}
-
-/// Refuses pictures that have boxes around objects, as Pascal VOC, YOLO and COCO give them.
-pub fn check_boxes(listing: &Listing, root: &Folder) -> Result<()> {
-    let stems: HashSet<_> = listing.items.iter().map(|item| stem(&item.name)).collect();
-    let is_yolo = |line: &String| {
-        line.split(' ').count() >= 5 && line.split(' ').all(|it| it.parse::<f32>().is_ok())
-    };
-    let has_boxes = |file: &&File| {
-        let (name, is_paired) = (file.lower_name(), || stems.contains(&stem(&file.path)));
-        match file.format {
-            Format::Text => {
-                is_paired() && text::lines(file).is_ok_and(|it| it.first().is_some_and(is_yolo))
-            }
-            _ if name.ends_with(".xml") => is_paired(),
-            _ if name.ends_with(".json") => name.contains("coco") || name.starts_with("instances"),
-            _ => name == "bounding_boxes.labels",
-        }
-    };
-    let files = root.all(|file| matches!(file.format, Format::Text | Format::Other));
-    files.into_iter().find(has_boxes).map_or(Ok(()), |file| Err(boxes(file)))
-}
-
-pub fn boxes(file: &File) -> Error {
-    file.error(
-        "gives boxes around objects, but a model gives one class to a whole picture. Give the \
-         classes with `labels`, or learn from the pictures alone with `labels_from` none",
-    )
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use stmg_base::error::Result;
 
-use super::columns;
+use super::{columns, objects};
 use crate::read::file::{File, Format};
 use crate::read::name::{composed, name};
 use crate::read::number::is_number;
@@ -40,9 +40,12 @@ impl FileList {
             Some(((0..table.width).find(|&at| all_are(at, is_one))?, kind))
         })?;
         let numbers = (0..table.width).filter(|&at| table.cells(at).all(is_number)).count();
+        let are_objects = options.values.is_empty()
+            && options.label_column.is_none()
+            && objects::columns_of(&table).is_some();
         let is_wanted = match options.fit {
             Some((shape, _)) => shape.height > 1,
-            None => options.kind.is_some() || numbers <= options.values.len().max(1),
+            None => options.kind.is_some() || numbers <= options.values.len().max(1) || are_objects,
         };
         is_wanted.then(|| Self { file: file.clone(), kind, table, column })
     }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::read::boxes::Annotation;
 use crate::read::file::File;
 use crate::read::track::Span;
 
@@ -16,6 +17,8 @@ pub struct Item {
     pub label: String,
     /// The labels of its parts, which take the place of `label`.
     pub spans: Option<Vec<Span>>,
+    /// The objects in a picture, which do too.
+    pub objects: Option<Annotation>,
 }
 
 impl Item {
@@ -24,7 +27,7 @@ impl Item {
     }
 
     pub fn named(name: PathBuf, files: Vec<(String, File)>) -> Self {
-        Self { name, files, label: String::new(), spans: None }
+        Self { name, files, label: String::new(), spans: None, objects: None }
     }
 
     pub fn file(&self) -> &File {

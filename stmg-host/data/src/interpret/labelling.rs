@@ -9,8 +9,10 @@ use stmg_base::text::some_of;
 
 use super::keyed::{Entry, Keyed};
 use super::listing::{Item, Listing, Loose, Share};
+use super::objects::{self, Found};
 use super::words::{self, LABELLING, Split, SplitName, is_normal_name, split_of, stem_words};
 use super::{extras, groups, stems, tracks};
+use crate::read::boxes::Annotation;
 use crate::read::file::{File, Format};
 use crate::read::manifest::{self, Listed};
 use crate::read::name::{name, stem};
@@ -48,6 +50,9 @@ pub fn shares(root: &Folder, part: &Loose) -> Option<[Share; 2]> {
         let tested = listed.iter().filter(|it| it.is_for_testing).count();
         let shares = [false, true].map(|is_for_testing| Share::Manifest { is_for_testing });
         return (0 < tested && tested < listed.len()).then_some(shares);
+    }
+    if let Some(shares) = (part.kind == Kind::Pictures).then(|| objects::shares(root)).flatten() {
+        return Some(shares);
     }
     let tables = root.files.iter().filter(|file| file.format == Format::Sheet);
     let tables = tables.filter_map(|it| Some((split_of(&it.path)?, it)));
@@ -107,9 +112,13 @@ impl<'a> Labeller<'a> {
                 tracks::beside(&mut self.listing, self.part.folder, self.options.expects_events())?
             }
         };
-        let tables = self.nearby_tables();
+        let mut tables = self.nearby_tables();
+        tables.retain(|it| self.part.kind != Kind::Pictures || !objects::is_table(it));
         self.meaning.add_files(tracks.iter().flatten().map(|(file, _)| &file.path));
         let is_listed = self.by_share()? || self.by_export_list()?;
+        if self.listing.has_objects() || self.by_wanted_objects()? {
+            return Ok(());
+        }
         let is_given = self.by_given_file()?;
         let Self { options, .. } = *self;
         if let Some(pattern) =
@@ -145,6 +154,13 @@ impl<'a> Labeller<'a> {
                 self.by_each(Some(NAMES), names.collect());
             }
             Some(LabelsFrom::Tracks) => self.by_tracks(tracks),
+            Some(LabelsFrom::Objects) => {
+                let cause = "has no boxes or points for its pictures, as Pascal VOC, YOLO, COCO, Edge Impulse or a table gives them";
+                return self
+                    .options
+                    .unless_following::<()>(Error::file(&self.listing.root, cause))
+                    .map(drop);
+            }
             None if is_given || is_listed => {}
             None => self.by_what_is_there(tracks, &tables)?,
         }
@@ -171,12 +187,20 @@ impl<'a> Labeller<'a> {
             return Ok(());
         }
         let has_classes = classes.len() > 1 || classes.iter().any(|it| is_normal_name(it));
+        let is_new = self.part.kind == Kind::Pictures && self.options.fit.is_none();
+        if has_classes && is_new && !matches!(Found::under(self.root), Ok(None)) {
+            self.meaning.warn(
+                "the pictures have boxes too; to find those objects, give `labels_from` objects",
+            );
+        }
         if in_folders == count && has_classes && !are_numbered(&classes) {
             return self.by_folders(self.level_of_classes()?);
         }
         if !self.by_nearby_table(tables, in_folders == count && has_classes)? {
-            if !has_classes && self.part.kind == Kind::Pictures && self.options.is_for_training() {
-                extras::check_boxes(&self.listing, self.root)?;
+            let may_have_objects =
+                !has_classes && self.part.kind == Kind::Pictures && self.options.is_for_training();
+            if may_have_objects && self.by_objects(Found::under(self.root)?)? {
+                return Ok(());
             }
             if in_folders == count {
                 return self.by_folders(self.level_of_classes()?);
@@ -186,6 +210,54 @@ impl<'a> Labeller<'a> {
             self.by_names();
         }
         Ok(())
+    }
+
+    /// Where the user or the model says that there are objects.
+    fn by_wanted_objects(&mut self) -> Result<bool> {
+        let options = self.options;
+        let is_told = options.label_column.is_some()
+            || options.label_pattern.is_some()
+            || options.labels_from.is_some_and(|it| it != LabelsFrom::Objects);
+        let found = match &options.labels {
+            _ if is_told || self.part.kind != Kind::Pictures => None,
+            Some(file) => objects::of_list(&File::at(file)?)?.map(Found::of),
+            None if options.labels_from.is_some() || options.expected.has_objects => {
+                Found::under(self.root)?
+            }
+            None => None,
+        };
+        self.by_objects(found)
+    }
+
+    /// Whether that gave any item its objects.
+    fn by_objects(&mut self, found: Option<Found>) -> Result<bool> {
+        let Some(found) = found else { return Ok(false) };
+        let is_complete = found.is_complete;
+        self.meaning.add_files(
+            found.files.iter().chain(found.annotations.iter().map(|it| &it.origin).dedup()),
+        );
+        let may_lack = !self.options.exclude.is_empty()
+            || self.options.labels.is_some() && self.options.fit.is_some();
+        let mut all = found.by_picture(self.root, may_lack)?;
+        for item in &mut self.listing.items {
+            item.objects = all.remove(item.name.as_path());
+        }
+        let origins =
+            self.listing.items.iter().filter_map(|it| Some(it.objects.as_ref()?.origin.display()));
+        let origins = origins.map(|it| it.to_string()).dedup().collect_vec();
+        let origin = match &origins[..] {
+            [] => return Ok(false),
+            [only] => only.clone(),
+            [first, ..] => format!("{first} and the like"),
+        };
+        self.by_each(
+            Some(&format!("the objects in {origin} (`labels`, `labels_from`)")),
+            Vec::new(),
+        );
+        for item in self.listing.items.iter_mut().filter(|_| is_complete) {
+            item.objects.get_or_insert_with(Annotation::default);
+        }
+        Ok(true)
     }
 
     /// Gives the items these labels in order, and none to any after the last.
@@ -295,10 +367,11 @@ impl<'a> Labeller<'a> {
         if entries.clone().next().is_none() {
             return Ok(false);
         }
-        let is_told = self.options.labels_from.is_some() || self.options.labels.is_some();
-        if entries.any(|entry| entry.has_boxes) {
-            let needs_classes = !is_told && self.options.is_for_training();
-            return if needs_classes { Err(extras::boxes(list)) } else { Ok(false) };
+        if entries.any(|it| it.has_boxes()) {
+            let is_told = self.options.labels_from.is_some() || self.options.labels.is_some();
+            return Ok(!is_told
+                && self.options.is_for_training()
+                && self.by_objects(Found::under(self.root)?)?);
         }
         let origin = format!("{} (`labels`, `labels_from`)", list.path.display());
         let label = |item| of(item).iter().find_map(|it| it.label.clone());
@@ -314,10 +387,25 @@ impl<'a> Labeller<'a> {
         if let Some(Share::List(list)) = &self.part.share {
             let names = list.names(self.listing.items.iter().map(|it| it.name.as_path()))?;
             self.listing.items.retain(|item| names.contains(&name(&item.name)));
+            let is_open = !self.options.ignores_labels() && self.options.label_column.is_none();
+            if is_open && self.by_objects(objects::of_list(&list.file)?.map(Found::of))? {
+                self.listing.items.retain(|item| item.objects.is_some());
+                return Ok(true);
+            }
             let entries =
                 if self.options.ignores_labels() { Vec::new() } else { self.entries(&list.file)? };
             self.by_entries(&list.file, entries);
             return Ok(true);
+        }
+        if let Some(Share::Stems { list, stems }) = &self.part.share {
+            self.meaning.add_files([&list.path]);
+            let there = HashSet::<_>::from_iter(self.listing.items.iter().map(|it| stem(&it.name)));
+            if let Some(lost) =
+                stems.difference(&there).min().filter(|_| self.options.exclude.is_empty())
+            {
+                return Err(list.error(format!("lists {lost:?}, but that picture is missing")));
+            }
+            self.listing.items.retain(|item| stems.contains(&stem(&item.name)));
         }
         let Some(Share::Table { own, other }) = &self.part.share else { return Ok(false) };
         let listed = self.entries(own)?.into_iter().zip(self.entries(other)?);

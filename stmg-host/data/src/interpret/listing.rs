@@ -1,5 +1,6 @@
 //! The samples of a split that has a file for each: its files, less those that are something else.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -29,9 +30,19 @@ pub struct Loose<'t> {
 /// What tells a split's files from the other split's, where one folder holds both.
 #[derive(Clone)]
 pub enum Share {
-    Table { own: File, other: File },
-    Manifest { is_for_testing: bool },
+    Table {
+        own: File,
+        other: File,
+    },
+    Manifest {
+        is_for_testing: bool,
+    },
     List(Box<FileList>),
+    /// The names of pictures with objects, without their extensions.
+    Stems {
+        list: File,
+        stems: HashSet<String>,
+    },
 }
 
 impl<'t> Loose<'t> {
@@ -91,13 +102,17 @@ impl Listing {
         self.items.iter().any(|item| item.spans.is_some())
     }
 
+    pub fn has_objects(&self) -> bool {
+        self.items.iter().any(|item| item.objects.is_some())
+    }
+
     /// The label of each whole item, unless some have labelled parts.
     pub fn labels(
         &self,
         meaning: &mut Interpretation,
         options: &OpenOptions,
     ) -> Result<Option<Labels>> {
-        let origin = self.labelled_by.as_ref().filter(|_| !self.has_spans());
+        let origin = self.labelled_by.as_ref().filter(|_| !self.has_spans() && !self.has_objects());
         let labels = || classes::of_text(self.items.iter().map(|item| &item.label));
         origin.map(|origin| classes::unified(labels(), origin, meaning, options)).transpose()
     }

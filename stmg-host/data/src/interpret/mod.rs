@@ -5,6 +5,7 @@
 //! | Kind and splits | `plan`, with `bundles` and `splits` |
 //! | Files that are no samples | `listing`, with `extras` and `sensors` |
 //! | Labels | `labelling`, with `keyed`, `label_files`, `stems` and `tracks`; then `classes` |
+//! | Places | the `objects` in pictures, and the `masks` of defects |
 //! | Channels | a table's `columns`, from their `roles` and `evidence`; all logs' `channels`; an array's `axes` |
 //! | Groups | `groups` |
 //! | Clock and rate | `clock`, and whether the `order` of the rows matters |
@@ -26,6 +27,8 @@ pub mod keyed;
 pub mod label_files;
 pub mod labelling;
 pub mod listing;
+pub mod masks;
+mod objects;
 pub mod order;
 pub mod plan;
 pub mod roles;

@@ -84,7 +84,16 @@ const NO_EVENT: Words = Words("unknown other others none nothing negative idle r
 // Columns.
 
 pub const LABEL_COLUMNS: Words = Words("label labels class target category");
-/// More of those, in a log.
+/// In a table of objects: their class; the edges of a box; and a point's x, y and z, which none has.
+pub const OBJECT_CLASSES: Words = Words("class label category classname name type kind");
+pub const OBJECT_EDGES: [Words; 4] =
+    [Words("xmin x1 left"), Words("ymin y1 top"), Words("xmax x2 right"), Words("ymax y2 bottom")];
+pub const OBJECT_PLACES: [Words; 3] = [
+    Words("x cx xcenter xcentre centerx centrex"),
+    Words("y cy ycenter ycentre centery centrey"),
+    Words("z"),
+];
+/// More columns of labels, in a log.
 pub const ACTIVITY_COLUMNS: Words = Words("activity gesture action annotation");
 const KEYS: Words = Words("# id uid uuid idx index row file filename file_name path");
 /// With `id` glued on, they name rows. `humid` and `lipid` do not.

@@ -19,8 +19,8 @@ use stmg_base::error::{Error, Result};
 use stmg_base::text::some_of;
 
 use crate::interpret::bundles::Reader;
-use crate::interpret::labelling;
 use crate::interpret::plan::{Part, Tree};
+use crate::interpret::{labelling, masks};
 use crate::{Dataset, Interpretation, Kind, OpenOptions, resize};
 
 pub fn part(
@@ -34,7 +34,19 @@ pub fn part(
             let listing = labelling::listing(&tree.root, loose, &mut meaning, options)?;
             (meaning.kind, meaning.count) = (loose.kind, listing.items.len());
             match loose.kind {
-                Kind::Pictures => pictures::load(&listing, meaning, options),
+                Kind::Pictures => {
+                    let mut dataset = pictures::load(&listing, meaning, options)?;
+                    // Samples with no label are set aside later, and the rest would lose their places.
+                    if dataset.objects.is_none()
+                        && listing.items.iter().all(|it| !it.label.is_empty())
+                    {
+                        dataset.masks = masks::of(&listing, &tree.root).into();
+                        dataset
+                            .meaning
+                            .add_files(dataset.masks.iter().flatten().map(|it| &it.path));
+                    }
+                    Ok(dataset)
+                }
                 Kind::Sound => sound::load(&listing, meaning, options),
                 _ => logs::load(&listing, &|item| logs::tables(item, options), meaning, options),
             }

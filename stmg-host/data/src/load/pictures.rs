@@ -14,7 +14,7 @@ use crate::interpret::groups;
 use crate::interpret::listing::Listing;
 use crate::read::file::File;
 use crate::read::picture::{self, Heading, Photo};
-use crate::{Dataset, Depth, Interpretation, OpenOptions, Pixels, limits, resize};
+use crate::{Dataset, Depth, Interpretation, Objects, OpenOptions, Pixels, limits, resize};
 
 const LARGEST_SIDE: usize = 64;
 /// So many of the deep files stand for all of them.
@@ -71,7 +71,8 @@ pub fn load(
     let room =
         KEPT_BYTES / shape.values() / if depth == Depth::Byte { 1 } else { size_of::<f32>() };
     let kept = vec![OnceLock::new(); room.min(files.len())];
-    let mut dataset = Dataset::new(meaning, Photos { files, shape, method, depth, kept });
+    let mut dataset =
+        Dataset::new(meaning, Photos { files, sizes: sizes.clone(), shape, method, depth, kept });
     let is_native = sizes.iter().all(|&size| size == (shape.height, shape.width));
     if !is_native || options.size.is_some() || options.resize.is_some() {
         dataset.resize = method;
@@ -80,6 +81,18 @@ pub fn load(
     dataset.is_resizable = options.size.is_none() && options.fit.is_none();
     dataset.labels = labels;
     dataset.groups = groups::of_files(&listing.names(), path, options)?;
+    if listing.has_objects() {
+        let (kept, spare): (Vec<_>, _) =
+            (0..sizes.len()).partition(|&at| listing.items[at].objects.is_some());
+        let each = listing
+            .items
+            .iter()
+            .zip(sizes)
+            .filter_map(|(it, size)| Some((it.objects.as_ref()?, size)));
+        dataset.objects = Some(Objects::of(&Vec::from_iter(each))?.into());
+        dataset.meaning.labels.clone_from(&listing.labelled_by);
+        dataset.set_aside(spare, kept);
+    }
     Ok(dataset)
 }
 
@@ -141,6 +154,7 @@ fn default_size(sizes: &[(usize, usize)], largest: usize) -> (usize, usize) {
 
 struct Photos {
     files: Vec<File>,
+    sizes: Vec<(usize, usize)>,
     shape: Shape,
     method: Resize,
     depth: Depth,
@@ -190,6 +204,10 @@ impl Source for Photos {
             Depth::Byte => self.decode(range, Photo::bytes).map(Pixels::U8),
             deep => self.decode(range, |photo| photo.floats(deep)).map(Pixels::F32),
         }
+    }
+
+    fn own_size(&self, index: usize) -> (usize, usize) {
+        self.sizes[index]
     }
 
     fn name(&self, index: usize) -> Option<String> {

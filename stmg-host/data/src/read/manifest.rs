@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use stmg_base::error::Result;
 
+use super::boxes::{Boxed, ImpulseBox};
 use super::file::File;
 use super::track::Span;
 
@@ -18,7 +19,13 @@ pub struct Listed {
     pub label: Option<String>,
     pub spans: Vec<Span>,
     pub is_for_testing: bool,
-    pub has_boxes: bool,
+    pub boxes: Option<Vec<Boxed>>,
+}
+
+impl Listed {
+    pub fn has_boxes(&self) -> bool {
+        self.boxes.as_ref().is_some_and(|all| !all.is_empty())
+    }
 }
 
 #[derive(Deserialize)]
@@ -36,7 +43,7 @@ struct Entry {
     path: String,
     category: String,
     label: Option<Label>,
-    bounding_boxes: Option<Vec<serde::de::IgnoredAny>>,
+    bounding_boxes: Option<Vec<ImpulseBox>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -77,7 +84,7 @@ pub fn read(file: &File) -> Result<Vec<Listed>> {
             label: label.filter(|label| r#type == "label" && !label.is_empty()),
             spans: labels.into_iter().map(span).collect(),
             is_for_testing: entry.category == "testing",
-            has_boxes: entry.bounding_boxes.is_some_and(|boxes| !boxes.is_empty()),
+            boxes: entry.bounding_boxes.map(|all| all.into_iter().map(ImpulseBox::boxed).collect()),
         }
     };
     Ok(manifest.files.into_iter().chain(structured).map(listed).collect())

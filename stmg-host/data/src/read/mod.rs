@@ -3,6 +3,7 @@
 pub mod archive;
 pub mod array;
 pub mod axes;
+pub mod boxes;
 mod capture;
 pub mod cifar;
 pub mod file;

@@ -1,10 +1,12 @@
 //! Where the header and the data are among the first rows of delimited text.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use itertools::Itertools;
 
 use super::number::{is_missing, is_number, with_either_mark};
+use super::picture::is_image;
 use super::row::Row;
 use super::time;
 
@@ -65,7 +67,11 @@ impl Top {
         Ok(match (header, units) {
             (_, Some(at)) => Self { data: first, header: Some(at - 1), units },
             (Some(at), _) if last > header => Self { data: at + 1, header, units },
-            (Some(_), _) => Self { data: first, header, units },
+            (Some(at), _) => {
+                // A picture with nothing to say of it has a row as empty as a title's.
+                let lists = |&row: &usize| rows[row].cells().any(|it| is_image(Path::new(it)));
+                Self { data: (at + 1..first).find(lists).unwrap_or(first), header, units }
+            }
             _ if is_header(&rows[first..], label).map_err(|cause| (first, cause))? => {
                 Self { data: first + 1, header: Some(first), units }
             }

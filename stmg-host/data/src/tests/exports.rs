@@ -5,7 +5,7 @@ use serde_json::json;
 use super::logs::{ROWS, lines, plain, reading, readings};
 use super::shipped::{png, with_files, zipped};
 use super::{Folder, assert_fails, names};
-use crate::{Dataset, LabelsFrom};
+use crate::Dataset;
 
 fn classes(dataset: &Dataset) -> String {
     dataset.labels().map_or(String::new(), |labels| labels.classes().join(" "))
@@ -19,7 +19,7 @@ fn listed(path: &str, category: &str, label: &str) -> serde_json::Value {
 fn edge_impulses_list_gives_labels_and_splits() {
     let folder =
         with_files(&["training/a.png", "training/b.png", "training/c.png", "testing/a.png"]);
-    let mut files = vec![
+    let files = [
         listed("training/a.png", "training", "nut"),
         listed("training/b.png", "training", "bolt"),
         json!({"path": "training/c.png", "category": "training", "label": {"type": "unlabeled"}}),
@@ -32,10 +32,6 @@ fn edge_impulses_list_gives_labels_and_splits() {
         [vec!["nut", "bolt"], vec!["bolt"]]
     );
     assert!(splits.train.unlabelled_part().unwrap().sample_name(0).ends_with("c.png"));
-
-    files[0]["boundingBoxes"] = json!([{"label": "nut", "x": 0, "y": 0, "width": 1, "height": 1}]);
-    folder.write("info.labels", json!({"version": 1, "files": files}).to_string());
-    assert_fails(folder.splits(), &["info.labels", "boxes", "`labels_from` none"]);
 
     let flat = with_files(&["1.png", "2.png", "3.png"]);
     let files = [("1.png", "training", "a"), ("2.png", "testing", "a"), ("3.png", "training", "b")];
@@ -230,21 +226,6 @@ fn a_ts_file_has_channels_between_colons() {
     assert_fails(open("@classLabel true a", "1,2:3,4:a\n1,2:a"), &["line 6", "1 channels"]);
     assert_fails(open("@classLabel true a", "1,x:a"), &["line 5", "\"x\""]);
     assert_fails(open("@targetLabel true", "1,2:0.5"), &["value", "`labels_from` none"]);
-}
-
-#[test]
-fn boxes_are_no_classes() {
-    for (name, text) in [
-        ("Annotations/1.xml", "<annotation/>"),
-        ("labels/1.txt", "0 0.5 0.5 0.1 0.1"),
-        ("_annotations.coco.json", "{}"),
-    ] {
-        let folder = with_files(&["JPEGImages/1.png", "JPEGImages/2.png"]);
-        folder.write(name, text);
-        assert_fails(folder.splits(), &[name, "boxes"]);
-        let train = folder.with(|it| it.labels_from = Some(LabelsFrom::None)).unwrap().train;
-        assert_eq!((train.len(), train.labels()), (2, None));
-    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Whole data sets, from their files to their samples, and what those tests share.
 
 mod arrays;
+mod boxes;
 mod exports;
 mod folders;
 mod live;

@@ -9,7 +9,7 @@ use super::inference::Inference;
 use super::size::{Heads, code_bytes};
 use super::stream::{self, StreamSizes};
 use super::template::Context;
-use super::{features, floats, self_test, values};
+use super::{features, floats, objects, self_test, values};
 use crate::c::{Prefix, literal};
 use crate::source::Source;
 use stmg_base::error::{Error, Result};
@@ -90,7 +90,11 @@ impl Library {
         }
         table_bytes += values::describe(model, &mut context);
         if context.has("values") {
-            add("_values", &[include_str!("c/values.c")], &context);
+            add("_values", &[include_str!("c/held.c"), include_str!("c/values.c")], &context);
+        }
+        let object_code = objects::describe(model, &int8, &mut context);
+        if context.has("objects") {
+            add("_objects", &[include_str!("c/held.c"), include_str!("c/objects.c")], &context);
         }
         features::describe(&int8, &mut context);
         add("_features", &[include_str!("c/features.c")], &context);
@@ -98,7 +102,8 @@ impl Library {
         let signal = signal.map(|(signal, _)| signal);
         let heads = Heads { hidden: context.has("hidden"), novelty: context.has("novelty") };
         let code = code_bytes(int8.architecture(), heads, signal)
-            + usize::from(context.has("values")) * values::VALUE_CODE_BYTES;
+            + usize::from(context.has("values")) * values::VALUE_CODE_BYTES
+            + object_code;
         context.extend([("TABLE_BYTES", table_bytes), ("CODE_BYTES", code)]);
 
         let start =

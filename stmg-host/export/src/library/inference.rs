@@ -84,7 +84,8 @@ impl Inference {
             arrays.add(name, 4, words.iter().map(|&word| i32::from_le_bytes(word).into()));
         }
 
-        let [scratch_bytes, least_scratch_bytes] = memory.scratch_bytes();
+        let held = model.held_feature_bytes();
+        let [scratch_bytes, least_scratch_bytes] = memory.scratch_bytes().map(|it| it + held);
         let indices = plans.iter().map(StagePlan::farthest_index);
         let indices = indices.chain([
             arrays.largest,
@@ -94,6 +95,8 @@ impl Inference {
             architecture.input().values(),
         ]);
         context.extend([
+            ("HELD_BYTES", held),
+            ("LEVEL_FEATURES", architecture.level_features()),
             ("SCRATCH_BYTES", scratch_bytes),
             ("LEAST_SCRATCH_BYTES", least_scratch_bytes),
             ("LARGEST_INDEX", indices.max().unwrap_or(0)),

@@ -26,7 +26,8 @@ impl Memory {
     /// Lays out the fields, and gives the stages' patches the scratch that is left. A budget for
     /// RAM was met with the core's scratch, so this takes no more.
     pub fn plan(stages: &mut [StagePlan], model: &Int8Model, mirror_vote: bool) -> Self {
-        let (classes, budget) = (model.architecture().classes(), model.scratch_bytes());
+        let (classes, budget) =
+            (model.architecture().classes(), model.scratch_bytes() - model.held_feature_bytes());
         let novelty = model.novelty_head().map(|head| head.layout());
         let hidden = model.hidden_head().map(|head| head.layout(model.architecture()));
         let mut memory = Self(Vec::new());
@@ -65,7 +66,7 @@ impl Memory {
         memory.array("int16_t", 2, "cells", most(stages, &cells));
         if let Some(layout) = novelty {
             memory.array("int32_t", 4, "distances", [layout.places(); 2]);
-            memory.array("int16_t", 2, "features_read", [layout.features().next_multiple_of(2); 2]);
+            memory.array("int16_t", 2, "features_read", [layout.span().next_multiple_of(2); 2]);
             memory.array("int16_t", 2, "deviations", [layout.width.next_multiple_of(2); 2]);
         }
         let [sums, values] = hidden.as_ref().map_or([0; 2], hidden::buffers);

@@ -11,6 +11,7 @@ mod hidden;
 mod inference;
 mod memory;
 mod novelty;
+mod objects;
 mod ops;
 mod plan;
 mod self_test;
@@ -21,5 +22,6 @@ pub(crate) mod template;
 mod values;
 
 pub use files::Library;
+pub use objects::OBJECT_CODE_BYTES;
 pub use size::{Heads, code_bytes};
 pub use values::VALUE_CODE_BYTES;

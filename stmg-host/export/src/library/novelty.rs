@@ -5,17 +5,20 @@ use byteorder::{ByteOrder, LittleEndian as LE};
 use super::tables::Arrays;
 use super::template::Context;
 use stmg_core::internal::Precision;
-use stmg_core::internal::novelty::{NoveltyHead, PULL_BITS, STEP_BITS};
+use stmg_core::internal::novelty::{NoveltyHead, PAINT_BITS, PULL_BITS, STEP_BITS};
 
 pub(super) fn describe(head: &NoveltyHead, arrays: &mut Arrays, context: &mut Context) {
     let layout = head.layout();
-    context.set("directions", layout.directions > 0);
+    context.extend([("directions", layout.directions > 0), ("painted", layout.is_painted)]);
     context.set("NOVELTY_THRESHOLD", i32::from_le_bytes(head.threshold()));
     context.extend([
         ("MAP_ROWS", layout.grid[0]),
         ("MAP_COLUMNS", layout.grid[1]),
         ("FIRST_READ_FEATURE", layout.first),
         ("PLACE_VALUES", layout.width),
+        ("READ_FEATURES", layout.span()),
+        ("PAINT_GAIN", LE::read_u16(&head.paint_gain()).into()),
+        ("PAINT_BITS", PAINT_BITS as usize),
         ("MODES", layout.modes),
         ("OWN_NORMALS", if layout.is_shared { 0 } else { layout.modes }),
         ("DIRECTIONS", layout.directions),

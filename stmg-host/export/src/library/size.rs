@@ -29,7 +29,7 @@ pub fn code_bytes(model: &Architecture, heads: Heads, signal: Option<Signal>) ->
     let (input_code, input_tables) = match signal.map(|signal| signal.log_mel) {
         Some(Some(log_mel)) => (2350, 5 * log_mel.frame / 2),
         Some(None) => (1200, 16 * channels),
-        None if is_a_picture(model.input()) => (1850, 0),
+        None if is_a_picture(model.input()) => (1960, 0),
         None => (150, 0),
     };
     let parts = [

@@ -1,7 +1,6 @@
 //! The tables of `c/values.c`: the head that gives numbers.
 
 use stmg_core::internal::signal::{SINES, TURN};
-use stmg_core::internal::values::value_bytes;
 
 use super::tables::Arrays;
 use super::template::Context;
@@ -47,11 +46,7 @@ pub(super) fn describe(model: &Source, context: &mut Context) -> usize {
     let has_angles = head.targets().any(|it| it.harmonics > 0);
     arrays.add_unsigned("value_sines", 2, SINES.iter().filter(|_| has_angles).map(|&it| it.into()));
     context.extend([("values", true), ("angles", has_angles)]);
-    context.extend([
-        ("VALUES", head.targets().len()),
-        ("TURN", TURN),
-        ("VALUE_BYTES", value_bytes(head.table.len())),
-    ]);
+    context.extend([("VALUES", head.targets().len()), ("TURN", TURN)]);
     context.set("VALUE_TABLES", arrays.text.trim_end());
     context.set("VALUE_CALLS", calls);
     context.set("VALUE_NAMES", Vec::from_iter(names.map(literal)));

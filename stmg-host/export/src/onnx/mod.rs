@@ -5,6 +5,7 @@ mod graph;
 mod hidden;
 mod input;
 mod novelty;
+mod objects;
 mod ops;
 mod pool;
 mod proto;
@@ -19,15 +20,15 @@ use stmg_core::{Model, Shape};
 use encode::Layer;
 use graph::{Graph, Value};
 use proto::{Attribute, Entry, OperatorSet};
-use stmg_core::internal::Slot;
 use stmg_core::internal::values::ValueHead;
+use stmg_core::internal::{Names, ObjectHead, Slot, Tag};
 
 /// Those of ONNX 1.8, which every runtime and converter in use accepts.
 const IR_VERSION: i64 = 7;
 const OPSET: i64 = 13;
 
 /// The bytes of an `.onnx` file. It takes `images` or a signal's `samples`, and gives `features` and, if the model has a
-/// classifier, `scores` and `probabilities` ahead of them, or else any `values`.
+/// classifier, `scores` and `probabilities` ahead of them, or else any `values` or objects.
 pub fn to_onnx(model: &Model) -> Vec<u8> {
     let architecture = model.architecture();
     let Shape { height, width, channels } = architecture.input();
@@ -56,13 +57,23 @@ pub fn to_onnx(model: &Model) -> Vec<u8> {
         let values = values::values(&mut graph, &head, own);
         graph.output("values", values, head.targets().len());
     }
+    if let Ok(Some(head)) = ObjectHead::of(model.file()) {
+        objects::add_outputs(&mut graph, &head, own);
+    }
     graph.output("features", own, architecture.features());
-    model.novelty_head().iter().for_each(|head| novelty::add_outputs(&mut graph, head, own));
+    let levels = architecture.level_features();
+    model
+        .novelty_head()
+        .iter()
+        .for_each(|head| novelty::add_outputs(&mut graph, head, own, levels));
 
     let mut metadata = vec![
         ("classes", serde_json::Value::from_iter(model.class_names()).to_string()),
         ("resize", format!("{:?}", model.resize()).to_lowercase()),
     ];
+    if let Some(names) = model.file().section(Tag::OBJECT_NAMES) {
+        metadata.push(("objects", serde_json::Value::from_iter(Names::new(names)).to_string()));
+    }
     if let Ok(signal) = model.signal() {
         metadata.push(("rate", signal.rate.to_string()));
         metadata.push(("hop", signal.hop_samples().to_string()));

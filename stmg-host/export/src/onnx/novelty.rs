@@ -6,7 +6,7 @@ use stmg_core::internal::Precision;
 use stmg_core::internal::novelty::NoveltyHead;
 
 /// Declares the outputs `novelty`, `unknown`, which is 0 or 1, and `heat_map`.
-pub(super) fn add_outputs(graph: &mut Graph, head: &NoveltyHead, features: Value) {
+pub(super) fn add_outputs(graph: &mut Graph, head: &NoveltyHead, features: Value, levels: usize) {
     let (layout, words) = (head.layout(), head.normals().as_chunks().0);
     let (width, size) = (layout.width, layout.normal_bytes(Precision::F32) / 4);
     let sizes = [layout.normals() / layout.modes, layout.modes, width];
@@ -16,7 +16,14 @@ pub(super) fn add_outputs(graph: &mut Graph, head: &NoveltyHead, features: Value
         graph.op_with(op, &[x], with)
     };
 
-    let own = graph.slice(features, 1, [layout.first, layout.features(), 1]);
+    // Any painted features lie between the others and the levels.
+    let after = if layout.is_painted { levels } else { 0 };
+    let gap = layout.first + layout.features() - after;
+    let runs = [[layout.first, gap - layout.first, 1], [gap + layout.places(), after, 1]];
+    let runs = Vec::from_iter(
+        runs.into_iter().filter(|run| run[1] > 0).map(|run| graph.slice(features, 1, run)),
+    );
+    let own = graph.concat(&runs);
     let places = graph.reshape(own, [layout.places(), 1, width]);
     let [means, gains] =
         [0, width].map(|row| graph.floats(&sizes, |at| value(at, row + at % width)));
@@ -33,7 +40,13 @@ pub(super) fn add_outputs(graph: &mut Graph, head: &NoveltyHead, features: Value
         deviations = graph.op("Sub", &[deviations, change]);
     }
     let distances = reduce(graph, "ReduceL2", deviations, 3, 0);
-    let nearest = reduce(graph, "ReduceMin", distances, 2, 0);
+    let mut nearest = reduce(graph, "ReduceMin", distances, 2, 0);
+    if layout.is_painted {
+        let painted = graph.slice(features, 1, [gap, layout.places(), 1]);
+        let painted = graph.op("Relu", &[painted]);
+        let painted = graph.with_scalar("Mul", painted, f32::from_le_bytes(head.paint_gain()));
+        nearest = graph.op("Add", &[nearest, painted]);
+    }
     let scale = layout.worst as f32 / f32::from_le_bytes(head.threshold());
     let heat_map = graph.with_scalar("Mul", nearest, scale);
     let worst = graph.largest(heat_map, layout.worst);

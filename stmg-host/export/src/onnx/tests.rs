@@ -13,8 +13,9 @@ use stmg_core::{LogMel, Signal, Windows};
 use super::*;
 use stmg_core::internal::hidden::HiddenLayout;
 use stmg_core::internal::novelty::NoveltyLayout;
+use stmg_core::internal::values::{Target, ValueHead};
 use stmg_core::internal::{
-    AveragePool, Draft, Header, Op, Part, Precision, Section, Tag, Tree, write_weights,
+    AveragePool, Draft, Header, ObjectHead, Op, Part, Precision, Section, Tag, Tree, write_weights,
 };
 
 const CASES: u64 = 400;
@@ -88,12 +89,18 @@ fn signal(Shape { height, width, channels }: Shape) -> Signal {
     }
 }
 
-fn novelty_head(features: usize, random: &mut Random) -> Vec<u8> {
+fn novelty_head(model: &Architecture, random: &mut Random) -> Vec<u8> {
+    let features = model.features();
     let mut up_to = |most: usize| random.random_range(1..=most);
     let places = up_to(features.min(6));
     let width = up_to((features / places).min(20));
+    let is_painted = model.classes() == 0
+        && places * (width + 1) <= features
+        && model.level_features() <= places * width
+        && up_to(3) > 1;
     let layout = NoveltyLayout {
-        first: features - places * width,
+        first: features - places * (width + usize::from(is_painted)),
+        is_painted,
         grid: [1, places],
         modes: up_to(3),
         worst: up_to(places),
@@ -118,8 +125,31 @@ fn hidden_head(architecture: &Architecture, random: &mut Random) -> Vec<u8> {
     bytes
 }
 
-fn model_file(random: &mut Random) -> Vec<u8> {
-    let architecture = architecture(random);
+/// A target that wraps around, and one that does not.
+fn value_head(features: usize, random: &mut Random) -> Vec<u8> {
+    let targets = [(random.random_range(1..=3), 10.0), (0, 0.0)].map(|(harmonics, period)| {
+        Target { harmonics, shift: 0, offset: 0.5, unit: 1e-3, reach: 0.0, period, mean: 0.0 }
+    });
+    let words = [2].into_iter().chain(targets.iter().flat_map(Target::record));
+    let mut bytes = Vec::from_iter(words.flat_map(u32::to_le_bytes));
+    let outputs = targets.iter().map(Target::outputs).sum();
+    let means = bytes.len() + 4 * features;
+    while bytes.len() < ValueHead::bytes(Precision::F32, 2, outputs, features) {
+        let size = if bytes.len() < means { 1.0 } else { 1e6 };
+        bytes.extend((size * random.random_range(-1.0_f32..1.0)).to_le_bytes());
+    }
+    bytes
+}
+
+/// A map for each of two classes of object.
+fn maps() -> Architecture {
+    let mut stage = Stage::new(3, 2);
+    (stage.activation, stage.grid) = (Activation::Sigmoid, [7, 10]);
+    Architecture::new(Shape::new(9, 12, 1), &[stage], 0).unwrap()
+}
+
+fn model_file(finds_objects: bool, random: &mut Random) -> Vec<u8> {
+    let architecture = if finds_objects { maps() } else { architecture(random) };
     let record = signal(architecture.input()).record();
     let has_signal = random.random_bool(0.1) && architecture.stages()[0].contrast_epsilon.is_some();
     let (precision, mirror_vote, resize) = (Precision::F32, random.random(), Resize::Crop);
@@ -128,7 +158,7 @@ fn model_file(random: &mut Random) -> Vec<u8> {
         |_| ChannelScale::new(random.random_range(0.5..2.0), random.random()).to_le_bytes();
     let scales: Vec<u8> = (0..count).flat_map(&mut scale).collect();
     let for_head = &mut random.clone();
-    let head = novelty_head(architecture.features(), for_head);
+    let head = novelty_head(&architecture, for_head);
     let mut sections = vec![Section { tag: Tag::SCALES, bytes: &scales }];
     sections.extend(has_signal.then_some(Section { tag: Tag::SIGNAL, bytes: &record }));
     sections
@@ -136,6 +166,15 @@ fn model_file(random: &mut Random) -> Vec<u8> {
     let hidden = hidden_head(&architecture, for_head);
     if architecture.classes() > 0 && for_head.random_bool(0.3) {
         sections.push(Section { tag: Tag::HIDDEN, bytes: &hidden });
+    }
+    let (values, objects) = (
+        value_head(architecture.features(), for_head),
+        [0.3_f32.to_bits(), 1, 2].map(u32::to_le_bytes),
+    );
+    if finds_objects {
+        sections.push(Section { tag: Tag::OBJECTS, bytes: objects.as_flattened() });
+    } else if architecture.classes() == 0 && for_head.random_bool(0.2) {
+        sections.push(Section { tag: Tag::VALUES, bytes: &values });
     }
     let draft = Draft {
         header: Header { architecture, precision, mirror_vote, resize },
@@ -167,7 +206,8 @@ fn answers(model: &Model, random: &mut Random) -> serde_json::Value {
         (0..IMAGES * size).map(|_| random.random_range(-4i8..=4).into()).collect();
     let mut features = vec![vec![0.0; architecture.features()]; IMAGES];
     let mut scores = vec![vec![0.0; architecture.classes()]; IMAGES];
-    let (mut novelty, mut heat_maps) = (Vec::new(), Vec::new());
+    let (mut novelty, mut heat_maps, mut values, mut objects) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (at, mut samples) in images.chunks(size).enumerate() {
         let mut pixels = samples.to_vec();
         if let Ok(signal) = model.signal() {
@@ -183,6 +223,16 @@ fn answers(model: &Model, random: &mut Random) -> serde_json::Value {
             novelty.push([model.heat_map(image, &mut scratch, &mut map).unwrap().novelty]);
             heat_maps.push(map);
         }
+        if let Some(head) = ValueHead::of(model.file()).unwrap() {
+            values.push([0.0; 2]);
+            head.of_floats(&features[at], &mut values[at]);
+        }
+        if let Some(head) = ObjectHead::of(model.file()).unwrap() {
+            objects.push(Vec::new());
+            head.peaks(&features[at], std::iter::repeat(1.0), |it| {
+                objects[at].push([it.class as f32, it.confidence, it.x, it.y])
+            });
+        }
         if architecture.classes() > 0 {
             model.scores(image, &mut scratch, &mut scores[at]).unwrap();
         }
@@ -195,6 +245,8 @@ fn answers(model: &Model, random: &mut Random) -> serde_json::Value {
         "scores": scores,
         "novelty": novelty,
         "heat_map": heat_maps,
+        "values": values,
+        "objects": objects,
     })
 }
 
@@ -204,7 +256,7 @@ fn onnx_runtime_agrees_with_the_core() {
     let folder = tempfile::tempdir().unwrap();
     for seed in 0..CASES {
         let mut random = Random::seed_from_u64(seed);
-        let bytes = model_file(&mut random);
+        let bytes = model_file(seed % 50 == 0, &mut random);
         let model = Model::parse(&bytes).unwrap();
         let path = folder.path().join(format!("{seed}.onnx"));
         fs::write(&path, to_onnx(&model)).unwrap();

@@ -6,7 +6,7 @@ use serde_json::json;
 use stmg_core::{Backend, Stage};
 
 use crate::cli::eval::add_accuracy;
-use crate::cli::{Reply, events, int8, novelty, signal, values};
+use crate::cli::{Reply, events, int8, novelty, objects, signal, values};
 use crate::{Estimate, Taught, Trained};
 use stmg_base::text::{percent, printable, printable_path};
 
@@ -46,6 +46,14 @@ pub(super) fn of(trained: &Trained, out: &Path, backend: Backend, seconds: f64) 
     trained.int8_values.iter().for_each(|it| {
         values::add_scores(&mut reply, ("In int8, the test's mean error", "int8_"), it)
     });
+    trained
+        .held_out_objects
+        .iter()
+        .for_each(|it| objects::add_score(&mut reply, ("Estimated F1", "validation_"), it));
+    trained
+        .test_objects
+        .iter()
+        .for_each(|it| objects::add_score(&mut reply, ("Test's F1", ""), it));
     novelty::add_head(&mut reply, &trained.model);
     if let Some(normality) = &trained.normality {
         novelty::add_normality(&mut reply, normality, &trained.model);
@@ -64,6 +72,9 @@ fn add_classes(reply: &mut Reply, trained: &Trained) {
     reply.text += &match listed.len() {
         0 if !trained.held_out_values.is_empty() => {
             "The labels are values, and not classes (--classes).\n".into()
+        }
+        0 if trained.held_out_objects.is_some() => {
+            format!("It finds objects: {}\n", printable(&trained.model.object_names().join(", ")))
         }
         0 if trained.normality.is_some() => "All samples count as good.\n".into(),
         0 => "The data has no labels, so the model is for `extract` or --from.\n".into(),
@@ -91,7 +102,8 @@ fn add_choice(reply: &mut Reply, trained: &Trained) {
     let mirror = trained.augmentations.contains(&"mirror");
     let describe = |stage: &Stage| {
         let ([height, width], [rows, columns]) = (stage.axes.map(|it| it.patch), stage.grid);
-        format!("{} filters of {height} × {width} on a {rows} × {columns} grid", stage.filters)
+        let grid = (rows > 0).then(|| format!(" on a {rows} × {columns} grid"));
+        format!("{} filters of {height} × {width}{}", stage.filters, grid.unwrap_or_default())
     };
     let mut described = Vec::from_iter(stages.iter().map(describe));
     if stages.len() > 1 && described.iter().all(|it| *it == described[0]) {
@@ -102,7 +114,11 @@ fn add_choice(reply: &mut Reply, trained: &Trained) {
     } else {
         format!(
             "{} of {layers:?} filters; ",
-            if architecture.classes() > 0 { "a pooled head" } else { "layers with no labels," }
+            match architecture.classes() {
+                0 if trained.held_out_objects.is_some() || trained.normality.is_some() => "layers",
+                0 => "layers with no labels,",
+                _ => "a pooled head",
+            }
         )
     };
     reply.text += &format!(

@@ -162,6 +162,14 @@ impl Budget {
         !self.is_set() || int8::check(model.architecture).is_ok() && self.excess(model, data) <= 1.0
     }
 
+    /// What is left beside so much flash, RAM and work.
+    pub(super) fn less(self, taken: [usize; 3]) -> Self {
+        let limits = self.limits();
+        let [flash, ram, instructions] =
+            [0, 1, 2].map(|at| limits[at].map(|it| it.saturating_sub(taken[at]).max(1)));
+        Self { flash, ram, instructions }
+    }
+
     /// What a classifier may take, so that a head of some use fits beside it.
     pub(super) fn less_a_head(self) -> Self {
         let flash = self.flash.map(|bytes| bytes - (bytes / 24).min(4096));

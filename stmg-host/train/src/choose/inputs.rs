@@ -134,7 +134,10 @@ impl Trainer {
         let Splits { mut train, mut test, mut unlabelled, .. } = stmg_data::open(path, &options)?;
         let mut options = options.like(&train);
         let has_no_head = train.labels().is_none() && !self.asks_for_novelty();
-        let is_unscored = |test: &Dataset| test.labels().is_none() || has_no_head;
+        let is_unscored = |test: &Dataset| match train.objects() {
+            Some(_) => test.objects().is_none(),
+            None => test.labels().is_none() || has_no_head,
+        };
         if let Some(unused) = test.take_if(|test| self.test.is_some() || is_unscored(test)) {
             train.pass_over(&unused);
         }

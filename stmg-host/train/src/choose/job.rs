@@ -11,6 +11,7 @@ use crate::model::Int8Check;
 use crate::recipe::Recipe;
 use crate::train::augment::are_pictures;
 use crate::train::novelty::{FEWEST_SAMPLES, HeadOptions, Normality, add_head};
+use crate::train::places::Maps;
 use crate::train::teach::anchored;
 use crate::train::{Learned, Targets, TrainOptions, followed, planned_architecture};
 use stmg_base::error::{Error, Result};
@@ -26,7 +27,9 @@ impl Trainer {
             job.budget = self.budget.or_that_of(model, &self.options.monitor);
         }
         let data = data.into();
-        if job.wants_values(&data.train)? {
+        if let Some(marked) = data.train.objects().cloned() {
+            return job.learn_objects(data, &marked).map_err(|error| self.overrides.blame(error));
+        } else if job.wants_values(&data.train)? {
             return job.learn_values(data).map_err(|error| self.overrides.blame(error));
         }
         let trained = match job.pupil(&data)? {
@@ -39,12 +42,18 @@ impl Trainer {
     fn run(&self, mut data: TrainingData) -> Result<Trained> {
         let task = &self.task(&mut data)?;
         let options = self.options_for(&data.train)?;
-        let Fitted { mut learned, data, options } = match self.fixed_recipe(&data)? {
+        let fixed = self.fixed_recipe(&data)?;
+        let (own, painting) = self.painting(&data, task, fixed.as_ref())?.unzip();
+        if let Some(input) = painting.as_ref().map(|it| it.model.input()) {
+            data = self.resized(data, (input.height, input.width))?;
+        }
+        let Fitted { mut learned, data, options } = match own.or(fixed) {
             Some(recipe) => Fitted::of(&recipe, data, options)?,
             None => self.choose(data, task, &options)?,
         };
         let (train, test, context) = (&data.train, data.test.as_ref(), &options.context());
-        let normality = self.add_novelty(&mut learned, train, task, &options)?;
+        let normality =
+            self.add_novelty(&mut learned, train, (task, painting.as_ref()), &options)?;
         if let Targets::Classes(labels) = Targets::of(train) {
             learned.model = anchored(&learned.model, &learned.images, labels, context)?;
         }
@@ -164,7 +173,7 @@ impl Trainer {
         &self,
         learned: &mut Learned,
         data: &Dataset,
-        task: &Task,
+        (task, painting): (&Task, Option<&Maps>),
         options: &TrainOptions,
     ) -> Result<Option<Normality>> {
         if task.novelty == Novelty::No {
@@ -179,11 +188,11 @@ impl Trainer {
             ));
         }
         let (paced, label) = (self.budget.in_real_time(data), task.good_label.as_deref());
+        let whole = painting.map_or(model.into(), |it| Blueprint::from(&it.model));
         let keeps_pace = !is_asked_for && paced.less_a_head().admits(model, data);
-        let budget =
-            if keeps_pace { paced } else { self.budget }.left_by(model.into(), data, label);
+        let budget = if keeps_pace { paced } else { self.budget }.left_by(whole, data, label);
         let false_alarms = self.false_alarms.unwrap_or(USUAL_FALSE_ALARMS);
-        let wanted = HeadOptions { false_alarms, budget, label, is_asked_for };
+        let wanted = HeadOptions { false_alarms, budget, label, is_asked_for, painting };
         match add_head(model, (data, &learned.images), wanted, options)? {
             Some((model, normality)) => {
                 learned.model = model;

@@ -2,7 +2,7 @@
 
 use super::caveats::check_estimate;
 use crate::base::options::Context;
-use crate::model::{Detection, Estimate, Evaluation, Int8Check, Model, ValueScore};
+use crate::model::{Detection, Estimate, Evaluation, Int8Check, Model, ObjectScore, ValueScore};
 use crate::recipe::Recipe;
 use crate::train::augment::Viewing;
 use crate::train::novelty::Normality;
@@ -50,6 +50,10 @@ pub struct Trained {
     pub test_values: Option<Vec<ValueScore>>,
     /// The same in int8, with a budget.
     pub int8_values: Option<Vec<ValueScore>>,
+    /// For a model of objects: how it did on held-out pictures.
+    pub held_out_objects: Option<ObjectScore>,
+    /// The same on the test data.
+    pub test_objects: Option<ObjectScore>,
     /// What changed, if the head of an earlier model was taught.
     pub taught: Option<Taught>,
     /// What the user should know before they rely on the model.
@@ -113,6 +117,8 @@ impl Trained {
             held_out_values: notes.values.clone(),
             test_values: None,
             int8_values: None,
+            held_out_objects: notes.objects.clone(),
+            test_objects: None,
             taught: None,
             warnings: context.monitor.warnings(),
             model,

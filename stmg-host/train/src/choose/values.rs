@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use rayon::prelude::*;
 use stmg_base::error::{Error, Result};
-use stmg_core::internal::Precision;
-use stmg_core::internal::values::{MOST_HARMONICS, ValueHead, value_bytes};
+use stmg_core::internal::values::{MOST_HARMONICS, ValueHead};
+use stmg_core::internal::{Precision, held_feature_bytes};
 use stmg_core::{Architecture, Shape};
 use stmg_data::Dataset;
 use stmg_export::VALUE_CODE_BYTES;
@@ -119,6 +119,7 @@ impl Trainer {
             budget: self.budget.left_beside(&model),
             label: None,
             is_asked_for: self.asks_for_novelty(),
+            painting: None,
         };
         let with_novelty = (!self.no_novelty)
             .then(|| add_head(&model, (train, &learned.images), wanted, &options));
@@ -203,14 +204,12 @@ impl Trainer {
         let (features, Budget { flash, ram, instructions }) = (model.features(), self.budget);
         let head =
             ValueHead::bytes(Precision::Int8, targets, outputs, features) + VALUE_CODE_BYTES + 256;
-        let less = |limit: Option<usize>, own: usize| {
-            limit.map(|it| (it - it / NOVELTY_SHARE).saturating_sub(own).max(1))
-        };
-        Budget {
-            flash: less(flash, head),
-            ram: less(ram, value_bytes(features)),
-            instructions: less(instructions, VALUE_WEIGHT * outputs * features),
-        }
+        let of_novelty = [flash, ram, instructions].map(|limit| limit.unwrap_or(0) / NOVELTY_SHARE);
+        self.budget.less(of_novelty).less([
+            head,
+            held_feature_bytes(model),
+            VALUE_WEIGHT * outputs * features,
+        ])
     }
 
     /// The recipe, its input, and the harmonics that a target has room for.

@@ -3,13 +3,15 @@
 use super::instruction_costs::{Work, cost};
 use super::{Footprint, Model, instructions};
 use stmg_core::internal::{Plan, Precision, int8};
-use stmg_export::{Heads, VALUE_CODE_BYTES, code_bytes};
+use stmg_export::{Heads, OBJECT_CODE_BYTES, VALUE_CODE_BYTES, code_bytes};
 
 /// About the code of a firmware in Rust that classifies, and of one that listens. `.ci/cross` checks both.
 const CODE_BYTES: [usize; 2] = [32 << 10, 49 << 10];
 
 /// About the instructions for each weight of a head of values.
 pub(crate) const VALUE_WEIGHT: usize = 10;
+/// And for each cell of each map of objects.
+pub(crate) const PEAK_CELL: usize = 30;
 
 /// What the core's feature `trees` adds to that.
 const TREES_BYTES: usize = 1300;
@@ -45,7 +47,15 @@ impl Model {
         let (footprint, signal) = (self.int8_footprint()?, self.signal());
         let head = self.any_value_head();
         let weights = head.map_or(0, |it| it.rows().count() * self.architecture().features());
-        let each = self.chip_work().instructions() + (VALUE_WEIGHT * weights) as f64;
+        let classes = self.object_names().len();
+        let (peaks, object_code) = match classes {
+            0 => (0, 0),
+            _ => (
+                PEAK_CELL * self.architecture().features(),
+                OBJECT_CODE_BYTES[0] + classes * OBJECT_CODE_BYTES[1],
+            ),
+        };
+        let each = self.chip_work().instructions() + (VALUE_WEIGHT * weights + peaks) as f64;
         let stream = signal.filter(|signal| signal.rate > 0.0).map(|signal| {
             (each + instructions::of_hop(&signal).instructions()) * f64::from(signal.rate)
                 / signal.hop_samples() as f64
@@ -54,7 +64,8 @@ impl Model {
         Some(ChipCost {
             model_bytes: footprint.flash_bytes,
             code_bytes: code_bytes(self.architecture(), Heads { hidden, novelty }, signal)
-                + head.map_or(0, |_| VALUE_CODE_BYTES),
+                + head.map_or(0, |_| VALUE_CODE_BYTES)
+                + object_code,
             library_bytes: CODE_BYTES[usize::from(signal.is_some())]
                 + if self.architecture().tree().is_plain() { 0 } else { TREES_BYTES },
             ram_bytes: footprint.ram_bytes() + footprint.stack_bytes(self.architecture()),

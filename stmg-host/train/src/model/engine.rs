@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use stmg_core::{Error, Image, Int8Model};
+use stmg_core::internal::ObjectHead;
+use stmg_core::internal::values::ValueHead;
+use stmg_core::{Error, Image, Int8Model, Object};
 
 #[derive(Clone, Debug)]
 pub(super) enum Engine<'a> {
@@ -44,6 +46,42 @@ impl Engine<'_> {
         }
     }
 
+    /// The numbers, and any novelty.
+    pub fn values(
+        &self,
+        head: &ValueHead,
+        image: Image,
+        scratch: &mut [u8],
+    ) -> Result<(Vec<f32>, Option<f32>), Error> {
+        let mut values = vec![0.0; head.targets().len()];
+        let found = match self {
+            Self::Float(model) => {
+                head.of_floats(&all_features(model, image, scratch)?, &mut values);
+                model.novelty_grid().map(|_| model.assess(image, scratch)).transpose()?
+            }
+            Self::Int8(model, _) => model.assess_values(image, scratch, &mut values)?,
+        };
+        Ok((values, found.map(|it| it.novelty)))
+    }
+
+    pub fn objects(
+        &self,
+        head: &ObjectHead,
+        image: Image,
+        scratch: &mut [u8],
+    ) -> Result<Vec<Object>, Error> {
+        let mut all = Vec::new();
+        match self {
+            Self::Float(model) => {
+                head.peaks(&all_features(model, image, scratch)?, std::iter::repeat(1.0), |it| {
+                    all.push(it)
+                })
+            }
+            Self::Int8(model, _) => model.objects(image, scratch, |it| all.push(it))?,
+        }
+        Ok(all)
+    }
+
     /// Gives the novelty, and as many of the scores and of the heat map as there is room for.
     pub fn assess(
         &self,
@@ -63,6 +101,15 @@ impl Engine<'_> {
         };
         Ok(found.novelty)
     }
+}
+
+fn all_features(
+    model: &stmg_core::Model,
+    image: Image,
+    scratch: &mut [u8],
+) -> Result<Vec<f32>, Error> {
+    let mut features = vec![0.0; model.architecture().features()];
+    model.features(image, scratch, &mut features).map(|()| features)
 }
 
 /// The scores hold the bits of integers.

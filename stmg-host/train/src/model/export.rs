@@ -81,10 +81,10 @@ impl Model {
         if *f32 && *format != Format::C {
             return Err(Error::setting("f32", "goes only with `format` c"));
         }
-        if *f32 && !self.value_names().is_empty() {
+        if *f32 && !(self.value_names().is_empty() && self.object_names().is_empty()) {
             return Err(Error::setting(
                 "f32",
-                "is not for a model of values, which a chip reads in int8",
+                "is not for a model of values or of objects, which a chip reads in int8",
             ));
         }
         if teachable.is_some() && (*f32 || matches!(format, Format::Onnx | Format::Library)) {

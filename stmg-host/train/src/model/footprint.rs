@@ -3,8 +3,7 @@
 use stmg_core::{Architecture, Int8Model, Resizer, Stream};
 
 use super::{InputStep, Outline};
-use stmg_core::internal::values::value_bytes;
-use stmg_core::internal::{Plan, Precision, Tag};
+use stmg_core::internal::{Plan, Precision, Tag, held_feature_bytes};
 
 /// Exact sizes, which need no weights. The library's code and the stack come on top.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,9 +25,10 @@ impl Footprint {
         let (architecture, precision) = (&outline.header.architecture, outline.header.precision);
         let (hidden, novelty) = (outline.hidden_layout(), outline.novelty_layout());
         let scratch_bytes = Plan { architecture, hidden, novelty }.scratch_bytes(precision);
-        let has_values = outline.sections.iter().any(|it| it.tag == Tag::VALUES);
+        let holds_features =
+            outline.sections.iter().any(|it| [Tag::VALUES, Tag::OBJECTS].contains(&it.tag));
         let scratch_bytes =
-            scratch_bytes + value_bytes(usize::from(has_values) * architecture.features());
+            scratch_bytes + usize::from(holds_features) * held_feature_bytes(architecture);
         let stream_bytes = input.signal.map_or(0, |signal| match precision {
             Precision::F32 => {
                 Stream::<stmg_core::Model>::state_bytes(&signal, architecture.classes())

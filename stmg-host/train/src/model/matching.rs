@@ -14,6 +14,7 @@ impl Expects for Model {
             columns: input.names.clone(),
             reading: input.reading.clone(),
             classes: self.class_names().into(),
+            has_objects: !self.object_names().is_empty(),
         }
     }
 }

@@ -21,6 +21,7 @@ mod listening;
 mod matching;
 mod notes;
 mod novelty;
+pub(crate) mod objects;
 mod outcome;
 pub(crate) mod picture;
 mod predict;
@@ -42,10 +43,10 @@ use std::sync::OnceLock;
 
 use stmg_core::{Architecture, Resize, Signal, Smoothing};
 
-use stmg_core::internal::{Draft, File, Header, Precision, Section, Tag, View};
+use stmg_core::internal::{Draft, File, Header, Names, Precision, Section, Tag, View};
 
 pub use cost::ChipCost;
-pub(crate) use cost::VALUE_WEIGHT;
+pub(crate) use cost::{PEAK_CELL, VALUE_WEIGHT};
 pub use estimate::Estimate;
 pub(crate) use evaluation::labels_among;
 pub use evaluation::{ClassResult, Evaluation};
@@ -62,8 +63,9 @@ pub use notes::Int8Check;
 pub(crate) use notes::{
     ClassifierNotes, Doubt, Fingerprints, Notes, NoveltyNotes, StageNotes, Unit,
 };
-pub use novelty::{Defect, Detection};
+pub use novelty::{Defect, Detection, Localisation};
 pub(crate) use novelty::{Novelty, Scored, share_above};
+pub use objects::{ObjectClass, ObjectScore, Sighting};
 pub(crate) use outcome::{End, Ending, Outcome};
 pub use predict::Answer;
 use prepared::Prepared;
@@ -195,6 +197,11 @@ impl Model {
     #[doc(hidden)]
     pub fn recipe_text(&self) -> &str {
         &self.notes.recipe
+    }
+
+    /// The list of names in a section, or none.
+    fn names_in(&self, tag: Tag) -> Vec<&str> {
+        Names::new(section::bytes_in(&self.other_sections, tag).unwrap_or_default()).collect()
     }
 
     pub(crate) fn notes(&self) -> &Notes {

@@ -23,7 +23,7 @@ pub(crate) struct Notes {
     pub stages: Vec<StageNotes>,
     /// The model's last stages that are the layers of a network.
     pub layers: usize,
-    /// Their loss as it went, if they learned with no label.
+    /// Their loss as it went, unless they are a classifier.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub layer_losses: Vec<f32>,
     pub classifier: Option<ClassifierNotes>,
@@ -32,6 +32,9 @@ pub(crate) struct Notes {
     /// How each value did on held-out samples.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub values: Vec<super::ValueScore>,
+    /// How the objects of held-out pictures were found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub objects: Option<super::ObjectScore>,
     /// What export to int8 needs.
     pub ranges: Option<Ranges>,
     /// How the int8 form did on training samples.
@@ -163,6 +166,9 @@ pub struct Int8Check {
     pub f32_auroc: Option<f64>,
     /// The int8 model's.
     pub int8_auroc: Option<f64>,
+    /// The F1 of the f32 model and of the int8 one, if they find objects.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub object_f1: Option<(f64, f64)>,
     /// How far int8 moves a sample's features, as a share of how far samples lie from their mean.
     pub feature_error: f64,
     /// The loss and its cause, if it is over 2 points. Over 3, an export is refused.

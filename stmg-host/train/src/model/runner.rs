@@ -131,6 +131,10 @@ impl Runner<'_> {
             0 if !self.model.value_names().is_empty() => {
                 Err(Error::file(self.model.path(), "gives values, and has no classes"))
             }
+            0 if !self.model.object_names().is_empty() => Err(Error::file(
+                self.model.path(),
+                "finds objects, and gives no class to a whole picture",
+            )),
             0 if self.model.novelty_grid().is_some() => {
                 let cause = "has learned only what is normal, so it has no classifier";
                 Err(Error::file(self.model.path(), cause))
@@ -232,17 +236,28 @@ impl Runner<'_> {
         })
     }
 
+    /// What `job` makes of each image.
+    pub(super) fn each<'s, T: Clone + Default + Send>(
+        &'s self,
+        images: &Images,
+        job: impl Fn(&Engine<'s>, Image, &mut [u8]) -> Result<T, stmg_core::Error> + Sync,
+    ) -> Result<Vec<T>> {
+        self.rows(images, 1, |engine, image, scratch, out| {
+            job(engine, image, scratch).map(|it| out[0] = it)
+        })
+    }
+
     /// A row of `width` values for each image, which `job` writes.
-    pub(super) fn rows<'s>(
+    pub(super) fn rows<'s, T: Clone + Default + Send>(
         &'s self,
         images: &Images,
         width: usize,
-        job: impl Fn(&Engine<'s>, Image, &mut [u8], &mut [f32]) -> Result<(), stmg_core::Error> + Sync,
-    ) -> Result<Vec<f32>> {
+        job: impl Fn(&Engine<'s>, Image, &mut [u8], &mut [T]) -> Result<(), stmg_core::Error> + Sync,
+    ) -> Result<Vec<T>> {
         self.context.monitor.check()?;
-        let (engine, mut all) = (self.ready()?, vec![0.0; images.len() * width]);
+        let (engine, mut all) = (self.ready()?, vec![T::default(); images.len() * width]);
         let bytes = engine.scratch_bytes();
-        let run = |(at, row): (usize, &mut [f32])| {
+        let run = |(at, row): (usize, &mut [T])| {
             with_scratch(bytes, |scratch| job(&engine, image_at(images, at), scratch, row))
         };
         let outcome = match images.len() {

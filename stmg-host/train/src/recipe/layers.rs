@@ -56,6 +56,35 @@ impl ClassifierRecipe {
         Ok(if plain.has_levels() { model.with_levels()? } else { model })
     }
 
+    /// The same model of one stage with layers that keep all its cells, and then `last`, which makes a
+    /// map of them.
+    pub(crate) fn with_maps(&self, plain: &Architecture, last: Stage) -> Result<Architecture> {
+        let rule = "need a stage with a window, whose cells they read";
+        require(plain.stages()[0].has_window(), "classifier.layers", rule)?;
+        require(
+            (1..MAX_STAGES - 1).contains(&self.layers.len()),
+            "classifier.layers",
+            "must number 1 to 6",
+        )?;
+        require(
+            !self.layer_inputs.is_empty() && !self.layer_inputs.contains(&0),
+            "classifier.layer_inputs",
+            "must be widths, and none 0",
+        )?;
+        let (mut first, mut inputs) =
+            (plain.stages()[0], self.layer_inputs.iter().copied().cycle());
+        first.projection = inputs.next().unwrap_or(1);
+        let layers = self
+            .layers
+            .iter()
+            .zip(inputs)
+            .map(|(&filters, next)| self.layer(plain.geometry(0).cells, [filters, 1, next]));
+        let stages = Vec::from_iter([first].into_iter().chain(layers).chain([last]));
+        let model = Architecture::new(plain.input(), &stages, 0)
+            .map_err(|error| Error::setting("classifier.layers", error))?;
+        Ok(if plain.has_levels() { model.with_levels()? } else { model })
+    }
+
     /// One that pools by the largest for the next layer, or else by the sum for the scores.
     fn layer(&self, map: [usize; 2], [filters, window, projection]: [usize; 3]) -> Stage {
         let mut stage = Stage::new(1, filters);

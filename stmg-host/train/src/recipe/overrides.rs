@@ -3,7 +3,7 @@
 use toml::{Table, Value};
 
 use super::setting::to_table;
-use super::{Augmentation, Learner, ManyLabels, Recipe, Section, Setting, Views};
+use super::{Augmentation, ClassifierRecipe, Learner, ManyLabels, Recipe, Section, Setting, Views};
 use stmg_base::error::{Error, Result};
 
 /// Settings that take the place of a recipe's own, whichever recipe is used or chosen.
@@ -75,6 +75,21 @@ impl Overrides {
         self.resolve_mirroring(&mut recipe.views);
         self.check_learners(&recipe)?;
         Ok(recipe)
+    }
+
+    /// The same for a model whose layers give maps: the recipe without layers, and then their settings.
+    pub(crate) fn apply_to_maps(
+        &self,
+        mut recipe: Recipe,
+        layers: &[usize],
+    ) -> Result<(Recipe, ClassifierRecipe)> {
+        let own = &mut recipe.classifier;
+        (own.layers, own.layer_inputs, own.layer_batch) = (layers.into(), vec![16], 16);
+        let mut recipe = self.apply(&recipe)?;
+        let settings = recipe.classifier.clone();
+        recipe.classifier =
+            ClassifierRecipe { layers: Vec::new(), ..Recipe::starting_point()?.classifier };
+        Ok((recipe, settings))
     }
 
     /// Stages that are tuned for one head do not suit another.

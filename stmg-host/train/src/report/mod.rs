@@ -9,6 +9,7 @@ mod format;
 mod gallery;
 mod mistakes;
 mod novelty;
+mod objects;
 mod pile;
 mod signals;
 mod summary;
@@ -21,7 +22,7 @@ use std::path::Path;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::choose::caveats::{check_overlap, is_compared};
-use crate::model::{Detection, EventScore, Overlap, Runner, ValueScore, labels_among};
+use crate::model::{Detection, EventScore, ObjectScore, Overlap, Runner, ValueScore, labels_among};
 pub use disturbances::Disturbance;
 use format::{Section, path};
 use gallery::Gallery;
@@ -56,6 +57,8 @@ pub struct Report {
     pub events: Option<EventScore>,
     /// How each of the model's numbers did, where it gives those and the data has labels.
     pub values: Vec<ValueScore>,
+    /// How the model's objects did, where it finds those and the data has boxes or points.
+    pub objects: Option<ObjectScore>,
 }
 
 impl Runner<'_> {
@@ -68,9 +71,12 @@ impl Runner<'_> {
             .then(|| self.beside_the_truth(data))
             .transpose()?;
         let values = compared.as_ref().map_or(Ok(Vec::new()), |it| self.scores_of(it))?;
-        let is_labelled = data.labels().is_some();
+        let finds_objects = !model.object_names().is_empty();
+        let is_marked = finds_objects && data.objects().is_some();
+        let is_labelled = data.labels().is_some() || is_marked;
         let data = &if has_values { data.without_labels() } else { data.clone() };
         let overlap = &is_labelled.then(|| self.overlap(data)).transpose()?.unwrap_or_default();
+        let marked = is_marked.then(|| self.beside_the_marks(data, overlap)).transpose()?;
         let streams =
             model.counts_events_in(data).then(|| self.listen(data, overlap, true)).transpose()?;
         let events =
@@ -90,6 +96,8 @@ impl Runner<'_> {
         let (gallery, mut sections) = (Gallery::of(data)?, Vec::new());
         if let Some(compared) = &compared {
             sections.push(values::section(model, compared, &gallery)?);
+        } else if finds_objects {
+            sections.push(objects::section(self, data, marked.as_ref())?);
         } else if let Some(streams) = &streams {
             sections.extend(events::sections(model, data, streams)?);
         } else if let Some(tally) = &tally {
@@ -106,7 +114,11 @@ impl Runner<'_> {
         sections.extend([device::section(model), training::filters(model)?]);
         sections.extend([training::curves(model), training::stages(model)]);
 
-        let detection = survey.and_then(|survey| survey.detection());
+        let mut detection = survey.and_then(|survey| survey.detection());
+        if let Some(detection) = &mut detection {
+            detection.masks = self.localise(data, overlap)?;
+        }
+        let objects = marked.map(|it| it.0);
         let summary = Summary {
             model,
             data,
@@ -115,6 +127,7 @@ impl Runner<'_> {
             detection: detection.as_ref(),
             events,
             values: &values,
+            objects: objects.as_ref(),
         };
         let html = page(&summary, &self.warnings(), &sections)?.into_string();
         let (is_test, accuracy) = (!overlap.is_whole, accuracy.or(events.map(|it| it.accuracy())));
@@ -126,6 +139,7 @@ impl Runner<'_> {
             disturbances,
             events,
             values,
+            objects: objects.filter(|_| is_test),
             detection: detection.filter(|_| is_test),
         })
     }

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use super::format::{grouped, path, percent, tile};
 use super::tally::Tally;
 use crate::model::estimate::interval;
-use crate::model::{Detection, EventScore, Model, Overlap, Unit, ValueScore};
+use crate::model::{Detection, EventScore, Model, ObjectScore, Overlap, Unit, ValueScore};
 use crate::train::Scenes;
 use stmg_base::error::Result;
 use stmg_data::Dataset;
@@ -23,6 +23,7 @@ pub(super) struct Summary<'a> {
     pub detection: Option<&'a Detection>,
     pub events: Option<EventScore>,
     pub values: &'a [ValueScore],
+    pub objects: Option<&'a ObjectScore>,
 }
 
 impl Summary<'_> {
@@ -56,6 +57,8 @@ impl Summary<'_> {
                 @if let Some(tally) = self.tally.filter(|_| is_test) { (self.accuracy(tally)?) }
                 @if is_test { (super::values::tiles("Mean error", self.values)) }
                 (super::values::tiles("Estimated in training", &self.model.notes().values))
+                @if let Some(it) = self.objects.filter(|_| is_test) { (super::objects::tiles("F1 of the objects", it)) }
+                @if let Some(it) = &self.model.notes().objects { (super::objects::tiles("Estimated in training", it)) }
                 @if let Some(score) = self.events.filter(|_| is_test) { (super::events::tiles(&score)) }
                 @if let Some(it) = self.model.estimate().and_then(|it| it.events) {
                     @let detail = format!("caught of {} in spliced streams, with {} false", grouped(it.expected), grouped(it.false_events));
@@ -67,6 +70,10 @@ impl Summary<'_> {
                 }
                 @if let Some(found) = self.detection.filter(|_| is_test && self.tally.is_none()) {
                     (super::novelty::tiles(found))
+                    @if let Some(it) = found.masks {
+                        @let detail = format!("of {} masks hold the hottest place; the pixels' AUROC is {:.3}", grouped(it.samples), it.pixel_auroc);
+                        (tile("Located", &percent(it.located), &detail))
+                    }
                 }
             }
             @if is_unchecked {

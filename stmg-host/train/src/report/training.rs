@@ -84,7 +84,7 @@ pub(super) fn curves(model: &Model) -> Section {
     let step = if notes.layers > 0 { "Twentieth of the steps" } else { "Epoch" };
     let classifier = notes.classifier.iter().map(|it| ("Classifier".into(), step, &it.losses));
     let stages = stages.chain([(
-        "Layers, with no labels".into(),
+        format!("Layers, from {}", teacher(model)),
         "Twentieth of the steps",
         &notes.layer_losses,
     )]);
@@ -105,9 +105,18 @@ pub(super) fn curves(model: &Model) -> Section {
     Section::new("Learning curves", body)
 }
 
+/// What the layers learned from.
+fn teacher(model: &Model) -> &'static str {
+    match model.notes().classifier.is_some() || !model.object_names().is_empty() {
+        true => "the labels",
+        false if model.has_maps() => "painted defects",
+        false => "prototypes",
+    }
+}
+
 pub(super) fn stages(model: &Model) -> Section {
     let (notes, tree) = (model.notes(), model.architecture().tree());
-    let teacher = if notes.classifier.is_some() { "the labels" } else { "prototypes" };
+    let teacher = teacher(model);
     let numbers = ["Filters", "Dead", "Features", "Multiply-adds"];
     let body = html! {
         p.note { "Each stage slides its filters over patches of its input. A dead filter answers none." }

@@ -19,6 +19,7 @@ pub(crate) mod network;
 pub(crate) mod novelty;
 mod options;
 mod patches;
+pub(crate) mod places;
 pub(crate) mod refuse;
 mod sample;
 pub(crate) mod scenes;
@@ -90,8 +91,13 @@ pub(crate) fn train_in_job(
     let others = options.unlabelled.as_ref().filter(|_| can_teach).map(Subset::read).transpose()?;
     let (mut weights, mut notes) = match &options.from {
         Some(model) => {
-            let mut notes =
-                Notes { classifier: None, layers: 0, values: Vec::new(), ..model.notes().clone() };
+            let mut notes = Notes {
+                classifier: None,
+                layers: 0,
+                values: Vec::new(),
+                objects: None,
+                ..model.notes().clone()
+            };
             if !notes.stages.is_empty() {
                 notes.stage_seed.get_or_insert(notes.seed);
             }
@@ -197,6 +203,7 @@ pub(crate) fn planned_architecture(
 fn kept_stages(model: &Model, data: &Dataset, recipe: &Recipe) -> Result<Weights> {
     let (layers, all) = (recipe.classifier.layers.len(), model.architecture().stages().len());
     let count = match Targets::of(data) {
+        _ if model.has_maps() => model.frozen_stages(),
         Targets::Classes(_) if layers > model.notes().layers => {
             model.frozen_stages().min(USUAL_DEPTH.saturating_sub(layers))
         }
@@ -207,7 +214,11 @@ fn kept_stages(model: &Model, data: &Dataset, recipe: &Recipe) -> Result<Weights
     let last = &weights.stages[weights.stages.len() - 1].stage;
     // Layers read none of its features, and each would cost a weight for every class.
     let is_spare = last.has_window() && (layers > 0 && count < all || last.features() == 0);
-    if is_spare { grid::regridded(&weights, 1) } else { Ok(weights) }
+    if is_spare {
+        grid::regridded(&weights, if model.has_maps() && layers == 0 { 2 } else { 1 })
+    } else {
+        Ok(weights)
+    }
 }
 
 /// Learns the recipe's stages greedily: each from the maps of those before it.

@@ -41,12 +41,20 @@ int {{name}}_assess(const uint8_t *input, void *scratch, {{name}}_assessment *ou
     if (!input || !scratch) return -1;
     memory *const m = (memory *)aligned_within(scratch);
     m->input = input, m->kept = m->features_read;
-    m->first_kept = {{FIRST_READ_FEATURE}}, m->kept_count = PLACES * PLACE_VALUES;
+    m->first_kept = {{FIRST_READ_FEATURE}}, m->kept_count = {{READ_FEATURES}};
 //% if classes
     const int best = score_classes(m, out ? out->scores : NULL);
     if (out) out->class_index = best;
 //% else
     run_stages(m);
+//% endif
+//% if painted
+    /* What the layers see of a defect lies before the levels, which then move down over it. */
+    int16_t *const painted = m->features_read + PLACES * PLACE_VALUES - {{LEVEL_FEATURES}};
+    for (int place = 0; place < PLACES; place++) {
+        m->distances[place] = (clamp(painted[place], 0, 32767) * {{PAINT_GAIN}}) >> {{PAINT_BITS}};
+    }
+    for (int at = 0; at < {{LEVEL_FEATURES}}; at++) painted[at] = painted[at + PLACES];
 //% endif
     for (int place = 0; place < PLACES; place++) {
         const int16_t *const features = m->features_read + place * PLACE_VALUES;
@@ -56,7 +64,7 @@ int {{name}}_assess(const uint8_t *input, void *scratch, {{name}}_assessment *ou
                 squared_distance(features, place * {{OWN_NORMALS}} + mode, m->deviations);
             if (squares < nearest) nearest = squares;
         }
-        m->distances[place] = (int32_t)long_root(nearest);
+        m->distances[place] {{ "+=" if painted else "=" }} (int32_t)long_root(nearest);
         if (heat_map) heat_map[place] = m->distances[place] * {{WORST}};
     }
     /* The novelty is the sum of the worst places' distances. */

@@ -41,8 +41,7 @@ static int best_angle(const int32_t *outputs, int harmonics) {
 
 int {{name}}_values(const uint8_t *input, void *scratch, float *values) {
     if (!scratch || !values) return -1;
-    unsigned char *const own = (unsigned char *)scratch + {{NAME}}_SCRATCH_BYTES;
-    int16_t *const features = (int16_t *)(void *)(own + ((uintptr_t)own & 1));
+    int16_t *const features = held_features(scratch);
     if ({{name}}_features(input, scratch, features)) return -1;
     int32_t outputs[12];
 //% for call in VALUE_CALLS

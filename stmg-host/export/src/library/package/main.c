@@ -23,6 +23,20 @@ static void show(const {{name}}_event *event) {
 //% endif
            (unsigned long)event->start, (unsigned long)event->end);
 }
+//% elif objects
+static void show(const uint8_t *input) {
+    int counts[{{NAME}}_OBJECT_CLASSES];
+    if ({{name}}_objects(input, scratch, NULL, 0, counts) < 0) return;
+    for (int at = 0; at < {{NAME}}_OBJECT_CLASSES; at++) printf("%s: %d\t", {{name}}_object_names[at], counts[at]);
+    putchar('\n');
+}
+//% elif values
+static void show(const uint8_t *input) {
+    float values[{{NAME}}_VALUES];
+    const int is_unknown = {{name}}_values(input, scratch, values);
+    for (int at = 0; at < {{NAME}}_VALUES && !is_unknown; at++) printf("%g ", (double)values[at]);
+    puts(is_unknown ? "unknown" : "");
+}
 //% elif novelty and not classes
 static void show(const uint8_t *input) {
     puts({{name}}_assess(input, scratch, NULL, NULL) ? "unknown" : "normal");

@@ -53,7 +53,13 @@ static void read_sensor() {
 
 //% if not events
 static void show(const uint8_t *sample) {
-//% if novelty and not classes
+//% if objects
+  Serial.println({{name}}_objects(sample, scratch, NULL, 0, NULL));
+//% elif values
+  float values[{{NAME}}_VALUES];
+  if ({{name}}_values(sample, scratch, values)) Serial.println(F("unknown"));
+  else Serial.println(values[0]);
+//% elif novelty and not classes
   Serial.println({{name}}_assess(sample, scratch, NULL, NULL) ? F("unknown") : F("normal"));
 //% elif classes
   Serial.println({{name}}_class_names[{{name}}_classify(sample, scratch, NULL)]);

@@ -35,8 +35,11 @@ impl Int8Check {
             let loss = float - int8;
             loss > REFUSED_LOSS + 1e-9 && (loss * self.samples as f64).round() >= FEWEST_LOST
         };
-        let figures =
-            [self.f32_accuracy.zip(self.int8_accuracy), self.f32_auroc.zip(self.int8_auroc)];
+        let figures = [
+            self.f32_accuracy.zip(self.int8_accuracy),
+            self.f32_auroc.zip(self.int8_auroc),
+            self.object_f1,
+        ];
         self.warning.as_deref().filter(|_| figures.into_iter().flatten().any(is_too_large))
     }
 }
@@ -71,7 +74,9 @@ impl Model {
         let error_of = |features: &[f32]| relative_error(&exact, features, images.len());
         let feature_error = error_of(&int8_runner.features(&images)?);
 
+        let object_f1 = float.object_f1.zip(rounded.object_f1);
         let loss = match (float.accuracy.zip(rounded.accuracy), float.auroc.zip(rounded.auroc)) {
+            _ if object_f1.is_some() => loss_of("F1", object_f1),
             (None, None) => (feature_error > MOST_FEATURE_ERROR).then(|| {
                 format!("int8 moves the features by {:.0}% of their spread", 100.0 * feature_error)
             }),
@@ -93,6 +98,7 @@ impl Model {
             int8_accuracy: rounded.accuracy,
             f32_auroc: float.auroc,
             int8_auroc: rounded.auroc,
+            object_f1,
             feature_error,
             warning,
         })
@@ -110,7 +116,8 @@ impl Model {
         let labels = labels_among(data, self.class_names()).ok().map(|all| {
             Labels::new(self.class_names().into(), chosen.iter().map(|&at| all[at]).collect())
         });
-        let sample = Dataset::in_memory("training", data.gather(&chosen)?, labels.transpose()?)?;
+        let sample = Dataset::in_memory("training", data.gather(&chosen)?, labels.transpose()?)?
+            .with_objects(data.objects().map(|it| it.select(&chosen)));
         let check = self.check_int8(&sample, &context.muted()).ok();
         context.monitor.check()?;
         let mut notes = self.notes().clone();
@@ -126,6 +133,7 @@ struct Quality {
     samples: Option<usize>,
     accuracy: Option<f64>,
     auroc: Option<f64>,
+    object_f1: Option<f64>,
 }
 
 impl Quality {
@@ -133,10 +141,19 @@ impl Quality {
         // Both forms must count the same samples, and only one knows those of training.
         let (model, none) = (runner.model(), &crate::model::Overlap::default());
         match data.labels() {
+            _ if data.objects().is_some() && !model.object_names().is_empty() => Ok(Some(Self {
+                object_f1: Some(runner.beside_the_marks(data, none)?.0.f1()),
+                ..Self::default()
+            })),
             Some(_) if !model.class_names().is_empty() => {
                 let found = runner.evaluate_without(data, none)?;
                 let (samples, accuracy) = (Some(found.samples()), Some(found.accuracy));
-                Ok(Some(Self { samples, accuracy, auroc: found.detection.and_then(|it| it.auroc) }))
+                Ok(Some(Self {
+                    samples,
+                    accuracy,
+                    auroc: found.detection.and_then(|it| it.auroc),
+                    object_f1: None,
+                }))
             }
             Some(_) if model.novelty_grid().is_some() => Ok(Some(Self {
                 auroc: runner.detect_without(data, none)?.auroc,

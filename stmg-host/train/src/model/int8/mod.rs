@@ -21,6 +21,7 @@ use crate::model::{Model, Outline, Ranges, novelty};
 use stmg_base::error::{Error, InFile, Result};
 use stmg_core::internal::hidden::HiddenLayout;
 use stmg_core::internal::int8::{self, Linear, PIXEL_CENTRE, Requantisations, Table};
+use stmg_core::internal::novelty::HEAD_BYTES;
 use stmg_core::internal::{Precision, Tag};
 
 impl Outline {
@@ -33,7 +34,7 @@ impl Outline {
             self.set_section(Tag::INT8_HIDDEN, bytes);
         }
         if let Some(layout) = self.novelty_layout() {
-            let zeros = vec![0; layout.normals() * layout.normal_bytes(Precision::Int8)];
+            let zeros = vec![0; layout.bytes(Precision::Int8) - HEAD_BYTES];
             self.set_section(Tag::NOVELTY, novelty::int8::section(&layout, 1, &zeros));
         }
         if let bytes @ 1.. = Requantisations::bytes(self.header.architecture.tree()) {

@@ -1,5 +1,6 @@
 //! How well a novelty head tells the samples that it knows from the rest.
 
+use super::Localisation;
 use crate::model::{Model, Overlap, Runner};
 use stmg_base::error::{Error, Result};
 use stmg_data::{Dataset, Labels, some_of};
@@ -32,6 +33,8 @@ pub struct Detection {
     pub auroc: Option<f64>,
     /// Each other label.
     pub defects: Vec<Defect>,
+    /// How the heat maps lie on the defects, where the data has masks of them.
+    pub masks: Option<Localisation>,
 }
 
 impl Detection {
@@ -91,6 +94,7 @@ impl<'d> Scored<'d> {
             detected: share_above(&others, 1.0),
             auroc: area_under_curve(&good, &others),
             defects: defects.collect(),
+            masks: None,
         }
     }
 }
@@ -133,7 +137,7 @@ impl Runner<'_> {
                 .into_iter()
                 .for_each(|novelty| scored.add(sample, novelty));
         })?;
-        let detection = scored.detection();
+        let detection = Detection { masks: self.localise(data, overlap)?, ..scored.detection() };
         detection.near_chance().into_iter().for_each(|warning| self.context().warn(warning));
         if detection.good_samples + overlap.cases == 0 {
             self.context().warn(format_args!(

@@ -3,7 +3,7 @@
 use crate::model::Model;
 use stmg_base::error::Result;
 use stmg_core::internal::Tag;
-use stmg_core::internal::novelty::{NoveltyLayout, PULL_BITS, STEP_BITS};
+use stmg_core::internal::novelty::{NoveltyLayout, PAINT_BITS, PULL_BITS, STEP_BITS};
 
 /// What a good sample's feature deviates by, once the directions are taken out. It leaves 16 bits
 /// room for 500 times as much.
@@ -20,11 +20,18 @@ impl Model {
     pub(in crate::model) fn fill_in_novelty(&self, int8: Self) -> Result<Self> {
         let Some(head) = self.novelty() else { return Ok(int8) };
         let (layout, scale) = (head.layout, USUAL_DEVIATION * (head.layout.width as f64).sqrt());
-        let units: Vec<f64> = int8.int8()?.feature_scales().map(f64::from).collect();
-        let mut normals = Vec::new();
+        let mut units =
+            Vec::from_iter(int8.int8()?.feature_scales().skip(layout.first).map(f64::from));
+        let (mut normals, mut unit) = (Vec::new(), 0.0);
+        layout.take_painted(&mut units, self.architecture().level_features(), |_, own| unit = own);
         for (index, normal) in head.normals.iter().enumerate() {
-            let first = layout.first + index / layout.modes * layout.width;
+            let first = index / layout.modes * layout.width;
             convert(normal, &units[first..][..layout.width], scale, &mut normals);
+        }
+        if let Some(gain) = head.paint_gain {
+            let gain =
+                (f64::from(gain) * unit * scale * f64::from(PAINT_BITS).exp2()).round() as u16;
+            normals.extend(u32::from(gain).to_le_bytes());
         }
         let allowance = self.notes().novelty.map_or(1.0, |notes| notes.int8_allowance);
         let threshold = (f64::from(head.threshold * allowance) * scale).round() as i32;

@@ -2,11 +2,13 @@
 
 mod detection;
 pub(super) mod int8;
+mod masks;
 mod recent;
 
 pub(super) use detection::labels_in;
 pub use detection::{Defect, Detection};
 pub(crate) use detection::{Scored, share_above};
+pub use masks::Localisation;
 pub(super) use recent::{Alarms, Recent};
 
 use super::clip::TAIL;
@@ -24,6 +26,8 @@ pub(crate) struct Novelty {
     pub threshold: f32,
     /// Each normal's values in the file's order: means, gains, and each pull with its weights.
     pub normals: Vec<Vec<f32>>,
+    /// Of the features of painted defects, if the layout has those.
+    pub paint_gain: Option<f32>,
 }
 
 impl Outline {
@@ -63,10 +67,11 @@ impl Model {
     pub(crate) fn novelty(&self) -> Option<Novelty> {
         let layout = self.novelty_layout().filter(|_| !self.is_int8())?;
         let words = bytes_in(&self.other_sections, Tag::NOVELTY)?[HEAD_BYTES - 4..].as_chunks().0;
-        let values: Vec<f32> = words.iter().map(|&word| f32::from_le_bytes(word)).collect();
+        let mut values: Vec<f32> = words.iter().map(|&word| f32::from_le_bytes(word)).collect();
+        let paint_gain = values.pop_if(|_| layout.is_painted);
         let (&threshold, normals) = values.split_first()?;
         let normals = normals.chunks(normals.len() / layout.normals()).map(Vec::from).collect();
-        Some(Novelty { layout, threshold, normals })
+        Some(Novelty { layout, threshold, normals, paint_gain })
     }
 
     /// The same f32 model with this head. `class` is what its good samples were labelled, if any.
@@ -77,7 +82,13 @@ impl Model {
         novelty: NoveltyNotes,
     ) -> Result<Self> {
         let mut bytes = head.layout.head(head.threshold.to_le_bytes()).to_vec();
-        bytes.extend(head.normals.iter().flatten().flat_map(|value| value.to_le_bytes()));
+        bytes.extend(
+            head.normals
+                .iter()
+                .flatten()
+                .chain(&head.paint_gain)
+                .flat_map(|value| value.to_le_bytes()),
+        );
         let notes = Notes { novelty: Some(novelty), ..self.notes.clone() };
         self.changed(|outline| {
             outline.set_section(Tag::NOVELTY, bytes);

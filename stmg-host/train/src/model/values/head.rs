@@ -2,7 +2,7 @@
 
 use stmg_base::error::{Error, InFile, Result};
 use stmg_core::internal::values::{Target, ValueHead};
-use stmg_core::internal::{Names, Precision, Tag, write_names};
+use stmg_core::internal::{Precision, Tag};
 
 use crate::base::matrix::Matrix;
 use crate::model::{Model, Outline};
@@ -18,11 +18,7 @@ fn section(targets: &[Target], rest: impl Iterator<Item = u8>) -> Vec<u8> {
 impl Model {
     /// The name of each number that it gives, if it was trained on numbers.
     pub fn value_names(&self) -> Vec<&str> {
-        Names::new(
-            crate::model::section::bytes_in(&self.other_sections, Tag::VALUE_NAMES)
-                .unwrap_or_default(),
-        )
-        .collect()
+        self.names_in(Tag::VALUE_NAMES)
     }
 
     pub(crate) fn value_head(&self) -> Result<ValueHead<'_>> {
@@ -45,9 +41,7 @@ impl Model {
         means: &[f32],
         weights: &Matrix,
     ) -> Result<Self> {
-        let names = names.iter().map(String::as_str);
-        let mut name_bytes = vec![0; Names::bytes(names.clone())];
-        write_names(names, &mut name_bytes)?;
+        let name_bytes = crate::model::section::of_names(names)?;
         let floats =
             means.iter().chain(weights.each_row().flatten()).flat_map(|it| it.to_le_bytes());
         let bytes = section(targets, floats);

@@ -75,36 +75,19 @@ impl Runner<'_> {
         data: &Dataset,
         mut take: impl FnMut(Measured) -> Result<()>,
     ) -> Result<()> {
-        let (model, head) = (self.model(), self.model().value_head()?);
-        let units = model
-            .is_int8()
-            .then(|| model.int8().map(|it| Vec::from_iter(it.feature_scales())))
-            .transpose()?;
+        let head = &self.model().value_head()?;
         self.on(Duty::Answer).stream("Measuring", &data.without_labels(), |chunk, images| {
-            let (features, novelty) = (
-                self.features(images)?,
-                model.novelty_grid().map(|_| self.novelty(images)).transpose()?,
-            );
-            for (at, features) in features.chunks_exact(model.architecture().features()).enumerate()
-            {
-                let mut values = vec![0.0; head.targets().len()];
-                match &units {
-                    Some(units) => head.of_integers(
-                        &Vec::from_iter(
-                            features.iter().zip(units).map(|(it, unit)| (it / unit).round() as i16),
-                        ),
-                        &mut values,
-                    ),
-                    None => head.of_floats(features, &mut values),
-                }
+            let all =
+                self.each(images, |engine, image, scratch| engine.values(head, image, scratch))?;
+            for (sample, (values, novelty)) in chunk.zip(all) {
                 let intervals = values
                     .iter()
                     .zip(head.targets())
                     .map(|(value, it)| [value - it.reach, value + it.reach])
                     .collect();
-                let novelty = novelty.as_ref().map(|all| all[at]);
+
                 take(Measured {
-                    sample: chunk.start + at,
+                    sample,
                     values,
                     intervals,
                     novelty,

@@ -43,7 +43,7 @@ pub(crate) struct Shot {
     pub tilt_degrees: f32,
     /// The logarithm of how much wider and taller things look.
     pub zoom: [f32; 2],
-    /// From 0 to 1, which is a 3 × 3 binomial blur.
+    /// Up to 1, which is a 3 × 3 binomial blur. Below 0 it sharpens.
     pub blur: f32,
     /// The change in each colour's light. One stop doubles it.
     pub stops: [f32; 3],
@@ -75,6 +75,15 @@ impl Shot {
             shot.stops = shot.stops.map(|stops| stops + exposure);
         }
         shot
+    }
+
+    pub fn warp(&self) -> Warp {
+        Warp {
+            pose: self.pose,
+            shift: self.shift,
+            tilt_degrees: self.tilt_degrees,
+            zoom: self.zoom,
+        }
     }
 
     /// For a network, which learns more from wilder views than a linear head can.
@@ -111,13 +120,7 @@ impl<'a> Camera<'a> {
         let shape = self.images.shape();
         altered(self.images, samples, |sample, values| {
             let (shot, mut random) = plan(sample);
-            let mut values = Warp {
-                pose: shot.pose,
-                shift: shot.shift,
-                tilt_degrees: shot.tilt_degrees,
-                zoom: shot.zoom,
-            }
-            .apply(values, shape);
+            let mut values = shot.warp().apply(values, shape);
             blur(&mut values, shape, shot.blur);
             self.expose(&mut values, &shot, &mut random);
             values
@@ -196,7 +199,7 @@ fn blur(values: &mut [f32], Shape { width, channels, .. }: Shape, amount: f32) {
             *value += amount * ((before - *value) / 4.0 + (after - *value) / 4.0);
         }
     };
-    if amount > 0.0 {
+    if amount != 0.0 {
         values.chunks_exact_mut(width * channels).for_each(|row| along(row, channels));
         along(values, width * channels);
     }

@@ -1,7 +1,7 @@
 //! Data augmentation, which teaches the classifier what not to mind.
 
 pub(crate) mod camera;
-mod pose;
+pub(crate) mod pose;
 pub(super) mod select;
 pub(crate) mod signal;
 mod spectrogram;

@@ -20,16 +20,29 @@ pub(crate) struct Warp {
 }
 
 impl Warp {
+    /// How far the source moves for a pixel across, and for one down.
+    fn steps(&self) -> [[f32; 2]; 2] {
+        let (sine, cosine) = self.tilt_degrees.to_radians().sin_cos();
+        let shrink = self.zoom.map(|zoom| (-zoom).exp());
+        [[cosine * shrink[0], -sine * shrink[0]], [sine * shrink[1], cosine * shrink[1]]]
+            .map(|step| self.pose.source(step))
+    }
+
+    /// Where a place goes. Both are shares of the width and the height.
+    pub fn moved(&self, place: [f32; 2], shape: Shape) -> [f32; 2] {
+        let (sides, [[a, b], [c, d]]) = ([shape.width as f32, shape.height as f32], self.steps());
+        let [x, y] = [0, 1].map(|axis| (place[axis] - 0.5) * sides[axis] / (a * d - b * c));
+        let moved = [d * x - c * y, a * y - b * x];
+        [0, 1].map(|axis| 0.5 + self.shift[axis] + moved[axis] / sides[axis])
+    }
+
     pub fn apply(&self, mut values: Vec<f32>, shape: Shape) -> Vec<f32> {
         if *self == Self::default() {
             return values;
         }
         let Shape { height, width, channels } = shape;
         let last = [width, height].map(|side| (side - 1) as f32);
-        let (sine, cosine) = self.tilt_degrees.to_radians().sin_cos();
-        let shrink = self.zoom.map(|zoom| (-zoom).exp());
-        let across = self.pose.source([cosine * shrink[0], -sine * shrink[0]]);
-        let down = self.pose.source([sine * shrink[1], cosine * shrink[1]]);
+        let [across, down] = self.steps();
         let left = -last[0] / 2.0 - self.shift[0] * width as f32;
         let start = |y: usize| {
             let y = y as f32 - last[1] / 2.0 - self.shift[1] * height as f32;
@@ -131,5 +144,22 @@ fn an_upright_picture_moves_as_one_with_next_to_no_tilt() {
         let tilted = Warp { tilt_degrees: 1e-5, ..warp }.apply(values.clone(), shape);
         let upright = warp.apply(values, shape);
         assert!(upright.iter().zip(tilted).all(|(a, b)| (a - b).abs() < 1e-3), "{channels}");
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn a_place_moves_with_its_pixel() {
+    let shape = Shape::new(40, 40, 1);
+    let spot = Vec::from_iter((0..1600).map(|at| f32::from(at == 12 * 40 + 25)));
+    for pose in Pose::all(crate::recipe::Augmentations::POSES, true) {
+        let warp = Warp { pose, shift: [0.1, -0.05], tilt_degrees: 20.0, zoom: [0.1, 0.1] };
+        let moved = warp.apply(spot.clone(), shape);
+        let brightest = (0..1600).max_by(|&a, &b| moved[a].total_cmp(&moved[b])).unwrap();
+        let [x, y] = warp.moved([25.5 / 40.0, 12.5 / 40.0], shape).map(|it| 40.0 * it - 0.5);
+        assert!(
+            (x - (brightest % 40) as f32).hypot(y - (brightest / 40) as f32) < 0.75,
+            "{pose:?}"
+        );
     }
 }

@@ -66,6 +66,22 @@ impl Network {
         network
     }
 
+    /// One whose linear layer gives outputs at each place of the last map, from this bias on. Its
+    /// inputs' `features` have an empty row for each of those places.
+    pub fn at_each_place(
+        shapes: &[LayerShape],
+        (outputs, bias): (usize, f32),
+        backend: Backend,
+        random: &mut Random,
+    ) -> Self {
+        let mut network = Self::new(shapes, [0, outputs], backend, random);
+        network.layers[shapes.len()] = Layer {
+            weights: Matrix::zeros(shapes[shapes.len() - 1].width, outputs),
+            bias: Matrix::from_fn(1, outputs, |_, _| bias),
+        };
+        network
+    }
+
     /// Takes in any change to the convolutions' weights.
     pub(super) fn prepare(&mut self) {
         self.convolutions

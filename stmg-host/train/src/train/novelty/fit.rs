@@ -39,6 +39,8 @@ pub(super) struct Features {
     levels: usize,
     /// Each sample's class, and the number of classes.
     pub classes: Option<(Vec<u32>, usize)>,
+    /// For each sample, what painted defects add to each place's distance, or nothing.
+    pub painted: Vec<Vec<f32>>,
     backend: Backend,
 }
 
@@ -95,7 +97,16 @@ impl Features {
         };
         let of_levels = of_levels.iter().enumerate().map(of_level);
         let last_priors = priors[..width - levels].iter().copied().chain(of_levels).collect();
-        Self { values, size, priors, last_priors, levels, classes: None, backend }
+        Self {
+            values,
+            size,
+            priors,
+            last_priors,
+            levels,
+            classes: None,
+            painted: Vec::new(),
+            backend,
+        }
     }
 
     fn at(&self, sample: usize, place: usize) -> &[f32] {
@@ -174,7 +185,14 @@ impl Features {
 
     /// What the threshold is compared with, for each sample.
     pub fn totals(&self, head: (&NoveltyLayout, &[Normal]), samples: &[usize]) -> Vec<f32> {
-        let total = |&at: &usize| sum_of_worst(&mut self.costs(head, at, |_, it| it), head.0.worst);
+        let total = |&at: &usize| {
+            let mut distances = self.costs(head, at, |_, it| it);
+            distances
+                .iter_mut()
+                .zip(self.painted.get(at).into_iter().flatten())
+                .for_each(|(it, more)| *it += more);
+            sum_of_worst(&mut distances, head.0.worst)
+        };
         samples.par_iter().map(total).collect()
     }
 

@@ -9,6 +9,7 @@ mod threshold;
 pub(crate) use layout::{HeadBudget, SECTION_BYTES, ideal};
 
 use super::augment::are_pictures;
+use super::places::{Maps, defects};
 use super::scenes::splits;
 use super::{Pictures, Scenes, Targets, TrainOptions};
 use crate::base::options::Context;
@@ -17,7 +18,7 @@ use crate::model::{Model, Novelty, NoveltyNotes};
 use fit::Features;
 use stmg_base::error::Result;
 use stmg_base::statistics::quantile;
-use stmg_core::internal::novelty::NoveltyLayout;
+use stmg_core::internal::novelty::{NoveltyLayout, sum_of_worst};
 use stmg_data::{Dataset, Images, Labels};
 use threshold::{fence, is_within_reach, tail, threshold};
 
@@ -39,6 +40,11 @@ const MODE_GAIN: f32 = 0.1;
 const MOST_MODES: usize = 4;
 /// A place's own normal must explain this much more than one for all places.
 const PLACE_GAIN: f32 = 0.02;
+/// Among good samples, what painted defects add varies this many times as much as the distances do. Where
+/// parts differ much, it is the surer of the two.
+const PAINT_WEIGHT: f32 = 1.5;
+/// The least that each is taken to vary by: as a share of the usual distance, and in log odds.
+const LEAST_SPREADS: [f32; 2] = [0.05, 2.0];
 const LISTED: usize = 10;
 const INT8_SAMPLES: usize = 300;
 
@@ -67,6 +73,8 @@ pub(crate) struct HeadOptions<'a> {
     pub label: Option<&'a str>,
     /// Whether the user asked for it, and so is told of its weaknesses.
     pub is_asked_for: bool,
+    /// Layers to learn from painted defects, which the budget has paid for.
+    pub painting: Option<&'a Maps>,
 }
 
 /// The model with a head, unless there is no room or too few samples. `images` are all of `data`.
@@ -81,7 +89,11 @@ pub(crate) fn add_head(
         Some(int8) if architecture.classes() > 0 => wanted.budget.beside(int8.flash_bytes),
         _ => wanted.budget,
     };
-    let layout = layout::within(budget, ideal(architecture), architecture);
+    let layout = layout::within(
+        budget,
+        NoveltyLayout { is_painted: wanted.painting.is_some(), ..ideal(architecture) },
+        architecture,
+    );
     let Some(mut layout) = layout.filter(|_| images.len() >= FEWEST_SAMPLES) else {
         return Ok(None);
     };
@@ -115,6 +127,17 @@ pub(crate) fn add_head(
         totals = held_out_totals(&features, &layout, &folds, &is_kept)?;
     }
     let kept: Vec<_> = (0..chosen.len()).filter(|&at| is_kept[at]).collect();
+    let mut painted = None;
+    if let Some(maps) = wanted.painting {
+        let (model, mut each) = defects::learn(model, (&images, &kept, &folds[0]), maps, options)?;
+        let sums = kept.iter().map(|&at| sum_of_worst(&mut each[at].clone(), layout.worst));
+        let gain = paint_gain(kept.iter().map(|&at| totals[at]).collect(), sums.collect());
+        each.iter_mut().flatten().for_each(|it| *it *= gain);
+        (features.painted, painted) = (each, Some((model, gain)));
+        totals = held_out_totals(&features, &layout, &folds, &is_kept)?;
+    }
+    let (model, paint_gain) =
+        painted.as_ref().map_or((model, None), |(model, gain)| (model, Some(*gain)));
     let good: Vec<_> = kept.iter().map(|&at| totals[at]).collect();
     // Duplicates of one sample are all at no distance, and rounding must not make them unknown.
     let threshold = threshold(&good, wanted.false_alarms).max(0.1 * layout.worst as f32);
@@ -123,7 +146,7 @@ pub(crate) fn add_head(
     let normals = features.fit(&layout, &kept)?;
     let exact = features.totals((&layout, &normals), &spread).into_iter().map(|it| it / threshold);
     let normals = normals.into_iter().map(|normal| normal.values).collect();
-    let head = Novelty { layout: features.stored(layout), threshold, normals };
+    let head = Novelty { layout: features.stored(layout), threshold, normals, paint_gain };
     let mut notes = NoveltyNotes { false_alarms: wanted.false_alarms, int8_allowance: 1.0 };
     let first = model.with_novelty(&head, wanted.label, notes)?;
     notes.int8_allowance =
@@ -148,6 +171,14 @@ pub(crate) fn add_head(
         model = model.with_tail(tail(&good) / threshold)?;
     }
     Ok(Some((model, normality)))
+}
+
+/// What puts the features of painted defects on the Gaussians' scale, from each one's totals of good samples.
+fn paint_gain(distances: Vec<f32>, log_odds: Vec<f32>) -> f32 {
+    let [[usual, high], [usual_odds, high_odds]] = [distances, log_odds]
+        .map(|all| [0.5, 0.9].map(|share| quantile(all.iter().copied(), share).unwrap_or(0.0)));
+    PAINT_WEIGHT * (high - usual).max(LEAST_SPREADS[0] * usual).max(1e-3)
+        / (high_odds - usual_odds).max(LEAST_SPREADS[1])
 }
 
 /// What the threshold is raised by, in a head that no one asked for.

@@ -12,7 +12,7 @@ static void add_row({{name}}_resizer *r, int y, const uint8_t *row) {
         const int end = end_of_taps(&r->across, output);
         for (int x = first_tap(&r->across, output); x < end; x++) {
             const uint32_t weight = weight_of(&r->across, output, x);
-            read_pixel(r->format, row, (size_t)x, colour);
+            read_pixel(r->format, row, (size_t)(r->left + x), colour);
             sums[0] += weight * colour[0], sums[1] += weight * colour[1],
                 sums[2] += weight * colour[2];
             total += weight;
@@ -57,12 +57,21 @@ static void finish_row({{name}}_resizer *r, uint8_t *input) {
 
 int {{name}}_resizer_start({{name}}_resizer *r, {{name}}_pixel_format format, int width, int height) {
     if (!r) return -1;
-    r->down.pixels = r->arrived = 0;
+    r->frame_width = r->frame_height = r->arrived = 0;
     if ((unsigned)format > {{NAME}}_UYVY_LIMITED || width < 1 || height < 1 || width > 16384 ||
         height > 16384) {
         return -1;
     }
-    r->format = format;
+    r->format = format, r->frame_width = width, r->frame_height = height;
+    return {{name}}_resizer_rectangle(r, 0, 0, width, height);
+}
+
+int {{name}}_resizer_rectangle({{name}}_resizer *r, int left, int top, int width, int height) {
+    if (!r || (left | top) < 0 || width < 1 || height < 1 || width > r->frame_width - left ||
+        height > r->frame_height - top) {
+        return -1;
+    }
+    r->left = left, r->top = top, r->arrived = 0;
 //% if stretch
     set_taps(&r->down, height, {{NAME}}_HEIGHT, height, {{NAME}}_HEIGHT);
     set_taps(&r->across, width, {{NAME}}_WIDTH, width, {{NAME}}_WIDTH);
@@ -83,20 +92,20 @@ int {{name}}_resize_row({{name}}_resizer *r, int y, const uint8_t *row, uint8_t 
             for (int at = 0; at < 3; at++) r->columns[x][0][at] = r->columns[x][1][at] = 0;
         }
     }
-    if (y != r->arrived || y >= r->down.pixels) return -1;
-    r->arrived++;
+    if (y != r->arrived || y >= r->frame_height) return -1;
+    r->arrived++, y -= r->top;
     if (r->finished < {{NAME}}_HEIGHT && y >= first_tap(&r->down, r->finished)) add_row(r, y, row);
-    while (r->finished < {{NAME}}_HEIGHT && end_of_taps(&r->down, r->finished) <= r->arrived) {
+    while (r->finished < {{NAME}}_HEIGHT && end_of_taps(&r->down, r->finished) <= y + 1) {
         finish_row(r, input);
     }
-    return r->arrived == r->down.pixels;
+    return r->arrived == r->frame_height;
 }
 
 int {{name}}_resize_frame({{name}}_resizer *r, const uint8_t *frame, size_t bytes, size_t row_stride,
                       uint8_t *input) {
-    if (!r || !frame || !input || r->down.pixels == 0) return -1;
-    const uint32_t length = row_bytes(r->format, (uint32_t)r->across.pixels);
-    const size_t stride = row_stride ? row_stride : (size_t)length, rows = (size_t)r->down.pixels;
+    if (!r || !frame || !input || r->frame_height == 0) return -1;
+    const uint32_t length = row_bytes(r->format, (uint32_t)r->frame_width);
+    const size_t stride = row_stride ? row_stride : (size_t)length, rows = (size_t)r->frame_height;
     if (stride < length || stride > (size_t)-1 / rows) return -1;
     if (bytes != stride * rows && bytes != stride * (rows - 1) + length) return -1;
     for (size_t y = 0; y < rows; y++) {{name}}_resize_row(r, (int)y, frame + y * stride, input);

@@ -19,12 +19,16 @@ struct {{name}}_triangle { int32_t pixels, pixel_step, output_step, reach, origi
 typedef struct {
     {{name}}_pixel_format format;
     struct {{name}}_triangle down, across;
-    int arrived, finished;
+    int frame_width, frame_height, left, top, arrived, finished;
     uint32_t columns[{{NAME}}_WIDTH][2][3];
 } {{name}}_resizer;
 
 /* Call this once. Returns 0, or -1 for an unknown format or a side that is not from 1 to 16,384. */
 int {{name}}_resizer_start({{name}}_resizer *resizer, {{name}}_pixel_format format, int width, int height);
+
+/* After that, makes it read only this rectangle of each frame, as if that were the whole picture. Call
+ * it again between frames for another. Returns 0, or -1 if the rectangle does not lie within the frame. */
+int {{name}}_resizer_rectangle({{name}}_resizer *resizer, int left, int top, int width, int height);
 
 /* Makes the input from a whole frame, whose rows start `row_stride` bytes apart: 0 means no gaps.
  * Returns 0, or -1 if `bytes` is not the size of such a frame. The last gap may be left off. */

@@ -70,10 +70,9 @@ int {{name}}_features(const uint8_t *input, void *scratch, int16_t *features);
 //% if values
 
 #define {{NAME}}_VALUES {{VALUES}}
-#define {{NAME}}_VALUES_SCRATCH_BYTES ({{NAME}}_SCRATCH_BYTES + {{VALUE_BYTES}})
 
 /* Writes the {{NAME}}_VALUES numbers that it reads. Returns 0; or 1 if the sample is unlike those of training,
- * so that they are not to be relied on; or -1 if a pointer is null. Scratch has {{NAME}}_VALUES_SCRATCH_BYTES. */
+ * so that they are not to be relied on; or -1 if a pointer is null. */
 int {{name}}_values(const uint8_t *input, void *scratch, float *values);
 
 /* What each is, and how near to it the truth was for nine in ten held-out samples. */
@@ -83,6 +82,28 @@ static const char *const {{name}}_value_names[{{NAME}}_VALUES] = {
 //% endfor
 };
 static const float {{name}}_value_reaches[{{NAME}}_VALUES] = { {{VALUE_REACHES}} };
+//% endif
+//% if objects
+
+#define {{NAME}}_OBJECT_CLASSES {{OBJECT_CLASSES}}
+
+/* The centre of a thing. x and y run from 0 at the picture's left and top to 1 at its right and bottom. */
+typedef struct {
+    int class_index;
+    float x, y, confidence;
+} {{name}}_object;
+
+/* Returns the number of objects, or -1 if a pointer that it needs is null.
+ *
+ * objects  Takes the first `most` of them: class by class, and from the top down.
+ * counts   Takes the number in each of the {{NAME}}_OBJECT_CLASSES classes, or is null. */
+int {{name}}_objects(const uint8_t *input, void *scratch, {{name}}_object *objects, int most, int *counts);
+
+static const char *const {{name}}_object_names[{{NAME}}_OBJECT_CLASSES] = {
+//% for literal in OBJECT_NAMES
+    {{literal}},
+//% endfor
+};
 //% endif
 //% if column_names
 

@@ -96,7 +96,7 @@ pub(crate) fn learn(
 /// The layers of a pile's model, if `model` has their shape. Layers that have seen labels would give
 /// validation away.
 fn start_of(earlier: &Model, model: &Architecture, context: &Context) -> Result<Vec<Layer>> {
-    if !earlier.class_names().is_empty() || earlier.notes().layers == 0 {
+    if !earlier.class_names().is_empty() || earlier.notes().layers == 0 || earlier.has_maps() {
         return Ok(Vec::new());
     }
     let widths = |it: &Architecture| {

@@ -1,0 +1,34 @@
+"""Objects, with a released model."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import stmg
+
+JOBS = Path(__file__).parents[2] / "fixtures/jobs"
+
+
+def picture(name, shape):
+    return np.frombuffer((JOBS / name).read_bytes()[-np.prod(shape) :], np.uint8).reshape(shape)
+
+
+def test_objects_are_in_the_pixels_of_a_file_or_an_array():
+    model = stmg.load(JOBS / "objects.stmg")
+    [found] = model.find(JOBS / "objects.pgm")
+    assert [it.name for it in found] == ["disc", "square", "square"]
+    places = np.array([[24, 20], [8, 9], [39, 23]])
+    assert np.abs([it[1:3] for it in found] - places).max() < 1.5
+    large = picture("objects.pgm", (32, 48)).repeat(4, 0).repeat(4, 1)
+    found, blank = model.find(np.stack([large, np.full_like(large, 120)]))
+    assert np.abs([it[1:3] for it in found] - 4 * places).max() < 6
+    assert blank == []
+    score = model.evaluate_objects(JOBS / "objects.csv")
+    assert (score.object_f1, [it.expected for it in score.classes]) == (1, [1, 2])
+
+
+def test_another_job_is_named():
+    with pytest.raises(ValueError, match="objects"):
+        stmg.load(JOBS / "objects.stmg").predict(JOBS / "objects.pgm")
+    with pytest.raises(ValueError, match="objects"):
+        stmg.load(JOBS / "painted.stmg").find(JOBS / "painted.pgm")
