@@ -61,7 +61,9 @@ class Bench:
             same = [f"--{key}={reply['signal'][f'{key}_samples']}" for key in ("span", "hop")]
         # The head does not depend on the classifier, so that one needs no augmentation.
         same += ["--learner=random", "--novelty", "--augment=none", *budget]
-        self.run("train", train, "--recipe", recipe, *same, "--out", random)
+        # A recipe paints no defects, and for a detector `auto` has no search that could differ.
+        same += ["--recipe", str(recipe)] if reply["classes"] else []
+        self.run("train", train, *same, "--out", random)
         results = []
         for path in (model, random):
             small = path.with_suffix(".int8")

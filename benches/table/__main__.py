@@ -29,6 +29,11 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("data", nargs="?", type=path, help="a CIFAR-10 folder or .bin file (default: generated)")
     add("--series", type=path, help="a folder of UCR sets (default: generated)")
+    add(
+        "--jobs",
+        type=path,
+        help="has meter-pointers, blood-cells, solar-cells (default: generated)",
+    )
     add("--rows", type=lambda text: text.split(","), default=PARTS, help=",".join(PARTS))
     add("--backend", default=os.environ.get("STMG_BACKEND"), help="avx512, avx2, neon or portable")
     add("--threads", type=int, default=2, help="for STMG and its peers alike (default: 2)")
@@ -68,7 +73,7 @@ def main() -> None:
         os.environ |= {"ONEDNN_MAX_CPU_ISA": "AVX2_VNNI", "ATEN_CPU_CAPABILITY": "avx2"}
     programs = {"stmg": arguments.stmg} if arguments.stmg else {}
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(arguments.threads):
-        data = arguments.data, arguments.series
+        data = arguments.data, arguments.series, arguments.jobs
         bench = Bench(Path(folder), arguments.threads, *data, arguments.models, programs)
         sections = [describe(bench)]
         measured: list[Row] = []

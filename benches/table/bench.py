@@ -39,6 +39,8 @@ class Bench:
     data: Path | None
     # Folders of the UCR archive, or none to generate some sets.
     series: Path | None
+    # The folder with the real sets of `rows/jobs.py`, or none to generate some.
+    jobs: Path | None
     # Where the presets' models are kept from run to run.
     models: Path
     # Programs that are built already, by name.

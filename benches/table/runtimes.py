@@ -11,7 +11,7 @@ from onnxruntime import quantization
 
 from .bench import Floats, onnx_session
 
-# From a batch of images to their scores.
+# From a batch of images to their scores, or without classes to the first output.
 Scorer = Callable[[Floats], Floats]
 # From a model's file and the size of its batches.
 Runtime = Callable[[Path, int], Scorer]
@@ -19,7 +19,8 @@ Runtime = Callable[[Path, int], Scorer]
 
 def onnx_runtime(model: Path, _: int) -> Scorer:
     session = onnx_session(model.read_bytes(), threads=1)
-    return lambda images: session.run(["scores"], {"images": images})[0]
+    has_scores = any(it.name == "scores" for it in session.get_outputs())
+    return lambda images: session.run(["scores"] if has_scores else None, {"images": images})[0]
 
 
 def openvino_core() -> Any:
@@ -40,7 +41,8 @@ def openvino(model: Path, batch: int, precision: str = "f32") -> Scorer:
     request = core.compile_model(
         graph, "CPU", {**settings, "INFERENCE_PRECISION_HINT": precision}
     ).create_infer_request()
-    return lambda images: request.infer(images, share_inputs=True)["scores"]
+    output = "scores" if any("scores" in it.names for it in graph.outputs) else 0
+    return lambda images: request.infer(images, share_inputs=True)[output]
 
 
 class Calibration:

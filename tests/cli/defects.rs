@@ -70,4 +70,10 @@ fn painted_defects_teach_a_detector_what_its_gaussians_miss() {
         folder.write(&format!("d/ground_truth/hole/{at}_mask.pgm"), &masks[(at + 1) % 20])
     });
     assert!(number(&folder.json("eval m.stmg d"), "located") < 0.3);
+    write(&folder, "d/ground_truth/hole/0_mask.pgm", std::iter::repeat_n(255, SIDE * SIDE));
+    let reply = folder.json("eval m.stmg d");
+    assert!(
+        reply.get("located").is_none() && reply["warnings"].to_string().contains("0_mask"),
+        "{reply}"
+    );
 }

@@ -48,7 +48,9 @@ def largest_error(path: Path) -> float:
             np.testing.assert_array_less(np.abs(apart), 3.5 * STEP)
         for at, objects in enumerate(expected["objects"][:batch]):
             maps = np.stack([found[name][at] for name in ("confidence", "x", "y")], axis=1)
-            np.testing.assert_equal(found["counts"][at], np.bincount([int(it[0]) for it in objects]))
+            np.testing.assert_equal(
+                found["counts"][at], np.bincount([int(it[0]) for it in objects])
+            )
             errors.append(np.abs(maps[maps[:, 0] > 0] - np.array(objects)[:, 1:]).max())
         if "novelty" in wanted:
             np.testing.assert_equal(found["unknown"], found["novelty"] > 1)

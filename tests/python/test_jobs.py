@@ -9,17 +9,14 @@ import stmg
 JOBS = Path(__file__).parents[2] / "fixtures/jobs"
 
 
-def picture(name, shape):
-    return np.frombuffer((JOBS / name).read_bytes()[-np.prod(shape) :], np.uint8).reshape(shape)
-
-
-def test_objects_are_in_the_pixels_of_a_file_or_an_array():
+def test_objects_are_in_the_pixels_of_a_file_or_an_array() -> None:
     model = stmg.load(JOBS / "objects.stmg")
     [found] = model.find(JOBS / "objects.pgm")
     assert [it.name for it in found] == ["disc", "square", "square"]
     places = np.array([[24, 20], [8, 9], [39, 23]])
     assert np.abs([it[1:3] for it in found] - places).max() < 1.5
-    large = picture("objects.pgm", (32, 48)).repeat(4, 0).repeat(4, 1)
+    pixels = np.frombuffer((JOBS / "objects.pgm").read_bytes()[-32 * 48 :], np.uint8)
+    large = pixels.reshape(32, 48).repeat(4, 0).repeat(4, 1)
     found, blank = model.find(np.stack([large, np.full_like(large, 120)]))
     assert np.abs([it[1:3] for it in found] - 4 * places).max() < 6
     assert blank == []
@@ -27,7 +24,7 @@ def test_objects_are_in_the_pixels_of_a_file_or_an_array():
     assert (score.object_f1, [it.expected for it in score.classes]) == (1, [1, 2])
 
 
-def test_another_job_is_named():
+def test_another_job_is_named() -> None:
     with pytest.raises(ValueError, match="objects"):
         stmg.load(JOBS / "objects.stmg").predict(JOBS / "objects.pgm")
     with pytest.raises(ValueError, match="objects"):

@@ -5,7 +5,7 @@ on part of the images, in memory, and scaled up. All have one thread.
 """
 
 import importlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..bench import RECORD_BYTES, Bench, Row, fastest, output_of
+from ..bench import RECORD_BYTES, Bench, Floats, Row, fastest, output_of
 from ..runtimes import Runtime, Scorer, has_bf16, onnx_runtime, openvino, quantised
 
 IMAGES = 10_000
@@ -45,21 +45,24 @@ def scores(scorer: Scorer, images: NDArray[Any], batch: int) -> NDArray[np.float
 
 
 def each_image(scorer: Scorer, images: NDArray[Any], batch: int) -> float:
-    return fastest(partial(scores, scorer, images, batch)) / len(images)
+    batches = [images[at : at + batch] for at in range(0, len(images), batch)]
+    return fastest(lambda: list(map(scorer, batches))) / len(images)
 
 
-def peers(bench: Bench, onnx: Path, images: NDArray[np.float32]) -> Iterator[Timed]:
+def peers(
+    onnx: Path, images: Floats, calibration: Floats, batches: Sequence[int]
+) -> Iterator[Timed]:
     forms: list[tuple[str, Runtime, Path]] = [
         ("ONNX Runtime in f32", onnx_runtime, onnx),
         ("OpenVINO in f32", openvino, onnx),
     ]
     if has_bf16():
         forms.append(("OpenVINO in bf16", partial(openvino, precision="bf16"), onnx))
-    for file in quantised(onnx, bench.images[:CALIBRATION].astype(np.float32)):
+    for file in quantised(onnx, calibration):
         forms.append(("ONNX Runtime in int8", onnx_runtime, file))
         forms.append(("OpenVINO in int8", openvino, file))
     for name, runtime, file in forms:
-        for batch in BATCHES:
+        for batch in batches:
             scorer = runtime(file, batch)
             yield Timed(each_image(scorer, images, batch), name, scorer, batch)
 
@@ -72,12 +75,13 @@ def rows(bench: Bench) -> Iterator[Row]:
     planes = records[:SCORED, 1:].reshape(SCORED, 3, 32, 32)
     pixels = np.ascontiguousarray(planes.transpose(0, 2, 3, 1))
     images, camera = pixels.astype(np.float32), bench.program("stmg-host", "camera", "--example")
+    calibration = bench.images[:CALIBRATION].astype(np.float32)
 
     for preset, (count, runs) in TIMED.items():
         model, int8, onnx = bench.model(preset), bench.folder / "m.int8", bench.folder / "m.onnx"
         bench.stmg("export", model, "--format", "int8", "--out", int8)
         bench.stmg("export", model, "--format", "onnx", "--out", onnx)
-        timed = sorted(peers(bench, onnx, images[:count]), key=lambda it: it.seconds)
+        timed = sorted(peers(onnx, images[:count], calibration, BATCHES), key=lambda it: it.seconds)
         best, single = timed[0], next(it for it in timed if it.batch == 1)
 
         stmg = fastest(partial(bench.stmg, "eval", int8, test, threads=1), runs)

@@ -249,6 +249,20 @@ impl Dataset {
         let marked = Vec::from_iter(
             levels.chunks(own.channels).map(|it| f32::from(it.iter().any(|&level| level > half))),
         );
+        let (height, width) = self.own_size(index);
+        if (own.height * width).abs_diff(own.width * height)
+            > width + height + own.width + own.height
+        {
+            return Err(file.error(format!(
+                "has other proportions than its picture, which is {width} wide and {height} high"
+            )));
+        }
+        let corners = [0, own.width - 1, marked.len() - own.width, marked.len() - 1];
+        if corners.iter().all(|&at| marked[at] > 0.0) {
+            return Err(
+                file.error("must be black where no defect is, and not white or transparent")
+            );
+        }
         let mut shares = vec![0.0; to.values()];
         resize::fit_one(
             &marked,

@@ -9,7 +9,7 @@ use stmg_base::text::some_of;
 
 use super::keyed::{Entry, Keyed};
 use super::listing::{Item, Listing, Loose, Share};
-use super::objects::{self, Found};
+use super::objects::{self, Found, Pictures};
 use super::words::{self, LABELLING, Split, SplitName, is_normal_name, split_of, stem_words};
 use super::{extras, groups, stems, tracks};
 use crate::read::boxes::Annotation;
@@ -113,7 +113,9 @@ impl<'a> Labeller<'a> {
             }
         };
         let mut tables = self.nearby_tables();
-        tables.retain(|it| self.part.kind != Kind::Pictures || !objects::is_table(it));
+        let may_be_objects =
+            self.part.kind == Kind::Pictures && self.options.label_column.is_none();
+        tables.retain(|it| !may_be_objects || !objects::is_table(it));
         self.meaning.add_files(tracks.iter().flatten().map(|(file, _)| &file.path));
         let is_listed = self.by_share()? || self.by_export_list()?;
         if self.listing.has_objects() || self.by_wanted_objects()? {
@@ -155,7 +157,7 @@ impl<'a> Labeller<'a> {
             }
             Some(LabelsFrom::Tracks) => self.by_tracks(tracks),
             Some(LabelsFrom::Objects) => {
-                let cause = "has no boxes or points for its pictures, as Pascal VOC, YOLO, COCO, Edge Impulse or a table gives them";
+                let cause = "has no boxes or points for its pictures, as Pascal VOC, YOLO, COCO, Edge Impulse or a table gives them. If they lie outside it, give the folder that holds both";
                 return self
                     .options
                     .unless_following::<()>(Error::file(&self.listing.root, cause))
@@ -236,9 +238,9 @@ impl<'a> Labeller<'a> {
         self.meaning.add_files(
             found.files.iter().chain(found.annotations.iter().map(|it| &it.origin).dedup()),
         );
-        let may_lack = !self.options.exclude.is_empty()
-            || self.options.labels.is_some() && self.options.fit.is_some();
-        let mut all = found.by_picture(self.root, may_lack)?;
+        let may_lack =
+            self.root.lacks_pictures || self.options.labels.is_some() && self.options.fit.is_some();
+        let mut all = Pictures::under(self.root).with(found.annotations, may_lack)?;
         for item in &mut self.listing.items {
             item.objects = all.remove(item.name.as_path());
         }
@@ -254,6 +256,11 @@ impl<'a> Labeller<'a> {
             Some(&format!("the objects in {origin} (`labels`, `labels_from`)")),
             Vec::new(),
         );
+        let bare =
+            self.listing.items.iter().filter(|it| is_complete && it.objects.is_none()).count();
+        if 4 * bare > self.listing.items.len() {
+            self.meaning.warn(format!("{bare} pictures have no file of labels, which in YOLO means that they hold no object"));
+        }
         for item in self.listing.items.iter_mut().filter(|_| is_complete) {
             item.objects.get_or_insert_with(Annotation::default);
         }
@@ -397,15 +404,17 @@ impl<'a> Labeller<'a> {
             self.by_entries(&list.file, entries);
             return Ok(true);
         }
-        if let Some(Share::Stems { list, stems }) = &self.part.share {
+        if let Some(Share::Pictures { list, paths }) = &self.part.share {
             self.meaning.add_files([&list.path]);
-            let there = HashSet::<_>::from_iter(self.listing.items.iter().map(|it| stem(&it.name)));
+            let there = HashSet::<_>::from_iter(self.listing.items.iter().map(|it| &it.name));
             if let Some(lost) =
-                stems.difference(&there).min().filter(|_| self.options.exclude.is_empty())
+                paths.iter().filter(|it| !there.contains(it) && !self.root.lacks_pictures).min()
             {
-                return Err(list.error(format!("lists {lost:?}, but that picture is missing")));
+                return Err(list.error(format!(
+                    "lists {lost:?}, but that picture is missing, or several have its name"
+                )));
             }
-            self.listing.items.retain(|item| stems.contains(&stem(&item.name)));
+            self.listing.items.retain(|item| paths.contains(&item.name));
         }
         let Some(Share::Table { own, other }) = &self.part.share else { return Ok(false) };
         let listed = self.entries(own)?.into_iter().zip(self.entries(other)?);

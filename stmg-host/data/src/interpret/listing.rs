@@ -38,10 +38,10 @@ pub enum Share {
         is_for_testing: bool,
     },
     List(Box<FileList>),
-    /// The names of pictures with objects, without their extensions.
-    Stems {
+    /// Those with objects that a list names.
+    Pictures {
         list: File,
-        stems: HashSet<String>,
+        paths: HashSet<PathBuf>,
     },
 }
 

@@ -94,7 +94,7 @@ impl Part<'_> {
             Self::Bundle(bundle) => bundle.place(),
             Self::Loose(Loose { share: Some(Share::Table { own, .. }), .. }) => &own.path,
             Self::Loose(Loose { share: Some(Share::List(list)), .. }) => &list.file.path,
-            Self::Loose(Loose { share: Some(Share::Stems { list, .. }), .. }) => &list.path,
+            Self::Loose(Loose { share: Some(Share::Pictures { list, .. }), .. }) => &list.path,
             Self::Loose(loose) => &loose.folder.path,
         }
     }

@@ -88,6 +88,9 @@ pub const LABEL_COLUMNS: Words = Words("label labels class target category");
 pub const OBJECT_CLASSES: Words = Words("class label category classname name type kind");
 pub const OBJECT_EDGES: [Words; 4] =
     [Words("xmin x1 left"), Words("ymin y1 top"), Words("xmax x2 right"), Words("ymax y2 bottom")];
+pub const OBJECT_SIZES: Words = Words("w width");
+/// A table with one of these holds a model's answers.
+pub const OBJECT_GUESSES: Words = Words("confidence conf score probability");
 pub const OBJECT_PLACES: [Words; 3] = [
     Words("x cx xcenter xcentre centerx centrex"),
     Words("y cy ycenter ycentre centery centrey"),

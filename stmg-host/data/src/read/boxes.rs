@@ -11,7 +11,7 @@ use serde_json::Value;
 use stmg_base::error::Result;
 use yaml_rust2::{Yaml, YamlLoader};
 
-use super::file::File;
+use super::file::{File, Format};
 use super::name::{composed, name};
 use super::number::with_either_mark;
 use super::table::Table;
@@ -19,7 +19,7 @@ use super::text::{self, Text};
 use crate::limits::ANNOTATION_BYTES;
 
 /// One object, by its left, top, right and bottom. A point has no size.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Boxed {
     pub class: String,
     pub edges: [f64; 4],
@@ -112,11 +112,13 @@ pub fn voc(file: &File) -> Result<Option<Annotation>> {
 }
 
 /// What a YOLO set says of all its files.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Yolo {
     pub classes: BTreeMap<usize, String>,
     /// Whether more numbers after a box are its key points, and not an outline.
-    has_key_points: bool,
+    pub has_key_points: bool,
+    /// Each split's name, and the end of the path of a folder of its pictures.
+    pub folders: Vec<(&'static str, PathBuf)>,
 }
 
 impl Yolo {
@@ -147,12 +149,24 @@ impl Yolo {
                 .collect(),
             _ => BTreeMap::new(),
         };
-        Ok(Self { classes, has_key_points: !root["kpt_shape"].is_badvalue() })
+        let folders = ["train", "val", "test"].into_iter().flat_map(|split| {
+            let all =
+                root[split].as_vec().map_or(std::slice::from_ref(&root[split]), Vec::as_slice);
+            let ends =
+                all.iter().filter_map(|it| Some(it.as_str()?.trim_start_matches(['.', '/'])));
+            ends.filter(|it| !it.is_empty()).map(move |it| (split, it.into()))
+        });
+        Ok(Self {
+            classes,
+            has_key_points: !root["kpt_shape"].is_badvalue(),
+            folders: folders.collect(),
+        })
     }
 
     /// Whether a file starts as one of boxes does.
     pub fn starts(file: &File) -> bool {
-        let head = String::from_utf8_lossy(&file.head().unwrap_or_default()).into_owned();
+        let head = (file.format == Format::Text).then(|| file.head().ok()).flatten();
+        let head = String::from_utf8_lossy(&head.unwrap_or_default()).into_owned();
         let words = head.trim_start_matches('\u{feff}').split_whitespace().take(3).collect_vec();
         let is_share = |it: &&str| it.parse::<f64>().is_ok() && it.contains('.');
         words.len() == 3 && words[0].parse::<f64>().is_ok() && words[1..].iter().any(is_share)

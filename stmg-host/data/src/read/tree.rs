@@ -72,6 +72,8 @@ pub struct Folder {
     /// Both are in the order of their names.
     pub files: Vec<File>,
     pub folders: Vec<Folder>,
+    /// Whether `exclude` has left out a picture or a folder, at any depth.
+    pub lacks_pictures: bool,
     counts: [usize; Format::COUNT],
 }
 
@@ -85,6 +87,7 @@ impl Folder {
         self.counts = [0; Format::COUNT];
         self.files.iter().for_each(|file| self.counts[file.format as usize] += 1);
         for inner in &self.folders {
+            self.lacks_pictures |= inner.lacks_pictures;
             self.counts.iter_mut().zip(inner.counts).for_each(|(count, more)| *count += more);
         }
         self
@@ -194,13 +197,14 @@ impl<'a> Walker<'a> {
         let entries = fs::read_dir(&visit.real).and_then(Iterator::collect::<Result<Vec<_>, _>>);
         let mut entries = entries.in_file(&visit.path)?;
         entries.sort_by_cached_key(fs::DirEntry::file_name);
-        let (mut files, mut inner) = (Vec::new(), Vec::new());
+        let (mut files, mut inner, mut lacks_pictures) = (Vec::new(), Vec::new(), false);
         for entry in entries {
             let (path, place) = (visit.path.join(entry.file_name()), entry.path());
             let name = lower_name(&path);
             if name.starts_with('.') || LITTER.contains(&name.as_str()) {
                 continue;
             } else if self.exclusions.matches(&path) {
+                lacks_pictures |= place.is_dir() || Format::of(&place) == Format::Picture;
                 self.excluded.push(path);
                 continue;
             }
@@ -225,6 +229,6 @@ impl<'a> Walker<'a> {
                 self.special.push(path);
             }
         }
-        Ok((Folder { path: visit.path, files, ..Folder::default() }, inner))
+        Ok((Folder { path: visit.path, files, lacks_pictures, ..Folder::default() }, inner))
     }
 }

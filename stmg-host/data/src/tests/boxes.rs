@@ -203,3 +203,72 @@ fn a_wrong_box_names_its_file() {
     let lost = with_pictures("").open("points.csv", "file,x,y\n0.pgm,3,4\nlost.pgm,3,4\n");
     assert_fails(lost, &["points.csv", "line 3", "lost.pgm"]);
 }
+
+#[test]
+fn answers_and_stray_tables_are_no_labels() {
+    let folder = with_voc([40.0, 20.0]);
+    folder.write("stage.csv", "file,x,y\n0.pgm,3,4\n");
+    assert_has_boxes(&folder.splits().unwrap().train, true);
+    let folder = with_pictures("");
+    folder.write("found.csv", "file,class,x,y,confidence\n0.pgm,nut,3,4,0.9\n");
+    assert_eq!(folder.splits().unwrap().train.objects(), None);
+}
+
+#[test]
+fn files_for_one_picture_are_joined_unless_they_disagree() {
+    let folder = with_pictures("");
+    for (row, (at, class, [x, y, w, h])) in each().enumerate() {
+        let line = format!("{at}.pgm,{class},{},{}", x + w / 2.0, y + h / 2.0);
+        folder.write(&format!("t{row}.csv"), format!("file,part,x,y\n{line}\n1.pgm,,,\n"));
+    }
+    assert_has_boxes(&folder.splits().unwrap().train, false);
+    folder.write("u.csv", "file,part,x,y\n0.pgm,nut,30,3\n");
+    assert_fails(folder.splits(), &["u.csv", "t0.csv", "0.pgm"]);
+    folder.write("u.csv", "file,x,y,w,h\n0.pgm,3,3,5,5\n");
+    assert_fails(folder.splits(), &["u.csv", "corners or of centres"]);
+
+    let folder = with_yolo(centre_and_size);
+    folder.write("data.yaml", "names: [nut, bolt]");
+    folder.write("labels/classes.txt", "bolt\nnut\n");
+    assert_fails(folder.splits(), &["data.yaml", "classes.txt"]);
+}
+
+#[test]
+fn pictures_of_one_name_keep_their_own_labels_and_splits() {
+    let with_folders = |names: [&str; 2]| {
+        let folder = Folder::new();
+        for (class, within) in names.iter().enumerate() {
+            for at in 0..2 {
+                folder.write(&format!("images/{within}/{at}.pgm"), picture(at));
+                folder.write(
+                    &format!("labels/{within}/{at}.txt"),
+                    format!("{class} 0.5 0.5 0.1 0.1"),
+                );
+            }
+        }
+        folder
+    };
+    let lists = [
+        ("autosplit_train.txt", "./images/a/0.pgm\n./images/a/1.pgm"),
+        ("val.txt", "/old/b/0.pgm\nb\\1.pgm"),
+    ];
+    for files in [&lists[..], &[("data.yaml", "train: images/a\nval: [../images/b]")]] {
+        let folder = with_folders(["a", "b"]);
+        files.iter().for_each(|(name, text)| drop(folder.write(name, text)));
+        let splits = folder.splits().unwrap();
+        for (data, class) in [(splits.train, "0"), (splits.test.unwrap(), "1")] {
+            assert_eq!(
+                (data.len(), &data.objects().unwrap().classes[..]),
+                (2, &[class.into()][..])
+            );
+        }
+    }
+    let folder = with_folders(["train", "val"]);
+    for lost in ["images/train/1.pgm", "labels/val/1.txt"] {
+        std::fs::remove_file(folder.path().join(lost)).unwrap();
+    }
+    assert_fails(
+        folder.with(|it| it.exclude = vec!["*.bak".into()]),
+        &["train", "1.txt", "no picture"],
+    );
+}

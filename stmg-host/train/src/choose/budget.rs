@@ -218,10 +218,21 @@ impl Budget {
         models: impl IntoIterator<Item = impl Into<Blueprint<'a>>>,
         data: &Dataset,
     ) -> Error {
+        self.refusal_with(what, (models, [0; 3]), data)
+    }
+
+    /// The same for models whose head takes so much more.
+    pub(super) fn refusal_with<'a>(
+        &self,
+        what: &str,
+        (models, head): (impl IntoIterator<Item = impl Into<Blueprint<'a>>>, [usize; 3]),
+        data: &Dataset,
+    ) -> Error {
         let excess = |&model: &Blueprint| self.excess(model, data);
         let closest =
             models.into_iter().map(Into::into).min_by(|a, b| excess(a).total_cmp(&excess(b)));
-        let needs @ [flash, ram, work] = closest.map_or([0; 3], |model| needs(model, data));
+        let own = closest.map_or([0; 3], |model| needs(model, data));
+        let needs @ [flash, ram, work] = [0, 1, 2].map(|at| own[at] + head[at]);
         let is_over = |at: &usize| self.limits()[*at].is_some_and(|limit| needs[*at] > limit);
         let is_set = |at: &usize| self.limits()[*at].is_some();
         let name = NAMES[(0..3).find(is_over).or((0..3).find(is_set)).unwrap_or(1)];

@@ -23,6 +23,9 @@ const CELL_PIXELS: usize = 4;
 const OBJECT_CELLS: f32 = 2.0;
 /// The frozen filters and each layer's, from the widest on. The narrowest is for when no size fits the others.
 const WIDTHS: [(usize, &[usize]); 3] = [(32, &[32, 32, 32]), (16, &[32, 16, 16]), (16, &[16])];
+/// Settings of classifiers alone.
+const UNUSED: [&str; 7] =
+    ["hidden", "levels", "folds", "holdout", "layer_pooling", "layer_grid", "layer_epochs"];
 const FEWEST_PICTURES: usize = 5;
 const MOST_CLASSES: usize = 100;
 /// The most values in all the pictures, which are held in memory.
@@ -81,11 +84,11 @@ impl Trainer {
             ("preset", !self.may_search()),
             ("novelty", self.asks_for_novelty()),
             ("classes", self.classes.is_some() || self.period.is_some()),
-            ("hidden", self.overrides.has("hidden")),
-            ("levels", self.overrides.has("levels")),
             ("resize", data.resize() == Resize::Crop),
         ];
-        if let Some((name, _)) = others.into_iter().find(|it| it.1) {
+        if let Some((name, _)) =
+            others.into_iter().chain(UNUSED.map(|it| (it, self.overrides.has(it)))).find(|it| it.1)
+        {
             let cause = "is not for finding objects, which the data's labels are. To learn from the pictures alone, give `labels_from` none";
             return Err(Error::setting(name, cause));
         }
@@ -112,7 +115,7 @@ impl Trainer {
         let inputs =
             if self.may_resize(data) { inputs(train, marked) } else { vec![train.shape()] };
         let (wide, narrow) = WIDTHS.split_at(WIDTHS.len() - 1);
-        let mut smallest = Vec::new();
+        let mut smallest = (None, [0; 3]);
         for (&input, &(filters, layers)) in
             [wide, narrow].into_iter().flat_map(|it| itertools::iproduct!(&inputs, it))
         {
@@ -136,13 +139,9 @@ impl Trainer {
             if self.budget.less(head).admits(&maps.model, train) {
                 return Ok((recipe, maps, augment));
             }
-            smallest = vec![maps.model];
+            smallest = (Some(maps.model), head);
         }
-        Err(self.budget.refusal(
-            "the smallest model, before its head of objects,",
-            &smallest,
-            train,
-        ))
+        Err(self.budget.refusal_with("the smallest model", (&smallest.0, smallest.1), train))
     }
 }
 

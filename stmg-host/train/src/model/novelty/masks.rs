@@ -55,17 +55,20 @@ impl Runner<'_> {
             }
             Ok(places)
         };
+        let mut flaw = None;
         self.stream("Comparing with the masks", data, |chunk, images| {
             let heat = self.heat_maps(images)?;
-            pictures.extend(
-                chunk
-                    .into_par_iter()
-                    .zip(heat.par_chunks(rows * columns))
-                    .map(places)
-                    .collect::<Result<Vec<_>>>()?,
-            );
+            let each = chunk.into_par_iter().zip(heat.par_chunks(rows * columns)).map(places);
+            for own in each.collect::<Vec<_>>() {
+                own.map(|it| pictures.push(it)).unwrap_or_else(|it| _ = flaw.get_or_insert(it));
+            }
             Ok(())
         })?;
+        // The detector's own figures do not depend on the masks, nor does a training that ends here.
+        if let Some(flaw) = flaw {
+            self.context().warn(format_args!("the heat maps are not scored: {flaw}"));
+            return Ok(None);
+        }
         let marked = pictures.iter().filter(|places| places.iter().any(|it| it.1[0] > 0.0));
         let hottest = Vec::from_iter(
             marked.filter_map(|places| places.iter().max_by(|a, b| a.0.total_cmp(&b.0))),

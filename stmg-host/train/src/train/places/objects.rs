@@ -75,7 +75,10 @@ pub(crate) fn learn(
     let scenes = Scenes::of(data, images).with_kinds_cut(data.groups().is_some());
     let scenes = if scenes.count() > 1 { scenes } else { Scenes::numbered(0..count) };
     let share = HELD_OUT.min(MOST_HELD_OUT as f64 / count as f64);
-    let mut held_out = scenes.held_out(None, share, &mut stream(options.seed, "objects"));
+    // Those with objects come first, so that some are held out however rare they are.
+    let are_empty = Vec::from_iter(objects.marks.iter().map(|it| u32::from(it.is_empty())));
+    let mut held_out =
+        scenes.held_out(Some(&are_empty), share, &mut stream(options.seed, "objects"));
     held_out.sort_unstable();
     let rest = Vec::from_iter((0..count).filter(|at| held_out.binary_search(at).is_err()));
     let steps = maps.steps(usual_steps(count, 140.0, [500, 5000]), WORK);
@@ -108,7 +111,8 @@ pub(crate) fn learn(
     bar.finish(format_args!("{steps} steps"));
     let model = job.model(&learned, &adjustments, LEAST_CONFIDENCE, Some(images))?;
     let mut notes = model.notes().clone();
-    (notes.objects, notes.int8) = (Some(estimate), None);
+    (notes.objects, notes.int8) =
+        (Some(estimate).filter(|it| it.classes.iter().any(|it| it.expected > 0)), None);
     Ok((model.with_notes(&notes)?.with_int8_checked(data, context)?, kinds))
 }
 
