@@ -168,25 +168,18 @@ impl Model {
         Ok(all)
     }
 
-    /// For each sample and target, the value and the ends of its interval. All are NaN for an unknown
-    /// sample, if `hides_unknown`.
+    /// For each sample: each target's value and the ends of its interval, and then 1 if it is unknown.
     fn measure(&self, py: Python<'_>, source: Source, options: Options) -> PyResult<Rows> {
-        let (hides_unknown, mut values) =
-            (options.take("hides_unknown")? == Some(true), Vec::new());
+        let mut values = Vec::new();
         self.test(py, &source, &options, |runner, data| {
             runner.measure(data, |it| {
-                let own = it
-                    .values
-                    .iter()
-                    .zip(&it.intervals)
-                    .flat_map(|(&value, &[low, high])| [value, low, high]);
-                values.extend(
-                    own.map(|value| if it.unknown && hides_unknown { f32::NAN } else { value }),
-                );
+                let each = it.values.iter().zip(&it.intervals);
+                values.extend(each.flat_map(|(&value, &[low, high])| [value, low, high]));
+                values.push(it.unknown.into());
                 Ok(())
             })
         })?;
-        Ok(Rows { values, width: 3 * self.0.value_names().len() })
+        Ok(Rows { values, width: 3 * self.0.value_names().len() + 1 })
     }
 
     fn evaluate_values(

@@ -1,4 +1,4 @@
-"""Objects, with a released model."""
+"""Objects and numbers, with the released models."""
 
 from pathlib import Path
 
@@ -29,3 +29,11 @@ def test_another_job_is_named() -> None:
         stmg.load(JOBS / "objects.stmg").predict(JOBS / "objects.pgm")
     with pytest.raises(ValueError, match="objects"):
         stmg.load(JOBS / "painted.stmg").find(JOBS / "painted.pgm")
+
+
+def test_an_unknown_sample_has_no_value_unless_it_is_asked_for() -> None:
+    model, rows = stmg.load(JOBS / "values.stmg"), np.array([[0.735, 0.661, 0.98], [3, -3, 3]])
+    known, unknown = model.measure(rows)[:, 0]
+    assert known[1] < known[0] < known[2] and abs(known[0] - 1.35) < 0.1
+    assert np.isnan(unknown).all()
+    assert np.isfinite(model.measure(rows, hides_unknown=False)).all()

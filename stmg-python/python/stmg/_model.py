@@ -104,10 +104,9 @@ class Model:
     ) -> NDArray[np.float32]:
         """For each sample and each of `values`: the number, and the low and the high end of its
         interval. All three are NaN for an unknown sample."""
-        rows = self._run(
-            self._native.measure, data, {**ALL, **options, "hides_unknown": hides_unknown}
-        )
-        return np.asarray(rows).reshape(-1, len(self.values), 3)
+        rows = np.asarray(self._each(self._native.measure, data, options))
+        values = np.where(hides_unknown & (rows[:, -1:] > 0), np.float32("nan"), rows[:, :-1])
+        return values.reshape(-1, len(self.values), 3)
 
     def evaluate_values(
         self, data: Data, labels: Path | ArrayLike | None = None, **options: Unpack[Options]

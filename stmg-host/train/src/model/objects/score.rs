@@ -157,7 +157,12 @@ impl Runner<'_> {
         overlap: &Overlap,
     ) -> Result<(ObjectScore, Vec<Matched>)> {
         let known = self.model().object_head().map(|_| self.model().object_names())?;
-        let missing = || Error::file(data.path(), "has no boxes or points to score against. If they lie outside it, give the folder that holds both");
+        let missing = || {
+            Error::file(
+                data.path(),
+                "has no boxes or points to score against. If they lie outside it, give the folder that holds both",
+            )
+        };
         let Objects { classes, mut marks, .. } =
             boxes_in(data.objects().ok_or_else(missing)?, data.shape());
         let strange = classes.iter().filter(|it| !known.contains(&it.as_str())).collect_vec();
