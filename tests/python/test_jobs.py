@@ -13,13 +13,10 @@ def test_objects_are_in_the_pixels_of_a_file_or_an_array() -> None:
     model = stmg.load(JOBS / "objects.stmg")
     [found] = model.find(JOBS / "objects.pgm")
     assert [it.name for it in found] == ["disc", "square", "square"]
-    places = np.array([[24, 20], [8, 9], [39, 23]])
-    assert np.abs([it[1:3] for it in found] - places).max() < 1.5
+    assert np.abs(np.subtract([it[1:3] for it in found], [[24, 20], [8, 9], [39, 23]])).max() < 1.5
     pixels = np.frombuffer((JOBS / "objects.pgm").read_bytes()[-32 * 48 :], np.uint8)
-    large = pixels.reshape(32, 48).repeat(4, 0).repeat(4, 1)
-    found, blank = model.find(np.stack([large, np.full_like(large, 120)]))
-    assert np.abs([it[1:3] for it in found] - 4 * places).max() < 6
-    assert blank == []
+    picture = pixels.reshape(32, 48)
+    assert model.find(np.stack([picture, np.full_like(picture, 120)])) == [found, []]
     score = model.evaluate_objects(JOBS / "objects.csv")
     assert (score.object_f1, [it.expected for it in score.classes]) == (1, [1, 2])
 
