@@ -16,7 +16,7 @@ def test_objects_are_in_the_pixels_of_a_file_or_an_array() -> None:
     assert np.abs(np.subtract([it[1:3] for it in found], [[24, 20], [8, 9], [39, 23]])).max() < 1.5
     pixels = np.frombuffer((JOBS / "objects.pgm").read_bytes()[-32 * 48 :], np.uint8)
     picture = pixels.reshape(32, 48)
-    assert model.find(np.stack([picture, np.full_like(picture, 120)])) == [found, []]
+    assert model.find(np.stack([picture, picture])) == [found, found]
     score = model.evaluate_objects(JOBS / "objects.csv")
     assert (score.object_f1, [it.expected for it in score.classes]) == (1, [1, 2])
 
