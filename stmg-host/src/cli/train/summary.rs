@@ -73,7 +73,7 @@ fn add_classes(reply: &mut Reply, trained: &Trained) {
         0 if !trained.held_out_values.is_empty() => {
             "The labels are values, and not classes (--classes).\n".into()
         }
-        0 if trained.held_out_objects.is_some() => {
+        0 if !trained.model.object_names().is_empty() => {
             format!("It finds objects: {}\n", printable(&trained.model.object_names().join(", ")))
         }
         0 if trained.normality.is_some() => "All samples count as good.\n".into(),
@@ -115,7 +115,8 @@ fn add_choice(reply: &mut Reply, trained: &Trained) {
         format!(
             "{} of {layers:?} filters; ",
             match architecture.classes() {
-                0 if trained.held_out_objects.is_some() || trained.normality.is_some() => "layers",
+                0 if !trained.model.object_names().is_empty() || trained.normality.is_some() =>
+                    "layers",
                 0 => "layers with no labels,",
                 _ => "a pooled head",
             }
