@@ -4,11 +4,10 @@ use itertools::Itertools;
 use stmg_base::error::{Error, Result};
 
 use crate::read::boxes::{Annotation, Boxed};
+use crate::resize::SAME_PROPORTIONS;
 
 /// A box may reach this far past its picture, in pixels or as a share of the side, as rounding makes it.
 const OVERHANG: (f64, f64) = (2.0, 0.01);
-/// Rounding a size may change its proportions by this factor.
-const SAME_PROPORTIONS: f64 = 1.02;
 
 /// An object that a label marks. Places are shares of the picture's width and height.
 #[derive(Clone, Copy, Debug, PartialEq)]

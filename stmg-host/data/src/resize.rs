@@ -10,6 +10,8 @@ use stmg_core::{Resize, Shape};
 use crate::images::{Source, Value};
 use crate::{Dataset, Images, OpenOptions, Pixels, limits};
 
+/// Rounding a size may change its proportions by this factor.
+pub(crate) const SAME_PROPORTIONS: f64 = 1.02;
 /// How many values of the original data are held at a time.
 const BATCH_VALUES: usize = 1 << 24;
 

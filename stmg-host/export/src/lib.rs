@@ -7,7 +7,7 @@ mod rust;
 mod source;
 
 pub use c::{Prefix, header};
-pub use library::{Heads, Library, OBJECT_CODE_BYTES, VALUE_CODE_BYTES, code_bytes};
+pub use library::{Heads, Library, VALUE_CODE_BYTES, code_bytes, object_code_bytes};
 pub use onnx::to_onnx;
 pub use rust::module;
 pub use source::Source;

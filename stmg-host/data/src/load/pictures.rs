@@ -21,8 +21,6 @@ const LARGEST_SIDE: usize = 64;
 const SURVEYED: usize = 32;
 /// A deep image that keeps fewer levels than this as bytes has lost its picture.
 const FEWEST_LEVELS: u8 = 16;
-/// Rounding a size may change its proportions by this factor.
-const SAME_PROPORTIONS: f64 = 1.02;
 /// Most jobs read a photo several times. So this much is kept of those that were shrunk this far,
 /// which are slow to decode and small to hold.
 const KEPT_BYTES: usize = 32 << 20;
@@ -104,7 +102,7 @@ fn paths(files: &[File]) -> impl Iterator<Item = &std::path::Path> {
 fn check_nothing_is_cropped(files: &[File], sizes: &[(usize, usize)], input: Shape) -> Result<()> {
     let is_cropped = |&(height, width): &(usize, usize)| {
         let ratio = height as f64 * input.width as f64 / (width as f64 * input.height as f64);
-        ratio.max(1.0 / ratio) > SAME_PROPORTIONS
+        ratio.max(1.0 / ratio) > resize::SAME_PROPORTIONS
     };
     let Some(at) = sizes.iter().position(is_cropped) else { return Ok(()) };
     let (height, width) = sizes[at];

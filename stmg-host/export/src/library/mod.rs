@@ -22,6 +22,6 @@ pub(crate) mod template;
 mod values;
 
 pub use files::Library;
-pub use objects::OBJECT_CODE_BYTES;
+pub use objects::object_code_bytes;
 pub use size::{Heads, code_bytes};
 pub use values::VALUE_CODE_BYTES;

@@ -6,8 +6,10 @@ use super::template::Context;
 use crate::c::literal;
 use crate::source::Source;
 
-/// A bound on its code, and on what each class adds beside its name.
-pub const OBJECT_CODE_BYTES: [usize; 2] = [1100, 16];
+/// A bound on its code, with what each class adds beside its name. No class takes none.
+pub const fn object_code_bytes(classes: usize) -> usize {
+    if classes == 0 { 0 } else { 1100 + 16 * classes }
+}
 
 /// Gives the most bytes of its code.
 pub(super) fn describe(model: &Source, int8: &Int8Model, context: &mut Context) -> usize {
@@ -26,5 +28,5 @@ pub(super) fn describe(model: &Source, int8: &Int8Model, context: &mut Context) 
         ("LEAST_CONFIDENCE", format!("{:?}f", head.least)),
     ]);
     context.set("OBJECT_NAMES", Vec::from_iter(names.map(literal)));
-    OBJECT_CODE_BYTES[0] + classes * OBJECT_CODE_BYTES[1]
+    object_code_bytes(classes)
 }

@@ -6,10 +6,7 @@ use stmg_core::internal::signal::TURN;
 use stmg_core::internal::values::ValueHead;
 
 use super::graph::{Graph, Value};
-use super::proto::Attribute;
-
-/// ONNX's number for `f32`.
-const FLOAT: usize = 1;
+use super::proto::{Attribute, FLOAT};
 
 /// Samples × targets.
 pub(super) fn values(graph: &mut Graph, head: &ValueHead, features: Value) -> Value {

@@ -17,7 +17,7 @@ use crate::train::{Learned, Targets, TrainOptions, followed, planned_architectur
 use stmg_base::error::{Error, Result};
 use stmg_data::{Dataset, is_normal_name};
 
-const USUAL_FALSE_ALARMS: f64 = 0.01;
+pub(super) const USUAL_FALSE_ALARMS: f64 = 0.01;
 
 impl Trainer {
     /// Learns a model, and scores it on the test data where there is some.

@@ -5,7 +5,7 @@ use stmg_base::statistics::quantile;
 use stmg_core::internal::{Names, held_feature_bytes};
 use stmg_core::{Resize, Shape};
 use stmg_data::{Dataset, Objects};
-use stmg_export::OBJECT_CODE_BYTES;
+use stmg_export::object_code_bytes;
 
 use super::{Trained, Trainer, TrainingData};
 use crate::model::PEAK_CELL;
@@ -134,7 +134,7 @@ impl Trainer {
             let augment = std::mem::take(&mut recipe.views.augment);
             let maps = objects::maps(&recipe.architecture(input, 0)?, settings, classes)?;
             let names = Names::bytes(marked.classes.iter().map(String::as_str));
-            let flash = OBJECT_CODE_BYTES[0] + classes * (OBJECT_CODE_BYTES[1] + 4) + names + 32;
+            let flash = object_code_bytes(classes) + 4 * classes + names + 32;
             let head = [flash, held_feature_bytes(&maps.model), PEAK_CELL * maps.model.features()];
             if self.budget.less(head).admits(&maps.model, train) {
                 return Ok((recipe, maps, augment));

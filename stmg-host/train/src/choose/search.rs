@@ -19,7 +19,7 @@ use stmg_data::signal::Cut;
 /// Leaving scenes out takes time in the cube of this.
 const MOST_SAMPLES: usize = 1200;
 /// The patches that each stage of a small model learns from.
-const SEARCH_PATCHES: usize = 20_000;
+pub(super) const SEARCH_PATCHES: usize = 20_000;
 const SEARCH_BANK_PATCHES: usize = 512;
 /// The families whose other plans are tried too.
 const FINALISTS: usize = 2;

@@ -3,7 +3,7 @@
 use super::instruction_costs::{Work, cost};
 use super::{Footprint, Model, instructions};
 use stmg_core::internal::{Plan, Precision, int8};
-use stmg_export::{Heads, OBJECT_CODE_BYTES, VALUE_CODE_BYTES, code_bytes};
+use stmg_export::{Heads, VALUE_CODE_BYTES, code_bytes, object_code_bytes};
 
 /// About the code of a firmware in Rust that classifies, and of one that listens. `.ci/cross` checks both.
 const CODE_BYTES: [usize; 2] = [32 << 10, 49 << 10];
@@ -48,13 +48,7 @@ impl Model {
         let head = self.any_value_head();
         let weights = head.map_or(0, |it| it.rows().count() * self.architecture().features());
         let classes = self.object_names().len();
-        let (peaks, object_code) = match classes {
-            0 => (0, 0),
-            _ => (
-                PEAK_CELL * self.architecture().features(),
-                OBJECT_CODE_BYTES[0] + classes * OBJECT_CODE_BYTES[1],
-            ),
-        };
+        let peaks = usize::from(classes > 0) * PEAK_CELL * self.architecture().features();
         let each = self.chip_work().instructions() + (VALUE_WEIGHT * weights + peaks) as f64;
         let stream = signal.filter(|signal| signal.rate > 0.0).map(|signal| {
             (each + instructions::of_hop(&signal).instructions()) * f64::from(signal.rate)
@@ -65,7 +59,7 @@ impl Model {
             model_bytes: footprint.flash_bytes,
             code_bytes: code_bytes(self.architecture(), Heads { hidden, novelty }, signal)
                 + head.map_or(0, |_| VALUE_CODE_BYTES)
-                + object_code,
+                + object_code_bytes(classes),
             library_bytes: CODE_BYTES[usize::from(signal.is_some())]
                 + if self.architecture().tree().is_plain() { 0 } else { TREES_BYTES },
             ram_bytes: footprint.ram_bytes() + footprint.stack_bytes(self.architecture()),

@@ -7,6 +7,7 @@ use stmg_base::error::{Error, Result};
 use stmg_core::internal::values::MOST_HARMONICS;
 use stmg_data::Dataset;
 
+use super::job::USUAL_FALSE_ALARMS;
 use super::{RecipeSource, Trained, Trainer, TrainingData};
 use crate::base::random::{sampled, stream};
 use crate::model::{Model, ValueScore};
@@ -17,7 +18,6 @@ use crate::train::{Pictures, Sample, Scenes, planned_architecture, train_in_job}
 
 /// The samples of the last validation, whose time grows with the cube of them.
 const VALIDATED: usize = 2000;
-const FALSE_ALARMS: f64 = 0.01;
 /// A model must have under this share of a guess's error.
 const USEFUL: f64 = 0.9;
 /// In int8 its error may grow by this share, and by this share of a guess's.
@@ -58,7 +58,7 @@ impl Trainer {
         }
         let model = found.fitted(&runner, &learned.images, columns)?.with_notes(&notes)?;
         let wanted = HeadOptions {
-            false_alarms: self.false_alarms.unwrap_or(FALSE_ALARMS),
+            false_alarms: self.false_alarms.unwrap_or(USUAL_FALSE_ALARMS),
             budget: self.budget.left_beside(&model),
             label: None,
             is_asked_for: self.asks_for_novelty(),

@@ -11,6 +11,7 @@ use stmg_export::VALUE_CODE_BYTES;
 
 use super::sample_of;
 use crate::choose::plan::Plan;
+use crate::choose::search::SEARCH_PATCHES;
 use crate::choose::widths::{SEARCH_WIDTH, WIDEST};
 use crate::choose::{Budget, Trainer};
 use crate::model::{Notes, VALUE_WEIGHT};
@@ -20,7 +21,6 @@ use crate::train::{Pictures, Sample, TrainOptions, input, learn_stages};
 
 /// The samples of the first round, whose time grows with the cube of them.
 const SEARCHED: usize = 700;
-const SEARCH_PATCHES: usize = 20_000;
 /// The plans that are tried again at their full width.
 const FINALISTS: usize = 5;
 /// Faint responses tell where between two filters a thing lies.
